@@ -1,15 +1,15 @@
 #!/usr/bin/env node
 import { readFileSync } from "node:fs";
 import { Command, CommanderError } from "commander";
-import { addAccessCommands } from "./commands/access.ts";
-import { addGuardCommands } from "./commands/guard.ts";
-import { addLocalCommands } from "./commands/local.ts";
-import { addOfflineCommands } from "./commands/offline.ts";
-import { addOnboardingCommands } from "./commands/onboarding.ts";
-import { addOperatorCommands } from "./commands/operator.ts";
-import { addPlanCommands } from "./commands/plan.ts";
-import { EXIT_ERROR } from "./exit-codes.ts";
-import { packageFile } from "./package-files.ts";
+import { addAccessCommands } from "./groups/access.ts";
+import { addGuardCommands } from "./groups/guard.ts";
+import { addLocalCommands } from "./groups/local.ts";
+import { addOfflineCommands } from "./groups/offline.ts";
+import { addOnboardingCommands } from "./groups/onboarding.ts";
+import { addOperatorCommands } from "./groups/operator.ts";
+import { addPlanCommands } from "./groups/plan.ts";
+import { packageFile } from "./input/package-files.ts";
+import { EXIT_ERROR } from "./output/exit-codes.ts";
 
 // Each command loads its own code, so that none pays for another's.
 const program = new Command("driftgate")

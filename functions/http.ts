@@ -1,8 +1,8 @@
 import type { APIGatewayProxyEventV2, APIGatewayProxyStructuredResultV2 } from "aws-lambda";
-import { Failure } from "../lib/engine/failure.ts";
-import { stringifyJson } from "../lib/engine/json.ts";
-import { describeError } from "../lib/service/describe-error.ts";
-import type { Log } from "../lib/service/ports.ts";
+import { Failure } from "../lib/base/failure.ts";
+import { stringifyJson } from "../lib/base/json.ts";
+import { describeError } from "../lib/service/ports/describe-error.ts";
+import type { Log } from "../lib/service/ports/ports.ts";
 
 export type Request = {
   readonly method: string;

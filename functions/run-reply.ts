@@ -1,4 +1,4 @@
-import { hasEnded, type Run } from "../lib/service/runs.ts";
+import { hasEnded, type Run } from "../lib/service/runs/runs.ts";
 import { json, type Reply } from "./http.ts";
 
 export function runReply(run: Run): Reply {

@@ -2,8 +2,8 @@
 import { createHash } from "node:crypto";
 import { chmodSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { parseArgs } from "node:util";
-import { unpackArchive } from "../lib/engine/sources/archive.ts";
-import { lookUp } from "../lib/engine/sources/tree.ts";
+import { unpackArchive } from "../lib/repository/archive.ts";
+import { lookUp } from "../lib/repository/tree.ts";
 
 // The versions that the tests run, in test/support/tools.ts.
 const RELEASES = {

@@ -24,10 +24,10 @@ const shared: BuildOptions = {
 /** A bundle, and beside it the file that the jq adapter starts as a thread, if the bundle has that adapter. */
 export async function bundle(options: BuildOptions & { outdir: string }): Promise<void> {
   const { metafile } = await build({ ...shared, ...options, metafile: true });
-  if (!("lib/adapters/jq-runner.ts" in metafile.inputs)) return;
+  if (!("lib/adapters/jq/jq-runner.ts" in metafile.inputs)) return;
   await build({
     ...shared,
-    entryPoints: ["lib/adapters/jq-thread.cjs"],
+    entryPoints: ["lib/adapters/jq/jq-thread.cjs"],
     outdir: options.outdir,
     // jq-wasm reads __dirname.
     format: "cjs",
@@ -58,7 +58,7 @@ async function bundleAdmission(): Promise<void> {
       onResolve({ filter: /\/appset\/refusal\.ts$/ }, () => ({ path: "./refusal.mjs", external: true })),
   };
   await bundle({ ...options, plugins: [apart] });
-  await bundle({ ...options, entryPoints: ["lib/engine/appset/refusal.ts"] });
+  await bundle({ ...options, entryPoints: ["lib/argo/appset/refusal.ts"] });
 }
 
 /** zod keeps its settings in globals, where ours and an importing program's would change each other's messages. */
@@ -72,13 +72,13 @@ const privateZod: Plugin = {
 
 async function bundleLibrary(): Promise<void> {
   await bundle({
-    entryPoints: ["lib/library/index.ts"],
+    entryPoints: ["lib/api/index.ts"],
     outdir: "dist/library",
     // Its frames end up in other people's stack traces.
     minify: false,
     plugins: [privateZod],
   });
-  copyFileSync(`${root}/lib/library/api.d.ts`, `${root}/dist/library/index.d.mts`);
+  copyFileSync(`${root}/lib/api/api.d.ts`, `${root}/dist/library/index.d.mts`);
 }
 
 async function buildAll(): Promise<void> {

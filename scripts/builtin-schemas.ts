@@ -1,6 +1,6 @@
-import { at, compareText, type Json, listAt, objectAt, parseJson, textAt } from "../lib/engine/json.ts";
-import { fromOpenApi, shortTypeName } from "../lib/engine/kube/openapi.ts";
-import type { Schema } from "../lib/engine/kube/schema.ts";
+import { at, compareText, type Json, listAt, objectAt, parseJson, textAt } from "../lib/base/json.ts";
+import { fromOpenApi, shortTypeName } from "../lib/kube/schema/openapi.ts";
+import type { Schema } from "../lib/kube/schema/schema.ts";
 
 type Kind = { plural: string; namespaced: boolean; types: Record<string, string> };
 

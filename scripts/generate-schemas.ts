@@ -7,7 +7,7 @@ import { builtinSchemasModule } from "./builtin-schemas.ts";
 const { kubectl, stop } = await startKubernetes(provisionPrograms().found);
 try {
   const text = await builtinSchemasModule(async (path) => succeeded(await kubectl(["get", "--raw", path])));
-  writeFileSync(new URL("../lib/engine/kube/builtin-schemas.generated.ts", import.meta.url), text);
+  writeFileSync(new URL("../lib/kube/schema/builtin-schemas.generated.ts", import.meta.url), text);
 } finally {
   await stop();
 }

@@ -1,5 +1,5 @@
-import { admit } from "../../lib/service/admit.ts";
-import type { AdmitPorts } from "../../lib/service/guard/check.ts";
+import { admit } from "../../lib/service/admission/admit.ts";
+import type { AdmitPorts } from "../../lib/service/admission/check.ts";
 import { type HttpHandler, httpHandler, json, problem } from "../http.ts";
 
 // A cluster's name may hold slashes, as an EKS ARN does, so the route is read from its end.

@@ -1,10 +1,10 @@
-import { createLog } from "../../lib/adapters/log.ts";
-import { createCounter } from "../../lib/adapters/metrics.ts";
+import { createLog } from "../../lib/adapters/aws/log.ts";
+import { createCounter } from "../../lib/adapters/aws/metrics.ts";
 import { guardReader } from "../../lib/adapters/store/guard-reader.ts";
 import { recorder } from "../../lib/adapters/store/recorder.ts";
-import { digestKeyFrom } from "../../lib/engine/digest.ts";
-import type { Jq } from "../../lib/engine/ownership/jq.ts";
-import type { Queue } from "../../lib/service/ports.ts";
+import { digestKeyFrom } from "../../lib/base/digest.ts";
+import type { Jq } from "../../lib/base/jq.ts";
+import type { Queue } from "../../lib/service/ports/ports.ts";
 import { configuredTable, setting } from "../environment.ts";
 import { createAdmissionHandler } from "./handler.ts";
 
@@ -20,14 +20,14 @@ export const handler = createAdmissionHandler({
   queue: {
     async wake(...message) {
       // Only the review of an object with outputs needs this client.
-      queue ??= (await import("../../lib/adapters/queue.ts")).createQueue(queueUrl);
+      queue ??= (await import("../../lib/adapters/aws/queue.ts")).createQueue(queueUrl);
       await queue.wake(...message);
     },
   },
   jq: {
     async selectPaths(...given) {
       // It brings in Node's threads, which few reviews need.
-      jq ??= import("../../lib/adapters/jq.ts").then(({ createJq }) => createJq());
+      jq ??= import("../../lib/adapters/jq/jq.ts").then(({ createJq }) => createJq());
       return (await jq).selectPaths(...given);
     },
   },
@@ -36,7 +36,7 @@ export const handler = createAdmissionHandler({
   log: createLog("admission"),
   async digestKey() {
     // Only a Secret's review needs this client, so no other cold start pays for loading it.
-    digestSecret ??= (await import("../../lib/adapters/secrets.ts")).cachedSecret(digestKeyId);
+    digestSecret ??= (await import("../../lib/adapters/aws/secret-store.ts")).cachedSecret(digestKeyId);
     return digestKeyFrom(await digestSecret());
   },
 });

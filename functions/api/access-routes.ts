@@ -1,14 +1,14 @@
 import * as z from "zod";
-import { invalidInput } from "../../lib/engine/failure.ts";
-import { appliersShape } from "../../lib/engine/guard/applier.ts";
-import { readJson } from "../../lib/engine/kube/documents.ts";
-import { decodeText } from "../../lib/engine/kube/text.ts";
-import { validate } from "../../lib/engine/validate.ts";
-import { distrustAppliers, listAppliers, trustAppliers } from "../../lib/service/guard/appliers.ts";
-import type { IngestPorts } from "../../lib/service/runs.ts";
-import { listTokens, mintToken, revokeTokens, tokenId } from "../../lib/service/tokens.ts";
+import { appliersShape } from "../../lib/argo/installation/appliers.ts";
+import { invalidInput } from "../../lib/base/failure.ts";
+import { validate } from "../../lib/base/validate.ts";
+import { readJson } from "../../lib/kube/yaml/documents.ts";
+import { decodeText } from "../../lib/kube/yaml/text.ts";
+import { distrustAppliers, listAppliers, trustAppliers } from "../../lib/service/access/appliers.ts";
+import { listTokens, mintToken, revokeTokens, tokenId } from "../../lib/service/access/tokens.ts";
+import type { IngestPorts } from "../../lib/service/runs/runs.ts";
 import type { Request } from "../http.ts";
-import { found, type Route } from "./route.ts";
+import { found, type Route } from "./routing/route.ts";
 
 const mintShape = z.strictObject({ failClosed: z.boolean().default(false) });
 const trustShape = z.strictObject({ appliers: appliersShape });

@@ -1,18 +1,22 @@
-import { invalidInput } from "../../lib/engine/failure.ts";
-import { decodeText } from "../../lib/engine/kube/text.ts";
-import { blame } from "../../lib/service/blame.ts";
-import { applicationOverview, fleetOverview } from "../../lib/service/guard/overview.ts";
-import { type Named, pause, resume } from "../../lib/service/guard/pauses.ts";
-import type { IngestPorts } from "../../lib/service/runs.ts";
+import { invalidInput } from "../../lib/base/failure.ts";
+import { decodeText } from "../../lib/kube/yaml/text.ts";
+import type { PauseSubject } from "../../lib/service/access/pauses.ts";
+import { pause, resume } from "../../lib/service/access/pauses.ts";
+import { blame } from "../../lib/service/queries/blame.ts";
+import { applicationOverview, fleetOverview } from "../../lib/service/queries/overview.ts";
+import type { IngestPorts } from "../../lib/service/runs/runs.ts";
 import { json } from "../http.ts";
-import { namedRoute } from "./named-route.ts";
-import { wholeNumberIn } from "./query.ts";
-import { found, type Route } from "./route.ts";
+import { namedRoute } from "./routing/named-route.ts";
+import { wholeNumberIn } from "./routing/query.ts";
+import { found, type Route } from "./routing/route.ts";
 
 export function guardRoutes(ports: IngestPorts): Route[] {
   const pausing = [
-    { method: "POST", act: (named: Named, body: Buffer) => pause(ports, named, decodeText(body, "body")) },
-    { method: "DELETE", act: (named: Named) => resume(ports, named) },
+    {
+      method: "POST",
+      act: (named: PauseSubject, body: Buffer) => pause(ports, named, decodeText(body, "body")),
+    },
+    { method: "DELETE", act: (named: PauseSubject) => resume(ports, named) },
   ];
   return [
     {

@@ -1,23 +1,23 @@
-import { sameSecret } from "../../lib/engine/digest.ts";
+import { sameSecret } from "../../lib/base/digest.ts";
+import type { Ports } from "../../lib/service/ports/ports.ts";
 import {
-  getApplication,
   getApplicationSet,
   getHistory,
   getObjects,
   getRevisionPlan,
-} from "../../lib/service/applications.ts";
-import type { Ports } from "../../lib/service/ports.ts";
-import { getRun, type IngestPorts, isRunId } from "../../lib/service/runs.ts";
-import type { SessionPorts } from "../../lib/service/web/session.ts";
+} from "../../lib/service/queries/applications.ts";
+import type { SessionPorts } from "../../lib/service/queries/web/session.ts";
+import { getRun, type IngestPorts, isRunId } from "../../lib/service/runs/runs.ts";
+import { getApplication } from "../../lib/service/state/application-status.ts";
 import { type HttpHandler, httpHandler, json, problem, type Reply, type Request } from "../http.ts";
 import { accessRoutes } from "./access-routes.ts";
 import { guardRoutes } from "./guard-routes.ts";
-import { namedRoute } from "./named-route.ts";
 import { isForPages, pageProblem, servePage } from "./pages/serve.ts";
 import { linkedPlan, linkProblem, openPlanLink, planRoute } from "./plan-routes.ts";
-import { wholeNumberIn } from "./query.ts";
 import { resourceRoutes } from "./resource-routes.ts";
-import { found, type Route } from "./route.ts";
+import { namedRoute } from "./routing/named-route.ts";
+import { wholeNumberIn } from "./routing/query.ts";
+import { found, type Route } from "./routing/route.ts";
 import { syncRoute } from "./sync-route.ts";
 
 type ApiPorts = IngestPorts & SessionPorts & Pick<Ports, "credentials">;

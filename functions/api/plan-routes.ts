@@ -1,15 +1,15 @@
-import type { Ports } from "../../lib/service/ports.ts";
-import { planPage } from "../../lib/service/pulls/pages.ts";
-import { checkLink, getPlan } from "../../lib/service/pulls/plans.ts";
-import type { LinkPorts } from "../../lib/service/pulls/ports.ts";
+import { planPage } from "../../lib/service/forge/pages.ts";
+import { checkLink, getPlan } from "../../lib/service/forge/plans.ts";
+import type { LinkPorts } from "../../lib/service/ports/forge.ts";
+import type { Ports } from "../../lib/service/ports/ports.ts";
 import { bareDocument } from "../../lib/views/web/document.ts";
 import { problemView } from "../../lib/views/web/notices.ts";
 import { linkedPlanView } from "../../lib/views/web/plan.ts";
 import { hypertext, problem, type Reply, type Request } from "../http.ts";
 import { LINK_HEADERS } from "./pages/reply.ts";
-import { planReply } from "./plan-reply.ts";
-import { wholeNumberIn } from "./query.ts";
-import { found, type Route } from "./route.ts";
+import { planReply } from "./routing/plan-reply.ts";
+import { wholeNumberIn } from "./routing/query.ts";
+import { found, type Route } from "./routing/route.ts";
 
 type PlanPorts = Pick<Ports, "store" | "clock"> & LinkPorts;
 

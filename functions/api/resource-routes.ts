@@ -1,13 +1,18 @@
-import { checkup } from "../../lib/service/checkup/checkup.ts";
-import { allowHosts, type RegisterPorts, register, registerImport } from "../../lib/service/register.ts";
-import { listTracked } from "../../lib/service/registered/list.ts";
-import { unregister } from "../../lib/service/registered/unregister.ts";
-import { hasEnded } from "../../lib/service/runs.ts";
+import { checkup } from "../../lib/service/queries/checkup/checkup.ts";
+import { listTracked } from "../../lib/service/registry/list.ts";
+import {
+  allowHosts,
+  type RegisterPorts,
+  register,
+  registerImport,
+} from "../../lib/service/registry/register.ts";
+import { unregister } from "../../lib/service/registry/unregister.ts";
+import { hasEnded } from "../../lib/service/runs/runs.ts";
 import { json } from "../http.ts";
 import { runReply } from "../run-reply.ts";
-import { bodyText } from "./body-text.ts";
-import { wholeNumberIn } from "./query.ts";
-import type { Route } from "./route.ts";
+import { bodyText } from "./routing/body-text.ts";
+import { wholeNumberIn } from "./routing/query.ts";
+import type { Route } from "./routing/route.ts";
 
 export function resourceRoutes(ports: RegisterPorts): Route[] {
   return [

@@ -1,9 +1,9 @@
-import { decodeText } from "../../lib/engine/kube/text.ts";
-import type { IngestPorts } from "../../lib/service/runs.ts";
+import { decodeText } from "../../lib/kube/yaml/text.ts";
+import type { IngestPorts } from "../../lib/service/runs/runs.ts";
 import { requestSync } from "../../lib/service/sync/request.ts";
 import { runReply } from "../run-reply.ts";
-import { namedIn } from "./named-route.ts";
-import { found, type Route } from "./route.ts";
+import { namedIn } from "./routing/named-route.ts";
+import { found, type Route } from "./routing/route.ts";
 
 export function syncRoute(ports: IngestPorts): Route {
   return {

@@ -1,5 +1,5 @@
 import { readHint, verifyDelivery } from "../../lib/adapters/forges/webhook.ts";
-import { type IngestPorts, ingest } from "../../lib/service/runs.ts";
+import { type IngestPorts, ingest } from "../../lib/service/runs/runs.ts";
 import { type HttpHandler, httpHandler, json, problem } from "../http.ts";
 import { runReply } from "../run-reply.ts";
 

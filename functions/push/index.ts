@@ -1,4 +1,4 @@
-import { cachedSecret } from "../../lib/adapters/secrets.ts";
+import { cachedSecret } from "../../lib/adapters/aws/secret-store.ts";
 import { setting } from "../environment.ts";
 import { ingestPorts } from "../ingest-ports.ts";
 import { createPushHandler } from "./handler.ts";

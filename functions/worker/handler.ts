@@ -1,9 +1,9 @@
 import type { Context, ScheduledEvent, SQSBatchResponse, SQSEvent } from "aws-lambda";
-import { applicationsIn } from "../../lib/adapters/queue.ts";
-import { describeError } from "../../lib/service/describe-error.ts";
-import type { WorkerPorts } from "../../lib/service/pulls/ports.ts";
-import { queueRun } from "../../lib/service/runs.ts";
-import { catchUp, drainRuns } from "../../lib/service/work.ts";
+import { applicationsIn } from "../../lib/adapters/aws/queue.ts";
+import { catchUp, drainRuns } from "../../lib/service/jobs/work.ts";
+import { describeError } from "../../lib/service/ports/describe-error.ts";
+import type { WorkerPorts } from "../../lib/service/ports/forge.ts";
+import { queueRun } from "../../lib/service/runs/runs.ts";
 
 export function createWorkerHandler(ports: WorkerPorts) {
   return async (

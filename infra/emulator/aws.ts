@@ -10,7 +10,7 @@ import {
 } from "@aws-sdk/client-dynamodb";
 import dynalite from "dynalite";
 import { Level } from "level";
-import { type Json, type JsonObject, own } from "../../lib/engine/json.ts";
+import { type Json, type JsonObject, own } from "../../lib/base/json.ts";
 import { close, listen, readBody } from "./listen.ts";
 import type { TableDefinition } from "./template.ts";
 

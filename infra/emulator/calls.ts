@@ -1,4 +1,4 @@
-import { at, isList, isObject, type Json, own, textAt } from "../../lib/engine/json.ts";
+import { at, isList, isObject, type Json, own, textAt } from "../../lib/base/json.ts";
 import { ACCOUNT, REGION } from "./intrinsics.ts";
 import type { Call } from "./policy.ts";
 import type { FunctionDefinition, Stack } from "./template.ts";

@@ -1,5 +1,5 @@
-import { invalidInput } from "../../lib/engine/failure.ts";
-import { own } from "../../lib/engine/json.ts";
+import { invalidInput } from "../../lib/base/failure.ts";
+import { own } from "../../lib/base/json.ts";
 import { type Authorize, AwsError } from "./aws.ts";
 import { callsOf, platformCalls } from "./calls.ts";
 import { allows, type Call } from "./policy.ts";

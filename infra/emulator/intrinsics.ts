@@ -1,5 +1,5 @@
-import { invalidInput } from "../../lib/engine/failure.ts";
-import { at, isList, isObject, type Json, own } from "../../lib/engine/json.ts";
+import { invalidInput } from "../../lib/base/failure.ts";
+import { at, isList, isObject, type Json, own } from "../../lib/base/json.ts";
 
 export const [REGION, ACCOUNT] = ["us-east-1", "000000000000"];
 

@@ -1,6 +1,6 @@
 import { createHash, randomUUID } from "node:crypto";
 import type { SQSBatchResponse, SQSRecord } from "aws-lambda";
-import { at, own, textAt } from "../../lib/engine/json.ts";
+import { at, own, textAt } from "../../lib/base/json.ts";
 import { AwsError, type Operations } from "./aws.ts";
 import { REGION } from "./intrinsics.ts";
 import type { QueueDefinition } from "./template.ts";

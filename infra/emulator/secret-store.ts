@@ -1,10 +1,10 @@
 import { randomBytes } from "node:crypto";
 import { existsSync, readFileSync, renameSync, writeFileSync } from "node:fs";
 import * as z from "zod";
-import { within } from "../../lib/engine/failure.ts";
-import { type Json, textAt } from "../../lib/engine/json.ts";
-import { readJson } from "../../lib/engine/kube/documents.ts";
-import { validate } from "../../lib/engine/validate.ts";
+import { within } from "../../lib/base/failure.ts";
+import { type Json, textAt } from "../../lib/base/json.ts";
+import { validate } from "../../lib/base/validate.ts";
+import { readJson } from "../../lib/kube/yaml/documents.ts";
 import { AwsError, type Operations } from "./aws.ts";
 import type { Stack } from "./template.ts";
 

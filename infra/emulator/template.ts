@@ -1,10 +1,10 @@
 import { readFileSync } from "node:fs";
 import { dirname, resolve } from "node:path";
 import * as z from "zod";
-import { within } from "../../lib/engine/failure.ts";
-import { at, isObject, type Json, mapValues, objectAt, own } from "../../lib/engine/json.ts";
-import { parseYaml } from "../../lib/engine/kube/yaml.ts";
-import { validate } from "../../lib/engine/validate.ts";
+import { within } from "../../lib/base/failure.ts";
+import { at, isObject, type Json, mapValues, objectAt, own } from "../../lib/base/json.ts";
+import { validate } from "../../lib/base/validate.ts";
+import { parseYaml } from "../../lib/kube/yaml/yaml.ts";
 import { evaluate } from "./intrinsics.ts";
 import { roleShape } from "./policy.ts";
 

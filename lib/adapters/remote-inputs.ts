@@ -1,5 +1,5 @@
-import type { RemoteInputs } from "../engine/appset/remote-inputs.ts";
-import type { Clock } from "../service/ports.ts";
+import type { RemoteInputs } from "../argo/appset/generators/remote-inputs.ts";
+import type { Clock } from "../service/ports/ports.ts";
 import { createClusterClient } from "./cluster/client.ts";
 import { createGitea } from "./forges/gitea.ts";
 import { createGitHub } from "./forges/github.ts";

@@ -4,10 +4,9 @@ import { mkdir, mkdtemp, readdir, realpath, rm, stat, writeFile } from "node:fs/
 import { availableParallelism, tmpdir } from "node:os";
 import { delimiter, dirname, join, resolve } from "node:path";
 import pLimit from "p-limit";
-import { Failure, invalidInput } from "../engine/failure.ts";
-import type { RenderJob } from "../engine/sources/job.ts";
-import { allFinished, remember } from "../service/concurrency.ts";
-import type { Renderers } from "../service/ports.ts";
+import { allFinished, remember } from "../base/concurrency.ts";
+import { Failure, invalidInput } from "../base/failure.ts";
+import type { Renderers, RenderJob } from "../render/renderer/job.ts";
 
 type Tool = RenderJob["tool"];
 

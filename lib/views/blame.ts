@@ -1,8 +1,8 @@
-import { printable } from "../engine/printable.ts";
-import type { Blame } from "../service/blame.ts";
+import { printable } from "../base/printable.ts";
+import type { Blame } from "../service/queries/blame.ts";
+import { table } from "./common/table.ts";
+import { shortRevision } from "./common/wording.ts";
 import { describeCause } from "./status.ts";
-import { table } from "./table.ts";
-import { shortRevision } from "./wording.ts";
 
 const RESTS_ON = {
   git: "Other managers are unknown: no admission review has shown this object's.",

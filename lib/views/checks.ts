@@ -1,6 +1,6 @@
-import { printable } from "../engine/printable.ts";
-import type { Check } from "../service/checkup/check.ts";
-import { counted } from "./wording.ts";
+import { printable } from "../base/printable.ts";
+import type { Check } from "../service/queries/checkup/check.ts";
+import { counted } from "./common/wording.ts";
 
 const LABELS: Readonly<Record<Check["state"], string>> = {
   ok: "ok",

@@ -1,11 +1,5 @@
-import type { Parameter } from "../engine/appset/explain.ts";
-import { stringifyJson } from "../engine/json.ts";
-
-export type ExplainedRow = {
-  readonly set: string;
-  readonly application: string;
-  readonly parameters: readonly Parameter[];
-};
+import type { ExplainedRow } from "../argo/appset/explain.ts";
+import { stringifyJson } from "../base/json.ts";
 
 const WIDEST_ALIGNED = 60;
 

@@ -1,8 +1,8 @@
-import type { Plan } from "../engine/plan/plan.ts";
-import type { History } from "../service/applications.ts";
+import type { Plan } from "../plan/model/plan.ts";
+import type { History } from "../service/queries/applications.ts";
+import { table } from "./common/table.ts";
+import { shortRevision } from "./common/wording.ts";
 import { actionCounts } from "./plan/summary.ts";
-import { table } from "./table.ts";
-import { shortRevision } from "./wording.ts";
 
 export function historyText({ history, nextFrom }: History): string {
   if (history.length === 0) return "It has no revision yet.";

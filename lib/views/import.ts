@@ -1,11 +1,11 @@
-import { printable } from "../engine/printable.ts";
-import type { ImportSource } from "../service/activity.ts";
-import type { LeftOut } from "../service/import/notes.ts";
-import type { ImportAction, ImportEntry } from "../service/import/plan.ts";
-import { labelOf } from "../service/registered/names.ts";
-import type { Run } from "../service/runs.ts";
+import { printable } from "../base/printable.ts";
+import type { LeftOut } from "../service/registry/import/notes.ts";
+import type { ImportAction, ImportEntry } from "../service/registry/import/plan.ts";
+import { labelOf } from "../service/registry/names.ts";
+import type { Run } from "../service/runs/runs.ts";
+import type { ImportSource } from "../service/state/activity.ts";
+import { table } from "./common/table.ts";
 import { capped, outcomeLines } from "./registration.ts";
-import { table } from "./table.ts";
 
 export type ImportReport = LeftOut &
   Pick<Run, "applications"> & {

@@ -1,7 +1,7 @@
-import { printable } from "../engine/printable.ts";
-import { labelOf, type ResourceName } from "../service/registered/names.ts";
-import type { Run } from "../service/runs.ts";
-import { counted } from "./wording.ts";
+import { printable } from "../base/printable.ts";
+import { labelOf, type ResourceName } from "../service/registry/names.ts";
+import type { Run } from "../service/runs/runs.ts";
+import { counted } from "./common/wording.ts";
 
 type Outcomes = Pick<Run, "applications">;
 

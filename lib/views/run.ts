@@ -1,4 +1,4 @@
-import type { Run } from "../service/runs.ts";
+import type { Run } from "../service/runs/runs.ts";
 
 /** One line for each application of a Run. */
 export function outcomesText({ applications = [] }: Run): string {

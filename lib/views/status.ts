@@ -1,10 +1,10 @@
-import type { Cause } from "../engine/guard/observation.ts";
-import { printable } from "../engine/printable.ts";
-import type { Overview } from "../service/guard/overview.ts";
-import type { PauseView } from "../service/guard/pauses.ts";
-import type { CountedIncident } from "../service/guard/ports.ts";
-import { table } from "./table.ts";
-import { counted, shortRevision, shortTime } from "./wording.ts";
+import { printable } from "../base/printable.ts";
+import type { Cause } from "../guard/observation.ts";
+import type { PauseView } from "../service/access/pauses.ts";
+import type { Overview } from "../service/queries/overview.ts";
+import type { CountedIncident } from "../service/state/guard-store.ts";
+import { table } from "./common/table.ts";
+import { counted, shortRevision, shortTime } from "./common/wording.ts";
 
 const INCIDENTS_SHOWN = 30;
 

@@ -1,5 +1,5 @@
-import { isList, type Json } from "../engine/json.ts";
-import { blockString, inlineString } from "../engine/template/yaml-strings.ts";
+import { isList, type Json } from "../base/json.ts";
+import { blockString, inlineString } from "../gotemplate/runtime/yaml-strings.ts";
 
 const LONGEST_PLAIN_KEY = 1000;
 

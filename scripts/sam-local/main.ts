@@ -5,7 +5,7 @@ import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { parseArgs } from "node:util";
-import { startGitServer } from "../../cli/demo/git-server.ts";
+import { startGitServer } from "../../cli/commands/demo/git-server.ts";
 import { startEmulator } from "../../infra/emulator/emulator.ts";
 import { installSamAndMoto } from "../aws-tools/install.ts";
 import { findDockerHost, openToContainers } from "./docker.ts";

@@ -1,12 +1,12 @@
 import { createHmac } from "node:crypto";
 import { cpSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { git } from "../../cli/demo/git-server.ts";
-import { USER_SECRETS } from "../../cli/local-stack.ts";
-import { serviceClient } from "../../cli/service-client.ts";
+import { git } from "../../cli/commands/demo/git-server.ts";
+import { USER_SECRETS } from "../../cli/service/local-stack.ts";
+import { serviceClient } from "../../cli/service/service-client.ts";
 import type { Emulator } from "../../infra/emulator/emulator.ts";
-import { type Json, stringifyJson, textAt } from "../../lib/engine/json.ts";
-import { parseYaml } from "../../lib/engine/kube/yaml.ts";
+import { type Json, stringifyJson, textAt } from "../../lib/base/json.ts";
+import { parseYaml } from "../../lib/kube/yaml/yaml.ts";
 
 const EXAMPLE = "examples/shop";
 

@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { readStack } from "../../infra/emulator/template.ts";
-import { type Json, textAt } from "../../lib/engine/json.ts";
-import { parseYaml } from "../../lib/engine/kube/yaml.ts";
+import { type Json, textAt } from "../../lib/base/json.ts";
+import { parseYaml } from "../../lib/kube/yaml/yaml.ts";
 
 /**
  * The functions that have routes, with the emulator's names and `endpoint` in their environment.

@@ -2,7 +2,7 @@ import { text } from "node:stream/consumers";
 import { STSClient } from "@aws-sdk/client-sts";
 import { build } from "esbuild";
 import { afterEach, describe, expect, test, vi } from "vitest";
-import { openOffline } from "../../cli/offline.ts";
+import { openOffline } from "../../cli/offline/offline.ts";
 import { createClusterClient } from "../../lib/adapters/cluster/client.ts";
 import { signEksToken } from "../../lib/adapters/cluster/eks/mint.ts";
 import { openClusterWriter } from "../../lib/adapters/cluster/writer.ts";

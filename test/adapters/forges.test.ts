@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
-import { pullRequestGenerator } from "../../lib/engine/appset/generators/pull-request.ts";
-import { scmProviderGenerator } from "../../lib/engine/appset/generators/scm-provider.ts";
+import { pullRequestGenerator } from "../../lib/argo/appset/generators/pull-request.ts";
+import { scmProviderGenerator } from "../../lib/argo/appset/generators/scm-provider.ts";
 import { commitOf, startGitHub, startGitLab } from "../support/forge-stand-ins.ts";
 import { CANARY, contextWith, failureOf, fakeClock, TOKEN_REF } from "../support/remote-generators.ts";
 import { serve } from "../support/repositories.ts";

@@ -8,8 +8,8 @@ import { parsePack } from "../../lib/adapters/git/pack.ts";
 import { readLines, readPack } from "../../lib/adapters/git/pkt-line.ts";
 import { createGit } from "../../lib/adapters/git/remote.ts";
 import { TRANSPORT_LIMITS } from "../../lib/adapters/git/transport.ts";
-import { Failure } from "../../lib/engine/failure.ts";
-import { lookUp } from "../../lib/engine/sources/tree.ts";
+import { Failure } from "../../lib/base/failure.ts";
+import { lookUp } from "../../lib/repository/tree.ts";
 import { createCheckout, serve, startForge, temporaryFolder } from "../support/repositories.ts";
 
 const open = (url, access = {}, limits = {}) =>

@@ -1,6 +1,6 @@
 import { text } from "node:stream/consumers";
 import { describe, expect, test } from "vitest";
-import { send, urlBelow } from "../../lib/adapters/http-client.ts";
+import { send, urlBelow } from "../../lib/adapters/http/client.ts";
 import { selfSigned, serveTls } from "../support/certificates.ts";
 import { CANARY, failureOf } from "../support/remote-generators.ts";
 import { serve } from "../support/repositories.ts";

@@ -1,7 +1,7 @@
 import { writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { expect, test } from "vitest";
-import { createJq } from "../../lib/adapters/jq.ts";
+import { createJq } from "../../lib/adapters/jq/jq.ts";
 import { bundle } from "../../scripts/build.ts";
 import { run, succeeded } from "../support/processes.ts";
 import { temporaryFolder } from "../support/repositories.ts";
@@ -95,7 +95,7 @@ test("it works bundled, away from node_modules, prints nothing, and lets the pro
   const entry = join(folder, "index.ts");
   writeFileSync(
     entry,
-    `const jq = (await import(${JSON.stringify(resolve("lib/adapters/jq.ts"))})).createJq();
+    `const jq = (await import(${JSON.stringify(resolve("lib/adapters/jq/jq.ts"))})).createJq();
     await jq.selectPaths(["select(until(false; . + .))"], ["text"]).catch(() => {});
     console.log(JSON.stringify(await jq.selectPaths([".a[1:] | debug"], [{ a: [1, 2] }])));`,
   );

@@ -1,7 +1,7 @@
 import { text } from "node:stream/consumers";
 import { expect, test, vi } from "vitest";
 import { callPlugin } from "../../lib/adapters/plugin.ts";
-import { pluginGenerator } from "../../lib/engine/appset/generators/plugin.ts";
+import { pluginGenerator } from "../../lib/argo/appset/generators/plugin.ts";
 import { CANARY, contextWith, failureOf } from "../support/remote-generators.ts";
 import { serve } from "../support/repositories.ts";
 

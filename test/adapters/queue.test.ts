@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { applicationsIn, createQueue } from "../../lib/adapters/queue.ts";
+import { applicationsIn, createQueue } from "../../lib/adapters/aws/queue.ts";
 import { useBackend } from "../support/backend.ts";
 import { eventually } from "../support/processes.ts";
 

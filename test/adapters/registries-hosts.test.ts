@@ -1,10 +1,10 @@
 import { expect, test, vi } from "vitest";
-import { send } from "../../lib/adapters/http-client.ts";
+import { send } from "../../lib/adapters/http/client.ts";
 import { openRegistries } from "../../lib/adapters/registries/registries.ts";
 import { accessTo } from "../support/charts.ts";
 
 // These rules are for hosts beyond loopback, so nothing is sent.
-vi.mock("../../lib/adapters/http-client.ts", async (original) => ({
+vi.mock("../../lib/adapters/http/client.ts", async (original) => ({
   ...(await original()),
   send: vi.fn(async ({ url }) => ({
     url,

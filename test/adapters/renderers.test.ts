@@ -2,7 +2,7 @@ import { existsSync, mkdirSync, readdirSync, utimesSync, writeFileSync } from "n
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { createRenderers } from "../../lib/adapters/renderers.ts";
-import { textFile } from "../../lib/engine/sources/job.ts";
+import { textFile } from "../../lib/render/renderer/job.ts";
 import { temporaryFolder } from "../support/repositories.ts";
 
 /** A stand-in for a tool that misbehaves in ways that the real ones cannot be made to. */

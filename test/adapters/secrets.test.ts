@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { PutSecretValueCommand, SecretsManagerClient } from "@aws-sdk/client-secrets-manager";
 import { expect, onTestFinished, test, vi } from "vitest";
-import { cachedSecret, createCredentials } from "../../lib/adapters/secrets.ts";
+import { cachedSecret, createCredentials } from "../../lib/adapters/aws/secret-store.ts";
 import { useBackend } from "../support/backend.ts";
 
 const backend = await useBackend();

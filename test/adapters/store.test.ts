@@ -2,7 +2,7 @@ import { randomBytes } from "node:crypto";
 import { UpdateItemCommand } from "@aws-sdk/client-dynamodb";
 import { expect, test } from "vitest";
 import { createStore } from "../../lib/adapters/store/store.ts";
-import { Superseded } from "../../lib/service/ports.ts";
+import { Superseded } from "../../lib/service/state/store.ts";
 import { startTable } from "../support/backend.ts";
 import { scanTable } from "../support/service.ts";
 

@@ -1,7 +1,7 @@
 import { createHash, createHmac } from "node:crypto";
 import { describe, expect, test } from "vitest";
 import { readHint, verifyDelivery } from "../../lib/adapters/forges/webhook.ts";
-import { sameRepository } from "../../lib/engine/sources/repository-url.ts";
+import { sameRepository } from "../../lib/repository/repository-url.ts";
 import { failureOf } from "../support/remote-generators.ts";
 
 const SECRET = "a:webhook-secret";

@@ -7,7 +7,7 @@ import {
   SecretsManagerClient,
 } from "@aws-sdk/client-secrets-manager";
 import { expect, test } from "vitest";
-import { createCredentials } from "../../lib/adapters/secrets.ts";
+import { createCredentials } from "../../lib/adapters/aws/secret-store.ts";
 import { useBackend } from "../support/backend.ts";
 
 await useBackend();

@@ -12,15 +12,15 @@ import { createInterface } from "node:readline";
 import { setTimeout as sleep } from "node:timers/promises";
 import { pathToFileURL } from "node:url";
 import pLimit from "p-limit";
-import { serveGit } from "../../cli/demo/git-server.ts";
+import { serveGit } from "../../cli/commands/demo/git-server.ts";
 import { startLocalAws } from "../../infra/emulator/aws.ts";
 import { close, listen } from "../../infra/emulator/listen.ts";
 import { createQueues } from "../../infra/emulator/queue.ts";
 import { openSecretStore } from "../../infra/emulator/secret-store.ts";
 import { readStack, withGatewayUrl } from "../../infra/emulator/template.ts";
 import { createStore } from "../../lib/adapters/store/store.ts";
-import { toApplicationSet } from "../../lib/engine/appset/application-set.ts";
-import { getRun, hasEnded, queueRun } from "../../lib/service/runs.ts";
+import { toApplicationSet } from "../../lib/argo/appset/application-set.ts";
+import { getRun, hasEnded, queueRun } from "../../lib/service/runs/runs.ts";
 import { createCheckout } from "../support/checkout.ts";
 import { application, configMap, deployment, stream } from "../support/fixtures.ts";
 

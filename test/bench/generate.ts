@@ -4,7 +4,7 @@ import { spawnSync } from "node:child_process";
 import { closeSync, mkdirSync, mkdtempSync, openSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { readDocuments } from "../../lib/engine/kube/documents.ts";
+import { readDocuments } from "../../lib/kube/yaml/documents.ts";
 import { provisionPrograms } from "../support/tools.ts";
 import { range } from "./measure.ts";
 

@@ -12,7 +12,7 @@ import { createQueues } from "../../infra/emulator/queue.ts";
 import { startFunction } from "../../infra/emulator/runtime.ts";
 import { openSecretStore } from "../../infra/emulator/secret-store.ts";
 import { readStack, withGatewayUrl } from "../../infra/emulator/template.ts";
-import { parseYaml } from "../../lib/engine/kube/yaml.ts";
+import { parseYaml } from "../../lib/kube/yaml/yaml.ts";
 import { eventually } from "../support/processes.ts";
 
 const TEMPLATE = "infra/template.yaml";

@@ -5,7 +5,7 @@ import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { delimiter, dirname, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { git } from "../../cli/demo/git-server.ts";
+import { git } from "../../cli/commands/demo/git-server.ts";
 import { createCheckout } from "../support/checkout.ts";
 import { SECRETS, startDev } from "../support/dev.ts";
 import { stream } from "../support/fixtures.ts";

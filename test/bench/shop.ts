@@ -1,6 +1,6 @@
 // The fleet that several benchmarks share: directory applications of five objects each.
 import { join } from "node:path";
-import { startGitServer } from "../../cli/demo/git-server.ts";
+import { startGitServer } from "../../cli/commands/demo/git-server.ts";
 import { yamlStream } from "../../lib/views/yaml.ts";
 import { createCheckout } from "../support/checkout.ts";
 import { application, configMap, deployment, review, secret } from "../support/fixtures.ts";

@@ -2,8 +2,8 @@
 import { strictEqual } from "node:assert";
 import { randomBytes } from "node:crypto";
 import { createStore } from "../../lib/adapters/store/store.ts";
-import { keepPlan } from "../../lib/service/pulls/plans.ts";
-import { MAX_SYNCS_READ } from "../../lib/service/web/fleet.ts";
+import { keepPlan } from "../../lib/service/forge/plans.ts";
+import { MAX_SYNCS_READ } from "../../lib/service/queries/web/fleet.ts";
 import { application, change, planOf, resource } from "../support/plan-views.ts";
 import { nameAt, startApi, storeFleet, TOKEN } from "../web/stack.ts";
 import { median, range } from "./measure.ts";

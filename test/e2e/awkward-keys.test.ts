@@ -1,7 +1,7 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, afterEach, beforeAll, expect, test } from "vitest";
-import { getApplication } from "../../lib/service/applications.ts";
+import { getApplication } from "../../lib/service/state/application-status.ts";
 import { CLI } from "../support/dev.ts";
 import { configMap, review, secret, stream } from "../support/fixtures.ts";
 import { run, succeeded } from "../support/processes.ts";

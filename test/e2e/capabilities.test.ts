@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { afterAll, beforeAll, expect, onTestFinished, test, vi } from "vitest";
 import { createClusterClient } from "../../lib/adapters/cluster/client.ts";
-import { send } from "../../lib/adapters/http-client.ts";
+import { send } from "../../lib/adapters/http/client.ts";
 import { stream } from "../support/fixtures.ts";
 import { startKubernetes } from "../support/kubernetes.ts";
 import { eventually, succeeded } from "../support/processes.ts";

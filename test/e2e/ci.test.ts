@@ -2,7 +2,7 @@ import { existsSync, mkdirSync, readFileSync, symlinkSync, writeFileSync } from 
 import { delimiter, join } from "node:path";
 import { json } from "node:stream/consumers";
 import { describe, expect, test } from "vitest";
-import { git } from "../../cli/demo/git-server.ts";
+import { git } from "../../cli/commands/demo/git-server.ts";
 import { GITHUB_STEPS, GITLAB_JOB, githubScript, runScript } from "../support/ci-recipes.ts";
 import { CLI } from "../support/dev.ts";
 import { application, configMap, stream } from "../support/fixtures.ts";

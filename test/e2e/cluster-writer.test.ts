@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { openClusterWriter } from "../../lib/adapters/cluster/writer.ts";
-import { Refused } from "../../lib/service/cluster-port.ts";
+import { Refused } from "../../lib/service/ports/cluster-writer.ts";
 import { selfSigned } from "../support/certificates.ts";
 import { startKubernetes } from "../support/kubernetes.ts";
 import { eventually, succeeded } from "../support/processes.ts";

@@ -3,7 +3,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { json } from "node:stream/consumers";
 import { afterAll, beforeAll, expect, test } from "vitest";
-import { CONTROL_PLANE } from "../../lib/engine/guard/control-plane.ts";
+import { CONTROL_PLANE } from "../../lib/guard/control-plane.ts";
 import { selfSigned, serveTls } from "../support/certificates.ts";
 import { CLI, SECRETS, startDev } from "../support/dev.ts";
 import { argoSecret, configMap, deployment, stream } from "../support/fixtures.ts";

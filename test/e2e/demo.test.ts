@@ -1,10 +1,10 @@
 import { readdirSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
-import { demoClient } from "../../cli/demo/client.ts";
-import { startGitServer } from "../../cli/demo/git-server.ts";
-import { story } from "../../cli/demo/story.ts";
-import { USER_SECRETS } from "../../cli/local-stack.ts";
+import { demoClient } from "../../cli/commands/demo/client.ts";
+import { startGitServer } from "../../cli/commands/demo/git-server.ts";
+import { story } from "../../cli/commands/demo/story.ts";
+import { USER_SECRETS } from "../../cli/service/local-stack.ts";
 import { expectWholeDemo } from "../support/demo.ts";
 import { CLI, SECRETS, startDev } from "../support/dev.ts";
 import { run, succeeded } from "../support/processes.ts";

@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
 import { afterAll, beforeAll, expect, test } from "vitest";
-import { createCatalog } from "../../lib/engine/kube/catalog.ts";
+import { createCatalog } from "../../lib/kube/catalog.ts";
 import { diffOne } from "../support/diff.ts";
 import { startKubernetes } from "../support/kubernetes.ts";
 import { connect } from "../support/merge-server.ts";

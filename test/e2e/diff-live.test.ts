@@ -1,11 +1,11 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, beforeAll, expect, test } from "vitest";
-import { createCatalog } from "../../lib/engine/kube/catalog.ts";
-import { applyMergePatch } from "../../lib/engine/merge-patch.ts";
-import { diffApplication } from "../../lib/engine/plan/application.ts";
-import { seenInLive } from "../../lib/engine/plan/ownership-seen.ts";
-import { identityOf } from "../../lib/engine/plan/pairs.ts";
+import { applyMergePatch } from "../../lib/base/merge-patch.ts";
+import { createCatalog } from "../../lib/kube/catalog.ts";
+import { diffApplication } from "../../lib/plan/application.ts";
+import { identityOf } from "../../lib/plan/objects/pairs.ts";
+import { seenInLive } from "../../lib/plan/ownership/seen.ts";
 import { CLI } from "../support/dev.ts";
 import { diffOne, rendered } from "../support/diff.ts";
 import { DIGEST_KEY } from "../support/fixtures.ts";

@@ -1,7 +1,7 @@
 import { mkdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { expect, test } from "vitest";
-import { readDocuments } from "../../lib/engine/kube/documents.ts";
+import { readDocuments } from "../../lib/kube/yaml/documents.ts";
 import { CLI } from "../support/dev.ts";
 import { application, configMap, secret, stream } from "../support/fixtures.ts";
 import { run } from "../support/processes.ts";

@@ -1,5 +1,5 @@
 import { afterAll, afterEach, beforeAll, describe, expect, test } from "vitest";
-import { isAlwaysTrusted } from "../../lib/engine/guard/trust.ts";
+import { isAlwaysTrusted } from "../../lib/guard/trust.ts";
 import { application, configMap, stream } from "../support/fixtures.ts";
 import { startGuardedCluster } from "../support/guarded-cluster.ts";
 import { CANARY, DEFINITIONS, IGNORED, RANDOM_CHART, SHOP } from "../support/guarded-manifests.ts";

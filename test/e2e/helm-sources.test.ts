@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { readFolder } from "../../lib/adapters/checkout/folder.ts";
-import { lookUp } from "../../lib/engine/sources/tree.ts";
+import { lookUp } from "../../lib/repository/tree.ts";
 import { memoryTree } from "../support/fixtures.ts";
 import {
   archive,

@@ -1,10 +1,10 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, beforeAll, expect, test } from "vitest";
-import { canonicalJson, parseJson } from "../../lib/engine/json.ts";
-import { createCatalog } from "../../lib/engine/kube/catalog.ts";
-import { readDocuments } from "../../lib/engine/kube/documents.ts";
-import { declareFields } from "../../lib/engine/ownership/declare.ts";
+import { canonicalJson, parseJson } from "../../lib/base/json.ts";
+import { declareFields } from "../../lib/guard/claims/declare.ts";
+import { createCatalog } from "../../lib/kube/catalog.ts";
+import { readDocuments } from "../../lib/kube/yaml/documents.ts";
 import { builtinSchemasModule } from "../../scripts/builtin-schemas.ts";
 import { stream } from "../support/fixtures.ts";
 import { startKubernetes } from "../support/kubernetes.ts";
@@ -26,7 +26,7 @@ describeWith(...KUBERNETES)("against a real API server", () => {
     const generated = await builtinSchemasModule(async (path) =>
       succeeded(await kube.kubectl(["get", "--raw", path])),
     );
-    const committed = readFileSync("lib/engine/kube/builtin-schemas.generated.ts", "utf8");
+    const committed = readFileSync("lib/kube/schema/builtin-schemas.generated.ts", "utf8");
     const header = (text) => text.split("\n")[0];
     if (header(generated) !== header(committed) && process.env.CI !== "true")
       skip("the API server on PATH is another release");

@@ -1,11 +1,11 @@
 import { afterAll, beforeAll, expect, test } from "vitest";
-import { findDrift } from "../../lib/engine/guard/drift.ts";
-import { without, withoutNulls } from "../../lib/engine/json.ts";
-import { KUBERNETES_VERSION } from "../../lib/engine/kube/builtin-schemas.generated.ts";
-import { createCatalog } from "../../lib/engine/kube/catalog.ts";
-import { withoutAllocated } from "../../lib/engine/kube/normalise/allocated.ts";
-import { asStored, normalise } from "../../lib/engine/kube/normalise/stored.ts";
-import { declareFields } from "../../lib/engine/ownership/declare.ts";
+import { without, withoutNulls } from "../../lib/base/json.ts";
+import { declareFields } from "../../lib/guard/claims/declare.ts";
+import { findDrift } from "../../lib/guard/drift.ts";
+import { createCatalog } from "../../lib/kube/catalog.ts";
+import { withoutAllocated } from "../../lib/kube/normalise/allocated.ts";
+import { asStored, normalise } from "../../lib/kube/normalise/stored.ts";
+import { KUBERNETES_VERSION } from "../../lib/kube/schema/builtin-schemas.generated.ts";
 import { startKubernetes } from "../support/kubernetes.ts";
 import { predict } from "../support/merge.ts";
 import { connect } from "../support/merge-server.ts";
@@ -83,7 +83,7 @@ describeWith(...KUBERNETES)("normalisation, against a real API server", () => {
   test("the committed table of zeros is what the server does", async ({ skip }) => {
     skip(isOtherRelease(), "the API server on PATH is another release");
     await expect(await zerosModule(decoder.decode)).toMatchFileSnapshot(
-      "../../lib/engine/kube/normalise/zeros.generated.ts",
+      "../../lib/kube/schema/zeros.generated.ts",
     );
   });
 

@@ -1,10 +1,10 @@
 import { readFileSync } from "node:fs";
 import { afterAll, beforeAll, expect, test } from "vitest";
-import { send } from "../../lib/adapters/http-client.ts";
-import { createCatalog } from "../../lib/engine/kube/catalog.ts";
-import { maskSecret } from "../../lib/engine/kube/secret.ts";
-import { ownershipFindings } from "../../lib/engine/plan/ownership.ts";
-import { seenInLive } from "../../lib/engine/plan/ownership-seen.ts";
+import { send } from "../../lib/adapters/http/client.ts";
+import { createCatalog } from "../../lib/kube/catalog.ts";
+import { ownershipFindings } from "../../lib/plan/ownership/findings.ts";
+import { seenInLive } from "../../lib/plan/ownership/seen.ts";
+import { maskSecret } from "../../lib/secrets/secret.ts";
 import { DIGEST_KEY } from "../support/fixtures.ts";
 import { startKubernetes } from "../support/kubernetes.ts";
 import { CONTAINER, edit, object, updateOf, workload } from "../support/plan-ownership.ts";

@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { createClusterClient } from "../../lib/adapters/cluster/client.ts";
-import { clusterDecisionGenerator } from "../../lib/engine/appset/generators/cluster-decision.ts";
+import { clusterDecisionGenerator } from "../../lib/argo/appset/generators/cluster-decision.ts";
 import { selfSigned } from "../support/certificates.ts";
 import { stream } from "../support/fixtures.ts";
 import { startKubernetes } from "../support/kubernetes.ts";

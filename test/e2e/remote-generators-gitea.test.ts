@@ -1,7 +1,7 @@
 import { get } from "node:http";
 import { afterAll, beforeAll, expect, test } from "vitest";
-import { pullRequestGenerator } from "../../lib/engine/appset/generators/pull-request.ts";
-import { scmProviderGenerator } from "../../lib/engine/appset/generators/scm-provider.ts";
+import { pullRequestGenerator } from "../../lib/argo/appset/generators/pull-request.ts";
+import { scmProviderGenerator } from "../../lib/argo/appset/generators/scm-provider.ts";
 import { startGitea } from "../support/gitea.ts";
 import { describeWith, programs } from "../support/programs.ts";
 import { CANARY, contextWith, failureOf, TOKEN_REF } from "../support/remote-generators.ts";

@@ -1,7 +1,7 @@
 import { existsSync, rmSync } from "node:fs";
 import { delimiter, join } from "node:path";
 import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
-import { readDocuments } from "../../lib/engine/kube/documents.ts";
+import { readDocuments } from "../../lib/kube/yaml/documents.ts";
 import {
   createPrivateOwner,
   packageAccount,

@@ -3,7 +3,7 @@ import { createServer } from "node:https";
 import { text } from "node:stream/consumers";
 import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
 import { close, listen } from "../../infra/emulator/listen.ts";
-import { Failure } from "../../lib/engine/failure.ts";
+import { Failure } from "../../lib/base/failure.ts";
 import { component, configuration, input, offering, taking, thing } from "../support/dependencies.ts";
 import { webhookRegistration } from "../support/dev.ts";
 import { configMap, secret } from "../support/fixtures.ts";

@@ -1,8 +1,8 @@
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
-import { Failure } from "../../lib/engine/failure.ts";
-import { Refused } from "../../lib/service/cluster-port.ts";
-import { fleetOverview } from "../../lib/service/guard/overview.ts";
-import { pause, resume } from "../../lib/service/guard/pauses.ts";
+import { Failure } from "../../lib/base/failure.ts";
+import { pause, resume } from "../../lib/service/access/pauses.ts";
+import { Refused } from "../../lib/service/ports/cluster-writer.ts";
+import { fleetOverview } from "../../lib/service/queries/overview.ts";
 import { statusText } from "../../lib/views/status.ts";
 import { input, offering, taking, thing } from "../support/dependencies.ts";
 import { configMap, deployment, secret, stream } from "../support/fixtures.ts";

@@ -1,5 +1,5 @@
 import { afterAll, beforeAll, expect, test } from "vitest";
-import { unregister } from "../../lib/service/registered/unregister.ts";
+import { unregister } from "../../lib/service/registry/unregister.ts";
 import { argoSecret, configMap, stream } from "../support/fixtures.ts";
 import { describeWith, KUBERNETES, programs } from "../support/programs.ts";
 import { applicationSet, list } from "../support/sets.ts";

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { ignoredSettings, sharedIgnoreRules, usedSettings } from "../../lib/engine/sources/argo-settings.ts";
+import { ignoredSettings, sharedIgnoreRules, usedSettings } from "../../lib/argo/installation/settings.ts";
 
 const KEY = "resource.customizations.ignoreDifferences";
 const OLDER = `

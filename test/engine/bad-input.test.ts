@@ -1,10 +1,10 @@
 import { expect, test } from "vitest";
-import { rendererFor } from "../../lib/engine/appset/expand.ts";
-import { topNodes } from "../../lib/engine/appset/nodes.ts";
-import { rowsOf } from "../../lib/engine/appset/rows.ts";
-import { parseClusterJson } from "../../lib/engine/json.ts";
-import { readDocuments, readJson } from "../../lib/engine/kube/documents.ts";
-import { canonicalQuantity } from "../../lib/engine/kube/quantity.ts";
+import { rendererFor } from "../../lib/argo/appset/expand.ts";
+import { topNodes } from "../../lib/argo/appset/nodes.ts";
+import { rowsOf } from "../../lib/argo/appset/rows.ts";
+import { parseClusterJson } from "../../lib/base/json.ts";
+import { canonicalQuantity } from "../../lib/kube/quantity.ts";
+import { readDocuments, readJson } from "../../lib/kube/yaml/documents.ts";
 import { applicationSet, list, matrix } from "../support/sets.ts";
 
 const read = (text, allowance?) => [...readDocuments(text, "f", allowance)].map(({ value }) => value);

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { toCluster } from "../../lib/engine/sources/argo-secrets.ts";
+import { toCluster } from "../../lib/argo/installation/secrets.ts";
 import { selfSigned } from "../support/certificates.ts";
 import { argoSecret } from "../support/fixtures.ts";
 

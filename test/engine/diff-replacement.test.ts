@@ -1,12 +1,12 @@
 import { describe, expect, test } from "vitest";
-import { parseJson, stringifyJson } from "../../lib/engine/json.ts";
-import { createCatalog } from "../../lib/engine/kube/catalog.ts";
-import { readFirstDocument } from "../../lib/engine/kube/documents.ts";
-import { asStored } from "../../lib/engine/kube/normalise/stored.ts";
-import { differences } from "../../lib/engine/plan/difference.ts";
-import { refusalOf, strongest } from "../../lib/engine/plan/refusal.ts";
-import { refusedTransitions } from "../../lib/engine/plan/transitions.ts";
-import { awaitedBy, isUnknown, unknown } from "../../lib/engine/plan/unknown.ts";
+import { differences } from "../../lib/apply/difference/difference.ts";
+import { awaitedBy, isUnknown, unknown } from "../../lib/apply/difference/unknown.ts";
+import { refusalOf, strongest } from "../../lib/apply/immutability/refusal.ts";
+import { refusedTransitions } from "../../lib/apply/immutability/transitions.ts";
+import { parseJson, stringifyJson } from "../../lib/base/json.ts";
+import { createCatalog } from "../../lib/kube/catalog.ts";
+import { asStored } from "../../lib/kube/normalise/stored.ts";
+import { readFirstDocument } from "../../lib/kube/yaml/documents.ts";
 import { diffOne } from "../support/diff.ts";
 
 const WAITS = "Database shop/orders is ready";

@@ -1,11 +1,11 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { equal, stringifyJson } from "../../lib/engine/json.ts";
-import { createCatalog } from "../../lib/engine/kube/catalog.ts";
-import { asStored } from "../../lib/engine/kube/normalise/stored.ts";
-import { diffObjects } from "../../lib/engine/plan/diff-objects.ts";
-import { diffLines } from "../../lib/engine/plan/lines.ts";
-import { markUnstable } from "../../lib/engine/sources/unstable.ts";
+import { equal, stringifyJson } from "../../lib/base/json.ts";
+import { markUnstable } from "../../lib/desired/objects/unstable.ts";
+import { createCatalog } from "../../lib/kube/catalog.ts";
+import { asStored } from "../../lib/kube/normalise/stored.ts";
+import { diffObjects } from "../../lib/plan/objects/diff-objects.ts";
+import { diffLines } from "../../lib/plan/objects/lines.ts";
 import { diffOne, rendered } from "../support/diff.ts";
 
 const kindOf = createCatalog([]);

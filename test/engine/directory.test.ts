@@ -1,9 +1,9 @@
 import { expect, test } from "vitest";
-import { compileGlob } from "../../lib/engine/glob.ts";
-import { findInputs, readDirectory } from "../../lib/engine/sources/inputs.ts";
-import { combineSources, maskObjects } from "../../lib/engine/sources/render.ts";
-import { resourceStatus } from "../../lib/engine/sources/status.ts";
-import { chooseTool } from "../../lib/engine/sources/tool.ts";
+import { resourceStatus } from "../../lib/argo/application/status.ts";
+import { compileGlob } from "../../lib/base/glob.ts";
+import { combineSources, maskObjects } from "../../lib/desired/objects/combine.ts";
+import { findInputs, readDirectory } from "../../lib/render/inputs.ts";
+import { chooseTool } from "../../lib/render/tool.ts";
 import { configMap, DIGEST_KEY, memoryTree, secret, stream } from "../support/fixtures.ts";
 
 const named = (name) => stream(configMap(name));

@@ -1,9 +1,9 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { Failure } from "../../lib/engine/failure.ts";
-import { readDocuments, readJson } from "../../lib/engine/kube/documents.ts";
-import { quantityAmount } from "../../lib/engine/kube/quantity.ts";
-import { decodeText } from "../../lib/engine/kube/text.ts";
+import { Failure } from "../../lib/base/failure.ts";
+import { quantityAmount } from "../../lib/kube/quantity.ts";
+import { readDocuments, readJson } from "../../lib/kube/yaml/documents.ts";
+import { decodeText } from "../../lib/kube/yaml/text.ts";
 import { runs } from "../support/fuzz.ts";
 
 // What each spelling means is checked against kubectl in e2e/kubernetes-agreement.test.ts.

@@ -1,11 +1,11 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { digestKeyFrom } from "../../lib/engine/digest.ts";
-import { decide } from "../../lib/engine/guard/decide.ts";
-import { candidateIds, toReview } from "../../lib/engine/guard/review.ts";
-import { stringifyJson } from "../../lib/engine/json.ts";
-import { ownObjects } from "../../lib/engine/ownership/own.ts";
-import { combineSources, maskObjects } from "../../lib/engine/sources/render.ts";
+import { digestKeyFrom } from "../../lib/base/digest.ts";
+import { stringifyJson } from "../../lib/base/json.ts";
+import { combineSources, maskObjects } from "../../lib/desired/objects/combine.ts";
+import { ownObjects } from "../../lib/guard/claims/own.ts";
+import { decide } from "../../lib/guard/decide.ts";
+import { candidateIds, toReview } from "../../lib/guard/review.ts";
 import { configMap, DIGEST_KEY, deployment, review, secret } from "../support/fixtures.ts";
 
 const COMMIT = "4f2a9c1".padEnd(40, "0");

@@ -1,5 +1,5 @@
 import { describe, expect, test, vi } from "vitest";
-import { RefusedHosts } from "../../lib/engine/sources/refused-hosts.ts";
+import { RefusedHosts } from "../../lib/repository/refused-hosts.ts";
 import { memoryTree } from "../support/fixtures.ts";
 import { archive, chart, memoryRegistries, plan, shop, under } from "../support/helm.ts";
 

@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { canonicalJson, equal, parseJson, stringifyJson } from "../../lib/engine/json.ts";
-import { applyMergePatch, deletionsBetween, withDeletions } from "../../lib/engine/merge-patch.ts";
+import { canonicalJson, equal, parseJson, stringifyJson } from "../../lib/base/json.ts";
+import { applyMergePatch, deletionsBetween, withDeletions } from "../../lib/base/merge-patch.ts";
 
 const int64 = fc.bigInt({ min: 2n ** 53n, max: 2n ** 63n - 1n }).chain((n) => fc.constantFrom(n, -n));
 const key = fc.constantFrom("a", "b", "__proto__", "constructor", "12345678901234567890");

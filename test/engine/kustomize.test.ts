@@ -1,7 +1,7 @@
 import { describe, expect, test } from "vitest";
-import { Failure } from "../../lib/engine/failure.ts";
-import { parseRemoteBase } from "../../lib/engine/sources/kustomize/remote.ts";
-import { RefusedHosts } from "../../lib/engine/sources/refused-hosts.ts";
+import { Failure } from "../../lib/base/failure.ts";
+import { parseRemoteBase } from "../../lib/render/kustomize/remote.ts";
+import { RefusedHosts } from "../../lib/repository/refused-hosts.ts";
 import { configMap } from "../support/fixtures.ts";
 import { BASE, builtin, EVERY_FIELD, plan } from "../support/kustomize.ts";
 import { CANARY, failureOf } from "../support/remote-generators.ts";

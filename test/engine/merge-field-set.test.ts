@@ -1,7 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { parseJson, stringifyJson } from "../../lib/engine/json.ts";
-import { encodeStep } from "../../lib/engine/ownership/declared.ts";
+import { encodeStep } from "../../lib/apply/fields/declared.ts";
 import {
   difference,
   fromPaths,
@@ -10,8 +9,9 @@ import {
   pathsOf,
   union,
   withoutSubtrees,
-} from "../../lib/engine/ownership/merge/field-set.ts";
-import { fromFieldsV1, serverPath, toFieldsV1 } from "../../lib/engine/ownership/merge/fields-v1.ts";
+} from "../../lib/apply/merge/field-set.ts";
+import { fromFieldsV1, serverPath, toFieldsV1 } from "../../lib/apply/merge/fields-v1.ts";
+import { parseJson, stringifyJson } from "../../lib/base/json.ts";
 import { runs } from "../support/fuzz.ts";
 
 const SETTINGS = runs(2);

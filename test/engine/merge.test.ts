@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { formatPath } from "../../lib/engine/kube/field-path.ts";
+import { formatPath } from "../../lib/base/field-path.ts";
 import { predict, widgetCrd } from "../support/merge.ts";
 
 const SET = { type: "array", items: { type: "string" }, "x-kubernetes-list-type": "set" };

@@ -1,12 +1,12 @@
 import { expect, test } from "vitest";
-import { findDrift } from "../../lib/engine/guard/drift.ts";
-import { BUILTIN_TYPES } from "../../lib/engine/kube/builtin-schemas.generated.ts";
-import { createCatalog } from "../../lib/engine/kube/catalog.ts";
-import { withoutAllocated } from "../../lib/engine/kube/normalise/allocated.ts";
-import { COMPLETIONS } from "../../lib/engine/kube/normalise/completions.ts";
-import { DEFAULTS } from "../../lib/engine/kube/normalise/defaults.ts";
-import { asStored } from "../../lib/engine/kube/normalise/stored.ts";
-import { declareFields } from "../../lib/engine/ownership/declare.ts";
+import { declareFields } from "../../lib/guard/claims/declare.ts";
+import { findDrift } from "../../lib/guard/drift.ts";
+import { createCatalog } from "../../lib/kube/catalog.ts";
+import { withoutAllocated } from "../../lib/kube/normalise/allocated.ts";
+import { asStored } from "../../lib/kube/normalise/stored.ts";
+import { BUILTIN_TYPES } from "../../lib/kube/schema/builtin-schemas.generated.ts";
+import { COMPLETIONS } from "../../lib/kube/schema/completions.ts";
+import { DEFAULTS } from "../../lib/kube/schema/defaults.ts";
 import { widgetCrd } from "../support/merge.ts";
 import {
   configMap,

@@ -1,10 +1,10 @@
 import { describe, expect, test } from "vitest";
-import { stringifyJson } from "../../lib/engine/json.ts";
-import { createCatalog } from "../../lib/engine/kube/catalog.ts";
-import { diffApplication } from "../../lib/engine/plan/application.ts";
-import { seenInLive } from "../../lib/engine/plan/ownership-seen.ts";
-import { identityOf } from "../../lib/engine/plan/pairs.ts";
-import { maskObjects } from "../../lib/engine/sources/render.ts";
+import { stringifyJson } from "../../lib/base/json.ts";
+import { maskObjects } from "../../lib/desired/objects/combine.ts";
+import { createCatalog } from "../../lib/kube/catalog.ts";
+import { diffApplication } from "../../lib/plan/application.ts";
+import { identityOf } from "../../lib/plan/objects/pairs.ts";
+import { seenInLive } from "../../lib/plan/ownership/seen.ts";
 import { input, linked, lookAmong, offering, taking, thing } from "../support/dependencies.ts";
 import { application, configMap, DIGEST_KEY, deployment, secret } from "../support/fixtures.ts";
 

@@ -1,10 +1,10 @@
 import { describe, expect, test } from "vitest";
-import { digest } from "../../lib/engine/digest.ts";
-import { declaredAt } from "../../lib/engine/guard/observation.ts";
-import { createCatalog } from "../../lib/engine/kube/catalog.ts";
-import { declareFields } from "../../lib/engine/ownership/declare.ts";
-import { ownershipFindings } from "../../lib/engine/plan/ownership.ts";
-import { seenInLive, seenInReviews } from "../../lib/engine/plan/ownership-seen.ts";
+import { digest } from "../../lib/base/digest.ts";
+import { declareFields } from "../../lib/guard/claims/declare.ts";
+import { declaredAt } from "../../lib/guard/observation.ts";
+import { createCatalog } from "../../lib/kube/catalog.ts";
+import { ownershipFindings } from "../../lib/plan/ownership/findings.ts";
+import { seenInLive, seenInReviews } from "../../lib/plan/ownership/seen.ts";
 import { DIGEST_KEY } from "../support/fixtures.ts";
 import { CONTAINER, edit, object, updateOf, workload } from "../support/plan-ownership.ts";
 

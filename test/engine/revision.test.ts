@@ -1,11 +1,6 @@
 import { expect, test } from "vitest";
-import {
-  findRepository,
-  hasPassword,
-  isUnder,
-  sameRepository,
-} from "../../lib/engine/sources/repository-url.ts";
-import { refPrefixes, resolveTarget, targetOf } from "../../lib/engine/sources/revision.ts";
+import { refPrefixes, resolveTarget, targetOf } from "../../lib/argo/application/revision.ts";
+import { findRepository, hasPassword, isUnder, sameRepository } from "../../lib/repository/repository-url.ts";
 
 const tags = [
   "v1.0.0",

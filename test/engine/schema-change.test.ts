@@ -1,9 +1,9 @@
 import { expect, test } from "vitest";
-import { createCatalog, customKind } from "../../lib/engine/kube/catalog.ts";
-import { schemaInDocument } from "../../lib/engine/kube/openapi-document.ts";
-import { readEntries } from "../../lib/engine/ownership/merge/managers.ts";
-import { schemaChanges } from "../../lib/engine/ownership/schema-change.ts";
-import { describeSchemaChange } from "../../lib/engine/ownership/schema-warning.ts";
+import { readEntries } from "../../lib/apply/merge/managers.ts";
+import { schemaChanges } from "../../lib/apply/merge/schema-change.ts";
+import { describeSchemaChange } from "../../lib/apply/merge/schema-warning.ts";
+import { createCatalog, customKind } from "../../lib/kube/catalog.ts";
+import { schemaInDocument } from "../../lib/kube/openapi-document.ts";
 import { predict } from "../support/merge.ts";
 import { cactus, cactusCrd, FIELDS } from "../support/schemas.ts";
 

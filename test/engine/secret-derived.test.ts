@@ -1,14 +1,14 @@
 import { createHash } from "node:crypto";
 import { describe, expect, test } from "vitest";
-import { decide } from "../../lib/engine/guard/decide.ts";
-import { toReview } from "../../lib/engine/guard/review.ts";
-import { createCatalog } from "../../lib/engine/kube/catalog.ts";
-import { ownObjects } from "../../lib/engine/ownership/own.ts";
-import { diffObjects } from "../../lib/engine/plan/diff-objects.ts";
-import { ownershipFindings } from "../../lib/engine/plan/ownership.ts";
-import { seenInLive } from "../../lib/engine/plan/ownership-seen.ts";
-import { toCluster } from "../../lib/engine/sources/argo-secrets.ts";
-import { maskObjects } from "../../lib/engine/sources/render.ts";
+import { toCluster } from "../../lib/argo/installation/secrets.ts";
+import { maskObjects } from "../../lib/desired/objects/combine.ts";
+import { ownObjects } from "../../lib/guard/claims/own.ts";
+import { decide } from "../../lib/guard/decide.ts";
+import { toReview } from "../../lib/guard/review.ts";
+import { createCatalog } from "../../lib/kube/catalog.ts";
+import { diffObjects } from "../../lib/plan/objects/diff-objects.ts";
+import { ownershipFindings } from "../../lib/plan/ownership/findings.ts";
+import { seenInLive } from "../../lib/plan/ownership/seen.ts";
 import { DIGEST_KEY, review } from "../support/fixtures.ts";
 
 const kindOf = createCatalog([]);

@@ -1,9 +1,9 @@
 import { createHash } from "node:crypto";
 import { expect, test } from "vitest";
-import { createCatalog } from "../../lib/engine/kube/catalog.ts";
-import { diffObjects } from "../../lib/engine/plan/diff-objects.ts";
-import { stableText } from "../../lib/engine/sources/stable-text.ts";
-import { markUnstable } from "../../lib/engine/sources/unstable.ts";
+import { stableText } from "../../lib/desired/objects/stable-text.ts";
+import { markUnstable } from "../../lib/desired/objects/unstable.ts";
+import { createCatalog } from "../../lib/kube/catalog.ts";
+import { diffObjects } from "../../lib/plan/objects/diff-objects.ts";
 import { rendered } from "../support/diff.ts";
 
 const bytes = (seed, length) => createHash("sha512").update(`${seed}`).digest().subarray(0, length);

@@ -1,10 +1,10 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { digest } from "../../lib/engine/digest.ts";
-import { lookUp, walkTree } from "../../lib/engine/sources/tree.ts";
-import { markUnstable } from "../../lib/engine/sources/unstable.ts";
-import { expandVariables } from "../../lib/engine/sources/variables.ts";
-import { readWatched, watchTree } from "../../lib/engine/sources/watch.ts";
+import { expandVariables } from "../../lib/argo/application/variables.ts";
+import { digest } from "../../lib/base/digest.ts";
+import { markUnstable } from "../../lib/desired/objects/unstable.ts";
+import { lookUp, walkTree } from "../../lib/repository/tree.ts";
+import { readWatched, watchTree } from "../../lib/repository/watch.ts";
 import { application, configMap } from "../support/fixtures.ts";
 
 /** A Tree over nested maps whose ids follow their content, as Git's do. Text with `->` is a symlink. */

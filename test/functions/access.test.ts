@@ -1,9 +1,9 @@
 import { describe, expect, test } from "vitest";
 import { createApiHandler } from "../../functions/api/handler.ts";
-import { MAX_APPLIERS } from "../../lib/engine/guard/applier.ts";
-import { readToken } from "../../lib/engine/guard/token.ts";
-import { admit } from "../../lib/service/admit.ts";
-import { MAX_TOKENS } from "../../lib/service/tokens.ts";
+import { MAX_APPLIERS } from "../../lib/argo/installation/appliers.ts";
+import { readToken } from "../../lib/guard/token.ts";
+import { MAX_TOKENS } from "../../lib/service/access/tokens.ts";
+import { admit } from "../../lib/service/admission/admit.ts";
 import { argoSecret, configMap, review } from "../support/fixtures.ts";
 import { scanTable, startService, tableText } from "../support/service.ts";
 

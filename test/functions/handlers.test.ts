@@ -3,7 +3,7 @@ import { createAdmissionHandler } from "../../functions/admission/handler.ts";
 import { createApiHandler } from "../../functions/api/handler.ts";
 import { createPushHandler } from "../../functions/push/handler.ts";
 import { createWorkerHandler } from "../../functions/worker/handler.ts";
-import { mintToken } from "../../lib/service/tokens.ts";
+import { mintToken } from "../../lib/service/access/tokens.ts";
 import { SECRETS, sign } from "../support/dev.ts";
 import { application, argoSecret, configMap, review, stream } from "../support/fixtures.ts";
 import { startService } from "../support/service.ts";

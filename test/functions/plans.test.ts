@@ -1,8 +1,8 @@
 import { randomBytes } from "node:crypto";
 import { expect, test } from "vitest";
 import { createApiHandler } from "../../functions/api/handler.ts";
-import { totalsOf } from "../../lib/engine/plan/plan.ts";
-import { keepPlan } from "../../lib/service/pulls/plans.ts";
+import { totalsOf } from "../../lib/plan/model/plan.ts";
+import { keepPlan } from "../../lib/service/forge/plans.ts";
 import { startService } from "../support/service.ts";
 
 const updated = (name, value) => ({

@@ -1,11 +1,11 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { parsePath, readPath, writePath } from "../../lib/engine/dependencies/path.ts";
-import { attempt, Failure } from "../../lib/engine/failure.ts";
-import { parseJson, pointerSteps, stringifyJson } from "../../lib/engine/json.ts";
-import { canonicalQuantity, quantityAmount } from "../../lib/engine/kube/quantity.ts";
-import { pathsOf } from "../../lib/engine/ownership/merge/field-set.ts";
-import { fromFieldsV1, serverPath, toFieldsV1 } from "../../lib/engine/ownership/merge/fields-v1.ts";
+import { pathsOf } from "../../lib/apply/merge/field-set.ts";
+import { fromFieldsV1, serverPath, toFieldsV1 } from "../../lib/apply/merge/fields-v1.ts";
+import { attempt, Failure } from "../../lib/base/failure.ts";
+import { parseJson, pointerSteps, stringifyJson } from "../../lib/base/json.ts";
+import { parsePath, readPath, writePath } from "../../lib/dataflow/path.ts";
+import { canonicalQuantity, quantityAmount } from "../../lib/kube/quantity.ts";
 import { runs, textOf } from "../support/fuzz.ts";
 
 describe("field paths", () => {

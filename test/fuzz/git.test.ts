@@ -4,7 +4,7 @@ import { applyDelta } from "../../lib/adapters/git/delta.ts";
 import { parentIds, parseTree, pointedId } from "../../lib/adapters/git/objects.ts";
 import { parsePack } from "../../lib/adapters/git/pack.ts";
 import { encodePackets, FLUSH, readLines, readPack } from "../../lib/adapters/git/pkt-line.ts";
-import { attempt, Failure } from "../../lib/engine/failure.ts";
+import { attempt, Failure } from "../../lib/base/failure.ts";
 import { damage, runs } from "../support/fuzz.ts";
 import {
   BLOB,

@@ -1,9 +1,9 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { attempt, Failure } from "../../lib/engine/failure.ts";
-import { equal } from "../../lib/engine/json.ts";
-import { readFirstDocument } from "../../lib/engine/kube/documents.ts";
-import { compileLegacyTemplate } from "../../lib/engine/template/legacy.ts";
+import { attempt, Failure } from "../../lib/base/failure.ts";
+import { equal } from "../../lib/base/json.ts";
+import { compileLegacyTemplate } from "../../lib/gotemplate/legacy.ts";
+import { readFirstDocument } from "../../lib/kube/yaml/documents.ts";
 import { contextWith, render } from "../engine/template/rendering.ts";
 import { runs, textOf } from "../support/fuzz.ts";
 

@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { evaluate } from "../../infra/emulator/intrinsics.ts";
-import { parseYaml } from "../../lib/engine/kube/yaml.ts";
+import { parseYaml } from "../../lib/kube/yaml/yaml.ts";
 
 const template = parseYaml(readFileSync("infra/template.yaml", "utf8"), "template.yaml");
 

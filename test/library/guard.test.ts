@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { guard } from "../../lib/library/index.ts";
+import { guard } from "../../lib/api/index.ts";
 import {
   application,
   argoSecret,

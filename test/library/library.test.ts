@@ -1,7 +1,7 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { dependencies, diff, generate, InputError, merge, parse } from "../../lib/library/index.ts";
+import { dependencies, diff, generate, InputError, merge, parse } from "../../lib/api/index.ts";
 import { component, configuration, offers, takes } from "../support/dependencies.ts";
 import { CLI } from "../support/dev.ts";
 import { application, configMap, deployment, secret, stream } from "../support/fixtures.ts";

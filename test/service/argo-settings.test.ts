@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { unregister } from "../../lib/service/registered/unregister.ts";
+import { unregister } from "../../lib/service/registry/unregister.ts";
 import { application, configMap, deployment, review } from "../support/fixtures.ts";
 import { startForge } from "../support/repositories.ts";
 import { startService } from "../support/service.ts";

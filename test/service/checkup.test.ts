@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { checkup } from "../../lib/service/checkup/checkup.ts";
+import { checkup } from "../../lib/service/queries/checkup/checkup.ts";
 import { application, argoSecret, configMap } from "../support/fixtures.ts";
 import { startForge } from "../support/repositories.ts";
 import { startService } from "../support/service.ts";

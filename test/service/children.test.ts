@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { getApplicationSet } from "../../lib/service/applications.ts";
+import { getApplicationSet } from "../../lib/service/queries/applications.ts";
 import { application, argoSecret, configMap, review, stream } from "../support/fixtures.ts";
 import { startForge } from "../support/repositories.ts";
 import { atEachWrite, outcomes, startService, startTable, tableText } from "../support/service.ts";

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { createStore } from "../../lib/adapters/store/store.ts";
-import { getHistory } from "../../lib/service/applications.ts";
-import { register } from "../../lib/service/register.ts";
+import { getHistory } from "../../lib/service/queries/applications.ts";
+import { register } from "../../lib/service/registry/register.ts";
 import { application, configMap, stream } from "../support/fixtures.ts";
 import { startForge } from "../support/repositories.ts";
 import { startService, startTable } from "../support/service.ts";

@@ -1,7 +1,7 @@
 import { describe, expect, test } from "vitest";
 import { createWorkerHandler } from "../../functions/worker/handler.ts";
-import { Failure } from "../../lib/engine/failure.ts";
-import { IN_CLUSTER } from "../../lib/engine/kube/identity.ts";
+import { Failure } from "../../lib/base/failure.ts";
+import { IN_CLUSTER } from "../../lib/kube/identity.ts";
 import { component, configuration, offers, takes } from "../support/dependencies.ts";
 import { argoSecret, configMap, deployment, review, secret, stream } from "../support/fixtures.ts";
 import { ARGOCD, by, managedBy, startGuarded } from "../support/guard.ts";

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import { digest } from "../../lib/engine/digest.ts";
-import { blame } from "../../lib/service/blame.ts";
+import { digest } from "../../lib/base/digest.ts";
+import { blame } from "../../lib/service/queries/blame.ts";
 import { blameText } from "../../lib/views/blame.ts";
 import { statusText } from "../../lib/views/status.ts";
 import { configMap, deployment, review, secret } from "../support/fixtures.ts";

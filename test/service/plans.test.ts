@@ -1,9 +1,9 @@
 import { expect, test } from "vitest";
-import { toRepository } from "../../lib/engine/sources/repository-url.ts";
-import { getHistory, getRevisionPlan } from "../../lib/service/applications.ts";
-import { loadFleet } from "../../lib/service/fleet.ts";
-import { planCommits } from "../../lib/service/plan/commits.ts";
-import { openWorld } from "../../lib/service/reconcile/resolve.ts";
+import { toRepository } from "../../lib/repository/repository-url.ts";
+import { openWorld } from "../../lib/service/clusters/context.ts";
+import { planCommits } from "../../lib/service/forge/pull-plan.ts";
+import { getHistory, getRevisionPlan } from "../../lib/service/queries/applications.ts";
+import { loadFleet } from "../../lib/service/state/fleet.ts";
 import { historyText } from "../../lib/views/history.ts";
 import { component, configuration, input, offering, taking, thing } from "../support/dependencies.ts";
 import { application, configMap, deployment, review, secret } from "../support/fixtures.ts";

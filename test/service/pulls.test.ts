@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
-import { getPlan } from "../../lib/service/pulls/plans.ts";
-import { queueRun } from "../../lib/service/runs.ts";
+import { getPlan } from "../../lib/service/forge/plans.ts";
+import { queueRun } from "../../lib/service/runs/runs.ts";
 import { application, argoSecret, configMap, stream } from "../support/fixtures.ts";
 import { FORGE_TOKEN, startReviewForge } from "../support/forge-stand-ins.ts";
 import { serve, startForge } from "../support/repositories.ts";

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
-import { digestKeyFrom } from "../../lib/engine/digest.ts";
-import { applyMergePatch } from "../../lib/engine/merge-patch.ts";
-import { getHistory } from "../../lib/service/applications.ts";
+import { digestKeyFrom } from "../../lib/base/digest.ts";
+import { applyMergePatch } from "../../lib/base/merge-patch.ts";
+import { getHistory } from "../../lib/service/queries/applications.ts";
 import { application, argoSecret, configMap, review, secret } from "../support/fixtures.ts";
 import { startForge } from "../support/repositories.ts";
 import { outcomes, startService, tableText } from "../support/service.ts";

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
-import { createCatalog } from "../../lib/engine/kube/catalog.ts";
-import { clusterId, IN_CLUSTER, objectId } from "../../lib/engine/kube/identity.ts";
-import { getObjects } from "../../lib/service/applications.ts";
+import { createCatalog } from "../../lib/kube/catalog.ts";
+import { clusterId, IN_CLUSTER, objectId } from "../../lib/kube/identity.ts";
+import { getObjects } from "../../lib/service/queries/applications.ts";
 import { application, argoSecret, configMap, review } from "../support/fixtures.ts";
 import { managedBy } from "../support/guard.ts";
 import { startForge } from "../support/repositories.ts";

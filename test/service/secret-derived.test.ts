@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { blame } from "../../lib/service/blame.ts";
+import { blame } from "../../lib/service/queries/blame.ts";
 import { offers, takes, taking } from "../support/dependencies.ts";
 import { configMap, deployment, review, secret, stream } from "../support/fixtures.ts";
 import { ARGOCD, by, managedBy, startGuarded } from "../support/guard.ts";

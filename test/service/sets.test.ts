@@ -1,6 +1,6 @@
 import { text } from "node:stream/consumers";
 import { expect, test } from "vitest";
-import { getApplicationSet } from "../../lib/service/applications.ts";
+import { getApplicationSet } from "../../lib/service/queries/applications.ts";
 import { application, argoSecret, configMap, review, secret } from "../support/fixtures.ts";
 import { serve, startForge } from "../support/repositories.ts";
 import { atEachWrite, outcomes, startService, startTable, tableText } from "../support/service.ts";

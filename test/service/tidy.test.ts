@@ -1,7 +1,7 @@
 import { randomBytes } from "node:crypto";
 import { expect, test } from "vitest";
-import { loadFleet } from "../../lib/service/fleet.ts";
-import { tidy } from "../../lib/service/tidy.ts";
+import { tidy } from "../../lib/service/jobs/tidy.ts";
+import { loadFleet } from "../../lib/service/state/fleet.ts";
 import { configMap } from "../support/fixtures.ts";
 import { startGuarded } from "../support/guard.ts";
 import { scanTable, startService } from "../support/service.ts";

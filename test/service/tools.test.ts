@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import { getHistory } from "../../lib/service/applications.ts";
-import { allowHosts } from "../../lib/service/register.ts";
+import { getHistory } from "../../lib/service/queries/applications.ts";
+import { allowHosts } from "../../lib/service/registry/register.ts";
 import { archiveOf, serveRoutes } from "../support/charts.ts";
 import { application, argoSecret, configMap, deployment, review, secret } from "../support/fixtures.ts";
 import { describeWith } from "../support/programs.ts";

@@ -1,10 +1,10 @@
 import { expect, test } from "vitest";
 import { createStore } from "../../lib/adapters/store/store.ts";
-import { allowHosts } from "../../lib/service/register.ts";
-import { listTracked } from "../../lib/service/registered/list.ts";
-import { labelOf } from "../../lib/service/registered/names.ts";
-import { unregister } from "../../lib/service/registered/unregister.ts";
-import { mintToken, revokeTokens } from "../../lib/service/tokens.ts";
+import { mintToken, revokeTokens } from "../../lib/service/access/tokens.ts";
+import { listTracked } from "../../lib/service/registry/list.ts";
+import { labelOf } from "../../lib/service/registry/names.ts";
+import { allowHosts } from "../../lib/service/registry/register.ts";
+import { unregister } from "../../lib/service/registry/unregister.ts";
 import { application, argoSecret, configMap, review, stream } from "../support/fixtures.ts";
 import { startForge } from "../support/repositories.ts";
 import { startService, startTable } from "../support/service.ts";

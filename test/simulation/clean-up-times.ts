@@ -1,7 +1,7 @@
-import { loadFleet } from "../../lib/service/fleet.ts";
-import type { Ports } from "../../lib/service/ports.ts";
-import { tombstoneOf } from "../../lib/service/reconcile/release.ts";
-import { tidy } from "../../lib/service/tidy.ts";
+import { tidy } from "../../lib/service/jobs/tidy.ts";
+import type { Ports } from "../../lib/service/ports/ports.ts";
+import { tombstoneOf } from "../../lib/service/publish/release.ts";
+import { loadFleet } from "../../lib/service/state/fleet.ts";
 import { createMemoryTable, storeOver } from "./memory-table.ts";
 
 const APPLICATIONS = ["shop", "billing", "red", "green", "root", "cache"];

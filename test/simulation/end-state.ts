@@ -1,9 +1,10 @@
 import { isDeepStrictEqual } from "node:util";
-import { canonicalJson, type Json } from "../../lib/engine/json.ts";
-import { getApplication, getApplicationSet, getHistory } from "../../lib/service/applications.ts";
-import { idOf, setIdOf } from "../../lib/service/fleet.ts";
-import type { Store } from "../../lib/service/ports.ts";
-import type { PullResult } from "../../lib/service/records.ts";
+import { canonicalJson, type Json } from "../../lib/base/json.ts";
+import { getApplicationSet, getHistory } from "../../lib/service/queries/applications.ts";
+import { getApplication } from "../../lib/service/state/application-status.ts";
+import { idOf, setIdOf } from "../../lib/service/state/fleet.ts";
+import type { PullResult } from "../../lib/service/state/records.ts";
+import type { Store } from "../../lib/service/state/store.ts";
 import { isBroken } from "./fleet.ts";
 import type { Forge } from "./forge.ts";
 import { hasError, Violation, type Watcher } from "./watcher.ts";

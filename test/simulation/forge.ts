@@ -1,7 +1,7 @@
-import { Failure } from "../../lib/engine/failure.ts";
-import { remember } from "../../lib/service/concurrency.ts";
-import type { Git } from "../../lib/service/ports.ts";
-import type { CommitStatus, History, Reviews } from "../../lib/service/pulls/ports.ts";
+import { remember } from "../../lib/base/concurrency.ts";
+import { Failure } from "../../lib/base/failure.ts";
+import type { Git } from "../../lib/desired/access/ports.ts";
+import type { CommitStatus, History, Reviews } from "../../lib/service/ports/forge.ts";
 import type { Call } from "./network.ts";
 import { type Commit, REPOSITORY } from "./repository.ts";
 

@@ -10,8 +10,8 @@ import {
 import { AwsError } from "../../infra/emulator/aws.ts";
 import { createStore } from "../../lib/adapters/store/store.ts";
 import type { Item } from "../../lib/adapters/store/table.ts";
-import { compareText } from "../../lib/engine/json.ts";
-import type { Store } from "../../lib/service/ports.ts";
+import { compareText } from "../../lib/base/json.ts";
+import type { Store } from "../../lib/service/state/store.ts";
 import { holds, type Placeholders, updated } from "./expressions.ts";
 import type { Site } from "./faults.ts";
 

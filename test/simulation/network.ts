@@ -1,4 +1,4 @@
-import { LEASE_MILLISECONDS } from "../../lib/service/lease.ts";
+import { LEASE_MILLISECONDS } from "../../lib/service/ports/lease.ts";
 import type { EventLoop, Process } from "./event-loop.ts";
 import type { Fault, Faults, Site } from "./faults.ts";
 import type { Random } from "./random.ts";

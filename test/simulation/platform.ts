@@ -1,9 +1,10 @@
 import type { ScheduledEvent, SQSEvent } from "aws-lambda";
 import { createWorkerHandler } from "../../functions/worker/handler.ts";
 import { AwsError } from "../../infra/emulator/aws.ts";
-import { digestKeyFrom } from "../../lib/engine/digest.ts";
-import type { Credential, Store } from "../../lib/service/ports.ts";
-import type { WorkerPorts } from "../../lib/service/pulls/ports.ts";
+import type { Credential } from "../../lib/argo/installation/registrations.ts";
+import { digestKeyFrom } from "../../lib/base/digest.ts";
+import type { WorkerPorts } from "../../lib/service/ports/forge.ts";
+import type { Store } from "../../lib/service/state/store.ts";
 import { planMarkdown } from "../../lib/views/plan/markdown.ts";
 import { planHeadline } from "../../lib/views/plan/summary.ts";
 import type { Process } from "./event-loop.ts";

@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
-import type { PullResult } from "../../lib/service/records.ts";
-import { register } from "../../lib/service/register.ts";
-import { getRun, hasEnded, ingest, type Run } from "../../lib/service/runs.ts";
+import { register } from "../../lib/service/registry/register.ts";
+import { getRun, hasEnded, ingest, type Run } from "../../lib/service/runs/runs.ts";
+import type { PullResult } from "../../lib/service/state/records.ts";
 import { type EndState, fleetState, pullState } from "./end-state.ts";
 import { createEventLoop } from "./event-loop.ts";
 import type { Fault, Faults } from "./faults.ts";

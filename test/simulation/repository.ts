@@ -1,5 +1,5 @@
 import { createHash } from "node:crypto";
-import type { Tree, TreeEntry } from "../../lib/engine/sources/tree.ts";
+import type { Tree, TreeEntry } from "../../lib/repository/tree.ts";
 
 export type Files = Readonly<Record<string, string>>;
 export type Commit = {

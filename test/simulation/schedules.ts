@@ -1,4 +1,4 @@
-import { once, remember } from "../../lib/service/concurrency.ts";
+import { once, remember } from "../../lib/base/concurrency.ts";
 import { cleanUpTimes } from "./clean-up-times.ts";
 import { checkSameState } from "./end-state.ts";
 import { type Fault, faultAtWrite, NO_FAULTS, randomFaults } from "./faults.ts";

@@ -1,13 +1,14 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { gunzipSync, gzipSync } from "node:zlib";
 import { PutItemCommand } from "@aws-sdk/client-dynamodb";
-import { digest } from "../../lib/engine/digest.ts";
-import { stringifyJson } from "../../lib/engine/json.ts";
-import { admit } from "../../lib/service/admit.ts";
-import { getApplication, getApplicationSet, getHistory, getObjects } from "../../lib/service/applications.ts";
-import { loadFleet } from "../../lib/service/fleet.ts";
-import { fleetOverview } from "../../lib/service/guard/overview.ts";
-import { getRun } from "../../lib/service/runs.ts";
+import { digest } from "../../lib/base/digest.ts";
+import { stringifyJson } from "../../lib/base/json.ts";
+import { admit } from "../../lib/service/admission/admit.ts";
+import { getApplicationSet, getHistory, getObjects } from "../../lib/service/queries/applications.ts";
+import { fleetOverview } from "../../lib/service/queries/overview.ts";
+import { getRun } from "../../lib/service/runs/runs.ts";
+import { getApplication } from "../../lib/service/state/application-status.ts";
+import { loadFleet } from "../../lib/service/state/fleet.ts";
 
 // A dump is `{now, reviews, items, answers}`: a table, and what the release that wrote it read from it at that time.
 

@@ -1,7 +1,7 @@
 import { readdirSync } from "node:fs";
 import { describe, expect, test } from "vitest";
 import { FORMAT } from "../../lib/adapters/store/table.ts";
-import { Failure } from "../../lib/engine/failure.ts";
+import { Failure } from "../../lib/base/failure.ts";
 import { startService } from "../support/service.ts";
 import { answersFrom, kindOfItem, loadItems, readDump } from "./dump.ts";
 

@@ -1,13 +1,13 @@
 import { randomBytes } from "node:crypto";
 import { readFileSync } from "node:fs";
 import { expect, onTestFinished, test } from "vitest";
-import { stringifyJson } from "../../lib/engine/json.ts";
-import { findRepository } from "../../lib/engine/sources/repository-url.ts";
-import { pause } from "../../lib/service/guard/pauses.ts";
-import { registerImport } from "../../lib/service/register.ts";
-import { unregister } from "../../lib/service/registered/unregister.ts";
-import { queueRun } from "../../lib/service/runs.ts";
-import { mintToken } from "../../lib/service/tokens.ts";
+import { stringifyJson } from "../../lib/base/json.ts";
+import { findRepository } from "../../lib/repository/repository-url.ts";
+import { pause } from "../../lib/service/access/pauses.ts";
+import { mintToken } from "../../lib/service/access/tokens.ts";
+import { registerImport } from "../../lib/service/registry/register.ts";
+import { unregister } from "../../lib/service/registry/unregister.ts";
+import { queueRun } from "../../lib/service/runs/runs.ts";
 import { input, offering, taking, thing } from "../support/dependencies.ts";
 import {
   application,

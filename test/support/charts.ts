@@ -3,8 +3,8 @@ import { mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "nod
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { gzipSync } from "node:zlib";
-import { RefusedHosts } from "../../lib/engine/sources/refused-hosts.ts";
-import { walkTree } from "../../lib/engine/sources/tree.ts";
+import { RefusedHosts } from "../../lib/repository/refused-hosts.ts";
+import { walkTree } from "../../lib/repository/tree.ts";
 import { serveTls } from "./certificates.ts";
 import { run, succeeded } from "./processes.ts";
 import { programs } from "./programs.ts";

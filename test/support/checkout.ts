@@ -1,6 +1,6 @@
 import { mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { git } from "../../cli/demo/git-server.ts";
+import { git } from "../../cli/commands/demo/git-server.ts";
 import { stream } from "./fixtures.ts";
 
 export async function createCheckout(folder) {

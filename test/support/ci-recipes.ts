@@ -1,4 +1,4 @@
-import { parseYaml } from "../../lib/engine/kube/yaml.ts";
+import { parseYaml } from "../../lib/kube/yaml/yaml.ts";
 import { blocksIn } from "./markdown.ts";
 import { run } from "./processes.ts";
 

@@ -1,7 +1,7 @@
-import { referenceKey, referenceTo } from "../../lib/engine/dependencies/input.ts";
-import { expandOam } from "../../lib/engine/dependencies/oam/expand.ts";
-import { resolveInputs } from "../../lib/engine/dependencies/resolve.ts";
-import { combineSources } from "../../lib/engine/sources/render.ts";
+import { referenceKey, referenceTo } from "../../lib/dataflow/input.ts";
+import { expandOam } from "../../lib/dataflow/oam/expand.ts";
+import { resolveInputs } from "../../lib/dataflow/resolve.ts";
+import { combineSources } from "../../lib/desired/objects/combine.ts";
 
 const OUTPUTS = "driftgate.io/data-outputs";
 const INPUTS = "driftgate.io/data-inputs";

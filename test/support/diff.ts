@@ -1,7 +1,7 @@
-import { digestKeyFrom } from "../../lib/engine/digest.ts";
-import { createCatalog } from "../../lib/engine/kube/catalog.ts";
-import { diffObjects } from "../../lib/engine/plan/diff-objects.ts";
-import { maskObjects } from "../../lib/engine/sources/render.ts";
+import { digestKeyFrom } from "../../lib/base/digest.ts";
+import { maskObjects } from "../../lib/desired/objects/combine.ts";
+import { createCatalog } from "../../lib/kube/catalog.ts";
+import { diffObjects } from "../../lib/plan/objects/diff-objects.ts";
 
 const KEY = digestKeyFrom("test");
 

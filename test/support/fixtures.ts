@@ -1,5 +1,5 @@
-import { digestKeyFrom } from "../../lib/engine/digest.ts";
-import { stringifyJson } from "../../lib/engine/json.ts";
+import { digestKeyFrom } from "../../lib/base/digest.ts";
+import { stringifyJson } from "../../lib/base/json.ts";
 
 export const DIGEST_KEY = digestKeyFrom("a key for tests");
 

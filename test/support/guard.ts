@@ -1,5 +1,5 @@
-import { applicationOverview, fleetOverview } from "../../lib/service/guard/overview.ts";
-import { pause, resume } from "../../lib/service/guard/pauses.ts";
+import { pause, resume } from "../../lib/service/access/pauses.ts";
+import { applicationOverview, fleetOverview } from "../../lib/service/queries/overview.ts";
 import { application } from "./fixtures.ts";
 import { startForge } from "./repositories.ts";
 import { startService } from "./service.ts";

@@ -4,7 +4,7 @@ import { createServer as createTlsServer } from "node:https";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { text } from "node:stream/consumers";
-import { serveGit } from "../../cli/demo/git-server.ts";
+import { serveGit } from "../../cli/commands/demo/git-server.ts";
 import { createAdmissionHandler } from "../../functions/admission/handler.ts";
 import { createApiHandler } from "../../functions/api/handler.ts";
 import { close, listen } from "../../infra/emulator/listen.ts";

@@ -1,11 +1,11 @@
 import { mkdirSync, symlinkSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { createRenderers } from "../../lib/adapters/renderers.ts";
-import { digest } from "../../lib/engine/digest.ts";
-import { invalidInput } from "../../lib/engine/failure.ts";
-import { readDocuments } from "../../lib/engine/kube/documents.ts";
-import { planKustomize } from "../../lib/engine/sources/kustomize/plan.ts";
-import { lookUp } from "../../lib/engine/sources/tree.ts";
+import { digest } from "../../lib/base/digest.ts";
+import { invalidInput } from "../../lib/base/failure.ts";
+import { readDocuments } from "../../lib/kube/yaml/documents.ts";
+import { planKustomize } from "../../lib/render/kustomize/plan.ts";
+import { lookUp } from "../../lib/repository/tree.ts";
 import { memoryTree } from "./fixtures.ts";
 import { run, succeeded } from "./processes.ts";
 import { programs } from "./programs.ts";

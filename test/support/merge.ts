@@ -1,6 +1,6 @@
-import { createCatalog } from "../../lib/engine/kube/catalog.ts";
-import { apply } from "../../lib/engine/ownership/merge/apply.ts";
-import { update } from "../../lib/engine/ownership/merge/update.ts";
+import { apply } from "../../lib/apply/merge/apply.ts";
+import { update } from "../../lib/apply/merge/update.ts";
+import { createCatalog } from "../../lib/kube/catalog.ts";
 
 export function widgetCrd(group, properties, version = {}) {
   const schema = { openAPIV3Schema: { type: "object", properties } };

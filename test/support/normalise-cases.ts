@@ -1,4 +1,4 @@
-import { readDocuments } from "../../lib/engine/kube/documents.ts";
+import { readDocuments } from "../../lib/kube/yaml/documents.ts";
 
 export const yaml = (text) => [...readDocuments(`value: ${text}`, "case.yaml")][0].value.value;
 

@@ -2,7 +2,7 @@ import { readFileSync } from "node:fs";
 import { createServer } from "node:https";
 import type { AddressInfo } from "node:net";
 import { json } from "node:stream/consumers";
-import { BUILTIN_KINDS, BUILTIN_TYPES } from "../../lib/engine/kube/builtin-schemas.generated.ts";
+import { BUILTIN_KINDS, BUILTIN_TYPES } from "../../lib/kube/schema/builtin-schemas.generated.ts";
 import { eventually } from "./processes.ts";
 
 const ZEROS = { string: "", bytes: "", integer: 0, number: 0, "int-or-string": 0, boolean: false };

@@ -1,4 +1,4 @@
-import { formatPath } from "../../lib/engine/kube/field-path.ts";
+import { formatPath } from "../../lib/base/field-path.ts";
 
 export const CONTAINER = ["spec", "template", "spec", "containers", { key: { name: "web" } }];
 

@@ -1,5 +1,5 @@
-import { type ApplicationPlan, type Plan, totalsOf } from "../../lib/engine/plan/plan.ts";
-import type { Change, Resource } from "../../lib/engine/plan/resource.ts";
+import { type ApplicationPlan, type Plan, totalsOf } from "../../lib/plan/model/plan.ts";
+import type { Change, Resource } from "../../lib/plan/model/resource.ts";
 
 export function change(
   path: string,

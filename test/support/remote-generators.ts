@@ -1,7 +1,7 @@
 import { inspect } from "node:util";
 import { expect } from "vitest";
 import { createRemoteInputs } from "../../lib/adapters/remote-inputs.ts";
-import { Failure, invalidInput } from "../../lib/engine/failure.ts";
+import { Failure, invalidInput } from "../../lib/base/failure.ts";
 
 export const CANARY = "canary-7d1e9f";
 export const TOKEN_REF = { secretName: "forge", key: "token" };

@@ -3,7 +3,7 @@ import { createServer } from "node:http";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { onTestFinished } from "vitest";
-import { serveGit } from "../../cli/demo/git-server.ts";
+import { serveGit } from "../../cli/commands/demo/git-server.ts";
 import { close, listen } from "../../infra/emulator/listen.ts";
 import { createCheckout } from "./checkout.ts";
 

@@ -1,7 +1,7 @@
 import { randomBytes } from "node:crypto";
-import { toApplicationSet } from "../../lib/engine/appset/application-set.ts";
-import { expandSet } from "../../lib/engine/appset/expand.ts";
-import { toCluster } from "../../lib/engine/sources/argo-secrets.ts";
+import { toApplicationSet } from "../../lib/argo/appset/application-set.ts";
+import { expandSet } from "../../lib/argo/appset/expand.ts";
+import { toCluster } from "../../lib/argo/installation/secrets.ts";
 import { memoryTree, secret } from "./fixtures.ts";
 
 export const REPOSITORY = "https://git.example.test/deploy.git";

@@ -3,7 +3,7 @@ import { request } from "node:https";
 import { text } from "node:stream/consumers";
 import { pathOf } from "../../lib/adapters/cluster/connection.ts";
 import { openClusterWriter } from "../../lib/adapters/cluster/writer.ts";
-import { createCatalog } from "../../lib/engine/kube/catalog.ts";
+import { createCatalog } from "../../lib/kube/catalog.ts";
 import { requestSync } from "../../lib/service/sync/request.ts";
 import { application, argoSecret, stream } from "./fixtures.ts";
 import { startKubernetes } from "./kubernetes.ts";

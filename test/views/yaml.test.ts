@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { canonicalJson } from "../../lib/engine/json.ts";
-import { readDocuments } from "../../lib/engine/kube/documents.ts";
+import { canonicalJson } from "../../lib/base/json.ts";
+import { readDocuments } from "../../lib/kube/yaml/documents.ts";
 import { yamlStream } from "../../lib/views/yaml.ts";
 
 const piece = fc.constantFrom(

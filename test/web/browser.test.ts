@@ -1,6 +1,6 @@
 import { request as httpRequest } from "node:http";
 import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
-import { keepPlan } from "../../lib/service/pulls/plans.ts";
+import { keepPlan } from "../../lib/service/forge/plans.ts";
 import { startDev } from "../support/dev.ts";
 import { application, change, failed, planOf, resource, SHOP } from "../support/plan-views.ts";
 import { describeWith } from "../support/programs.ts";

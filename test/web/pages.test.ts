@@ -1,9 +1,9 @@
 import { expect, test } from "vitest";
-import { referenceKey } from "../../lib/engine/dependencies/input.ts";
-import { blame } from "../../lib/service/blame.ts";
-import { fleetOverview } from "../../lib/service/guard/overview.ts";
-import { keepPlan } from "../../lib/service/pulls/plans.ts";
-import { MAX_SYNCS_READ } from "../../lib/service/web/fleet.ts";
+import { referenceKey } from "../../lib/dataflow/input.ts";
+import { keepPlan } from "../../lib/service/forge/plans.ts";
+import { blame } from "../../lib/service/queries/blame.ts";
+import { fleetOverview } from "../../lib/service/queries/overview.ts";
+import { MAX_SYNCS_READ } from "../../lib/service/queries/web/fleet.ts";
 import { statusText } from "../../lib/views/status.ts";
 import { offers, takes } from "../support/dependencies.ts";
 import { argoSecret, configMap, deployment, review, secret, stream } from "../support/fixtures.ts";

@@ -5,7 +5,7 @@ import { BatchWriteItemCommand } from "@aws-sdk/client-dynamodb";
 import { startEmulator } from "../../infra/emulator/emulator.ts";
 import { createStore } from "../../lib/adapters/store/store.ts";
 import { FORMAT, keyAttributes } from "../../lib/adapters/store/table.ts";
-import { parseYaml } from "../../lib/engine/kube/yaml.ts";
+import { parseYaml } from "../../lib/kube/yaml/yaml.ts";
 import { application } from "../support/fixtures.ts";
 
 export const TOKEN = "an-api-token";

@@ -1,4 +1,4 @@
-import { SESSION_SECONDS } from "../../../lib/service/web/session.ts";
+import { SESSION_SECONDS } from "../../../lib/service/queries/web/session.ts";
 import type { Request } from "../../http.ts";
 
 const NAME = "driftgate-session";

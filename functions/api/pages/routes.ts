@@ -1,11 +1,15 @@
-import { invalidInput } from "../../../lib/engine/failure.ts";
-import { getHistory, getRevisionPlan } from "../../../lib/service/applications.ts";
-import { blameObject } from "../../../lib/service/blame.ts";
-import { guardRecordOf } from "../../../lib/service/guard/overview.ts";
-import type { Ports } from "../../../lib/service/ports.ts";
-import { type Inspected, inspectApplication, listObjects } from "../../../lib/service/web/application.ts";
-import { listDependencies } from "../../../lib/service/web/dependencies.ts";
-import { listFleet, STATES } from "../../../lib/service/web/fleet.ts";
+import { invalidInput } from "../../../lib/base/failure.ts";
+import type { Ports } from "../../../lib/service/ports/ports.ts";
+import { getHistory, getRevisionPlan } from "../../../lib/service/queries/applications.ts";
+import { blameObject } from "../../../lib/service/queries/blame.ts";
+import { guardRecordOf } from "../../../lib/service/queries/overview.ts";
+import {
+  type Inspected,
+  inspectApplication,
+  listObjects,
+} from "../../../lib/service/queries/web/application.ts";
+import { listDependencies } from "../../../lib/service/queries/web/dependencies.ts";
+import { listFleet, STATES } from "../../../lib/service/queries/web/fleet.ts";
 import { addressOf, type PageName } from "../../../lib/views/web/addresses.ts";
 import { applicationView } from "../../../lib/views/web/application.ts";
 import { dependenciesView } from "../../../lib/views/web/dependencies.ts";
@@ -18,9 +22,9 @@ import { objectsView } from "../../../lib/views/web/objects.ts";
 import { link } from "../../../lib/views/web/parts.ts";
 import { revisionPlanView } from "../../../lib/views/web/plan.ts";
 import type { Reply, Request } from "../../http.ts";
-import { isPossibleId } from "../named-route.ts";
-import { planReply } from "../plan-reply.ts";
-import { wholeNumberIn } from "../query.ts";
+import { isPossibleId } from "../routing/named-route.ts";
+import { planReply } from "../routing/plan-reply.ts";
+import { wholeNumberIn } from "../routing/query.ts";
 import { PAGE_HEADERS, pageReply } from "./reply.ts";
 
 export type PagePorts = Pick<Ports, "store" | "clock">;

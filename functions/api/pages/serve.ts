@@ -1,5 +1,5 @@
-import { own } from "../../../lib/engine/json.ts";
-import { isOpenSession, openSession, type SessionPorts } from "../../../lib/service/web/session.ts";
+import { own } from "../../../lib/base/json.ts";
+import { isOpenSession, openSession, type SessionPorts } from "../../../lib/service/queries/web/session.ts";
 import { addressOf, type PageName } from "../../../lib/views/web/addresses.ts";
 import { bareDocument } from "../../../lib/views/web/document.ts";
 import { problemView, signInView } from "../../../lib/views/web/notices.ts";

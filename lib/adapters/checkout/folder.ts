@@ -1,8 +1,8 @@
 import { existsSync, readdirSync, statSync } from "node:fs";
 import { join, resolve } from "node:path";
-import { invalidInput } from "../../engine/failure.ts";
-import { resolveTarget, type Target } from "../../engine/sources/revision.ts";
-import type { Tree } from "../../engine/sources/tree.ts";
+import { resolveTarget, type Target } from "../../argo/application/revision.ts";
+import { invalidInput } from "../../base/failure.ts";
+import type { Tree } from "../../repository/tree.ts";
 import { gitIn, NO_COMMIT } from "./git.ts";
 import { listOnDisk, readOnDisk, treeOf } from "./listing.ts";
 

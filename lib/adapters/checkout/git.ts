@@ -1,7 +1,7 @@
 import { execFile } from "node:child_process";
 import { isAbsolute } from "node:path";
-import { Failure, invalidInput } from "../../engine/failure.ts";
-import { batched } from "../../service/concurrency.ts";
+import { batched } from "../../base/concurrency.ts";
+import { Failure, invalidInput } from "../../base/failure.ts";
 import { type Listed, readOnDisk } from "./listing.ts";
 
 export const NO_COMMIT = "0".repeat(40);

@@ -1,7 +1,7 @@
 import { lstatSync, readFileSync, readlinkSync } from "node:fs";
 import { join } from "node:path";
-import type { Tree, TreeEntry } from "../../engine/sources/tree.ts";
-import { remember } from "../../service/concurrency.ts";
+import { remember } from "../../base/concurrency.ts";
+import type { Tree, TreeEntry } from "../../repository/tree.ts";
 
 export type Listed = TreeEntry & { readonly path: string };
 

@@ -1,5 +1,5 @@
-import { findRepository } from "../../engine/sources/repository-url.ts";
-import { remember } from "../../service/concurrency.ts";
+import { remember } from "../../base/concurrency.ts";
+import { findRepository } from "../../repository/repository-url.ts";
 import { gitIn, NO_COMMIT } from "./git.ts";
 import { type Listed, listOnDisk, treeOf } from "./listing.ts";
 

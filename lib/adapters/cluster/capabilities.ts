@@ -1,8 +1,8 @@
 import pLimit from "p-limit";
 import * as z from "zod";
-import { compareText } from "../../engine/json.ts";
-import type { Capabilities } from "../../engine/sources/job.ts";
-import { type HttpReply, readReply } from "../http-client.ts";
+import { compareText } from "../../base/json.ts";
+import type { Capabilities } from "../../kube/capabilities.ts";
+import { type HttpReply, readReply } from "../http/client.ts";
 
 /** Gives a reply whose status is 2xx or among `tolerated`, and throws on any other. */
 export type ReadPath = (

@@ -1,7 +1,7 @@
 import * as z from "zod";
-import type { ClusterAccess, ClusterReader } from "../../engine/appset/remote-inputs.ts";
-import type { JsonObject } from "../../engine/json.ts";
-import { expectSuccess, readReply, unavailableAt, urlBelow } from "../http-client.ts";
+import type { ClusterAccess, ClusterReader } from "../../argo/appset/generators/remote-inputs.ts";
+import type { JsonObject } from "../../base/json.ts";
+import { expectSuccess, readReply, unavailableAt, urlBelow } from "../http/client.ts";
 import { type ReadPath, readCapabilities } from "./capabilities.ts";
 import { type ClusterCredentials, readClusterConfig } from "./config.ts";
 import { objectShape, openConnection, pathOf, type Refusals, SECRET_REFUSALS } from "./connection.ts";

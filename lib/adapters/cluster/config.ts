@@ -1,8 +1,8 @@
 import * as z from "zod";
-import { Failure, within } from "../../engine/failure.ts";
-import { readJson } from "../../engine/kube/documents.ts";
-import { validate } from "../../engine/validate.ts";
-import type { Tls } from "../http-client.ts";
+import { Failure, within } from "../../base/failure.ts";
+import { validate } from "../../base/validate.ts";
+import { readJson } from "../../kube/yaml/documents.ts";
+import type { Tls } from "../http/client.ts";
 import { eksToken } from "./eks/tokens.ts";
 
 export type ClusterCredentials = {

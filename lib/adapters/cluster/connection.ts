@@ -1,9 +1,9 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import * as z from "zod";
-import type { Collection } from "../../engine/appset/remote-inputs.ts";
-import { invalidInput } from "../../engine/failure.ts";
-import { isObject, type JsonObject } from "../../engine/json.ts";
-import { type HttpReply, type HttpRequest, send, unavailableAt } from "../http-client.ts";
+import type { Collection } from "../../argo/appset/generators/remote-inputs.ts";
+import { invalidInput } from "../../base/failure.ts";
+import { isObject, type JsonObject } from "../../base/json.ts";
+import { type HttpReply, type HttpRequest, send, unavailableAt } from "../http/client.ts";
 import type { ClusterCredentials } from "./config.ts";
 
 type Connection = {

@@ -1,10 +1,10 @@
 import { spawn } from "node:child_process";
 import { resolve, sep } from "node:path";
 import * as z from "zod";
-import { Failure, within } from "../../engine/failure.ts";
-import { stringifyJson } from "../../engine/json.ts";
-import { validate } from "../../engine/validate.ts";
-import type { Tls } from "../http-client.ts";
+import { Failure, within } from "../../base/failure.ts";
+import { stringifyJson } from "../../base/json.ts";
+import { validate } from "../../base/validate.ts";
+import type { Tls } from "../http/client.ts";
 import type { ExecConfig } from "./kubeconfig-files.ts";
 
 export type Identity = { readonly token?: string; readonly client?: Tls["client"] };

@@ -1,9 +1,9 @@
 import * as z from "zod";
-import { isObject, type JsonObject } from "../../engine/json.ts";
-import { customKind, type Kind, withSchema } from "../../engine/kube/catalog.ts";
-import { splitApiVersion } from "../../engine/kube/manifest.ts";
-import { schemaInDocument } from "../../engine/kube/openapi-document.ts";
-import { readReply } from "../http-client.ts";
+import { isObject, type JsonObject } from "../../base/json.ts";
+import { customKind, type Kind, withSchema } from "../../kube/catalog.ts";
+import { splitApiVersion } from "../../kube/manifest.ts";
+import { schemaInDocument } from "../../kube/openapi-document.ts";
+import { readReply } from "../http/client.ts";
 import type { ReadPath } from "./capabilities.ts";
 
 const resourceListShape = z.lazy(() =>

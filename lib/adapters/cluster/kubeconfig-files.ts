@@ -2,10 +2,10 @@ import { readFile } from "node:fs/promises";
 import { homedir } from "node:os";
 import { delimiter, dirname, join, resolve } from "node:path";
 import * as z from "zod";
-import { Failure, invalidInput, within } from "../../engine/failure.ts";
-import type { Json } from "../../engine/json.ts";
-import { readFirstDocument } from "../../engine/kube/documents.ts";
-import { validate } from "../../engine/validate.ts";
+import { Failure, invalidInput, within } from "../../base/failure.ts";
+import type { Json } from "../../base/json.ts";
+import { validate } from "../../base/validate.ts";
+import { readFirstDocument } from "../../kube/yaml/documents.ts";
 
 const text = z.lazy(() => z.string().nullish());
 const base64 = z.lazy(() =>

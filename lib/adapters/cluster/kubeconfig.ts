@@ -1,12 +1,12 @@
 import { readFile } from "node:fs/promises";
 import { resolve } from "node:path";
 import * as z from "zod";
-import type { ClusterReader } from "../../engine/appset/remote-inputs.ts";
-import { Failure, invalidInput, within, withinAsync } from "../../engine/failure.ts";
-import { type JsonObject, stringifyJson } from "../../engine/json.ts";
-import { normaliseServer } from "../../engine/kube/identity.ts";
-import type { Manifest } from "../../engine/kube/manifest.ts";
-import { expectSuccess, readReply, type Tls, urlBelow } from "../http-client.ts";
+import type { ClusterReader } from "../../argo/appset/generators/remote-inputs.ts";
+import { Failure, invalidInput, within, withinAsync } from "../../base/failure.ts";
+import { type JsonObject, stringifyJson } from "../../base/json.ts";
+import { normaliseServer } from "../../kube/identity.ts";
+import type { Manifest } from "../../kube/manifest.ts";
+import { expectSuccess, readReply, type Tls, urlBelow } from "../http/client.ts";
 import { connectCluster } from "./client.ts";
 import { openConnection, pathOf } from "./connection.ts";
 import { type Identity, runExecPlugin } from "./exec-plugin.ts";

@@ -1,7 +1,7 @@
 import * as z from "zod";
-import { unlessFailing } from "../../engine/failure.ts";
-import { Refused } from "../../service/cluster-port.ts";
-import { expectSuccess, type HttpReply, readReply, unavailableAt } from "../http-client.ts";
+import { unlessFailing } from "../../base/failure.ts";
+import { Refused } from "../../service/ports/cluster-writer.ts";
+import { expectSuccess, type HttpReply, readReply, unavailableAt } from "../http/client.ts";
 import { SECRET_REFUSALS } from "./connection.ts";
 
 const statusShape = z.lazy(() =>

@@ -1,9 +1,9 @@
-import type { Collection } from "../../engine/appset/remote-inputs.ts";
-import { FIELD_MANAGER } from "../../engine/guard/settings.ts";
-import { type JsonObject, stringifyJson, textAt } from "../../engine/json.ts";
-import { safeAsYaml } from "../../engine/sources/job.ts";
-import type { OpenClusterWriter, WriteOptions } from "../../service/cluster-port.ts";
-import { type HttpReply, type Query, readReply, urlBelow } from "../http-client.ts";
+import { FIELD_MANAGER } from "../../argo/application/guard-settings.ts";
+import type { Collection } from "../../argo/appset/generators/remote-inputs.ts";
+import { type JsonObject, stringifyJson, textAt } from "../../base/json.ts";
+import { safeAsYaml } from "../../render/renderer/job.ts";
+import type { OpenClusterWriter, WriteOptions } from "../../service/ports/cluster-writer.ts";
+import { type HttpReply, type Query, readReply, urlBelow } from "../http/client.ts";
 import { readClusterConfig } from "./config.ts";
 import { objectShape, openConnection, pathOf } from "./connection.ts";
 import { expectAccepted } from "./write-errors.ts";

@@ -1,6 +1,6 @@
 import * as z from "zod";
-import type { ForgeAccess, ForgeKind } from "../../engine/appset/remote-inputs.ts";
-import type { Clock } from "../../service/ports.ts";
+import type { ForgeAccess, ForgeKind } from "../../argo/appset/generators/remote-inputs.ts";
+import type { Clock } from "../../service/ports/ports.ts";
 import {
   expectSuccess,
   type HttpReply,
@@ -10,7 +10,7 @@ import {
   send,
   unavailableAt,
   urlBelow,
-} from "../http-client.ts";
+} from "../http/client.ts";
 import { withinRateLimit } from "./rate-limit.ts";
 
 const MAX_PAGES = 100;

@@ -1,5 +1,5 @@
 import type { ZodType } from "zod";
-import type { Branch, ForgeRepository } from "../../engine/appset/remote-inputs.ts";
+import type { Branch, ForgeRepository } from "../../argo/appset/generators/remote-inputs.ts";
 import type { ForgeApi } from "./api.ts";
 
 /** The branches of a GitHub or Gitea repository, whose route is `repository`. */

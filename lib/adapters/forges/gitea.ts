@@ -1,6 +1,6 @@
 import * as z from "zod";
-import type { Forge, ForgeAccess, ForgeRepository } from "../../engine/appset/remote-inputs.ts";
-import type { Clock } from "../../service/ports.ts";
+import type { Forge, ForgeAccess, ForgeRepository } from "../../argo/appset/generators/remote-inputs.ts";
+import type { Clock } from "../../service/ports/ports.ts";
 import { createForgeApi, type ForgeApi } from "./api.ts";
 import { branchReader } from "./branches.ts";
 import { openPulls } from "./pulls.ts";

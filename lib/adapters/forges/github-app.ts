@@ -1,11 +1,11 @@
 import { createPrivateKey, type KeyObject, sign } from "node:crypto";
 import * as z from "zod";
-import { digest } from "../../engine/digest.ts";
-import { Failure } from "../../engine/failure.ts";
-import { baseOf, parseHttpUrl } from "../../engine/http-url.ts";
-import { findRepository } from "../../engine/sources/repository-url.ts";
-import type { Clock } from "../../service/ports.ts";
-import { expectSuccess, readReply, send, urlBelow } from "../http-client.ts";
+import { digest } from "../../base/digest.ts";
+import { Failure } from "../../base/failure.ts";
+import { baseOf, parseHttpUrl } from "../../base/http-url.ts";
+import { findRepository } from "../../repository/repository-url.ts";
+import type { Clock } from "../../service/ports/ports.ts";
+import { expectSuccess, readReply, send, urlBelow } from "../http/client.ts";
 import { SYSTEM_CLOCK, withinRateLimit } from "./rate-limit.ts";
 
 type SecretData = Readonly<Record<string, string>>;
@@ -19,7 +19,7 @@ type Access = {
   readonly repository: readonly string[];
 };
 
-type Entry = { readonly askedFor: string; readonly token: Promise<string>; renewAt: number };
+type CachedToken = { readonly askedFor: string; readonly token: Promise<string>; renewAt: number };
 
 const MAX_CACHED_TOKENS = 256;
 /** A token lasts an hour, and must outlast the fetches that it is handed to. */
@@ -41,9 +41,9 @@ export const githubAppToken = createGithubAppTokens(SYSTEM_CLOCK);
 
 export function createGithubAppTokens(clock: Clock, capacity = MAX_CACHED_TOKENS) {
   // In order of last use.
-  const cache = new Map<string, Entry>();
+  const cache = new Map<string, CachedToken>();
 
-  function start(key: string, access: Access): Entry {
+  function start(key: string, access: Access): CachedToken {
     const token = requestToken(access, clock).then(
       ({ token, expires_at }) => {
         entry.renewAt = Date.parse(expires_at) - RENEW_EARLY_MILLISECONDS;
@@ -54,7 +54,11 @@ export function createGithubAppTokens(clock: Clock, capacity = MAX_CACHED_TOKENS
         throw error;
       },
     );
-    const entry: Entry = { askedFor: access.repository.join("/"), token, renewAt: Number.POSITIVE_INFINITY };
+    const entry: CachedToken = {
+      askedFor: access.repository.join("/"),
+      token,
+      renewAt: Number.POSITIVE_INFINITY,
+    };
     return entry;
   }
 

@@ -1,6 +1,11 @@
 import * as z from "zod";
-import type { Forge, ForgeAccess, ForgeRepository, PullRequest } from "../../engine/appset/remote-inputs.ts";
-import type { Clock } from "../../service/ports.ts";
+import type {
+  Forge,
+  ForgeAccess,
+  ForgeRepository,
+  PullRequest,
+} from "../../argo/appset/generators/remote-inputs.ts";
+import type { Clock } from "../../service/ports/ports.ts";
 import { createForgeApi, type ForgeApi } from "./api.ts";
 
 const mergeRequestShape = z.lazy(() =>

@@ -1,6 +1,6 @@
 import * as z from "zod";
-import type { PullRequest, PullRequestQuery } from "../../engine/appset/remote-inputs.ts";
-import type { Query } from "../http-client.ts";
+import type { PullRequest, PullRequestQuery } from "../../argo/appset/generators/remote-inputs.ts";
+import type { Query } from "../http/client.ts";
 import type { ForgeApi } from "./api.ts";
 
 // Gitea modelled its pull requests on GitHub's.

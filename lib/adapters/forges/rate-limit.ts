@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import type { Clock } from "../../service/ports.ts";
-import { type HttpReply, unavailableAt } from "../http-client.ts";
+import type { Clock } from "../../service/ports/ports.ts";
+import { type HttpReply, unavailableAt } from "../http/client.ts";
 
 export const SYSTEM_CLOCK: Clock = { now: Date.now, sleep };
 

@@ -1,8 +1,8 @@
-import { invalidInput } from "../../engine/failure.ts";
-import { at, isList, type Json, own, textAt } from "../../engine/json.ts";
-import { readJson } from "../../engine/kube/documents.ts";
-import { findRepository } from "../../engine/sources/repository-url.ts";
-import type { ForgeEvent } from "../../service/records.ts";
+import { invalidInput } from "../../base/failure.ts";
+import { at, isList, type Json, own, textAt } from "../../base/json.ts";
+import { readJson } from "../../kube/yaml/documents.ts";
+import { findRepository } from "../../repository/repository-url.ts";
+import type { ForgeEvent } from "../../service/state/records.ts";
 import { type Delivery, payloadOf } from "./webhooks/delivery.ts";
 import { SENDERS, type Sender } from "./webhooks/senders.ts";
 

@@ -1,4 +1,4 @@
-import { Failure } from "../../engine/failure.ts";
+import { Failure } from "../../base/failure.ts";
 
 /** The server understood the request and declined it. A simpler request may still work. */
 export class Refusal extends Failure {

@@ -1,6 +1,6 @@
-import { Failure, invalidInput, withinAsync } from "../../engine/failure.ts";
-import type { GitAccess } from "../../service/ports.ts";
-import type { History } from "../../service/pulls/ports.ts";
+import { Failure, invalidInput, withinAsync } from "../../base/failure.ts";
+import type { GitAccess } from "../../desired/access/ports.ts";
+import type { History } from "../../service/ports/forge.ts";
 import { corrupt } from "./errors.ts";
 import { fetchCommits, type Objects } from "./fetch.ts";
 import { parentIds } from "./objects.ts";

@@ -1,5 +1,5 @@
-import { invalidInput } from "../../engine/failure.ts";
-import type { TreeEntry } from "../../engine/sources/tree.ts";
+import { invalidInput } from "../../base/failure.ts";
+import type { TreeEntry } from "../../repository/tree.ts";
 import { corrupt, tooMany } from "./errors.ts";
 
 const MAX_TREE_ENTRIES = 500_000;

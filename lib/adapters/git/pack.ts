@@ -8,7 +8,7 @@ export type GitObject = { readonly type: "commit" | "tree" | "blob" | "tag"; rea
 type PackLimits = { readonly objectBytes: number; readonly totalBytes: number };
 
 /** `base` is the offset or the id of the object that a delta builds on. */
-type Entry = { readonly offset: number; readonly data: Buffer } & (
+type PackedObject = { readonly offset: number; readonly data: Buffer } & (
   | { readonly type: GitObject["type"] }
   | { readonly base: number | string }
 );
@@ -31,7 +31,7 @@ export function parsePack(pack: Buffer, limits = DEFAULT_LIMITS): Map<string, Gi
   };
 
   const ready: (GitObject & { offset: number })[] = [];
-  const waiting = new Map<number | string, Entry[]>();
+  const waiting = new Map<number | string, PackedObject[]>();
   for (const entry of readEntries(pack, limits.objectBytes)) {
     spend(entry.data.length);
     if ("type" in entry) ready.push(entry);
@@ -57,7 +57,7 @@ export function parsePack(pack: Buffer, limits = DEFAULT_LIMITS): Map<string, Gi
   return objects;
 }
 
-function* readEntries(pack: Buffer, maxBytes: number): Generator<Entry> {
+function* readEntries(pack: Buffer, maxBytes: number): Generator<PackedObject> {
   const end = pack.length - SHA_BYTES;
   if (end < HEADER_BYTES || pack.toString("latin1", 0, 4) !== "PACK") throw corrupt("no pack");
   const body = pack.subarray(0, end);

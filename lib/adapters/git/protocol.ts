@@ -1,4 +1,4 @@
-import { Failure } from "../../engine/failure.ts";
+import { Failure } from "../../base/failure.ts";
 import { DELIMITER, encodePackets, FLUSH, readLines, readPack } from "./pkt-line.ts";
 import type { Transport } from "./transport.ts";
 

@@ -1,7 +1,7 @@
-import { Failure, invalidInput, withinAsync } from "../../engine/failure.ts";
-import type { Tree, TreeEntry } from "../../engine/sources/tree.ts";
-import { batched, remember } from "../../service/concurrency.ts";
-import type { Git, Remote } from "../../service/ports.ts";
+import { batched, remember } from "../../base/concurrency.ts";
+import { Failure, invalidInput, withinAsync } from "../../base/failure.ts";
+import type { Git, Remote } from "../../desired/access/ports.ts";
+import type { Tree, TreeEntry } from "../../repository/tree.ts";
 import { corrupt, Refusal } from "./errors.ts";
 import { fetchCommits, fetchObjects, type Objects } from "./fetch.ts";
 import { parseTree, pointedId } from "./objects.ts";

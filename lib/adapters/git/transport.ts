@@ -1,5 +1,5 @@
-import { Failure } from "../../engine/failure.ts";
-import type { GitAccess } from "../../service/ports.ts";
+import { Failure } from "../../base/failure.ts";
+import type { GitAccess } from "../../desired/access/ports.ts";
 import { Refusal, tooLarge } from "./errors.ts";
 
 type TransportLimits = {

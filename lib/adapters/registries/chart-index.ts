@@ -1,10 +1,10 @@
 import { deflateRawSync, inflateRawSync } from "node:zlib";
 import * as z from "zod";
-import { attempt, Failure, invalidInput } from "../../engine/failure.ts";
-import { at, isList, isObject, type Json, type JsonObject } from "../../engine/json.ts";
-import { readJson } from "../../engine/kube/documents.ts";
-import { parseYaml } from "../../engine/kube/yaml.ts";
-import { remember } from "../../service/concurrency.ts";
+import { remember } from "../../base/concurrency.ts";
+import { attempt, Failure, invalidInput } from "../../base/failure.ts";
+import { at, isList, isObject, type Json, type JsonObject } from "../../base/json.ts";
+import { readJson } from "../../kube/yaml/documents.ts";
+import { parseYaml } from "../../kube/yaml/yaml.ts";
 
 // An index can be tens of MB, and ten times that once parsed. So it is cut into one section per chart,
 // kept compressed, and only the sections that are asked for are parsed.

@@ -1,18 +1,18 @@
 import pLimit from "p-limit";
-import { highestVersion } from "../../engine/sources/versions.ts";
-import type { RegistryAccess } from "../../service/ports.ts";
-import { readingFrom, unavailableAt } from "../http-client.ts";
+import type { RegistryAccess } from "../../desired/access/ports.ts";
+import { highestVersion } from "../../repository/versions.ts";
+import { readingFrom, unavailableAt } from "../http/client.ts";
 import { boundedCache, type Cache } from "./cache.ts";
 import { type ChartIndex, type Release, readIndex } from "./chart-index.ts";
 import type { Archive } from "./oci.ts";
 import {
   checkDigest,
+  describeUrl,
   expectFound,
   get,
   httpUrl,
   identityOf,
   isDowngrade,
-  placeOf,
   REPLY_BYTES,
 } from "./requests.ts";
 
@@ -21,13 +21,13 @@ const INDEXES_AT_ONCE = 2;
 
 /** A repository's query, such as a storage account's signature, goes with each of its files. */
 function below(repository: URL, reference: string): URL | undefined {
-  const url = httpUrl(reference, new URL(placeOf(repository).replace(/\/?$/, "/")));
+  const url = httpUrl(reference, new URL(describeUrl(repository).replace(/\/?$/, "/")));
   if (url?.origin === repository.origin && !URL.canParse(reference)) url.search ||= repository.search;
   return url;
 }
 
 export function indexUrl(repository: URL): URL {
-  return new URL(`${placeOf(repository).replace(/\/$/, "")}/index.yaml${repository.search}`);
+  return new URL(`${describeUrl(repository).replace(/\/$/, "")}/index.yaml${repository.search}`);
 }
 
 /** Chart repositories that are an index.yaml and archives over HTTP. */
@@ -36,7 +36,7 @@ export function openChartRepositories(access: RegistryAccess, downloads: Cache<B
   const inTurn = pLimit(INDEXES_AT_ONCE);
 
   async function fetchFile(url: URL, credentialUrl: URL, replyBytes: number): Promise<Buffer> {
-    const identity = identityOf(await access.credentialFor(placeOf(credentialUrl)));
+    const identity = identityOf(await access.credentialFor(describeUrl(credentialUrl)));
     return expectFound(await get(access, url, identity, { replyBytes }), identity).body;
   }
 
@@ -75,7 +75,7 @@ export function openChartRepositories(access: RegistryAccess, downloads: Cache<B
     const passes = url.origin === repository.origin || (passCredentials && !isDowngrade(repository, url));
     const content = await download(url, passes ? repository : url);
     if (found.digest) checkDigest(url, content, found.digest.toLowerCase().replace(/^(?!\w+:)/, "sha256:"));
-    return { place: placeOf(url), content, format: "chart" };
+    return { place: describeUrl(url), content, format: "chart" };
   }
 
   return { releases, release, archive, download };

@@ -1,9 +1,9 @@
 import * as z from "zod";
-import { Failure } from "../../engine/failure.ts";
-import { isLoopback } from "../../engine/sources/chart-url.ts";
-import { RefusedHosts } from "../../engine/sources/refused-hosts.ts";
-import type { RegistryAccess } from "../../service/ports.ts";
-import { type HttpReply, readReply, unavailableAt } from "../http-client.ts";
+import { Failure } from "../../base/failure.ts";
+import type { RegistryAccess } from "../../desired/access/ports.ts";
+import { isLoopback } from "../../repository/chart-url.ts";
+import { RefusedHosts } from "../../repository/refused-hosts.ts";
+import { type HttpReply, readReply, unavailableAt } from "../http/client.ts";
 import { expectFound, get, httpUrl, identityOf, isDowngrade, isSet, type Reply } from "./requests.ts";
 
 /** One repository of a registry, with the scheme found and the signing in done. */

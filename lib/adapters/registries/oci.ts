@@ -1,12 +1,12 @@
 import * as z from "zod";
-import { Failure, invalidInput } from "../../engine/failure.ts";
-import { registryUrl } from "../../engine/sources/chart-url.ts";
-import { remember } from "../../service/concurrency.ts";
-import type { RegistryAccess } from "../../service/ports.ts";
-import { readReply, unavailableAt } from "../http-client.ts";
+import { remember } from "../../base/concurrency.ts";
+import { Failure, invalidInput } from "../../base/failure.ts";
+import type { RegistryAccess } from "../../desired/access/ports.ts";
+import { registryUrl } from "../../repository/chart-url.ts";
+import { readReply, unavailableAt } from "../http/client.ts";
 import type { Cache } from "./cache.ts";
 import { type OciSession, openSession } from "./oci-session.ts";
-import { checkDigest, DIGEST, digestOf, httpUrl, placeOf, REPLY_BYTES } from "./requests.ts";
+import { checkDigest, DIGEST, describeUrl, digestOf, httpUrl, REPLY_BYTES } from "./requests.ts";
 
 export type Archive = {
   readonly place: string;
@@ -63,7 +63,7 @@ export function openOci(access: RegistryAccess, downloads: Cache<Buffer>) {
   async function manifest(repository: URL, reference: string): Promise<Manifest> {
     if (!TAG.test(reference) && !DIGEST.test(reference)) {
       const problem = `${JSON.stringify(reference)} is not a tag, a version range or a digest`;
-      throw invalidInput(`${placeOf(repository)}: ${problem}`);
+      throw invalidInput(`${describeUrl(repository)}: ${problem}`);
     }
     const found = remember(manifests, `${repository.href} ${reference}`, async () =>
       fetchManifest(await sessionOf(repository), reference),
@@ -83,7 +83,7 @@ export function openOci(access: RegistryAccess, downloads: Cache<Buffer>) {
       checkDigest(url, body, digest);
       return body;
     });
-    return { place: placeOf(url), content, format };
+    return { place: describeUrl(url), content, format };
   }
 
   return { tags, manifest, archive };
@@ -120,13 +120,15 @@ function contentLayer({ url, config, layers }: Manifest): { digest: string; form
   if (!layers) {
     throw new Failure(
       "unsupported",
-      `${placeOf(url)}: a list of manifests is not supported; name one of them`,
+      `${describeUrl(url)}: a list of manifests is not supported; name one of them`,
     );
   }
   const archives = layers.filter(({ mediaType }) => /[./]tar(?:[+.]gzip)?$/.test(mediaType));
   const [layer] = archives;
   if (!layer || archives.length > 1) {
-    throw invalidInput(`${placeOf(url)}: expected one tar or tar+gzip layer, but found ${archives.length}`);
+    throw invalidInput(
+      `${describeUrl(url)}: expected one tar or tar+gzip layer, but found ${archives.length}`,
+    );
   }
   const isChart = layer.mediaType === CHART_LAYER || config?.mediaType === CHART_CONFIG;
   return { ...layer, format: isChart ? "chart" : layer.mediaType.endsWith("gzip") ? "tar+gzip" : "tar" };

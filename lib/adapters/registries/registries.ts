@@ -1,15 +1,15 @@
 import pLimit from "p-limit";
-import { invalidInput, within } from "../../engine/failure.ts";
-import { unpackArchive, unpackTar } from "../../engine/sources/archive.ts";
-import { isOciUrl, registryUrl } from "../../engine/sources/chart-url.ts";
-import type { Registries } from "../../engine/sources/job.ts";
-import type { Tree } from "../../engine/sources/tree.ts";
-import { highestVersion, isRange } from "../../engine/sources/versions.ts";
-import type { RegistryAccess } from "../../service/ports.ts";
+import { invalidInput, within } from "../../base/failure.ts";
+import type { RegistryAccess } from "../../desired/access/ports.ts";
+import type { Registries } from "../../render/renderer/job.ts";
+import { unpackArchive, unpackTar } from "../../repository/archive.ts";
+import { isOciUrl, registryUrl } from "../../repository/chart-url.ts";
+import type { Tree } from "../../repository/tree.ts";
+import { highestVersion, isRange } from "../../repository/versions.ts";
 import { boundedCache, type Cache, weakCache } from "./cache.ts";
 import { indexUrl, openChartRepositories } from "./chart-repository.ts";
 import { type Archive, ociRepository, openOci, tagOf, versionOf } from "./oci.ts";
-import { DIGEST, digestOf, httpUrl, placeOf } from "./requests.ts";
+import { DIGEST, describeUrl, digestOf, httpUrl } from "./requests.ts";
 
 const KEPT_DOWNLOAD_BYTES = 64 << 20;
 const DOWNLOADS_AT_ONCE = 6;
@@ -85,7 +85,7 @@ function highestIn(place: URL, subject: string, range: string, versions: readonl
   const highest = highestVersion(range, versions);
   if (highest !== undefined) return highest;
   const cause = versions.length === 0 ? ", since it has none there" : "";
-  throw invalidInput(`${placeOf(place)}: no version of ${subject} matches ${range}${cause}`);
+  throw invalidInput(`${describeUrl(place)}: no version of ${subject} matches ${range}${cause}`);
 }
 
 /** A chart's archive holds one directory, whose name does not matter. */

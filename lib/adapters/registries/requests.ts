@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
-import { parseHttpUrl } from "../../engine/http-url.ts";
-import type { RegistryAccess } from "../../service/ports.ts";
-import { expectSuccess, type HttpReply, send, type Tls, unavailableAt } from "../http-client.ts";
+import { parseHttpUrl } from "../../base/http-url.ts";
+import type { RegistryAccess } from "../../desired/access/ports.ts";
+import { expectSuccess, type HttpReply, send, type Tls, unavailableAt } from "../http/client.ts";
 
 /** The keys of a repository Secret. */
 type SecretKeys = Readonly<Record<string, string>>;
@@ -40,7 +40,7 @@ export function httpUrl(text: string, base?: URL): URL | undefined {
 }
 
 /** Without the query, which may hold a signature. */
-export function placeOf(url: URL): string {
+export function describeUrl(url: URL): string {
   return `${url.origin}${url.pathname}`;
 }
 

@@ -1,4 +1,4 @@
-import type { AccessStore } from "../../service/guard/access.ts";
+import type { AccessStore } from "../../service/state/access-store.ts";
 import { updateAttributes } from "./attributes.ts";
 import { clusterKey, tokenAttribute } from "./guard-reader.ts";
 import { type Item, readItems, type Table, text } from "./table.ts";

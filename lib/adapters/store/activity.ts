@@ -1,5 +1,5 @@
-import { digest } from "../../engine/digest.ts";
-import type { ActivityStore } from "../../service/activity.ts";
+import { digest } from "../../base/digest.ts";
+import type { ActivityStore } from "../../service/state/activity.ts";
 import type { Key, Table } from "./table.ts";
 import { getValue, listValues, putUnlessOlder } from "./values.ts";
 

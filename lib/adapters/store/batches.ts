@@ -1,4 +1,4 @@
-import type { Batch, BatchResult, BatchStore } from "../../service/batches/ports.ts";
+import type { Batch, BatchResult, BatchStore } from "../../service/state/batch-store.ts";
 import { updateAttributes } from "./attributes.ts";
 import { LEASE } from "./leases.ts";
 import { type Key, number, type Table, unlessRefused, wasAccepted } from "./table.ts";

@@ -1,4 +1,4 @@
-import type { ExpiryStore } from "../../service/tidy.ts";
+import type { ExpiryStore } from "../../service/state/store.ts";
 import { updateAttributes } from "./attributes.ts";
 import { revisionKey } from "./fleet.ts";
 import { number, type Table, unlessRefused } from "./table.ts";

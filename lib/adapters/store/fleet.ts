@@ -1,9 +1,9 @@
-import { digest } from "../../engine/digest.ts";
-import { applicationId, clusterId } from "../../engine/kube/identity.ts";
-import { idOf } from "../../service/fleet.ts";
-import type { FleetStore } from "../../service/ports.ts";
-import type { AdoptionIntent, Pointer, Revision } from "../../service/records.ts";
-import { registrationId } from "../../service/registration-queries.ts";
+import { registrationId } from "../../argo/installation/registrations.ts";
+import { digest } from "../../base/digest.ts";
+import { applicationId, clusterId } from "../../kube/identity.ts";
+import { idOf } from "../../service/state/fleet.ts";
+import type { AdoptionIntent, Pointer, Revision } from "../../service/state/records.ts";
+import type { FleetStore } from "../../service/state/store.ts";
 import { updateAttributes } from "./attributes.ts";
 import { type Key, readItems, StoreError, type Table, unlessSuperseded } from "./table.ts";
 import { decode, getValue, listItems, listValues, putFenced, putOnce, putUnlessOlder } from "./values.ts";

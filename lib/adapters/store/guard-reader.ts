@@ -1,9 +1,9 @@
 import { gunzipSync } from "node:zlib";
-import type { Observation } from "../../engine/guard/observation.ts";
-import type { Sighted } from "../../engine/guard/sighting.ts";
-import { compareText, parseJson } from "../../engine/json.ts";
-import type { Claim } from "../../engine/ownership/claim.ts";
-import type { GuardReader, ObjectFacts } from "../../service/guard/ports.ts";
+import { compareText, parseJson } from "../../base/json.ts";
+import type { Claim } from "../../guard/claims/claim.ts";
+import type { Observation } from "../../guard/observation.ts";
+import type { Sighted } from "../../guard/sighting.ts";
+import type { GuardReader, ObjectFacts } from "../../service/state/guard-store.ts";
 import { type Item, type Key, readItems, type Table } from "./table.ts";
 
 export const clusterKey = (id: string): Key => ({ partition: `cluster#${id}`, sort: "cluster" });

@@ -1,7 +1,7 @@
 import { gzipSync } from "node:zlib";
-import { invalidInput } from "../../engine/failure.ts";
-import { stringifyJson } from "../../engine/json.ts";
-import type { GuardWriter } from "../../service/guard/ports.ts";
+import { invalidInput } from "../../base/failure.ts";
+import { stringifyJson } from "../../base/json.ts";
+import type { GuardWriter } from "../../service/state/guard-store.ts";
 import { updateAttributes } from "./attributes.ts";
 import { claimAttributes, clusterKey, objectKey } from "./guard-reader.ts";
 import { number, type Table, text, unlessSuperseded } from "./table.ts";

@@ -1,5 +1,5 @@
 import { UpdateItemCommand } from "@aws-sdk/client-dynamodb";
-import type { LeaseStore } from "../../service/ports.ts";
+import type { LeaseStore } from "../../service/state/store.ts";
 import {
   FORMAT,
   isConditionFailure,

@@ -1,6 +1,6 @@
-import { invalidInput } from "../../engine/failure.ts";
-import { isActive, type Pause, pauseId } from "../../engine/guard/pause.ts";
-import type { PauseStore } from "../../service/guard/ports.ts";
+import { invalidInput } from "../../base/failure.ts";
+import { isActive, type Pause, pauseId } from "../../guard/pause.ts";
+import type { PauseStore } from "../../service/state/guard-store.ts";
 import { updateAttributes } from "./attributes.ts";
 import { clusterKey } from "./guard-reader.ts";
 import { type Key, number, type Table, text, unlessRefused } from "./table.ts";

@@ -1,6 +1,6 @@
 import { DeleteItemCommand } from "@aws-sdk/client-dynamodb";
-import type { PullStore } from "../../service/pulls/ports.ts";
-import type { PullJob } from "../../service/records.ts";
+import type { PullStore } from "../../service/state/pull-store.ts";
+import type { PullJob } from "../../service/state/records.ts";
 import { updateAttributes } from "./attributes.ts";
 import { leaseStore } from "./leases.ts";
 import { getUnexpired, listJobs, resultExpiry } from "./runs.ts";

@@ -1,5 +1,5 @@
-import type { Incident } from "../../engine/guard/incident.ts";
-import type { RecordReader } from "../../service/guard/ports.ts";
+import type { Incident } from "../../guard/incident.ts";
+import type { RecordReader } from "../../service/state/guard-store.ts";
 import { DRIFTED, INCIDENTS } from "./recorder.ts";
 import type { Table } from "./table.ts";
 import { decode, listItems } from "./values.ts";

@@ -1,9 +1,9 @@
 import { gzipSync } from "node:zlib";
 import { DeleteItemCommand } from "@aws-sdk/client-dynamodb";
-import { digest } from "../../engine/digest.ts";
-import { hasDrift } from "../../engine/guard/observation.ts";
-import { type Json, stringifyJson } from "../../engine/json.ts";
-import type { Recorder } from "../../service/guard/ports.ts";
+import { digest } from "../../base/digest.ts";
+import { type Json, stringifyJson } from "../../base/json.ts";
+import { hasDrift } from "../../guard/observation.ts";
+import type { Recorder } from "../../service/state/guard-store.ts";
 import { updateAttributes } from "./attributes.ts";
 import { objectKey } from "./guard-reader.ts";
 import { type Key, keyAttributes, number, type Table, text, unlessRefused } from "./table.ts";

@@ -1,6 +1,6 @@
 import { UpdateItemCommand } from "@aws-sdk/client-dynamodb";
-import type { RunStore } from "../../service/ports.ts";
-import type { Trigger } from "../../service/records.ts";
+import type { Trigger } from "../../service/state/records.ts";
+import type { RunStore } from "../../service/state/store.ts";
 import { type Item, type Key, keyAttributes, number, type Table, unlessSuperseded } from "./table.ts";
 import { decode, deleteFenced, getItem, listItems, putOnce } from "./values.ts";
 

@@ -1,4 +1,4 @@
-import type { Store } from "../../service/ports.ts";
+import type { Store } from "../../service/state/store.ts";
 import { accessStore } from "./access.ts";
 import { activityStore } from "./activity.ts";
 import { batchStore } from "./batches.ts";

@@ -1,4 +1,4 @@
-import type { SyncJob, SyncResult, SyncStore } from "../../service/sync/ports.ts";
+import type { SyncJob, SyncResult, SyncStore } from "../../service/state/sync-store.ts";
 import { updateAttributes } from "./attributes.ts";
 import { leaseStore } from "./leases.ts";
 import { listJobs, resultExpiry } from "./runs.ts";

@@ -1,5 +1,5 @@
 import { type AttributeValue, BatchGetItemCommand, DynamoDBClient } from "@aws-sdk/client-dynamodb";
-import { Superseded } from "../../service/ports.ts";
+import { Superseded } from "../../service/state/store.ts";
 
 export type Item = Record<string, AttributeValue>;
 

@@ -1,8 +1,8 @@
 import { randomUUID } from "node:crypto";
 import { gunzipSync, gzipSync } from "node:zlib";
 import { DeleteItemCommand, GetItemCommand, PutItemCommand, QueryCommand } from "@aws-sdk/client-dynamodb";
-import { parseJson, stringifyJson } from "../../engine/json.ts";
-import { Superseded } from "../../service/ports.ts";
+import { parseJson, stringifyJson } from "../../base/json.ts";
+import { Superseded } from "../../service/state/store.ts";
 import {
   checkFormat,
   FORMAT,

@@ -1,17 +1,12 @@
-import { isHidden, referenceKey } from "../../engine/dependencies/input.ts";
-import {
-  objectsToSee,
-  type Resolution,
-  resolveInputs,
-  type Sighting,
-} from "../../engine/dependencies/resolve.ts";
-import { keyedDigest } from "../../engine/digest.ts";
-import { Failure } from "../../engine/failure.ts";
-import { equal, type Json, type JsonObject, own } from "../../engine/json.ts";
-import type { PathStep } from "../../engine/kube/field-path.ts";
-import { isSecret, maskSecret } from "../../engine/kube/secret.ts";
-import type { OwnedObject } from "../../engine/ownership/own.ts";
-import { driftedPaths } from "../../engine/sync/drift.ts";
+import { keyedDigest } from "../../base/digest.ts";
+import { Failure } from "../../base/failure.ts";
+import type { PathStep } from "../../base/field-path.ts";
+import { equal, type Json, type JsonObject, own } from "../../base/json.ts";
+import { isHidden, referenceKey } from "../../dataflow/input.ts";
+import { objectsToSee, type Resolution, resolveInputs, type Sighting } from "../../dataflow/resolve.ts";
+import type { OwnedObject } from "../../guard/claims/own.ts";
+import { isSecret, maskSecret } from "../../secrets/secret.ts";
+import { driftedPaths } from "../../sync/drift.ts";
 import type { Pass } from "./context.ts";
 import type { Wanted } from "./desired.ts";
 

@@ -1,10 +1,10 @@
 import pLimit from "p-limit";
-import { referenceKey } from "../../engine/dependencies/input.ts";
-import { Failure } from "../../engine/failure.ts";
-import { type JsonObject, textAt } from "../../engine/json.ts";
-import type { Located } from "../../engine/sync/record.ts";
-import type { ClusterWriter } from "../cluster-port.ts";
-import { remember } from "../concurrency.ts";
+import { remember } from "../../base/concurrency.ts";
+import { Failure } from "../../base/failure.ts";
+import { type JsonObject, textAt } from "../../base/json.ts";
+import { referenceKey } from "../../dataflow/input.ts";
+import type { Located } from "../../sync/record.ts";
+import type { ClusterWriter } from "../ports/cluster-writer.ts";
 
 /** The object; undefined if there is none; or why it could not be read. */
 export type Live = JsonObject | undefined | Failure;

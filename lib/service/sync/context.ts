@@ -1,11 +1,11 @@
-import type { Reference } from "../../engine/dependencies/input.ts";
-import type { Application } from "../../engine/sources/application.ts";
-import { bareReference, type Result } from "../../engine/sync/record.ts";
-import type { World } from "../reconcile/resolve.ts";
+import type { Application } from "../../argo/application/application.ts";
+import type { Reference } from "../../dataflow/input.ts";
+import { bareReference, type Result } from "../../sync/record.ts";
+import type { World } from "../clusters/context.ts";
+import type { SyncPorts } from "../ports/cluster-writer.ts";
 import type { Cluster } from "./cluster.ts";
 import type { Desired } from "./desired.ts";
 import type { Journal } from "./journal.ts";
-import type { SyncPorts } from "./ports.ts";
 
 /** What any pass has, that of a released application too. */
 export type Visit = {

@@ -1,15 +1,15 @@
-import { applicationId } from "../../engine/kube/identity.ts";
-import type { Removal } from "../../engine/plan/resource.ts";
-import { publishedRevision } from "../applications.ts";
-import { type Fleet, idOf, leavingIn, ownerOf, serverOf, setIdOf, withRecords } from "../fleet.ts";
-import type { Lease } from "../lease.ts";
-import { ancestorsOf, rootOf } from "../lineage.ts";
-import { removalOfDefinition } from "../plan/moves.ts";
-import type { Store } from "../ports.ts";
-import type { RunContext } from "../reconcile/publish.ts";
-import type { ApplicationRecord, QueuedRun, RunEntry, RunResult } from "../records.ts";
-import { syncedServers } from "../registration-queries.ts";
-import { writeAll } from "../write-all.ts";
+import { syncedServers } from "../../argo/installation/installation.ts";
+import { ancestorsOf, rootOf } from "../../desired/fleet/lineage.ts";
+import { applicationId } from "../../kube/identity.ts";
+import { removalOfDefinition } from "../../plan/change/moves.ts";
+import type { Removal } from "../../plan/model/resource.ts";
+import type { Lease } from "../ports/lease.ts";
+import type { RunContext } from "../publish/publish.ts";
+import { type Fleet, idOf, leavingIn, ownerOf, serverOf, setIdOf, withRecords } from "../state/fleet.ts";
+import type { ApplicationRecord, QueuedRun, RunEntry, RunResult } from "../state/records.ts";
+import { publishedRevision } from "../state/revisions.ts";
+import type { Store } from "../state/store.ts";
+import { writeAll } from "../state/write-all.ts";
 
 /** Leaves what a run changed on clusters that sync to be applied outside the installation's lease. */
 export async function handOverSyncs(

@@ -1,11 +1,11 @@
-import type { ClusterAccess } from "../../engine/appset/remote-inputs.ts";
-import { digest } from "../../engine/digest.ts";
-import { Failure } from "../../engine/failure.ts";
-import { MAX_APPLIERS, ownIdentities } from "../../engine/guard/applier.ts";
-import { textAt } from "../../engine/json.ts";
-import { clusterId } from "../../engine/kube/identity.ts";
-import type { ClusterWriter } from "../cluster-port.ts";
-import type { Ports } from "../ports.ts";
+import type { ClusterAccess } from "../../argo/appset/generators/remote-inputs.ts";
+import { MAX_APPLIERS, ownIdentities } from "../../argo/installation/appliers.ts";
+import { digest } from "../../base/digest.ts";
+import { Failure } from "../../base/failure.ts";
+import { textAt } from "../../base/json.ts";
+import { clusterId } from "../../kube/identity.ts";
+import type { ClusterWriter } from "../ports/cluster-writer.ts";
+import type { Ports } from "../ports/ports.ts";
 
 const REVIEW = { apiVersion: "authentication.k8s.io/v1", kind: "SelfSubjectReview" };
 

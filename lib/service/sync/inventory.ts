@@ -1,8 +1,8 @@
-import { referenceKey } from "../../engine/dependencies/input.ts";
-import { Failure } from "../../engine/failure.ts";
-import type { JsonObject } from "../../engine/json.ts";
-import { showsOurApply } from "../../engine/sync/prune.ts";
-import type { Intended } from "../../engine/sync/record.ts";
+import { Failure } from "../../base/failure.ts";
+import type { JsonObject } from "../../base/json.ts";
+import { referenceKey } from "../../dataflow/input.ts";
+import { showsOurApply } from "../../sync/prune.ts";
+import type { Intended } from "../../sync/record.ts";
 import { uidOf } from "./cluster.ts";
 import type { Visit } from "./context.ts";
 import type { Journal } from "./journal.ts";

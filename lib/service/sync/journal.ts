@@ -1,5 +1,5 @@
-import { canonicalJson } from "../../engine/json.ts";
-import type { Operation, SyncRecord } from "../../engine/sync/record.ts";
+import { canonicalJson } from "../../base/json.ts";
+import type { Operation, SyncRecord } from "../../sync/record.ts";
 
 /** An application's sync record while a pass changes it. */
 export type Journal = {

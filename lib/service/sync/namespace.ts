@@ -1,7 +1,7 @@
-import { referenceKey } from "../../engine/dependencies/input.ts";
-import { at, objectAt, only } from "../../engine/json.ts";
-import { syncOption } from "../../engine/sources/sync-options.ts";
-import type { Result } from "../../engine/sync/record.ts";
+import { syncOption } from "../../argo/application/sync-options.ts";
+import { at, objectAt, only } from "../../base/json.ts";
+import { referenceKey } from "../../dataflow/input.ts";
+import type { Result } from "../../sync/record.ts";
 import { readable } from "./cluster.ts";
 import { type Pass, resultFor } from "./context.ts";
 import { orSetback } from "./write.ts";

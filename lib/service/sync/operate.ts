@@ -1,8 +1,8 @@
-import { describeObject } from "../../engine/kube/manifest.ts";
-import { timestamp } from "../../engine/kube/timestamp.ts";
-import { retryOperation } from "../../engine/sync/operation.ts";
-import { retrySeconds } from "../../engine/sync/policy.ts";
-import type { Operation, Result } from "../../engine/sync/record.ts";
+import { describeObject } from "../../kube/manifest.ts";
+import { timestamp } from "../../kube/timestamp.ts";
+import { retryOperation } from "../../sync/operation.ts";
+import { retrySeconds } from "../../sync/policy.ts";
+import type { Operation, Result } from "../../sync/record.ts";
 import type { Pass, Visit } from "./context.ts";
 import { deleteEndedHooks } from "./hooks.ts";
 import { type Healing, isSetback, runHooksOf, runStages } from "./stages.ts";

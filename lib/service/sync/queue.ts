@@ -1,14 +1,15 @@
 import pLimit, { type LimitFunction } from "p-limit";
-import { waitSeconds } from "../../engine/sync/policy.ts";
-import { allFinished, remember } from "../concurrency.ts";
-import { describeError } from "../describe-error.ts";
-import { loadFleet, serverOf } from "../fleet.ts";
-import { acquireLease, type Lease, secondsUntilFree } from "../lease.ts";
-import { forRun } from "../logging.ts";
-import { Superseded } from "../ports.ts";
-import { openWorld, type World } from "../reconcile/resolve.ts";
+import { allFinished, remember } from "../../base/concurrency.ts";
+import { waitSeconds } from "../../sync/policy.ts";
+import { openWorld, type World } from "../clusters/context.ts";
+import type { SyncPorts } from "../ports/cluster-writer.ts";
+import { describeError } from "../ports/describe-error.ts";
+import { acquireLease, type Lease, secondsUntilFree } from "../ports/lease.ts";
+import { forRun } from "../ports/logging.ts";
+import { loadFleet, serverOf } from "../state/fleet.ts";
+import { Superseded } from "../state/store.ts";
+import type { DueSync, SyncJob } from "../state/sync-store.ts";
 import { type Authority, isBeingPublished, type Passed, passOfFailure, runPass } from "./pass.ts";
-import type { DueSync, SyncJob, SyncPorts } from "./ports.ts";
 
 const MAX_ATTEMPTS = 5;
 const RETRY_SECONDS = 5;

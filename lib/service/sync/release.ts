@@ -1,13 +1,13 @@
-import type { JsonObject } from "../../engine/json.ts";
-import { releaseFate } from "../../engine/sync/prune.ts";
-import { emptyRecord, type HookEnd, type Release } from "../../engine/sync/record.ts";
-import type { World } from "../reconcile/resolve.ts";
+import type { JsonObject } from "../../base/json.ts";
+import { releaseFate } from "../../sync/prune.ts";
+import { emptyRecord, type HookEnd, type Release } from "../../sync/record.ts";
+import type { World } from "../clusters/context.ts";
+import type { SyncReport } from "../state/sync-store.ts";
 import type { Pass, Visit } from "./context.ts";
 import { loadDesired } from "./desired.ts";
 import { deleteEndedHooks } from "./hooks.ts";
 import { recoverIntent } from "./inventory.ts";
 import { describeSetbacks } from "./operate.ts";
-import type { SyncReport } from "./ports.ts";
 import { findLeftovers, prune } from "./prune.ts";
 import { leaveScopes } from "./scopes.ts";
 import { runHooksOf } from "./stages.ts";

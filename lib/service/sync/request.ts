@@ -1,11 +1,11 @@
 import * as z from "zod";
-import { invalidInput } from "../../engine/failure.ts";
-import { readJson } from "../../engine/kube/documents.ts";
-import { destinationServer } from "../../engine/sources/clusters.ts";
-import { validate } from "../../engine/validate.ts";
-import { isLive } from "../fleet.ts";
-import { clustersOf, whyNoSync } from "../registration-queries.ts";
-import { type IngestPorts, ingest, type Run } from "../runs.ts";
+import { destinationServer } from "../../argo/installation/clusters.ts";
+import { clustersOf, whyNoSync } from "../../argo/installation/installation.ts";
+import { invalidInput } from "../../base/failure.ts";
+import { validate } from "../../base/validate.ts";
+import { readJson } from "../../kube/yaml/documents.ts";
+import { type IngestPorts, ingest, type Run } from "../runs/runs.ts";
+import { isLive } from "../state/fleet.ts";
 
 const flag = z.boolean().default(false);
 const requestShape = z.strictObject({ dryRun: flag, prune: flag, rerunHooks: flag });

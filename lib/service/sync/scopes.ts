@@ -1,7 +1,7 @@
-import { referenceKey } from "../../engine/dependencies/input.ts";
-import { scopesOf } from "../../engine/dependencies/oam/scopes.ts";
-import { bareReference, type Membership, type Result } from "../../engine/sync/record.ts";
-import { membershipPatch } from "../../engine/sync/scopes.ts";
+import { referenceKey } from "../../dataflow/input.ts";
+import { scopesOf } from "../../dataflow/oam/scopes.ts";
+import { bareReference, type Membership, type Result } from "../../sync/record.ts";
+import { membershipPatch } from "../../sync/scopes.ts";
 import { readable } from "./cluster.ts";
 import { type Pass, resultFor, type Visit } from "./context.ts";
 import type { Wanted } from "./desired.ts";

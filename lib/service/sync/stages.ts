@@ -1,9 +1,10 @@
-import { Failure } from "../../engine/failure.ts";
-import { type JsonObject, own } from "../../engine/json.ts";
-import { healthOf } from "../../engine/sync/health.ts";
-import { type Stage, stagesOf } from "../../engine/sync/order.ts";
-import { pruneFate } from "../../engine/sync/prune.ts";
-import type { HookEnd, Operation, Phase, Result } from "../../engine/sync/record.ts";
+import type { Phase } from "../../argo/application/hooks.ts";
+import { Failure } from "../../base/failure.ts";
+import { type JsonObject, own } from "../../base/json.ts";
+import { type Stage, stagesOf } from "../../dataflow/sync-order.ts";
+import { healthOf } from "../../sync/health/health.ts";
+import { pruneFate } from "../../sync/prune.ts";
+import type { HookEnd, Operation, Result } from "../../sync/record.ts";
 import { fingerprintOf, holdsSecrets } from "./assess.ts";
 import { type Pass, resultFor } from "./context.ts";
 import { converge } from "./converge.ts";

@@ -1,9 +1,9 @@
-import { digest } from "../../engine/digest.ts";
-import { Failure } from "../../engine/failure.ts";
-import { type JsonObject, objectAt, only, without } from "../../engine/json.ts";
-import { mergePatchBetween } from "../../engine/merge-patch.ts";
-import type { Application } from "../../engine/sources/application.ts";
-import { Refused } from "../cluster-port.ts";
+import type { Application } from "../../argo/application/application.ts";
+import { digest } from "../../base/digest.ts";
+import { Failure } from "../../base/failure.ts";
+import { type JsonObject, objectAt, only, without } from "../../base/json.ts";
+import { mergePatchBetween } from "../../base/merge-patch.ts";
+import { Refused } from "../ports/cluster-writer.ts";
 import { uidOf } from "./cluster.ts";
 import type { Visit } from "./context.ts";
 

@@ -1,10 +1,10 @@
-import type { Unsatisfied } from "../../engine/dependencies/resolve.ts";
-import { digest } from "../../engine/digest.ts";
-import { Failure } from "../../engine/failure.ts";
-import { own } from "../../engine/json.ts";
-import { annotation } from "../../engine/kube/manifest.ts";
-import { healthOf } from "../../engine/sync/health.ts";
-import { bareReference, type Standing, type Survey } from "../../engine/sync/record.ts";
+import { digest } from "../../base/digest.ts";
+import { Failure } from "../../base/failure.ts";
+import { own } from "../../base/json.ts";
+import type { Unsatisfied } from "../../dataflow/resolve.ts";
+import { annotation } from "../../kube/manifest.ts";
+import { healthOf } from "../../sync/health/health.ts";
+import { bareReference, type ObjectSyncState, type Survey } from "../../sync/record.ts";
 import { driftIn, type Filled, fillInputs } from "./assess.ts";
 import type { Pass } from "./context.ts";
 import type { Wanted } from "./desired.ts";
@@ -14,7 +14,7 @@ import { findLeftovers } from "./prune.ts";
 export async function survey(revision: number, pass: Pass): Promise<{ survey: Survey; problem?: string }> {
   const { desired, journal, cluster } = pass;
   const { operation } = journal.record;
-  const objects: Record<string, Standing> = {};
+  const objects: Record<string, ObjectSyncState> = {};
   const [unsatisfied, fingerprints]: [Unsatisfied[], string[]] = [[], []];
   let problem: string | undefined;
 
@@ -41,7 +41,7 @@ export async function survey(revision: number, pass: Pass): Promise<{ survey: Su
   return { survey: { revision, objects, extra, unsatisfied, inputs }, problem: problem ?? cluster.outage };
 }
 
-async function standingOf({ key, at, owned }: Wanted, filled: Filled, pass: Pass): Promise<Standing> {
+async function standingOf({ key, at, owned }: Wanted, filled: Filled, pass: Pass): Promise<ObjectSyncState> {
   const live = await pass.cluster.see(at);
   if (live instanceof Failure || !owned) return { status: "Unknown" };
   if (!live) return { status: "OutOfSync", health: { status: "Missing" } };

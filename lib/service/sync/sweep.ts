@@ -1,9 +1,9 @@
-import { once, remember } from "../concurrency.ts";
-import { idOf, loadFleet, serverOf } from "../fleet.ts";
-import { openWorld } from "../reconcile/resolve.ts";
-import { syncedServers } from "../registration-queries.ts";
+import { syncedServers } from "../../argo/installation/installation.ts";
+import { once, remember } from "../../base/concurrency.ts";
+import { openWorld } from "../clusters/context.ts";
+import type { SyncPorts } from "../ports/cluster-writer.ts";
+import { idOf, loadFleet, serverOf } from "../state/fleet.ts";
 import { type Authority, runPass } from "./pass.ts";
-import type { SyncPorts } from "./ports.ts";
 import { acrossClusters, syncUnderLease } from "./queue.ts";
 
 // The next sweep begins after a minute.

@@ -1,9 +1,9 @@
-import { Failure } from "../../engine/failure.ts";
-import { at, type JsonObject, without } from "../../engine/json.ts";
-import { type Manifest, SERVER_METADATA } from "../../engine/kube/manifest.ts";
-import { healthOf } from "../../engine/sync/health.ts";
-import type { Located, Result } from "../../engine/sync/record.ts";
-import { Refused } from "../cluster-port.ts";
+import { Failure } from "../../base/failure.ts";
+import { at, type JsonObject, without } from "../../base/json.ts";
+import { type Manifest, SERVER_METADATA } from "../../kube/manifest.ts";
+import { healthOf } from "../../sync/health/health.ts";
+import type { Located, Result } from "../../sync/record.ts";
+import { Refused } from "../ports/cluster-writer.ts";
 import { readable } from "./cluster.ts";
 import { type Pass, resultFor } from "./context.ts";
 import type { Wanted } from "./desired.ts";

@@ -1,5 +1,5 @@
-import { isList, isObject, type Json, stringifyJson } from "../../engine/json.ts";
-import { printable } from "../../engine/printable.ts";
+import { isList, isObject, type Json, stringifyJson } from "../../base/json.ts";
+import { printable } from "../../base/printable.ts";
 
 export const VALUE_WIDTH = 100;
 const LEAD = 20;

@@ -1,6 +1,6 @@
-import { type Json, stringifyJson } from "../../engine/json.ts";
-import type { ApplicationPlan, PlannedDrift } from "../../engine/plan/plan.ts";
-import { type Action, type Change, isDestructive, type Resource } from "../../engine/plan/resource.ts";
+import { type Json, stringifyJson } from "../../base/json.ts";
+import type { ApplicationPlan, PlannedDrift } from "../../plan/model/plan.ts";
+import { type Action, type Change, isDestructive, type Resource } from "../../plan/model/resource.ts";
 
 // What the views say, before anything is abbreviated: entries are equal only if they mean the same.
 
@@ -19,7 +19,7 @@ export type Detail = {
 };
 
 /** One object with its changes, or one remark with its details. */
-export type Entry = {
+export type PlanItem = {
   readonly tone: Tone;
   readonly object?: Pick<Resource, "action" | "apiVersion" | "kind" | "namespace" | "name">;
   /** The remark, or for an object the reason for its action. */
@@ -41,11 +41,11 @@ const SECRET_VERBS = { add: "added", remove: "removed", change: "changed", reord
 const WAIT_VERBS = { waiting: "waits for", unreadable: "may wait for", invalid: "cannot use" };
 const FATES = { pruned: "pruned", left: "left running", moved: "moved" };
 
-export function remark(tone: Tone, text: string, details: readonly string[] = []): Entry {
+export function remark(tone: Tone, text: string, details: readonly string[] = []): PlanItem {
   return { tone, text, details: details.map((label) => ({ tone: "plain", label })) };
 }
 
-export function resourceEntry(resource: Resource): Entry {
+export function resourceEntry(resource: Resource): PlanItem {
   const { action, apiVersion, kind, namespace, name, changes, unstable, warnings = [] } = resource;
   const destructive = isDestructive(resource);
   // By importance, since a short view keeps only the first.
@@ -111,7 +111,7 @@ function textOf(value: Json | undefined): string | undefined {
 }
 
 /** By consumer. An input that nothing is known of is left out, unless the change writes its consumer. */
-export function waitEntries({ unsatisfied, resources }: ApplicationPlan): Entry[] {
+export function waitEntries({ unsatisfied, resources }: ApplicationPlan): PlanItem[] {
   const written = new Set(resources.map(({ kind, name }) => `${kind} ${name}`));
   const byConsumer = new Map<string, string[]>();
   for (const { to, state, reason } of unsatisfied) {
@@ -126,7 +126,7 @@ export function waitEntries({ unsatisfied, resources }: ApplicationPlan): Entry[
   return [...byConsumer].map(([consumer, lines]) => remark("plain", consumer, lines));
 }
 
-export function driftEntries(drift: readonly PlannedDrift[]): Entry[] {
+export function driftEntries(drift: readonly PlannedDrift[]): PlanItem[] {
   const byObject = new Map<string, string[]>();
   for (const { object, path, git, live, by } of drift) {
     const values = `${live ?? "differs"} in the cluster${git === undefined ? "" : `, ${git} in Git`}`;

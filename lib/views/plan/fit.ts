@@ -1,4 +1,4 @@
-import type { Entry } from "./entry.ts";
+import type { PlanItem } from "./entry.ts";
 import type { Block } from "./group.ts";
 import { linesOf, moreLines } from "./lines.ts";
 import { bytes, FENCE_CLOSE, FENCE_OPEN, fencedLine } from "./markup.ts";
@@ -11,7 +11,7 @@ type Frame = { readonly text: () => string; written?: string };
 
 type Slot = {
   readonly topic: Section["topic"];
-  readonly entry: Entry;
+  readonly entry: PlanItem;
   readonly applications: number;
   readonly title: Frame;
   readonly heading: Frame;

@@ -1,15 +1,15 @@
-import { compareText } from "../../engine/json.ts";
-import type { ApplicationPlan } from "../../engine/plan/plan.ts";
-import type { Entry } from "./entry.ts";
+import { compareText } from "../../base/json.ts";
+import type { ApplicationPlan } from "../../plan/model/plan.ts";
+import type { PlanItem } from "./entry.ts";
 import { keysOf, type Names, ROLES, withPlaceholders } from "./placeholders.ts";
 
 /** An application that a block applies to. `namespace` is what `<namespace>` stands for in it. */
 export type Member = { readonly application: ApplicationPlan; readonly namespace?: string };
 
 /** Entries that hold alike for each member. */
-export type Block = { readonly members: readonly Member[]; readonly entries: readonly Entry[] };
+export type Block = { readonly members: readonly Member[]; readonly entries: readonly PlanItem[] };
 
-type Row = { application: ApplicationPlan; index: number; entry: Entry; names: Names; keys: Tally[] };
+type Row = { application: ApplicationPlan; index: number; entry: PlanItem; names: Names; keys: Tally[] };
 
 /** How many applications have one key. `last` is the latest of them. */
 type Tally = { count: number; last: number; next?: Tally };
@@ -20,7 +20,7 @@ type Tally = { count: number; last: number; next?: Tally };
  */
 export function groupEntries(
   applications: readonly ApplicationPlan[],
-  entriesOf: (application: ApplicationPlan) => readonly Entry[],
+  entriesOf: (application: ApplicationPlan) => readonly PlanItem[],
 ): Block[] {
   const tallies = new Map<string, Tally>();
   const rows: Row[] = [];
@@ -75,7 +75,7 @@ function count(tallies: Map<string, Tally>, key: string, index: number): Tally {
   return tally;
 }
 
-function inNamespace(entry: Entry, namespace: string): Entry {
+function inNamespace(entry: PlanItem, namespace: string): PlanItem {
   return entry.object ? { ...entry, object: { ...entry.object, namespace } } : entry;
 }
 
@@ -93,7 +93,7 @@ function toBlocks(repeats: readonly (readonly Row[])[]): Block[] {
   });
 }
 
-type Shown = { readonly entry: Entry; readonly namespaces?: readonly string[] };
+type Shown = { readonly entry: PlanItem; readonly namespaces?: readonly string[] };
 
 function show(rows: readonly Row[]): Shown | undefined {
   const [first] = rows;

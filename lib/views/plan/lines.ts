@@ -1,9 +1,9 @@
-import { parseJson } from "../../engine/json.ts";
-import { describeObject } from "../../engine/kube/manifest.ts";
-import type { Action } from "../../engine/plan/resource.ts";
-import { counted } from "../wording.ts";
+import { parseJson } from "../../base/json.ts";
+import { describeObject } from "../../kube/manifest.ts";
+import type { Action } from "../../plan/model/resource.ts";
+import { counted } from "../common/wording.ts";
 import { clip, clipPair, isNested, VALUE_WIDTH, valueLines, visible } from "./abbreviate.ts";
-import type { Detail, Entry, Tone } from "./entry.ts";
+import type { Detail, PlanItem, Tone } from "./entry.ts";
 
 /** `text` is one line of bounded length, without control characters. */
 export type Line = {
@@ -39,13 +39,13 @@ function line(level: Line["level"], tone: Tone, text: string, mark = MARKS[tone]
   return { level, tone, mark, text: clip(visible(clip(text, LINE_WIDTH)), LINE_WIDTH) };
 }
 
-export function linesOf(entry: Entry): Line[] {
+export function linesOf(entry: PlanItem): Line[] {
   const lines = [titleOf(entry)];
   for (const detail of entry.details) for (const below of detailLines(detail)) lines.push(below);
   return lines;
 }
 
-function titleOf({ tone, object, text }: Entry): Line {
+function titleOf({ tone, object, text }: PlanItem): Line {
   if (!object) return line("remark", tone, text);
   const verb = object.action === "same" ? "unchanged" : object.action.replace("-", " ");
   const title = `${verb.padEnd(VERB_WIDTH)}${describeObject(object)}${text && ` (${text})`}`;

@@ -1,6 +1,6 @@
-import type { Plan } from "../../engine/plan/plan.ts";
-import type { Resource } from "../../engine/plan/resource.ts";
-import { counted, shortRevision } from "../wording.ts";
+import type { Plan } from "../../plan/model/plan.ts";
+import type { Resource } from "../../plan/model/resource.ts";
+import { counted, shortRevision } from "../common/wording.ts";
 import { fitSections, type Omissions, wholeSections } from "./fit.ts";
 import type { Block } from "./group.ts";
 import { bytes, code, linkTo } from "./markup.ts";

@@ -1,9 +1,9 @@
-import { compareText } from "../../engine/json.ts";
-import { type ApplicationPlan, failsPlan, type Plan } from "../../engine/plan/plan.ts";
-import { isDestructive, type Resource } from "../../engine/plan/resource.ts";
-import { DEFAULT_NAMESPACE } from "../../engine/sources/metadata.ts";
-import { counted } from "../wording.ts";
-import { driftEntries, type Entry, remark, resourceEntry, waitEntries } from "./entry.ts";
+import { DEFAULT_NAMESPACE } from "../../argo/application/metadata.ts";
+import { compareText } from "../../base/json.ts";
+import { type ApplicationPlan, failsPlan, type Plan } from "../../plan/model/plan.ts";
+import { isDestructive, type Resource } from "../../plan/model/resource.ts";
+import { counted } from "../common/wording.ts";
+import { driftEntries, type PlanItem, remark, resourceEntry, waitEntries } from "./entry.ts";
 import { type Block, compareApplications, groupEntries, type Member } from "./group.ts";
 
 // What a plan shows and in which order, for every view.
@@ -66,7 +66,7 @@ function changeSections(blocks: readonly Block[], followsFailures = false): Sect
 
 const RANKS = { delete: 0, replace: 1, "may-replace": 2, create: 3, update: 4, same: 5 };
 
-function resourceEntries(resources: readonly Resource[]): Entry[] {
+function resourceEntries(resources: readonly Resource[]): PlanItem[] {
   return resources
     .filter(({ action, warnings, movedFrom }) => action !== "same" || warnings?.length || movedFrom)
     .sort(
@@ -81,7 +81,7 @@ function resourceEntries(resources: readonly Resource[]): Entry[] {
     .map(resourceEntry);
 }
 
-function changeEntries({ resources, lifecycle, hooks = [] }: ApplicationPlan): Entry[] {
+function changeEntries({ resources, lifecycle, hooks = [] }: ApplicationPlan): PlanItem[] {
   const entries = resourceEntries(resources);
   if (lifecycle === "added") entries.unshift(remark("add", "the application is added"));
   if (lifecycle === "removed") {
@@ -93,16 +93,20 @@ function changeEntries({ resources, lifecycle, hooks = [] }: ApplicationPlan): E
     : [];
 }
 
-function causeEntry({ message = "no cause was given" }: ApplicationPlan, tone: Entry["tone"], lead: string) {
+function causeEntry(
+  { message = "no cause was given" }: ApplicationPlan,
+  tone: PlanItem["tone"],
+  lead: string,
+) {
   const [first, ...rest] = message.trim().split(/\r?\n/);
   return remark(tone, `${lead}: ${first}`, rest);
 }
 
-function failureEntries(application: ApplicationPlan): Entry[] {
+function failureEntries(application: ApplicationPlan): PlanItem[] {
   return [causeEntry(application, "warning", application.outcome)];
 }
 
-function noteEntries(application: ApplicationPlan): Entry[] {
+function noteEntries(application: ApplicationPlan): PlanItem[] {
   const { untouched, outcome, notes = [] } = application;
   const lead = `${outcome === "failed" ? "fails" : "unsupported"} with or without this change`;
   return [
@@ -111,7 +115,7 @@ function noteEntries(application: ApplicationPlan): Entry[] {
   ];
 }
 
-function planNotes({ notes, unread }: Plan): Entry[] {
+function planNotes({ notes, unread }: Plan): PlanItem[] {
   const title = `no application reads ${counted(unread.length, "changed file")}:`;
   return [
     ...notes.map((note) => remark("plain", note)),

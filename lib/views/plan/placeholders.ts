@@ -1,4 +1,4 @@
-import type { Entry } from "./entry.ts";
+import type { PlanItem } from "./entry.ts";
 
 export const ROLES = ["application", "cluster", "namespace"] as const;
 
@@ -12,7 +12,7 @@ const WORD_BEFORE = /[a-z\d\\]/i;
 const WORD_AFTER = /[a-z\d]/i;
 
 /** Stands for all of an entry but its namespace: first as it is, then without `names` if it holds any. */
-export function keysOf({ tone, object, text, details, destructive }: Entry, names: Names): string[] {
+export function keysOf({ tone, object, text, details, destructive }: PlanItem, names: Names): string[] {
   let shape = `${tone} ${destructive} ${object?.action} ${!object?.namespace}`;
   const texts = [object?.name ?? "", text];
   for (const detail of details) {
@@ -31,7 +31,7 @@ export function keysOf({ tone, object, text, details, destructive }: Entry, name
 }
 
 /** Rewrites the same texts as `keysOf` does. */
-export function withPlaceholders(entry: Entry, names: Names, replaced: readonly Role[]): Entry {
+export function withPlaceholders(entry: PlanItem, names: Names, replaced: readonly Role[]): PlanItem {
   const rewrite = rewriter(names, replaced);
   return {
     ...entry,

@@ -1,6 +1,6 @@
-import { hasDifferences, type Plan } from "../../engine/plan/plan.ts";
-import type { Action, Resource } from "../../engine/plan/resource.ts";
-import { counted } from "../wording.ts";
+import { hasDifferences, type Plan } from "../../plan/model/plan.ts";
+import type { Action, Resource } from "../../plan/model/resource.ts";
+import { counted } from "../common/wording.ts";
 import { clip } from "./abbreviate.ts";
 
 // Nothing here quotes a repository, so all of it is safe as Markdown and in a commit status.

@@ -1,6 +1,6 @@
-import type { Plan } from "../../engine/plan/plan.ts";
-import type { Resource } from "../../engine/plan/resource.ts";
-import { shortRevision } from "../wording.ts";
+import type { Plan } from "../../plan/model/plan.ts";
+import type { Resource } from "../../plan/model/resource.ts";
+import { shortRevision } from "../common/wording.ts";
 import { visible } from "./abbreviate.ts";
 import type { Tone } from "./entry.ts";
 import type { Block } from "./group.ts";

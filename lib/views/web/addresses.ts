@@ -1,4 +1,4 @@
-import { findRepository } from "../../engine/sources/repository-url.ts";
+import { findRepository } from "../../repository/repository-url.ts";
 
 // Every page is directly below /ui/, and every link is relative. So they work under a custom domain's base path,
 // which the function is never told.

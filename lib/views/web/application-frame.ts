@@ -1,4 +1,4 @@
-import type { Inspected } from "../../service/web/application.ts";
+import type { Inspected } from "../../service/queries/web/application.ts";
 import { addressOf } from "./addresses.ts";
 import type { View } from "./document.ts";
 import { type Content, html, joined } from "./html.ts";

@@ -1,5 +1,5 @@
-import type { Inspected } from "../../service/web/application.ts";
-import type { Dependencies } from "../../service/web/dependencies.ts";
+import type { Inspected } from "../../service/queries/web/application.ts";
+import type { Dependencies } from "../../service/queries/web/dependencies.ts";
 import { inApplication } from "./application-frame.ts";
 import type { View } from "./document.ts";
 import { graphPicture, INPUT_TONES } from "./graph.ts";

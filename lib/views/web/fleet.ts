@@ -1,5 +1,5 @@
-import { GUARD_MODES } from "../../engine/guard/settings.ts";
-import { sourcesOf } from "../../engine/sources/application.ts";
+import { sourcesOf } from "../../argo/application/application.ts";
+import { GUARD_MODES } from "../../argo/application/guard-settings.ts";
 import {
   type FleetFilter,
   type FleetListing,
@@ -7,7 +7,7 @@ import {
   type Row,
   STATES,
   type State,
-} from "../../service/web/fleet.ts";
+} from "../../service/queries/web/fleet.ts";
 import { clip } from "../plan/abbreviate.ts";
 import { addressOf } from "./addresses.ts";
 import type { View } from "./document.ts";

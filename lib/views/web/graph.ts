@@ -1,6 +1,6 @@
 import { type EdgeLabel, Graph, type GraphLabel, layout, type NodeLabel, type Point } from "@dagrejs/dagre";
-import { remember } from "../../service/concurrency.ts";
-import type { GraphInput, GraphObject, InputState } from "../../service/web/dependencies.ts";
+import { remember } from "../../base/concurrency.ts";
+import type { GraphInput, GraphObject, InputState } from "../../service/queries/web/dependencies.ts";
 import { clip, visible } from "../plan/abbreviate.ts";
 import { type Html, html } from "./html.ts";
 import { amountOf, type Tone } from "./parts.ts";

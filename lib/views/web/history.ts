@@ -1,5 +1,5 @@
-import type { History } from "../../service/applications.ts";
-import type { Inspected } from "../../service/web/application.ts";
+import type { History } from "../../service/queries/applications.ts";
+import type { Inspected } from "../../service/queries/web/application.ts";
 import { describeTotals } from "../history.ts";
 import { addressOf } from "./addresses.ts";
 import { inApplication } from "./application-frame.ts";

@@ -1,6 +1,6 @@
-import type { BlamedField } from "../../engine/ownership/blame.ts";
-import type { Blame } from "../../service/blame.ts";
-import { pageOf } from "../../service/web/paging.ts";
+import type { BlamedField } from "../../guard/blame.ts";
+import type { Blame } from "../../service/queries/blame.ts";
+import { pageOf } from "../../service/queries/web/paging.ts";
 import { blameNotes } from "../blame.ts";
 import { tabLink, trail } from "./application-frame.ts";
 import type { View } from "./document.ts";

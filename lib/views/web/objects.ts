@@ -1,5 +1,5 @@
-import type { Inspected, ObjectRow } from "../../service/web/application.ts";
-import type { Page } from "../../service/web/paging.ts";
+import type { Inspected, ObjectRow } from "../../service/queries/web/application.ts";
+import type { Page } from "../../service/queries/web/paging.ts";
 import { inApplication } from "./application-frame.ts";
 import type { View } from "./document.ts";
 import { type Content, html, joined } from "./html.ts";

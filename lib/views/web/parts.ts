@@ -1,7 +1,7 @@
-import { describeObject } from "../../engine/kube/manifest.ts";
-import type { Position } from "../../service/web/paging.ts";
+import { describeObject } from "../../kube/manifest.ts";
+import type { Position } from "../../service/queries/web/paging.ts";
+import { shortRevision } from "../common/wording.ts";
 import { clip } from "../plan/abbreviate.ts";
-import { shortRevision } from "../wording.ts";
 import { addressOf, type Query, repositoryAddress, withQuery } from "./addresses.ts";
 import { type Content, type Html, html, joined } from "./html.ts";
 

@@ -1,6 +1,6 @@
-import type { Plan } from "../../engine/plan/plan.ts";
-import type { StoredPlan } from "../../service/records.ts";
-import { pageOf, positionAmong } from "../../service/web/paging.ts";
+import type { Plan } from "../../plan/model/plan.ts";
+import { pageOf, positionAmong } from "../../service/queries/web/paging.ts";
+import type { StoredPlan } from "../../service/state/records.ts";
 import { clip } from "../plan/abbreviate.ts";
 import type { Tone as LineTone } from "../plan/entry.ts";
 import type { Member } from "../plan/group.ts";

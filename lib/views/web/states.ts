@@ -1,7 +1,7 @@
-import type { PauseView } from "../../service/guard/pauses.ts";
-import { type Row, type State, statesOf } from "../../service/web/fleet.ts";
+import type { PauseView } from "../../service/access/pauses.ts";
+import { type Row, type State, statesOf } from "../../service/queries/web/fleet.ts";
+import { shortTime } from "../common/wording.ts";
 import { describeCause } from "../status.ts";
-import { shortTime } from "../wording.ts";
 import { type Content, html, joined } from "./html.ts";
 import { applicationLink, badge, type Tone, time } from "./parts.ts";
 

@@ -4,8 +4,8 @@ import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import { inject } from "vitest";
 import { readStack } from "../../../infra/emulator/template.ts";
-import { mapValues } from "../../../lib/engine/json.ts";
-import { parseYaml } from "../../../lib/engine/kube/yaml.ts";
+import { mapValues } from "../../../lib/base/json.ts";
+import { parseYaml } from "../../../lib/kube/yaml/yaml.ts";
 import { openMoto } from "../../support/moto.ts";
 import { startLambda } from "./lambda.ts";
 

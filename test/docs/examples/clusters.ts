@@ -1,6 +1,6 @@
 import { expect } from "vitest";
 import { readClusterConfig } from "../../../lib/adapters/cluster/config.ts";
-import { parseYaml } from "../../../lib/engine/kube/yaml.ts";
+import { parseYaml } from "../../../lib/kube/yaml/yaml.ts";
 import { selfSigned } from "../../support/certificates.ts";
 import { application, argoSecret, configMap, deployment } from "../../support/fixtures.ts";
 import { eventually, succeeded } from "../../support/processes.ts";

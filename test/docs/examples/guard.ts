@@ -1,6 +1,6 @@
 import { expect } from "vitest";
-import { parseYaml } from "../../../lib/engine/kube/yaml.ts";
-import { applyMergePatch } from "../../../lib/engine/merge-patch.ts";
+import { applyMergePatch } from "../../../lib/base/merge-patch.ts";
+import { parseYaml } from "../../../lib/kube/yaml/yaml.ts";
 import { application, deployment } from "../../support/fixtures.ts";
 import { succeeded } from "../../support/processes.ts";
 import { KUBERNETES } from "../../support/programs.ts";

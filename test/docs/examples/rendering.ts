@@ -1,5 +1,5 @@
 import { expect } from "vitest";
-import { parseYaml } from "../../../lib/engine/kube/yaml.ts";
+import { parseYaml } from "../../../lib/kube/yaml/yaml.ts";
 import { packageChart, serveRoutes } from "../../support/charts.ts";
 import { application, configMap, deployment } from "../../support/fixtures.ts";
 import { chart, under } from "../../support/helm.ts";

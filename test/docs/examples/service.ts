@@ -1,8 +1,8 @@
 import { createHmac } from "node:crypto";
 import { expect, onTestFinished } from "vitest";
-import { clusterId, IN_CLUSTER, objectId } from "../../../lib/engine/kube/identity.ts";
-import { parseYaml } from "../../../lib/engine/kube/yaml.ts";
-import { applyMergePatch } from "../../../lib/engine/merge-patch.ts";
+import { applyMergePatch } from "../../../lib/base/merge-patch.ts";
+import { clusterId, IN_CLUSTER, objectId } from "../../../lib/kube/identity.ts";
+import { parseYaml } from "../../../lib/kube/yaml/yaml.ts";
 import { sign } from "../../support/dev.ts";
 import { application, argoSecret, configMap } from "../../support/fixtures.ts";
 import { startProcess } from "../../support/processes.ts";

@@ -1,5 +1,5 @@
 import { expect } from "vitest";
-import { parseYaml } from "../../../lib/engine/kube/yaml.ts";
+import { parseYaml } from "../../../lib/kube/yaml/yaml.ts";
 import { secret } from "../../support/fixtures.ts";
 import { startGitHub } from "../../support/forge-stand-ins.ts";
 import { CANARY } from "../../support/remote-generators.ts";

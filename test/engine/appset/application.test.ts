@@ -1,9 +1,9 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { updatedApplication } from "../../../lib/engine/appset/policy.ts";
-import { reasonToRefuse } from "../../../lib/engine/appset/refusal.ts";
-import { findOffences } from "../../../lib/engine/appset/validation.ts";
-import { Failure } from "../../../lib/engine/failure.ts";
+import { updatedApplication } from "../../../lib/argo/appset/policy.ts";
+import { reasonToRefuse } from "../../../lib/argo/appset/refusal.ts";
+import { validateGenerated } from "../../../lib/argo/appset/validation.ts";
+import { Failure } from "../../../lib/base/failure.ts";
 import { applicationSet, applications, list, matrix, merge, REPOSITORY } from "../../support/sets.ts";
 
 const FINALIZER = "resources-finalizer.argocd.argoproj.io";
@@ -208,7 +208,7 @@ test("validation finds each offender once, and passes the rest", async () => {
     ),
   ];
   expect(
-    findOffences(await applications(generators, { template: { destination } }), []).map(
+    validateGenerated(await applications(generators, { template: { destination } }), []).map(
       ({ name, kind }) => `${name}:${kind}`,
     ),
   ).toEqual([":unnamed", "twice:clash", "Upper:unregistrable", "lost:unknown-cluster", "both:clash"]);

@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { concernsSet, requeueSeconds, urlsNamedIn } from "../../../lib/engine/appset/triggers.ts";
+import { concernsSet, requeueSeconds, urlsNamedIn } from "../../../lib/argo/appset/triggers.ts";
 import { createCheckout, temporaryFolder } from "../../support/repositories.ts";
 import {
   applicationSet,

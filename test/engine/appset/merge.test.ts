@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { explainRow } from "../../../lib/engine/appset/explain.ts";
-import { canonicalJson } from "../../../lib/engine/json.ts";
+import { explainRow } from "../../../lib/argo/appset/explain.ts";
+import { canonicalJson } from "../../../lib/base/json.ts";
 import { clusterSecret, expand, list, matrix, merge, rows } from "../../support/sets.ts";
 
 test.each([

@@ -1,5 +1,5 @@
 import { expect, test, vi } from "vitest";
-import { clusterDecisionGenerator as generator } from "../../../lib/engine/appset/generators/cluster-decision.ts";
+import { clusterDecisionGenerator as generator } from "../../../lib/argo/appset/generators/cluster-decision.ts";
 import { CANARY, cluster, contextWith, failureOf } from "../../support/remote-generators.ts";
 
 const SETTINGS = { apiVersion: "example.test/v1", kind: "placements", matchKey: "clusterName" };

@@ -1,11 +1,11 @@
 import fc from "fast-check";
 import { describe, expect, test, vi } from "vitest";
-import { branchSlug } from "../../../lib/engine/appset/generators/branch-slug.ts";
-import { clusterDecisionGenerator } from "../../../lib/engine/appset/generators/cluster-decision.ts";
-import { pluginGenerator } from "../../../lib/engine/appset/generators/plugin.ts";
-import { pullRequestGenerator as pulls } from "../../../lib/engine/appset/generators/pull-request.ts";
-import { scmProviderGenerator as scm } from "../../../lib/engine/appset/generators/scm-provider.ts";
-import { Failure } from "../../../lib/engine/failure.ts";
+import { branchSlug } from "../../../lib/argo/appset/generators/branch-slug.ts";
+import { clusterDecisionGenerator } from "../../../lib/argo/appset/generators/cluster-decision.ts";
+import { pluginGenerator } from "../../../lib/argo/appset/generators/plugin.ts";
+import { pullRequestGenerator as pulls } from "../../../lib/argo/appset/generators/pull-request.ts";
+import { scmProviderGenerator as scm } from "../../../lib/argo/appset/generators/scm-provider.ts";
+import { Failure } from "../../../lib/base/failure.ts";
 import { CANARY, contextWith, failureOf, TOKEN_REF } from "../../support/remote-generators.ts";
 
 const WEB = { owner: "shop", repo: "web" };

@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
-import { inDependencyOrder } from "../../../lib/engine/dependencies/graph.ts";
-import { maskObjects } from "../../../lib/engine/sources/render.ts";
+import { inDependencyOrder } from "../../../lib/dataflow/graph.ts";
+import { maskObjects } from "../../../lib/desired/objects/combine.ts";
 import { input, linked, named, offering, taking, thing } from "../../support/dependencies.ts";
 import { configMap, DIGEST_KEY, secret } from "../../support/fixtures.ts";
 

@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { objectsToSee, resolveInputs } from "../../../lib/engine/dependencies/resolve.ts";
+import { objectsToSee, resolveInputs } from "../../../lib/dataflow/resolve.ts";
 import { input, linked, named, offering, resolved, taking, thing } from "../../support/dependencies.ts";
 import { configMap, secret } from "../../support/fixtures.ts";
 

@@ -1,9 +1,9 @@
 import { expect, test } from "vitest";
-import { deletePoliciesOf, hookName } from "../../../lib/engine/sync/hooks.ts";
-import { withLiveValues } from "../../../lib/engine/sync/live-values.ts";
-import { stagesOf } from "../../../lib/engine/sync/order.ts";
-import { isAutomated, retrySeconds } from "../../../lib/engine/sync/policy.ts";
-import { pruneFate } from "../../../lib/engine/sync/prune.ts";
+import { stagesOf } from "../../../lib/dataflow/sync-order.ts";
+import { deletePoliciesOf, hookName } from "../../../lib/sync/hooks.ts";
+import { withLiveValues } from "../../../lib/sync/live-values.ts";
+import { isAutomated, retrySeconds } from "../../../lib/sync/policy.ts";
+import { pruneFate } from "../../../lib/sync/prune.ts";
 import { input, linked, offering, taking, thing } from "../../support/dependencies.ts";
 import { application, configMap, deployment, secret } from "../../support/fixtures.ts";
 

@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { healthOf, hookOutcome } from "../../../lib/engine/sync/health.ts";
+import { healthOf, hookOutcome } from "../../../lib/sync/health/health.ts";
 
 const SECRET = "password hunter2";
 const UNOBSERVED = "Progressing: its controller has not seen the latest change";

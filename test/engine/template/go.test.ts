@@ -1,8 +1,8 @@
 import { describe, expect, test } from "vitest";
-import { Failure } from "../../../lib/engine/failure.ts";
-import { asStringMap, MissingKeyFailure } from "../../../lib/engine/template/context.ts";
-import { compileGoTemplate } from "../../../lib/engine/template/go.ts";
-import { LEFT_OUT } from "../../../lib/engine/template/library.ts";
+import { Failure } from "../../../lib/base/failure.ts";
+import { LEFT_OUT } from "../../../lib/gotemplate/functions/library.ts";
+import { compileGoTemplate } from "../../../lib/gotemplate/go.ts";
+import { asStringMap, MissingKeyFailure } from "../../../lib/gotemplate/runtime/context.ts";
 import { contextWith, errorOf, render } from "./rendering.ts";
 
 const ERROR = Symbol("error");

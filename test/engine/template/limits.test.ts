@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { Failure } from "../../../lib/engine/failure.ts";
-import { FUNCTIONS } from "../../../lib/engine/template/library.ts";
+import { Failure } from "../../../lib/base/failure.ts";
+import { FUNCTIONS } from "../../../lib/gotemplate/functions/library.ts";
 import { runs } from "../../support/fuzz.ts";
 import { errorOf, render } from "./rendering.ts";
 

@@ -1,5 +1,5 @@
 import { randomBytes } from "node:crypto";
-import { compileGoTemplate } from "../../../lib/engine/template/go.ts";
+import { compileGoTemplate } from "../../../lib/gotemplate/go.ts";
 
 export function contextWith(overrides = {}) {
   const budget = { steps: 1_000_000, bytes: 4_000_000 };

@@ -1,4 +1,4 @@
-import { applyMergePatch } from "../../../lib/engine/merge-patch.ts";
+import { applyMergePatch } from "../../../lib/base/merge-patch.ts";
 
 // Updates whose verdict the API server gives. A row is [name, verdict, old, new, status]: `old` is a merge patch
 // on the kind's base, and `new` is one on the old manifest. A `status` is written between the two.

@@ -1,6 +1,6 @@
 import { AssumeRoleCommand, STSClient } from "@aws-sdk/client-sts";
 import { SignatureV4 } from "@smithy/signature-v4";
-import { Failure } from "../../../engine/failure.ts";
+import { Failure } from "../../../base/failure.ts";
 import type { EksAccess, EksToken } from "./tokens.ts";
 
 type AwsCredentials = Awaited<ReturnType<STSClient["config"]["credentials"]>>;

@@ -1,4 +1,4 @@
-import type { Reviews } from "../../../service/pulls/ports.ts";
+import type { Reviews } from "../../../service/ports/forge.ts";
 import type { ForgeApi } from "../api.ts";
 import { byTokenOwner, commonReviews } from "./like-github.ts";
 

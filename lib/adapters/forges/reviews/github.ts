@@ -1,5 +1,6 @@
 import * as z from "zod";
-import type { ForgeCredential, Reviews } from "../../../service/pulls/ports.ts";
+import type { ForgeCredential } from "../../../desired/access/ports.ts";
+import type { Reviews } from "../../../service/ports/forge.ts";
 import type { ForgeApi } from "../api.ts";
 import { byTokenOwner, commonReviews, type IsOurs } from "./like-github.ts";
 import { commitShape } from "./shapes.ts";

@@ -1,5 +1,5 @@
 import * as z from "zod";
-import type { Reviews } from "../../../service/pulls/ports.ts";
+import type { Reviews } from "../../../service/ports/forge.ts";
 import type { ForgeApi } from "../api.ts";
 import { commitShape, identifiedShape } from "./shapes.ts";
 

@@ -1,6 +1,7 @@
-import type { ForgeKind } from "../../../engine/appset/remote-inputs.ts";
-import { invalidInput } from "../../../engine/failure.ts";
-import type { ForgeCredential, Reviews } from "../../../service/pulls/ports.ts";
+import type { ForgeKind } from "../../../argo/appset/generators/remote-inputs.ts";
+import { invalidInput } from "../../../base/failure.ts";
+import type { ForgeCredential } from "../../../desired/access/ports.ts";
+import type { Reviews } from "../../../service/ports/forge.ts";
 import { createForgeApi, type ProofHeaders } from "../api.ts";
 import { SYSTEM_CLOCK } from "../rate-limit.ts";
 import { giteaReviews } from "./gitea.ts";

@@ -1,5 +1,5 @@
 import { createHash, createHmac } from "node:crypto";
-import { sameSecret } from "../../../engine/digest.ts";
+import { sameSecret } from "../../../base/digest.ts";
 import { type Delivery, payloadOf } from "./delivery.ts";
 
 /** The sender's headers choose among the proofs, so each one must be impossible without the whole secret. */

@@ -1,4 +1,4 @@
-import { at, type Json, textAt } from "../../../engine/json.ts";
+import { at, type Json, textAt } from "../../../base/json.ts";
 
 // Each gives the pull request's number if the event can change its plan: new commits, or another base branch.
 // A payload that names no action, as a test delivery does, counts as one that can.

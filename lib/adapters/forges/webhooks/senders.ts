@@ -1,5 +1,5 @@
-import type { ForgeKind } from "../../../engine/appset/remote-inputs.ts";
-import { type Json, textAt } from "../../../engine/json.ts";
+import type { ForgeKind } from "../../../argo/appset/generators/remote-inputs.ts";
+import { type Json, textAt } from "../../../base/json.ts";
 import {
   basicPassword,
   type Proof,

@@ -1,0 +1,51 @@
+import { Failure, invalidInput, within } from "../../lib/base/failure.ts";
+import { stringifyJson } from "../../lib/base/json.ts";
+import { switchCommand, webhookBase, webhookRegistrations } from "../../lib/guard/registration.ts";
+import { yamlStream } from "../../lib/views/yaml.ts";
+import { readText } from "../input/read-text.ts";
+import type { Format } from "../output/output.ts";
+import { clusterAccess, toApplier } from "../service/cluster-access.ts";
+
+type Options = { url?: string; caFile?: string; failClosed?: boolean; trust?: string[]; output: Format };
+
+export async function connect(clusterName: string, options: Options): Promise<void> {
+  const access = clusterAccess(clusterName);
+  // Whatever can be refused comes first, so that no token is minted in vain.
+  const base = baseOf(options);
+  const authorities = options.caFile === undefined ? undefined : readCertificates(options.caFile);
+  const appliers = (options.trust ?? []).map((name) => toApplier(name));
+  if (appliers.length > 0) await access.trust(appliers);
+  const { token, id } = await access.mint(!!options.failClosed);
+
+  const items = webhookRegistrations({ base, clusterName, token, tokenId: id, authorities });
+  const notes = [
+    `The webhooks' URLs hold token ${id}, which fails ${options.failClosed ? "closed" : "open"}. Keep it out of Git.`,
+    "To switch the guard off:",
+    `  ${switchCommand("off")}`,
+    "To switch it on again:",
+    `  ${switchCommand("on")}`,
+  ];
+  console.error(notes.join("\n"));
+  process.stdout.write(
+    options.output === "json"
+      ? `${stringifyJson({ apiVersion: "v1", kind: "List", items })}\n`
+      : notes.map((line) => `# ${line}\n`).join("") + yamlStream(items),
+  );
+}
+
+function baseOf({ url }: Options): string {
+  if (url !== undefined) return within("--url", () => webhookBase(url));
+  try {
+    return webhookBase(process.env.DRIFTGATE_URL ?? "");
+  } catch (error) {
+    if (!(error instanceof Failure)) throw error;
+    throw invalidInput(`DRIFTGATE_URL: ${error.message}; give the one that it should call with --url`);
+  }
+}
+
+/** Only the certificates: the file may hold a private key too. */
+function readCertificates(file: string): string {
+  const certificates = readText(file).match(/-----BEGIN CERTIFICATE-----[^-]+-----END CERTIFICATE-----/g);
+  if (!certificates) throw invalidInput(`${file}: holds no PEM certificate`);
+  return `${certificates.join("\n")}\n`;
+}

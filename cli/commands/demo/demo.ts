@@ -1,0 +1,46 @@
+import { mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { stringifyJson } from "../../../lib/base/json.ts";
+import { packageFile } from "../../input/package-files.ts";
+import { usesColour } from "../../output/colour.ts";
+import type { ReportFormat } from "../../output/report.ts";
+import { startLocalStack } from "../../service/local-stack.ts";
+import { demoClient } from "./client.ts";
+import { startGitServer } from "./git-server.ts";
+import { CLOSING, narrate, OPENING } from "./narration.ts";
+import { type Step, story } from "./story.ts";
+
+const EXIT_INTERRUPTED = 130;
+
+export async function demo({ output = "text" }: { output?: ReportFormat } = {}): Promise<void> {
+  if (output === "json") {
+    const steps: Step[] = [];
+    await play((step) => steps.push(step));
+    console.log(stringifyJson({ steps }));
+    return;
+  }
+  let number = 0;
+  console.log(OPENING);
+  await play((step) => console.log(`\n${++number}. ${narrate(step, { colour: usesColour() })}`));
+  console.log(`\n${CLOSING}`);
+}
+
+async function play(show: (step: Step) => void): Promise<void> {
+  const folder = mkdtempSync(join(tmpdir(), "driftgate-demo-"));
+  // Unlike a `finally`, this also runs on Ctrl-C, and when a reader such as `head` stops early.
+  process.once("exit", () => rmSync(folder, { recursive: true, force: true, maxRetries: 3 }));
+  process.once("SIGINT", () => process.exit(EXIT_INTERRUPTED));
+  const forge = await startGitServer(folder);
+  try {
+    const emulator = await startLocalStack({ port: 0, data: join(folder, "data"), log: () => {} });
+    try {
+      const stage = { folder, forge: forge.url, packageFolder: packageFile("") };
+      for await (const step of story(stage, demoClient(emulator))) show(step);
+    } finally {
+      await emulator.stop();
+    }
+  } finally {
+    await forge.stop();
+  }
+}

@@ -1,0 +1,32 @@
+import { invalidInput } from "../../../lib/base/failure.ts";
+import { stringifyJson } from "../../../lib/base/json.ts";
+import { diffManifests } from "../../../lib/plan/manifests/diff.ts";
+import type { Resource } from "../../../lib/plan/model/resource.ts";
+import { resourcesMarkdown } from "../../../lib/views/plan/markdown.ts";
+import { resourcesText } from "../../../lib/views/plan/text.ts";
+import { readCrds } from "../../input/crds.ts";
+import { usesColour } from "../../output/colour.ts";
+import { EXIT_FINDINGS } from "../../output/exit-codes.ts";
+import { warn } from "../../output/warn.ts";
+import { readManifestsAt } from "./input.ts";
+
+const VIEWS = {
+  text: (resources: readonly Resource[]) => resourcesText(resources, { colour: usesColour() }),
+  json: (resources: readonly Resource[]) => stringifyJson({ resources }),
+  markdown: (resources: readonly Resource[]) => resourcesMarkdown(resources),
+};
+
+type Options = { crd?: string[]; namespace?: string; output: keyof typeof VIEWS };
+
+export async function diff(oldPath: string, newPath: string, options: Options): Promise<void> {
+  if ([oldPath, newPath, ...(options.crd ?? [])].filter((path) => path === "-").length > 1)
+    throw invalidInput("only one input can be stdin");
+  const [old, next] = [readManifestsAt(oldPath), readManifestsAt(newPath)];
+  if (old.length + next.length === 0)
+    throw invalidInput(`neither ${oldPath} nor ${newPath} holds a manifest`);
+
+  const { namespace } = options;
+  const resources = await diffManifests(old, next, { crds: readCrds(options.crd), namespace, warn });
+  process.stdout.write(`${VIEWS[options.output](resources).trimEnd()}\n`);
+  if (resources.some(({ action }) => action !== "same")) process.exitCode = EXIT_FINDINGS;
+}

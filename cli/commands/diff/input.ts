@@ -1,0 +1,47 @@
+import { existsSync, readdirSync, realpathSync, statSync } from "node:fs";
+import { join } from "node:path";
+import { manifestsInText } from "../../../lib/argo/resources.ts";
+import { at, compareText, isList, type Json } from "../../../lib/base/json.ts";
+import { toManifests } from "../../../lib/kube/manifest.ts";
+import type { ManifestInFile } from "../../../lib/kube/manifest-in-file.ts";
+import { readText } from "../../input/read-text.ts";
+
+const MANIFEST_FILE = /\.(?:ya?ml|json)$/;
+
+/** A folder may hold other YAML and JSON, such as a chart's values. A file that is named must hold only objects. */
+export function readManifestsAt(path: string): ManifestInFile[] {
+  if (path === "-" || !isFolder(path)) return readFile(path, () => true);
+  return filesIn(path).flatMap((file) => readFile(file, looksLikeObject));
+}
+
+function looksLikeObject(value: Json): boolean {
+  const has = (field: string) => at(value, field) !== undefined;
+  const isKustomization = `${at(value, "apiVersion")}`.startsWith("kustomize.config.k8s.io/");
+  return !isKustomization && (has("kind") || (has("apiVersion") && has("metadata")));
+}
+
+function isFolder(path: string): boolean {
+  // A link to itself makes `statSync` throw.
+  return existsSync(path) && statSync(path).isDirectory();
+}
+
+/** Hidden entries are left out. Links are followed, and each folder is read once, which ends a loop. */
+function filesIn(folder: string, visited = new Set<string>()): string[] {
+  const real = realpathSync(folder);
+  if (visited.has(real)) return [];
+  visited.add(real);
+  return readdirSync(folder, { withFileTypes: true })
+    .filter(({ name }) => !name.startsWith("."))
+    .sort((a, b) => compareText(a.name, b.name))
+    .flatMap((entry) => {
+      const path = join(folder, entry.name);
+      if (entry.isDirectory() || (entry.isSymbolicLink() && isFolder(path))) return filesIn(path, visited);
+      return MANIFEST_FILE.test(entry.name) ? path : [];
+    });
+}
+
+function readFile(file: string, counts: (value: Json) => boolean): ManifestInFile[] {
+  return manifestsInText(readText(file), file, (document) =>
+    (isList(document) ? document : [document]).filter(counts).flatMap(toManifests),
+  );
+}

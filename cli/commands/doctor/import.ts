@@ -1,0 +1,79 @@
+import type { LiveCluster } from "../../../lib/adapters/cluster/kubeconfig.ts";
+import { SETTINGS_NAME } from "../../../lib/argo/installation/settings.ts";
+import { toManifests } from "../../../lib/kube/manifest.ts";
+import { ago, type Check, someOf } from "../../../lib/service/queries/checkup/check.ts";
+import { type ImportAction, notFollowed, planImport } from "../../../lib/service/registry/import/plan.ts";
+import { readArgo } from "../../../lib/service/registry/import/read.ts";
+import { labelOf } from "../../../lib/service/registry/names.ts";
+import type { LastImport } from "../../../lib/service/state/activity.ts";
+import { registryClient } from "../../service/registry-client.ts";
+import { describeSource, isSameSource, sourceOf } from "../import/source.ts";
+
+const STALE_MILLISECONDS = 7 * 24 * 3_600_000;
+
+/** Compares with Argo CD, if that is the one in `cluster`. Otherwise undefined. */
+export async function compareImport(last: LastImport, cluster: LiveCluster): Promise<Check[] | undefined> {
+  const { namespace } = last;
+  const found = await cluster.get({ apiVersion: "v1", plural: "configmaps", namespace }, SETTINGS_NAME);
+  if (!isSameSource(last, sourceOf(cluster, { namespace, settings: found && toManifests(found)[0] })))
+    return undefined;
+
+  const [argo, { resources }] = await Promise.all([
+    readArgo(cluster, { namespace, withTokens: false }),
+    registryClient().tracked(),
+  ]);
+  const plan = planImport(argo, resources, { withCredentials: false });
+  const having = (...actions: ImportAction[]) =>
+    plan.entries.filter(({ action }) => actions.includes(action));
+  const known = new Set(resources.map(labelOf));
+  const findings = [
+    {
+      entries: having("create", "update"),
+      what: "new or changed in Argo CD",
+      mend: "run driftgate import, best on a schedule",
+    },
+    { entries: having("remove"), what: "no longer a root in Argo CD", mend: "run driftgate import --prune" },
+    { entries: having("refuse"), what: "cannot be imported", mend: "driftgate import --dry-run says why" },
+    {
+      entries: having("keep"),
+      what: "registered by hand, and not as in Argo CD",
+      mend: "register them again, or unregister them and import",
+    },
+    {
+      entries: notFollowed(plan, resources),
+      what: "in Argo CD, but not found through what makes them",
+      mend: "mend that set or application, or register them",
+    },
+  ].filter(({ entries }) => entries.length > 0);
+  const checks: Check[] = findings.map(({ entries, what, mend }) => ({
+    area: "import",
+    state: "warning",
+    message: `${what}: ${someOf(entries.map(labelOf))}`,
+    mend,
+  }));
+  if (checks.length === 0)
+    checks.push({ area: "import", state: "ok", message: "driftgate has what Argo CD has" });
+  // They may be another Argo CD's.
+  const elsewhere = argo.elsewhere.map(labelOf).filter((label) => !known.has(label));
+  if (elsewhere.length > 0)
+    checks.push({
+      area: "import",
+      state: "skipped",
+      message: `in namespaces that argocd-cmd-params-cm does not name, so not imported: ${someOf(elsewhere)}`,
+      mend: "if this Argo CD manages them, name their namespaces there, or register them",
+    });
+  return checks;
+}
+
+/** Without that Argo CD, there is only the import's age to go by. */
+export function judgeByAge(last: LastImport, now: number): Check {
+  const message = `the last was ${ago(now - last.at)}, from ${describeSource(last)}, and was not compared`;
+  return now - last.at > STALE_MILLISECONDS
+    ? { area: "import", state: "warning", message, mend: "run driftgate import, best on a schedule" }
+    : {
+        area: "import",
+        state: "skipped",
+        message,
+        mend: "to compare it, choose that cluster with --context",
+      };
+}

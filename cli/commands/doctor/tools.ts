@@ -1,0 +1,42 @@
+import { execFile } from "node:child_process";
+import { promisify } from "node:util";
+import { createRenderers } from "../../../lib/adapters/renderers.ts";
+import type { Check } from "../../../lib/service/queries/checkup/check.ts";
+
+const versionOf = async (program: string, ...args: string[]) => {
+  const { stdout } = await promisify(execFile)(program, args, { timeout: 20_000 }).catch((error) => {
+    throw new Error(`${program} ${error?.code === "ENOENT" ? "is not on PATH" : "does not run"}`);
+  });
+  return /v?\d+\.\d+[\w.+-]*/.exec(stdout)?.[0] ?? "";
+};
+
+/** This machine's. None is needed by everybody, so a missing one is a warning. */
+export async function checkTools(): Promise<Check[]> {
+  const renderers = createRenderers();
+  const tools = [
+    { name: "git", version: versionOf("git", "--version"), use: "driftgate plan and demo" },
+    { name: "helm", version: renderers.version("helm"), use: "charts in driftgate plan, render and dev" },
+    {
+      name: "kustomize",
+      version: renderers.version("kustomize"),
+      use: "kustomizations in driftgate plan, render and dev",
+    },
+    {
+      name: "kubectl",
+      version: versionOf("kubectl", "version", "--client"),
+      use: "connecting a cluster, and the guard's off switch",
+    },
+  ];
+  const checks = tools.map(({ name, version, use }) =>
+    version.then(
+      (text): Check => ({ area: "tools", state: "ok", message: `${name} ${text}` }),
+      (error: Error): Check => ({
+        area: "tools",
+        state: "warning",
+        message: error.message.replace(/; install it .*/, ""),
+        mend: `install ${name}, for ${use}`,
+      }),
+    ),
+  );
+  return Promise.all(checks);
+}

@@ -1,0 +1,97 @@
+import { openKubeconfig } from "../../../lib/adapters/cluster/kubeconfig.ts";
+import { invalidInput } from "../../../lib/base/failure.ts";
+import { leftOutOf } from "../../../lib/service/registry/import/notes.ts";
+import {
+  type ImportEntry,
+  type ImportPlan,
+  notFollowed,
+  planImport,
+} from "../../../lib/service/registry/import/plan.ts";
+import { readArgo } from "../../../lib/service/registry/import/read.ts";
+import { labelOf } from "../../../lib/service/registry/names.ts";
+import type { Run } from "../../../lib/service/runs/runs.ts";
+import { type ImportReport, importText } from "../../../lib/views/import.ts";
+import { printReport, type ReportFormat } from "../../output/report.ts";
+import { failOnFailed, joinRuns, registryClient } from "../../service/registry-client.ts";
+import { pruneEntries } from "./prune.ts";
+import { describeSource, isSameSource, sourceOf } from "./source.ts";
+
+type Options = {
+  kubeconfig?: string;
+  context?: string;
+  namespace: string;
+  credentials?: boolean;
+  prune?: boolean;
+  force?: boolean;
+  dryRun?: boolean;
+  output: ReportFormat;
+};
+
+const isWritten = ({ action }: ImportEntry) => action === "create" || action === "update";
+
+export async function importArgo(options: Options): Promise<void> {
+  const { namespace, credentials: withCredentials = false, dryRun = false, prune = false } = options;
+  const service = registryClient();
+  const cluster = await openKubeconfig({ path: options.kubeconfig, context: options.context });
+  const [argo, before] = await Promise.all([
+    readArgo(cluster, { namespace, withTokens: withCredentials }),
+    service.tracked(),
+  ]);
+  const source = sourceOf(cluster, argo);
+  if (before.lastImport && !isSameSource(before.lastImport, source) && !options.force) {
+    throw invalidInput(
+      `this Argo CD (${describeSource(source)}) is not the one of the last import (${describeSource(before.lastImport)}), and a stack serves one. Choose it with --context, or if it was reinstalled or moved, add --force`,
+    );
+  }
+
+  let tracked = before.resources;
+  let plan: ImportPlan = planImport(argo, tracked, { withCredentials });
+  const written = new Map<string, ImportEntry>();
+  const pages: Run[] = [];
+  // A round may show that a parent is unsupported, and then its children are roots of the next.
+  for (
+    let isDue = !dryRun;
+    isDue;
+    isDue = plan.entries.some((entry) => isWritten(entry) && !written.has(labelOf(entry)))
+  ) {
+    pages.push(
+      ...(await service.send("/api/imports", plan.manifests, (resources) => ({
+        source,
+        resources,
+        withCredentials,
+      }))),
+    );
+    for (const entry of plan.entries.filter(isWritten)) written.set(labelOf(entry), entry);
+    tracked = (await service.tracked()).resources;
+    plan = planImport(argo, tracked, { withCredentials });
+  }
+
+  const stale = prune ? plan.entries.filter(({ action }) => action === "remove") : [];
+  const pruned = await pruneEntries(stale, service, dryRun);
+  pages.push(...pruned.pages);
+  for (const entry of pruned.refused) written.set(labelOf(entry), entry);
+  // The report lists what was pruned, so only this plan is of what is left.
+  let remaining = plan;
+  if (pruned.pages.length > 0) {
+    tracked = (await service.tracked()).resources;
+    remaining = planImport(argo, tracked, { withCredentials });
+  }
+
+  const outcomes = joinRuns(pages);
+  const report: ImportReport = {
+    source: { ...source, context: cluster.context },
+    dryRun,
+    prune,
+    resources: plan.entries.map((entry) => written.get(labelOf(entry)) ?? entry),
+    notFollowed: dryRun ? [] : notFollowed(remaining, tracked),
+    ...leftOutOf(argo, plan, { tracked, withCredentials }),
+    ...outcomes,
+  };
+  printReport(report, options.output, importText);
+
+  const refused = plan.entries.filter(({ action }) => action === "refuse").length;
+  if (refused > 0)
+    throw new Error(`${refused} cannot be registered; correct them in Argo CD, and import again`);
+  if (pruned.refused.length > 0) throw new Error(`${pruned.refused.length} cannot be unregistered, and stay`);
+  failOnFailed(outcomes);
+}

@@ -1,0 +1,74 @@
+import { readEntries } from "../../lib/apply/merge/managers.ts";
+import { schemaChanges } from "../../lib/apply/merge/schema-change.ts";
+import { describeSchemaChange } from "../../lib/apply/merge/schema-warning.ts";
+import { doubtsOf, predictWrite, toConfigs } from "../../lib/apply/predict.ts";
+import { manifestsInText } from "../../lib/argo/resources.ts";
+import { invalidInput } from "../../lib/base/failure.ts";
+import { formatPath } from "../../lib/base/field-path.ts";
+import { type JsonObject, stringifyJson } from "../../lib/base/json.ts";
+import { createCatalog, type Kind } from "../../lib/kube/catalog.ts";
+import { describeManifest, type Manifest } from "../../lib/kube/manifest.ts";
+import { yamlStream } from "../../lib/views/yaml.ts";
+import { readCrds } from "../input/crds.ts";
+import { readText } from "../input/read-text.ts";
+import { EXIT_FINDINGS } from "../output/exit-codes.ts";
+import { type Format, failOn } from "../output/output.ts";
+import { warn } from "../output/warn.ts";
+
+type Options = {
+  manager: string;
+  live?: string;
+  crd?: string[];
+  previousCrd?: string[];
+  force?: true;
+  update?: true;
+  output: Format;
+};
+
+export function merge(file: string, options: Options): void {
+  const { manager, force, update } = options;
+  if (manager === "") throw invalidInput("--manager needs a name");
+  const config = readObject(file);
+  const live = options.live === undefined ? undefined : readObject(options.live);
+  const kind = createCatalog(readCrds(options.crd))(config);
+  const changes = options.previousCrd ? describeChanges(options.previousCrd, kind, live ?? config) : [];
+  const result = predictWrite(config, { kind, live, manager, force, update });
+
+  if (result.kind === "invalid") {
+    const place = result.input === "live" ? options.live : file;
+    failOn(result.problems.map(({ path, cause }) => `${place}: ${formatPath(path)} ${cause}`));
+    return;
+  }
+  const doubts = doubtsOf(result, config, live, { crds: "--crd", live: `${options.live}` });
+  for (const warning of [...doubts, ...changes]) warn(warning);
+
+  const answer: JsonObject =
+    result.kind === "merged"
+      ? { object: result.object }
+      : { conflicts: result.conflicts.map(({ manager, path }) => ({ manager, path })) };
+  const printed = {
+    ...answer,
+    ...(result.schema === "none" && { schema: "none" }),
+    ...(options.previousCrd && { warnings: changes }),
+  };
+  process.stdout.write(options.output === "json" ? `${stringifyJson(printed)}\n` : yamlStream([printed]));
+  if (result.kind === "conflict") process.exitCode = EXIT_FINDINGS;
+}
+
+function describeChanges(previousCrds: readonly string[], kind: Kind, object: Manifest): string[] {
+  const previous = createCatalog(readCrds(previousCrds))(object);
+  const type = `${object.kind} in ${object.apiVersion}`;
+  if (previous.origin !== "crd") throw invalidInput(`--previous-crd does not define ${type}`);
+  if (kind.origin !== "crd") throw invalidInput(`--previous-crd needs a --crd that defines ${type}`);
+  const { entries } = readEntries(object);
+  return schemaChanges({ before: previous.schema, after: kind.schema, object, entries }).map(
+    (change) => `${describeManifest(object)}: ${describeSchemaChange(change)}`,
+  );
+}
+
+function readObject(file: string): Manifest {
+  const found = manifestsInText(readText(file), file, toConfigs);
+  const [only] = found;
+  if (!only || found.length > 1) throw invalidInput(`${file}: expected one object, found ${found.length}`);
+  return only.manifest;
+}

@@ -1,0 +1,131 @@
+import pLimit from "p-limit";
+import { openKubeconfig } from "../../../lib/adapters/cluster/kubeconfig.ts";
+import { createJq } from "../../../lib/adapters/jq/jq.ts";
+import { isHook } from "../../../lib/argo/application/hooks.ts";
+import { clustersAt, serversNamed } from "../../../lib/argo/installation/clusters.ts";
+import { clustersOf, sharedIgnoresOf } from "../../../lib/argo/installation/installation.ts";
+import type { Registration } from "../../../lib/argo/installation/registrations.ts";
+import { remember } from "../../../lib/base/concurrency.ts";
+import type { DigestKey } from "../../../lib/base/digest.ts";
+import { attempt } from "../../../lib/base/failure.ts";
+import { type JsonObject, textAt } from "../../../lib/base/json.ts";
+import type { Reference } from "../../../lib/dataflow/input.ts";
+import type { Sighting } from "../../../lib/dataflow/resolve.ts";
+import { compileIgnoreRules, withSelectedPaths } from "../../../lib/desired/objects/ignore.ts";
+import { type Kind, typeName } from "../../../lib/kube/catalog.ts";
+import { IN_CLUSTER, normaliseServer } from "../../../lib/kube/identity.ts";
+import type { LiveState, Version } from "../../../lib/plan/application.ts";
+import type { PlanPorts } from "../../../lib/plan/change/ports.ts";
+import { identityOf } from "../../../lib/plan/objects/pairs.ts";
+import { seenInLive } from "../../../lib/plan/ownership/seen.ts";
+
+type Live = Pick<PlanPorts, "kinds" | "see"> & {
+  readonly context: string;
+  isThere(server: string): boolean;
+};
+
+const READS_AT_ONCE = 16;
+
+/** A kubeconfig's cluster, for the applications whose destination it is: `destination`, else by server or name, else `in-cluster`. */
+export async function openLive(
+  options: { destination?: string; context?: string },
+  registrations: readonly Registration[],
+  digestKey: DigestKey,
+): Promise<Live> {
+  const [clusters, sharedIgnores] = [clustersOf(registrations), sharedIgnoresOf(registrations)];
+  const cluster = await openKubeconfig({ context: options.context });
+  const server = normaliseServer(cluster.server);
+  const names = options.destination ? [options.destination] : [server, cluster.context, cluster.clusterName];
+  const registered = names.flatMap((name) => serversNamed(name, clusters));
+  const isHome = !options.destination && registered.length === 0 && clustersAt(server, clusters).length === 0;
+  const servers = [
+    ...names,
+    ...names.map((name) => attempt(() => normaliseServer(name))),
+    ...registered,
+    isHome && IN_CLUSTER.server,
+  ];
+  const isThere = (destination: string) => servers.includes(destination);
+
+  const [limit, jq] = [pLimit(READS_AT_ONCE), createJq()];
+  const served = new Map<string, Promise<ReadonlyMap<string, Kind>>>();
+
+  async function see(old: Version | undefined, next: Version | undefined): Promise<LiveState | undefined> {
+    const present = next ?? old;
+    if (!present || !isThere(present.server)) return undefined;
+    const ignoring = { spec: present.application.spec, sharedIgnores };
+    const before = await withSelectedPaths(old?.objects ?? [], ignoring, jq);
+    const olds = new Map(before.map((object) => [identityOf(object.manifest), object]));
+    const all = new Map(
+      [...before, ...(next?.objects ?? [])].map(({ manifest }) => [identityOf(manifest), manifest]),
+    );
+    const ignoredIn = compileIgnoreRules(ignoring);
+
+    const read = await limit.map(
+      [...all].filter(([, manifest]) => manifest.metadata.name && !isHook(manifest)),
+      async ([id, latest]) => {
+        // Drift is measured against the base, so it is read in the base's version.
+        const manifest = olds.get(id)?.manifest ?? latest;
+        const kind = (olds.has(id) && old ? old : present).kindOf(manifest);
+        const { namespace = "", name = "" } = manifest.metadata;
+        const live = await cluster.read(
+          { apiVersion: manifest.apiVersion, plural: kind.plural },
+          namespace,
+          name,
+        );
+        const { paths: ignored, managers: ignoredManagers } = ignoredIn(manifest);
+        return {
+          id,
+          live,
+          seen: seenInLive(live, olds.get(id), kind, { digestKey, ignored, ignoredManagers }),
+        };
+      },
+    );
+    // Whether a claim can grow depends on its class, which few applications hold.
+    const classes = await limit.map(
+      read.flatMap(({ live }) => storageClassOf(live)),
+      async (storageClass) => {
+        const type = { apiVersion: storageClass.apiVersion, plural: "storageclasses" };
+        const live = await cluster.read(type, "", storageClass.metadata.name).catch(() => undefined);
+        return { id: identityOf(storageClass), live };
+      },
+    );
+    const objects = new Map(read.map(({ id, live }) => [id, live]));
+    return {
+      restsOn: "live",
+      lookFor: () => (reference) => sightingOf(reference, objects),
+      seen: new Map(read.map(({ id, seen }) => [id, seen])),
+      live: new Map([...classes, ...read].map(({ id, live }) => [id, live])),
+    };
+  }
+
+  return {
+    context: cluster.context,
+    isThere,
+    see,
+    async kinds(destination, types) {
+      const found = new Map<string, Kind>();
+      for (const type of isThere(destination) ? types : []) {
+        const kind = (await remember(served, type.apiVersion, () => cluster.kinds(type.apiVersion))).get(
+          type.kind,
+        );
+        if (kind) found.set(typeName(type), kind);
+      }
+      return found;
+    },
+  };
+}
+
+function sightingOf(
+  { apiVersion, kind, ...metadata }: Reference,
+  objects: ReadonlyMap<string, JsonObject | undefined>,
+): Sighting {
+  const id = identityOf({ apiVersion, kind, metadata });
+  if (!objects.has(id)) return { state: "unreadable", reason: "it is a hook, which each sync makes anew" };
+  const object = objects.get(id);
+  return object ? { state: "present", object } : { state: "absent" };
+}
+
+function storageClassOf(live: JsonObject | undefined) {
+  const name = live?.kind === "PersistentVolumeClaim" && textAt(live, "spec", "storageClassName");
+  return name ? [{ apiVersion: "storage.k8s.io/v1", kind: "StorageClass", metadata: { name } }] : [];
+}

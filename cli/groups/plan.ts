@@ -1,0 +1,43 @@
+import type { Command } from "commander";
+import { allowOption, crdOption, example, planFormat, repeatable, repoOption } from "../options/flags.ts";
+
+export function addPlanCommands(program: Command): void {
+  program
+    .command("plan")
+    .description("show what this checkout's changes will create, update, replace or delete; needs no cluster")
+    .option(
+      "--base <revision>",
+      "what to compare the working tree with; by default the merge base with the default branch",
+    )
+    .option(
+      "--root <path>",
+      "look for Applications and sets only here; a file may be outside the checkout (repeatable)",
+      repeatable,
+    )
+    .option("--exclude <path>", "do not look for them here; a path or a glob (repeatable)", repeatable)
+    .option(
+      "--clusters <file>",
+      "Argo CD's cluster Secrets, and what else generators need (repeatable)",
+      repeatable,
+    )
+    .addOption(repoOption())
+    .addOption(allowOption())
+    .addOption(crdOption())
+    .option("--live [destination]", "read the kubeconfig's cluster, for other managers and drift")
+    .option("--context <name>", "the kubeconfig's context to read")
+    .addOption(planFormat())
+    .addHelpText("after", example("driftgate plan --base origin/main --clusters clusters.yaml"))
+    .action(async (options) => (await import("../commands/plan/plan.ts")).plan(options));
+
+  program
+    .command("history")
+    .description("list an application's revisions in the running service, or show the plan of one")
+    .argument("<application>", "NAME, or NAMESPACE/NAME")
+    .argument("[revision]", "a number from the list")
+    .option("--from <revision>", "start the list at this revision")
+    .addOption(planFormat())
+    .addHelpText("after", example("driftgate history shop"))
+    .action(async (name, revision, options) =>
+      (await import("../commands/history.ts")).history(name, revision, options),
+    );
+}

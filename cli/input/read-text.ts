@@ -1,0 +1,38 @@
+import { closeSync, openSync, readSync } from "node:fs";
+import { invalidInput } from "../../lib/base/failure.ts";
+import { decodeText, MAX_FILE_BYTES } from "../../lib/kube/yaml/text.ts";
+
+const READ_ERRORS: Record<string, string> = {
+  ENOENT: "no such file",
+  EISDIR: "is a directory",
+  EACCES: "permission denied",
+};
+
+const STDIN = 0;
+
+/** `-` is stdin. */
+export function readText(file: string): string {
+  let descriptor = STDIN;
+  try {
+    if (file !== "-") descriptor = openSync(file, "r");
+    return decodeText(readPastLimit(descriptor), file);
+  } catch (error) {
+    const cause = error instanceof Error && "code" in error ? READ_ERRORS[`${error.code}`] : undefined;
+    throw cause ? invalidInput(`${file}: ${cause}`) : error;
+  } finally {
+    if (descriptor !== STDIN) closeSync(descriptor);
+  }
+}
+
+/** A pipe has no size to ask for, and may have no end. So this stops once there is enough to refuse. */
+function readPastLimit(descriptor: number): Buffer {
+  const chunk = Buffer.allocUnsafe(1 << 16);
+  const chunks: Buffer[] = [];
+  for (let total = 0; total <= MAX_FILE_BYTES; ) {
+    const length = readSync(descriptor, chunk);
+    if (length === 0) break;
+    chunks.push(Buffer.from(chunk.subarray(0, length)));
+    total += length;
+  }
+  return Buffer.concat(chunks);
+}

@@ -1,0 +1,11 @@
+import { readManifests } from "../../lib/argo/resources.ts";
+import { type PlacedResource, resourcesAmong } from "../../lib/desired/generate.ts";
+import { readText } from "./read-text.ts";
+
+/** The resources in files, in order. `passOver` is told of each other object. */
+export function readResourceFiles(
+  files: readonly string[],
+  passOver?: (place: string) => void,
+): PlacedResource[] {
+  return files.flatMap((file) => resourcesAmong(readManifests(readText(file), file), passOver));
+}

@@ -1,0 +1,25 @@
+import { type Json, stringifyJson } from "../../lib/base/json.ts";
+import { yamlStream } from "../../lib/views/yaml.ts";
+
+export type Format = "yaml" | "json";
+
+const BATCH_SIZE = 500;
+const MAX_ERRORS = 10;
+
+export function failOn(errors: readonly string[]): void {
+  const more = errors.length > MAX_ERRORS ? [`and ${errors.length - MAX_ERRORS} more`] : [];
+  if (errors.length > 0) throw new Error([...errors.slice(0, MAX_ERRORS), ...more].join("\n"));
+}
+
+/** In batches, so that the text of a large fleet is never in memory whole. JSON has one object a line. */
+export function printObjects(objects: readonly Json[], format: Format): void {
+  for (let start = 0; start < objects.length; start += BATCH_SIZE) {
+    const batch = objects.slice(start, start + BATCH_SIZE);
+    process.stdout.write(
+      format === "yaml"
+        ? yamlStream(batch)
+        : `${start === 0 ? "[" : ","}\n${batch.map(stringifyJson).join(",\n")}`,
+    );
+  }
+  if (format === "json") process.stdout.write(objects.length > 0 ? "\n]\n" : "[]\n");
+}

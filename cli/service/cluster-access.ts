@@ -1,0 +1,41 @@
+import type { Applier } from "../../lib/argo/application/guard-settings.ts";
+import { applierShape } from "../../lib/argo/installation/appliers.ts";
+import { within } from "../../lib/base/failure.ts";
+import { validate } from "../../lib/base/validate.ts";
+import type { ListedApplier } from "../../lib/service/access/appliers.ts";
+import type { TokenSummary } from "../../lib/service/access/tokens.ts";
+import { clientFromEnvironment } from "./service-client.ts";
+
+const GROUP = "group:";
+
+/** The running service's routes for one cluster's tokens and appliers. */
+export function clusterAccess(cluster: string) {
+  const { send } = clientFromEnvironment();
+  const ask = async <T>(method: string, route: string, body?: object) =>
+    (await send(method, `/api/clusters/${encodeURIComponent(cluster)}/${route}`, JSON.stringify(body))) as T;
+  const withIds = (ids: readonly string[]) => `id=${ids.map(encodeURIComponent).join(",")}`;
+  type Appliers = { appliers: ListedApplier[] };
+
+  return {
+    mint: (failClosed: boolean) => ask<{ token: string; id: string }>("POST", "tokens", { failClosed }),
+    tokens: () => ask<{ tokens: TokenSummary[] }>("GET", "tokens"),
+    revoke: (which: readonly string[] | "old" | "all") =>
+      ask<{ revoked: TokenSummary[] }>(
+        "DELETE",
+        `tokens?${typeof which === "string" ? `${which}=true` : withIds(which)}`,
+      ),
+    appliers: () => ask<Appliers>("GET", "appliers"),
+    trust: (appliers: readonly Applier[]) => ask<Appliers>("POST", "appliers", { appliers }),
+    distrust: (ids: readonly string[]) => ask<Appliers>("DELETE", `appliers?${withIds(ids)}`),
+  };
+}
+
+/** `NAME` is a user, and `group:NAME` a group. */
+export function toApplier(name: string, limits: Pick<Applier, "kinds" | "paths"> = {}): Applier {
+  const who = name.startsWith(GROUP) ? { group: name.slice(GROUP.length) } : { user: name };
+  return within(`applier ${JSON.stringify(name)}`, () => validate(applierShape, { ...who, ...limits }));
+}
+
+export function nameOf(applier: Applier): string {
+  return "user" in applier ? applier.user : GROUP + applier.group;
+}

@@ -1,0 +1,23 @@
+import { tmpdir } from "node:os";
+import { type EmulatorOptions, startEmulator } from "../../infra/emulator/emulator.ts";
+import { packageFile } from "../input/package-files.ts";
+
+/** The template's secrets that a user needs, by the variable that may give them. */
+export const USER_SECRETS = {
+  DRIFTGATE_WEBHOOK_SECRET: "WebhookSecret",
+  DRIFTGATE_API_TOKEN: "ApiToken",
+} as const;
+
+/** The emulator on this package's own template and bundles. */
+export function startLocalStack(options: Omit<EmulatorOptions, "template" | "environment">) {
+  // The SDK warns about Node 20 once per thread, and the user can do nothing about it.
+  const environment = { AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED: "true" };
+  Object.assign(process.env, environment);
+  // In place of the renderer layer and of Lambda's /tmp.
+  const layer = { PATH: process.env.PATH ?? "", TMPDIR: tmpdir() };
+  return startEmulator({
+    ...options,
+    template: packageFile("infra/template.yaml"),
+    environment: { ...environment, ...layer },
+  });
+}

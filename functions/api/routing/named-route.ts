@@ -1,0 +1,34 @@
+import { DEFAULT_NAMESPACE } from "../../../lib/argo/application/metadata.ts";
+import { applicationId } from "../../../lib/kube/identity.ts";
+import type { Request } from "../../http.ts";
+import { found, type Route } from "./route.ts";
+
+// Namespace, slash and name.
+const LONGEST_APPLICATION_ID = 253 + 1 + 253;
+
+/** An id that is too long for any application is too long for a key of the table. */
+export function isPossibleId(id: string): boolean {
+  return id !== "" && Buffer.byteLength(id) <= LONGEST_APPLICATION_ID;
+}
+
+export function namedIn({ query }: Request, name: string): { id: string; isPossible: boolean } {
+  const id = applicationId({ namespace: query.namespace || DEFAULT_NAMESPACE, name });
+  return { id, isPossible: isPossibleId(id) };
+}
+
+/** A GET route under one application or set. `read` gets its id, and `missing` says what it may not find there. */
+export function namedRoute(
+  kind: "application" | "applicationset",
+  suffix: string,
+  read: (id: string, request: Request) => Promise<unknown>,
+  missing = "",
+): Route {
+  return {
+    method: "GET",
+    path: new RegExp(`^/api/${kind}s/([^/]+)${suffix}$`),
+    async handle(request, name) {
+      const { id, isPossible } = namedIn(request, name);
+      return found(isPossible ? await read(id, request) : undefined, `${missing}${kind} ${id}`);
+    },
+  };
+}

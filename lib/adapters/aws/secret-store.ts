@@ -1,0 +1,87 @@
+import {
+  CreateSecretCommand,
+  DeleteSecretCommand,
+  GetSecretValueCommand,
+  PutSecretValueCommand,
+  SecretsManagerClient,
+} from "@aws-sdk/client-secrets-manager";
+import { invalidInput } from "../../base/failure.ts";
+import type { Credentials } from "../../service/ports/ports.ts";
+
+/** How long a rotated secret may take to reach a warm function. */
+const CACHE_MILLISECONDS = 60_000;
+
+let client: SecretsManagerClient | undefined;
+
+function secretsManager(): SecretsManagerClient {
+  client ??= new SecretsManagerClient({ requestHandler: { connectionTimeout: 3000, socketTimeout: 5000 } });
+  return client;
+}
+
+const named = (error: unknown, name: string) => error instanceof Error && error.name === name;
+
+/** A deleted secret keeps its name for up to 30 days, and every call on it is refused. */
+const isDeleted = (error: unknown) =>
+  named(error, "InvalidRequestException") && /(marked|scheduled) (for deletion|deleted)/.test(`${error}`);
+
+const isGone = (error: unknown) => named(error, "ResourceNotFoundException") || isDeleted(error);
+
+async function readSecret(id: string): Promise<string> {
+  const { SecretString: value } = await secretsManager().send(new GetSecretValueCommand({ SecretId: id }));
+  // An empty webhook secret or API token would let anybody in.
+  if (!value) throw new Error(`the secret ${id} is empty`);
+  return value;
+}
+
+async function writeSecret(id: string, SecretString: string): Promise<void> {
+  try {
+    await secretsManager().send(new CreateSecretCommand({ Name: id, SecretString }));
+  } catch (error) {
+    if (!named(error, "ResourceExistsException")) throw error;
+    // Secrets Manager limits how many versions may pile up, and registering is often repeated.
+    if ((await readSecret(id)) === SecretString) return;
+    await secretsManager().send(new PutSecretValueCommand({ SecretId: id, SecretString }));
+  }
+}
+
+export function cachedSecret(id: string): () => Promise<string> {
+  let cached: { value: string; until: number } | undefined;
+  return async () => {
+    if (!cached || cached.until < Date.now())
+      cached = { value: await readSecret(id), until: Date.now() + CACHE_MILLISECONDS };
+    return cached.value;
+  };
+}
+
+/** One secret per credential, under `prefix`. */
+export function createCredentials(prefix: string): Credentials {
+  return {
+    async put(name, credential) {
+      await writeSecret(prefix + name, JSON.stringify(credential)).catch((error) => {
+        if (!isDeleted(error)) throw error;
+        throw invalidInput(
+          `${prefix}${name} is scheduled for deletion in Secrets Manager: restore it first, or if it was just unregistered, try again`,
+        );
+      });
+    },
+
+    async get(name) {
+      try {
+        return JSON.parse(await readSecret(prefix + name));
+      } catch (error) {
+        if (isGone(error)) return undefined;
+        throw error;
+      }
+    },
+
+    async remove(name) {
+      // With a recovery window, the name could not be registered again for a week.
+      const command = new DeleteSecretCommand({ SecretId: prefix + name, ForceDeleteWithoutRecovery: true });
+      await secretsManager()
+        .send(command)
+        .catch((error) => {
+          if (!isGone(error)) throw error;
+        });
+    },
+  };
+}

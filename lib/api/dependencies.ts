@@ -1,0 +1,37 @@
+import { inDependencyOrder } from "../dataflow/graph.ts";
+import { referenceKey, referenceTo } from "../dataflow/input.ts";
+import { type Look, resolveInputs, type Unsatisfied } from "../dataflow/resolve.ts";
+import { inNamespace } from "../plan/manifests/diff-sides.ts";
+import type * as api from "./api.d.ts";
+import { applicationObjects } from "./application-objects.ts";
+import { anything, name, readObjects, readOptions } from "./arguments.ts";
+import { reporting } from "./input-error.ts";
+import { detached } from "./plain.ts";
+
+const OPTIONS = { namespace: name, live: anything, crds: anything };
+
+export const dependencies: typeof api.dependencies = (manifests, options) =>
+  reporting(() => {
+    const { namespace, live = [], crds } = readOptions(options, OPTIONS);
+    const { objects, kindOf, warnings } = applicationObjects(manifests, crds, namespace);
+    const present = new Map(
+      inNamespace(readObjects(live, "live"), kindOf, namespace).map(({ manifest }) => [
+        referenceKey(referenceTo(manifest)),
+        manifest,
+      ]),
+    );
+    const look: Look = (reference) => {
+      const object = present.get(referenceKey(reference));
+      return object ? { state: "present", object } : { state: "absent" };
+    };
+    const resolved = inDependencyOrder(objects).map((object) => {
+      const { manifest, held, unsatisfied } = resolveInputs(object, look);
+      return { object: manifest, held, unsatisfied: unsatisfied.map(toUnsatisfied) };
+    });
+    return { objects: detached(resolved), warnings };
+  });
+
+/** Nothing is unreadable here, since the caller has read the cluster. */
+function toUnsatisfied({ state, reason, output, from, to }: Unsatisfied): api.Unsatisfied {
+  return { state: state === "invalid" ? state : "waiting", reason, output, from, to };
+}

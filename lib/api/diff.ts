@@ -1,0 +1,51 @@
+import { diffManifests } from "../plan/manifests/diff.ts";
+import type { Change, Resource } from "../plan/model/resource.ts";
+import type * as api from "./api.d.ts";
+import { anything, name, readCrds, readObjects, readOptions } from "./arguments.ts";
+import { rethrow, withoutLines } from "./input-error.ts";
+import { detached } from "./plain.ts";
+
+const OPTIONS = { namespace: name.optional(), crds: anything };
+
+export const diff: typeof api.diff = async (old, next, options) => {
+  try {
+    const { namespace, crds } = readOptions(options, OPTIONS);
+    const warnings: string[] = [];
+    const resources = await diffManifests(readObjects(old, "old"), readObjects(next, "next"), {
+      namespace,
+      crds: readCrds(crds),
+      warn: (warning) => warnings.push(withoutLines(warning)),
+    });
+    return { resources: detached(resources.map(toResource)), warnings };
+  } catch (error) {
+    return rethrow(error);
+  }
+};
+
+// Field by field, so that what the engine adds does not become a promise.
+
+function toResource(resource: Resource): api.Resource {
+  const { apiVersion, kind, namespace, name, action, changes, dataAtRisk, warnings } = resource;
+  return {
+    apiVersion,
+    kind,
+    namespace,
+    name,
+    action,
+    changes: changes.map(toChange),
+    ...(dataAtRisk && { dataAtRisk }),
+    ...(warnings && { warnings }),
+  };
+}
+
+function toChange({ path, type, old, new: next, secret, lines, forces }: Change): api.Change {
+  return {
+    path,
+    type,
+    ...(old !== undefined && { old }),
+    ...(next !== undefined && { new: next }),
+    ...(secret && { secret }),
+    ...(lines && { lines }),
+    ...(forces && { forces: { action: forces.action, reason: forces.reason } }),
+  };
+}

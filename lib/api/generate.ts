@@ -1,0 +1,33 @@
+import { sortResources } from "../argo/resources.ts";
+import { invalidInput } from "../base/failure.ts";
+import { applicationsOf, resourcesAmong } from "../desired/generate.ts";
+import { placeOf } from "../kube/manifest-in-file.ts";
+import type * as api from "./api.d.ts";
+import { anything, readObjects, readOptions } from "./arguments.ts";
+import { givenInputs, repositoriesShape } from "./given-inputs.ts";
+import { rethrow, withoutLines } from "./input-error.ts";
+import { detached } from "./plain.ts";
+
+const OPTIONS = { clusters: anything, repositories: repositoriesShape.optional() };
+
+export const generate: typeof api.generate = async (manifests, options) => {
+  try {
+    const { clusters, repositories = {} } = readOptions(options, OPTIONS);
+    const objects = [...readObjects(manifests, "manifests"), ...readObjects(clusters ?? [], "clusters")];
+    const placed = resourcesAmong(objects.map((object) => ({ ...object, place: placeOf(object) })));
+    if (placed.every(({ resource }) => "registration" in resource))
+      throw invalidInput("manifests: there is no ApplicationSet or Application");
+
+    const { registrations } = sortResources(placed.map(({ resource }) => resource));
+    const warnings: string[] = [];
+    const { applications, errors } = await applicationsOf(placed, {
+      inputsOf: givenInputs(registrations, repositories),
+      knowsClusters: clusters !== undefined && clusters !== null,
+      warn: (warning) => warnings.push(withoutLines(warning)),
+    });
+    if (errors.length > 0) throw invalidInput(errors.join("\n"));
+    return { applications: detached(applications), warnings };
+  } catch (error) {
+    return rethrow(error);
+  }
+};

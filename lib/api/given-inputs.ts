@@ -1,0 +1,61 @@
+import * as z from "zod";
+import { treeOf } from "../adapters/checkout/listing.ts";
+import type { ApplicationSet } from "../argo/appset/application-set.ts";
+import type { GeneratorInputs } from "../argo/appset/generators/generator.ts";
+import type { Registration } from "../argo/installation/registrations.ts";
+import { Failure, invalidInput, within } from "../base/failure.ts";
+import { surroundingsOf, visibleFrom } from "../desired/access/hosts.ts";
+import { hasPassword, toRepository } from "../repository/repository-url.ts";
+import type { Tree } from "../repository/tree.ts";
+
+type Files = Readonly<Record<string, string>>;
+
+// A URL may hold a token, so a wrong entry must not be named by its key before that is ruled out.
+export const repositoriesShape = z
+  .record(z.string(), z.unknown())
+  .refine((repositories) => !Object.keys(repositories).some(hasPassword), "a URL holds a password or token")
+  .pipe(z.record(z.string(), z.record(z.string(), z.string())));
+
+/** What generators can read in the library: what the caller gave, and no network or disk. */
+export function givenInputs(
+  registrations: readonly Registration[],
+  repositories: Readonly<Record<string, Files>>,
+): (set: ApplicationSet) => GeneratorInputs {
+  const trees = new Map(
+    Object.entries(repositories).map(([url, files]) =>
+      within("repositories", () => [toRepository(url).id, within(url, () => treeOfTexts(files))] as const),
+    ),
+  );
+  return ({ metadata }) => ({
+    ...surroundingsOf(visibleFrom(metadata.namespace, registrations)),
+    async tree(repoURL) {
+      if (hasPassword(repoURL)) throw invalidInput("repoURL holds a password or token");
+      const { id, url } = toRepository(repoURL);
+      const tree = trees.get(id);
+      if (!tree) throw invalidInput(`the library fetches nothing; give the files of ${url} in repositories`);
+      return tree;
+    },
+    checkHost: refuse,
+    secret: refuse,
+    clusterConfig: refuse,
+    openForge: refuse,
+    callPlugin: refuse,
+    openCluster: refuse,
+  });
+}
+
+function refuse(): never {
+  throw new Failure(
+    "unsupported",
+    "this generator needs the network, which the library never uses; run driftgate generate",
+  );
+}
+
+function treeOfTexts(files: Files): Tree {
+  const entries = Object.keys(files).map((path) => {
+    if (path.split("/").some((name) => ["", ".", ".."].includes(name)))
+      throw invalidInput(`${JSON.stringify(path)} is not a path from the root, such as apps/web/config.json`);
+    return { path, id: path, type: "file" } as const;
+  });
+  return treeOf(entries, async (path) => Buffer.from(files[path] ?? ""));
+}

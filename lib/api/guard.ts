@@ -1,0 +1,101 @@
+import { createJq } from "../adapters/jq/jq.ts";
+import type { Application } from "../argo/application/application.ts";
+import { reasonToRefuse } from "../argo/appset/refusal.ts";
+import { destinationServer } from "../argo/installation/clusters.ts";
+import { toResource } from "../argo/resources.ts";
+import { invalidInput, unlessFailing, within } from "../base/failure.ts";
+import { throwawayKey } from "../base/throwaway-key.ts";
+import { decide, type Facts, needsSelection, rulingClaim } from "../guard/decide.ts";
+import { definitionToCheck } from "../guard/definitions.ts";
+import { candidateIds, deletedContents, type Review, toReview, type Verdict } from "../guard/review.ts";
+import { clusterId, IN_CLUSTER, normaliseServer } from "../kube/identity.ts";
+import type * as api from "./api.d.ts";
+import { applicationObjects } from "./application-objects.ts";
+import { anything, name, readObject, readOptions } from "./arguments.ts";
+import { claimsOf } from "./claims.ts";
+import { rethrow, withoutLines } from "./input-error.ts";
+import { toJson } from "./plain.ts";
+
+const OPTIONS = {
+  application: anything,
+  manifests: anything,
+  revision: name,
+  cluster: anything,
+  crds: anything,
+};
+
+// The review and the manifests are taken to be of one cluster, so any id serves.
+const CLUSTER = clusterId(IN_CLUSTER.server);
+
+const jq = createJq();
+
+export const guard: typeof api.guard = async (body, given) => {
+  try {
+    const options = readOptions(given, OPTIONS);
+    const review = within("review", () => toReview(toJson(body)));
+    const application = readApplication(options.application);
+    const settings = readSettings(options.cluster, application);
+    const namespace = application.spec.destination?.namespace ?? "";
+    const { objects, kindOf, warnings } = applicationObjects(options.manifests, options.crds, namespace);
+
+    const [digestKey, { revision }] = [throwawayKey(), options];
+    const claims = await claimsOf(application, {
+      objects,
+      kindOf,
+      cluster: CLUSTER,
+      revision,
+      digestKey,
+      jq,
+    });
+    const claimsAt = (ids: readonly string[]) => ids.flatMap((id) => claims.get(id) ?? []);
+    const verdict = await verdictOn(review, {
+      cluster: { id: CLUSTER, ...settings },
+      claims: claimsAt(candidateIds(CLUSTER, review)),
+      holders: claimsAt(deletedContents(CLUSTER, review)),
+      digestKey,
+    });
+    return { ...verdict, notes: warnings.map(withoutLines) };
+  } catch (error) {
+    return rethrow(error);
+  }
+};
+
+/** As admission's check, but with no deadline to fail open at, and nothing to record. */
+async function verdictOn(review: Review, facts: Facts): Promise<Verdict> {
+  const kind = definitionToCheck(review, facts);
+  const reason = kind && reasonToRefuse(kind, review.object?.spec);
+  if (reason) return { allowed: false, message: `${kind} ${review.name} cannot work: ${reason}` };
+
+  const claim = rulingClaim(review, facts);
+  const selected =
+    claim && needsSelection(review, claim, facts)
+      ? await jq.selectPaths(claim.ignoredExpressions ?? [], [review.oldObject ?? {}, review.object ?? {}])
+      : undefined;
+  const { verdict } = decide(review, { ...facts, selected });
+  return verdict.allowed
+    ? { allowed: true, warnings: [...verdict.warnings] }
+    : { allowed: false, message: verdict.message };
+}
+
+function readResource(object: unknown, argument: string) {
+  const manifest = readObject(object, argument);
+  return within(argument, () => toResource(manifest));
+}
+
+function readApplication(object: unknown): Application {
+  const resource = readResource(object, "application");
+  if (resource && "application" in resource) return resource.application;
+  throw invalidInput("application: expected an Argo CD Application");
+}
+
+function readSettings(secret: unknown, { spec }: Application): Omit<Facts["cluster"], "id"> {
+  if (secret === undefined) return { appliers: [] };
+  const resource = readResource(secret, "cluster");
+  if (!resource || !("registration" in resource) || resource.registration.type !== "cluster")
+    throw invalidInput("cluster: expected an Argo CD cluster Secret");
+  const { cluster } = resource.registration;
+  const server = normaliseServer(cluster.server);
+  if (unlessFailing(() => destinationServer(spec.destination, [cluster])) !== server)
+    throw invalidInput(`cluster: ${cluster.name} at ${server} is not the application's spec.destination`);
+  return { guard: cluster.guard, appliers: cluster.appliers };
+}

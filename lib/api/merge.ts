@@ -1,0 +1,32 @@
+import * as z from "zod";
+import { doubtsOf, predictWrite, toConfigs } from "../apply/predict.ts";
+import { invalidInput } from "../base/failure.ts";
+import { formatPath } from "../base/field-path.ts";
+import { createCatalog } from "../kube/catalog.ts";
+import type * as api from "./api.d.ts";
+import { anything, name, readCrds, readObject, readOptions } from "./arguments.ts";
+import { reporting } from "./input-error.ts";
+import { detached } from "./plain.ts";
+
+const flag = z.boolean().optional();
+const OPTIONS = { manager: name, live: anything, crds: anything, force: flag, update: flag };
+
+export const merge: typeof api.merge = (object, given) =>
+  reporting(() => {
+    const options = readOptions(given, OPTIONS);
+    const config = readObject(object, "config", toConfigs);
+    const live = options.live === undefined ? undefined : readObject(options.live, "live", toConfigs);
+    const kind = createCatalog(readCrds(options.crds))(config);
+    const result = predictWrite(config, { ...options, kind, live });
+    if (result.kind === "invalid") {
+      const problems = result.problems.map(({ path, cause }) => `${formatPath(path)} ${cause}`);
+      throw invalidInput(`${result.input}: ${problems.join("; ")}`);
+    }
+
+    const warnings = doubtsOf(result, config, live, { crds: "crds", live: "live" });
+    // A write keeps the apiVersion, kind and metadata of its config.
+    if (result.kind === "merged")
+      return { outcome: "merged", object: detached(result.object) as api.Manifest, warnings };
+    const conflicts = result.conflicts.map(({ manager, path }) => ({ manager, path }));
+    return { outcome: "conflict", conflicts, warnings };
+  });

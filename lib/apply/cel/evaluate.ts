@@ -1,0 +1,96 @@
+import {
+  CelScalar,
+  type CelValue,
+  celEnv,
+  celFunc,
+  isCelError,
+  isCelList,
+  isCelMap,
+  plan,
+} from "@bufbuild/cel";
+import { RE2JS } from "re2js";
+import type { TransitionRule } from "../../kube/schema/schema.ts";
+import { LIBRARY } from "./library.ts";
+import { prepare, STEP, WEIGH } from "./prepare.ts";
+import type { Site } from "./transition-sites.ts";
+import { toCel } from "./values.ts";
+
+/** Whether a rule holds. Undefined if it uses what driftgate lacks, or costs too much. */
+export type Evaluate = (site: Site) => boolean | undefined;
+
+// A CRD is untrusted. A unit is about one value visited, and the budget is for all the rules of one object.
+const BUDGET = 1_000_000;
+const CHARACTERS_PER_UNIT = 8;
+const PARSE_COST_PER_CHARACTER = 20;
+const PATTERN_COST_PER_CHARACTER = 100;
+
+/** The server refuses an update on these errors too. Any other may be this evaluator's own. */
+const MISSING = /^(?:field not found|no such key)/;
+
+// The environment is shared so that rules are planned once. Evaluation is synchronous, so one meter serves all.
+const meter = { left: 0, perStep: 0 };
+
+function charge(cost: number): void {
+  meter.left -= cost;
+  if (meter.left < 0) throw new Error("the rule costs too much");
+}
+
+function weigh(value: CelValue): void {
+  charge(
+    typeof value === "string" || value instanceof Uint8Array ? 1 + value.length / CHARACTERS_PER_UNIT : 1,
+  );
+  if (isCelList(value)) for (const item of value) weigh(item);
+  else if (isCelMap(value)) for (const item of value.values()) weigh(item);
+}
+
+const metering = (name: string, pay: (value: CelValue) => void) =>
+  celFunc(name, [CelScalar.DYN], CelScalar.DYN, (value) => {
+    pay(value);
+    return value;
+  });
+
+const environment = celEnv({
+  funcs: [...LIBRARY, metering(WEIGH, weigh), metering(STEP, () => charge(meter.perStep))],
+  re2: {
+    compile(pattern) {
+      charge(pattern.length * PATTERN_COST_PER_CHARACTER);
+      const compiled = RE2JS.compile(pattern);
+      return {
+        test(text) {
+          charge(compiled.programSize() * (1 + text.length / CHARACTERS_PER_UNIT));
+          return compiled.matcher(text).find();
+        },
+      };
+    },
+  },
+});
+
+const planRule = ({ rule }: TransitionRule) => plan(environment, prepare(rule));
+const programs = new WeakMap<TransitionRule, ReturnType<typeof planRule>>();
+
+/** For the rules of one object. */
+export function createEvaluator(): Evaluate {
+  let left = BUDGET;
+  const paidFor = new Set<TransitionRule>();
+
+  return ({ rule, schema, old, next }) => {
+    Object.assign(meter, { left, perStep: 1 + rule.rule.length / CHARACTERS_PER_UNIT });
+    try {
+      // Paid even if it is planned already, so that a verdict does not depend on the objects before it.
+      charge(paidFor.has(rule) ? meter.perStep : rule.rule.length * PARSE_COST_PER_CHARACTER);
+      paidFor.add(rule);
+      const program = programs.get(rule) ?? planRule(rule);
+      programs.set(rule, program);
+      const previous = old === undefined ? [] : [toCel(old, schema, charge)];
+      const oldSelf = rule.optional ? previous : (previous[0] ?? null);
+      const result = program({ self: toCel(next, schema, charge), oldSelf });
+      if (meter.left < 0) return undefined;
+      if (isCelError(result)) return MISSING.test(result.message) ? false : undefined;
+      return typeof result === "boolean" ? result : undefined;
+    } catch {
+      return undefined;
+    } finally {
+      left = meter.left;
+    }
+  };
+}

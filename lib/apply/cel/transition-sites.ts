@@ -1,0 +1,59 @@
+import type { PathStep } from "../../base/field-path.ts";
+import { at, isList, isObject, type Json } from "../../base/json.ts";
+import { fieldSchema, type Schema, type TransitionRule } from "../../kube/schema/schema.ts";
+import { keyOf, pairByIdentity, unknownList } from "../difference/items.ts";
+import { isUnknown } from "../difference/unknown.ts";
+
+/** A place where a rule runs. Below an unknown, `next` is that unknown. */
+export type Site = {
+  readonly rule: TransitionRule;
+  readonly steps: readonly PathStep[];
+  readonly schema: Schema;
+  readonly old: Json | undefined;
+  readonly next: Json;
+};
+
+const ruled = new WeakMap<Schema, boolean>();
+
+function hasRules(schema: Schema | undefined): schema is Schema {
+  if (!schema) return false;
+  const { transitions, fields = {}, values, items } = schema;
+  const found =
+    ruled.get(schema) ?? (Boolean(transitions) || [...Object.values(fields), values, items].some(hasRules));
+  ruled.set(schema, found);
+  return found;
+}
+
+/** A rule runs where both sides have a value, or the new one alone if it says so. Null is no value. */
+export function sitesIn(
+  before: Json | undefined,
+  after: Json | undefined,
+  schema: Schema | undefined,
+  steps: readonly PathStep[] = [],
+): Site[] {
+  if (after === undefined || after === null || !hasRules(schema)) return [];
+  const old = before ?? undefined;
+  const next = (isList(after) ? unknownList(after, schema) : undefined) ?? after;
+  const here = (schema.transitions ?? [])
+    .filter((rule) => old !== undefined || rule.optional)
+    .map((rule) => ({ rule, steps, schema, old, next }));
+
+  const isOpen = isUnknown(next);
+  if (schema.keys) {
+    const oldItems = isList(old) ? old : [];
+    const inItem = (item: Json | undefined, twin: Json | undefined) =>
+      sitesIn(item, twin, schema.items, [...steps, { key: keyOf(item ?? twin, schema) }]);
+    if (isOpen) return [...here, ...oldItems.flatMap((item) => inItem(item, next))];
+    const items = isList(next) ? next : [];
+    const pairings = pairByIdentity(oldItems, items, schema);
+    return [
+      ...here,
+      ...pairings.flatMap(({ oldIndex = -1, newIndex = -1 }) => inItem(oldItems[oldIndex], items[newIndex])),
+    ];
+  }
+  const names = isOpen ? { ...schema.fields, ...(isObject(old) && old) } : isObject(next) ? next : {};
+  const below = Object.keys(names).flatMap((name) =>
+    sitesIn(at(old, name), isOpen ? next : at(next, name), fieldSchema(schema, name), [...steps, name]),
+  );
+  return [...here, ...below];
+}

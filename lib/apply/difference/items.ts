@@ -1,0 +1,72 @@
+import { at, canonicalJson, type Json, type JsonObject, own, stringifyJson } from "../../base/json.ts";
+import { resolveSchema } from "../../kube/schema/builtin-types.ts";
+import type { Schema } from "../../kube/schema/schema.ts";
+import { editsBetween, type Pairing, pairingsIn } from "./align.ts";
+import { awaitedBy, holdsUnknown, isUnknown, unknown } from "./unknown.ts";
+
+function keyField(item: Json | undefined, name: string, list: Schema): Json {
+  return at(item, name) ?? own(resolveSchema(list.items).fields, name)?.default ?? null;
+}
+
+/** A keyed item's key, with defaults. */
+export function keyOf(item: Json | undefined, list: Schema): JsonObject {
+  return Object.fromEntries((list.keys ?? []).map((name) => [name, keyField(item, name, list)]));
+}
+
+export function identityIn(list: Schema, item: Json): string {
+  return list.keys ? stringifyJson(list.keys.map((name) => keyField(item, name, list))) : canonicalJson(item);
+}
+
+/** An item whose identity is unknown could be any other, which makes the whole list unknown. */
+export function unknownList(items: readonly Json[], list: Schema): Json | undefined {
+  const isOpen = (item: Json) =>
+    list.set ? holdsUnknown(item) : isUnknown(item) || list.keys?.some((name) => isUnknown(at(item, name)));
+  if (!(list.set || list.keys) || !items.some(isOpen)) return undefined;
+  const [first = "", ...rest] = awaitedBy(items);
+  return unknown(first, ...rest);
+}
+
+/** For a set or a keyed list: the removed items, then the new list's. Repeated identities pair in turn. */
+export function pairByIdentity(old: readonly Json[], next: readonly Json[], list: Schema): Pairing[] {
+  const waiting = new Map<string, number[]>();
+  old.forEach((item, index) => {
+    const identity = identityIn(list, item);
+    const twins = waiting.get(identity);
+    if (twins) twins.push(index);
+    else waiting.set(identity, [index]);
+  });
+  const present = next.map((item, newIndex) => ({
+    oldIndex: waiting.get(identityIn(list, item))?.shift(),
+    newIndex,
+  }));
+  const removed = [...waiting.values()].flat().sort((a, b) => a - b);
+  return [...removed.map((oldIndex) => ({ oldIndex })), ...present];
+}
+
+/** In a set, a removal and an addition at one index are one change. */
+export function mergeAtIndex(pairings: readonly Pairing[]): Pairing[] {
+  const removed = new Set(
+    pairings.flatMap(({ oldIndex, newIndex }) => (newIndex === undefined ? [oldIndex] : [])),
+  );
+  const added = new Set(
+    pairings.flatMap(({ oldIndex, newIndex }) => (oldIndex === undefined ? [newIndex] : [])),
+  );
+  return pairings.flatMap((pairing) => {
+    const { oldIndex, newIndex } = pairing;
+    if (newIndex === undefined && added.has(oldIndex)) return [];
+    return oldIndex === undefined && removed.has(newIndex) ? { oldIndex: newIndex, newIndex } : pairing;
+  });
+}
+
+export function isShuffled(pairings: readonly Pairing[]): boolean {
+  const kept = pairings.flatMap(({ oldIndex, newIndex }) => (newIndex === undefined ? [] : (oldIndex ?? [])));
+  return kept.some((index, i) => index < (kept[i - 1] ?? 0));
+}
+
+/** For an atomic list: scalars by the shortest edit script, and anything else by position. */
+export function pairInOrder(old: readonly Json[], next: readonly Json[]): Pairing[] {
+  const isScalar = (item: Json) => typeof item !== "object";
+  if (old.every(isScalar) && next.every(isScalar))
+    return editsBetween(old.map(canonicalJson), next.map(canonicalJson)).flatMap(pairingsIn);
+  return pairingsIn({ oldStart: 0, oldEnd: old.length, newStart: 0, newEnd: next.length });
+}

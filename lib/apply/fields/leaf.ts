@@ -1,0 +1,141 @@
+import { digest } from "../../base/digest.ts";
+import {
+  equal,
+  isList,
+  isObject,
+  type Json,
+  type JsonObject,
+  own,
+  setOwn,
+  stringifyJson,
+} from "../../base/json.ts";
+import { quantityAmount } from "../../kube/quantity.ts";
+import { completed } from "../../kube/schema/completions.ts";
+import { fieldSchema, type Schema } from "../../kube/schema/schema.ts";
+
+/** How to compare a value by meaning. */
+type Reading = {
+  /** The part of the schema that the value touches, with no `ref` left in it. */
+  readonly schema?: Schema;
+  /** Paths inside the value that the application's `ignoreDifferences` covers. */
+  readonly ignored?: readonly (readonly string[])[];
+};
+
+/** A value that is owned whole. A long one is kept as digests and an excerpt. */
+export type Leaf = Reading & {
+  /** Some of it derives from a Secret. */
+  readonly sensitive?: true;
+} & (
+    | { readonly value: Json }
+    | { readonly digest: string; readonly zerolessDigest: string; readonly excerpt: string }
+  );
+
+const MAX_SHOWN_LENGTH = 256;
+// A list or map is worth more room: only in full can it be looked for inside a defaulted one.
+const MAX_STRUCTURE_LENGTH = 4096;
+const EXCERPT_LENGTH = 120;
+
+export function createLeaf(value: Json, reading: Reading, isSensitive = false): Leaf {
+  const text = stringifyJson(value);
+  const mark = isSensitive && { sensitive: true as const };
+  if (text.length <= (typeof value === "object" ? MAX_STRUCTURE_LENGTH : MAX_SHOWN_LENGTH))
+    return { value, ...reading, ...mark };
+  const [exact, reduced] = [meaning(value, reading), zeroless(value, reading)];
+  return {
+    digest: digest(exact),
+    zerolessDigest: digest(reduced),
+    excerpt: isSensitive ? "" : excerpt(text),
+    ...reading,
+    ...mark,
+  };
+}
+
+export function excerpt(text: string): string {
+  return text.length <= MAX_SHOWN_LENGTH
+    ? text
+    : `${[...text.slice(0, 2 * EXCERPT_LENGTH)].slice(0, EXCERPT_LENGTH).join("")}...`;
+}
+
+export function showLeaf(leaf: Leaf): string {
+  return "value" in leaf ? stringifyJson(leaf.value) : leaf.excerpt;
+}
+
+export function sameMeaning(leaf: Leaf, a: Json | undefined, b: Json | undefined): boolean {
+  return equal(a, b) || equal(meaning(a, leaf), meaning(b, leaf));
+}
+
+export function holdsValue(leaf: Leaf, live: Json | undefined): boolean {
+  return "value" in leaf ? sameMeaning(leaf, leaf.value, live) : leaf.digest === digest(meaning(live, leaf));
+}
+
+/** Built-in kinds drop most zero values (`hostNetwork: false`, `args: []`), bar those that the leaf marks as kept. */
+export function holdsValueBarZeros(leaf: Leaf, live: Json | undefined): boolean {
+  const reduced = zeroless(live, leaf);
+  return "value" in leaf
+    ? equal(zeroless(leaf.value, leaf), reduced)
+    : leaf.zerolessDigest === digest(reduced);
+}
+
+/** Without a kind's schema, any key that Git leaves out may be one of its defaults. */
+export function holdsValueBarExtras(leaf: Leaf, live: Json | undefined): boolean {
+  return "value" in leaf && contains(meaning(live, leaf), meaning(leaf.value, leaf));
+}
+
+function contains(whole: Json | undefined, part: Json | undefined): boolean {
+  if (isList(part))
+    return isList(whole) && whole.length === part.length && part.every((item, i) => contains(whole[i], item));
+  if (!isObject(part)) return whole === part;
+  return isObject(whole) && Object.entries(part).every(([key, value]) => contains(own(whole, key), value));
+}
+
+/** Zeros go before defaults are filled in too, since the server defaults `protocol: ""` like an absent one. */
+function zeroless(value: Json | undefined, reading: Reading): Json | undefined {
+  return withoutZeros(meaning(withoutZeros(value, reading.schema), reading), reading.schema);
+}
+
+/** One spelling for each meaning: defaults filled in, quantities as amounts, nulls and ignored paths gone. */
+function meaning(value: Json | undefined, { schema = {}, ignored = [] }: Reading): Json | undefined {
+  if (value === undefined || value === null || ignored.some((path) => path.length === 0)) return undefined;
+  if (isList(value)) {
+    return value.map(
+      (item, i) => meaning(item, { schema: schema.items, ignored: below(ignored, `${i}`) }) ?? null,
+    );
+  }
+  if (isObject(value)) {
+    const struct = completed(value, schema);
+    const names = new Set([...Object.keys(struct), ...Object.keys(schema.fields ?? {})]);
+    return objectOf(names, (name) =>
+      meaning(own(struct, name) ?? own(schema.fields, name)?.default, {
+        schema: fieldSchema(schema, name),
+        ignored: below(ignored, name),
+      }),
+    );
+  }
+  if (schema.type === "quantity") return quantityAmount(value)?.toString() ?? value;
+  return schema.type === "bytes" && typeof value === "string" ? value.replace(/[\r\n]/g, "") : value;
+}
+
+function withoutZeros(value: Json | undefined, schema: Schema = {}): Json | undefined {
+  if (isList(value))
+    return value.length > 0 ? value.map((item) => withoutZeros(item, schema.items) ?? null) : undefined;
+  if (!isObject(value)) return schema.zero === "kept" ? value : value || undefined;
+  const reduced = objectOf(Object.keys(value), (name) =>
+    withoutZeros(value[name], fieldSchema(schema, name)),
+  );
+  // An empty struct can mean a lot: `podSelector: {}` selects every pod.
+  return schema.fields || Object.keys(reduced).length > 0 ? reduced : undefined;
+}
+
+function objectOf(names: Iterable<string>, valueFor: (name: string) => Json | undefined): JsonObject {
+  const object: Record<string, Json> = {};
+  for (const name of names) {
+    const value = valueFor(name);
+    if (value !== undefined) setOwn(object, name, value);
+  }
+  return object;
+}
+
+/** The rest of each path that starts with `step`. */
+export function below(paths: readonly (readonly string[])[], step: string): readonly (readonly string[])[] {
+  return paths.length === 0 ? paths : paths.filter((path) => path[0] === step).map((path) => path.slice(1));
+}

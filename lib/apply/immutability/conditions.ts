@@ -1,0 +1,117 @@
+import { at, equal, isObject, type Json, listAt, textAt, without } from "../../base/json.ts";
+import { quantityAmount } from "../../kube/quantity.ts";
+import { holdsUnknown, isUnknown } from "../difference/unknown.ts";
+import type { Leaf, Update } from "./refusal.ts";
+
+// The conditions of the table's rows that take more than a line.
+
+/** A refusal that rests on an unknown is only a doubt. */
+const unlessOpen = (isAccepted: boolean, ...inputs: (Json | undefined)[]) =>
+  isAccepted || (inputs.some(holdsUnknown) ? undefined : false);
+
+export function isUnstartedJob({ before, live }: Update): boolean {
+  return at(before, "spec", "suspend") === true && !at(live, "status", "startTime");
+}
+
+export function followsParallelism({ next }: Leaf, { after }: Update): boolean | undefined {
+  const parallelism = at(after, "spec", "parallelism");
+  return unlessOpen(next === parallelism, parallelism);
+}
+
+export function isGated({ before }: Update): boolean {
+  return listAt(before, "spec", "schedulingGates").length > 0;
+}
+
+export function keepsTolerations(_: Leaf, { before, after }: Update): boolean | undefined {
+  const of = (pod: Json) =>
+    listAt(pod, "spec", "tolerations").map((item) =>
+      isObject(item) ? without(item, ["tolerationSeconds"]) : item,
+    );
+  const kept = of(after);
+  return unlessOpen(
+    of(before).every((old) => kept.some((toleration) => equal(old, toleration))),
+    kept,
+  );
+}
+
+export function addsNoGate(_: Leaf, { before, after }: Update): boolean {
+  const had = listAt(before, "spec", "schedulingGates");
+  return listAt(after, "spec", "schedulingGates").every((gate) => had.some((old) => equal(old, gate)));
+}
+
+/** Once there are required terms, each can only get further expressions. */
+export function narrowsAffinity({ path }: Leaf, { before, after }: Update): boolean | undefined {
+  const required = "requiredDuringSchedulingIgnoredDuringExecution";
+  const termsOf = (pod: Json) =>
+    listAt(pod, "spec", "affinity", "nodeAffinity", required, "nodeSelectorTerms");
+  const [old, next] = [termsOf(before), termsOf(after)];
+  if (!path.includes(required) || old.length === 0) return true;
+  const isKept = (term: Json, t: number) =>
+    ["matchExpressions", "matchFields"].every((field) =>
+      listAt(term, field).every((expression, e) => equal(expression, listAt(next[t], field)[e])),
+    );
+  return unlessOpen(old.length === next.length && old.every(isKept), next);
+}
+
+/** The sources that volumes get beside an `emptyDir` that they had before. */
+export function rivalsOfEmptyDir({ before, after }: Update, volumes: readonly string[]): string[] {
+  const namesOfEmpty = listAt(before, ...volumes).flatMap((volume) =>
+    at(volume, "emptyDir") ? [at(volume, "name")] : [],
+  );
+  return listAt(after, ...volumes).flatMap((volume) =>
+    isObject(volume) && volume.emptyDir && namesOfEmpty.includes(volume.name)
+      ? Object.keys(without(volume, ["name", "emptyDir"]))
+      : [],
+  );
+}
+
+export function isLowered({ old, next }: Leaf): boolean {
+  return typeof next === "number" && (typeof old !== "number" || next <= old);
+}
+
+export function isBound({ live }: Update): boolean | undefined {
+  return live && at(live, "status", "phase") === "Bound";
+}
+
+export function isResizable({ old = null, next = null }: Leaf, update: Update): boolean | undefined {
+  const [from, to] = [quantityAmount(old), quantityAmount(next)];
+  if (from === undefined || to === undefined || isBound(update) === false) return false;
+  if (to < from) {
+    // Only a growth that has not happened yet can be taken back.
+    const capacity = quantityAmount(at(update.live, "status", "capacity", "storage") ?? null);
+    return capacity !== undefined && to > capacity;
+  }
+  const expands = classExpands(update);
+  return expands && isBound(update);
+}
+
+function classExpands({ before, live, find }: Update): boolean | undefined {
+  const name = textAt(live ?? before, "spec", "storageClassName");
+  // Without a live claim, no name may mean the default class.
+  if (!name) return live || name === "" ? false : undefined;
+  const found = find?.({ apiVersion: "storage.k8s.io/v1", kind: "StorageClass", metadata: { name } });
+  return !found || isUnknown(found.allowVolumeExpansion) ? undefined : found.allowVolumeExpansion === true;
+}
+
+export function keepsStoredVersions(_: Leaf, { before, after, live }: Update): boolean | undefined {
+  const storing = listAt(before, "spec", "versions").filter((version) => at(version, "storage") === true);
+  const stored = live
+    ? listAt(live, "status", "storedVersions")
+    : storing.map((version) => at(version, "name"));
+  const names = listAt(after, "spec", "versions").map((version) => at(version, "name") ?? version);
+  return unlessOpen(
+    stored.every((name) => names.includes(name ?? null)),
+    names,
+  );
+}
+
+export function keepsScopes(_: Leaf, { before, after }: Update): boolean | undefined {
+  const of = (quota: Json) => [...new Set(listAt(quota, "spec", "scopes"))].sort();
+  return unlessOpen(equal(of(before), of(after)), of(after));
+}
+
+/** A second address or family can come and go. */
+export function keepsPrimary({ path: [, field = ""] }: Leaf, { before, after }: Update): boolean {
+  const [[old], [next]] = [listAt(before, "spec", field), listAt(after, "spec", field)];
+  return old === undefined || next === undefined || old === next;
+}

@@ -1,0 +1,93 @@
+import { isList, isObject, type Json, type JsonObject } from "../../base/json.ts";
+import type { Manifest } from "../../kube/manifest.ts";
+import { quantityAmount } from "../../kube/quantity.ts";
+import type { Difference, Force } from "../difference/difference.ts";
+import { isUnknown } from "../difference/unknown.ts";
+
+/** One object's update, in stored form. */
+export type Update = {
+  readonly before: JsonObject;
+  readonly after: JsonObject;
+  readonly live?: JsonObject;
+  /** Another object that decides the verdict, from the same change or from the cluster. */
+  readonly find?: (wanted: Manifest) => JsonObject | undefined;
+};
+
+/** A scalar or an empty container that differs. In its path, `*` is a list's item. */
+export type Leaf = { readonly path: readonly string[]; readonly old?: Json; readonly next?: Json };
+
+/** A row of the table. A leaf is judged by the first row that applies and has a path at or above it. */
+export type FieldRule = {
+  /** With dots between the steps. */
+  readonly paths: readonly string[];
+  readonly when?: (update: Update) => boolean;
+  /** `true` exempts the paths from later rows. A function sees only known leaves, and is undefined if in doubt. */
+  readonly accepts?: true | ((leaf: Leaf, update: Update) => boolean | undefined);
+  readonly reason?: string;
+  /** A way through that keeps the object. */
+  readonly remedy?: string;
+};
+
+export type Refusal = Force & { readonly remedy?: string };
+
+/** Whether the rules refuse a difference. What is added or removed whole is searched for their fields. */
+export function refusalOf(
+  difference: Difference,
+  rules: readonly FieldRule[],
+  update: Update,
+): Refusal | undefined {
+  const path = difference.steps.map((step) => (typeof step === "string" ? step : "*"));
+  const near = rules.filter((rule) => touches(rule, path) && (rule.when?.(update) ?? true));
+  if (near.length === 0 || isRespelt(difference)) return undefined;
+  const { type, old, next } = difference;
+  const isWhole = type === "reorder" || isUnknown(next) || isUnknown(old);
+  const leaves = isWhole ? [{ path, old, next }] : leavesOf({ path, old, next });
+  return strongest(leaves.map((leaf) => judge(leaf, near, update)));
+}
+
+export function strongest<T extends Force>(forces: readonly (T | undefined)[]): T | undefined {
+  return forces.find((force) => force?.action === "replace") ?? forces.find(Boolean);
+}
+
+/** `1Gi` to `1073741824` is stored, but validation compares amounts. */
+function isRespelt({ schema, old = null, next = null }: Difference): boolean {
+  const amount = schema.type === "quantity" ? quantityAmount(old, "nano") : undefined;
+  return amount !== undefined && amount === quantityAmount(next, "nano");
+}
+
+const isWithin = (inner: string, outer: string) =>
+  outer === "" || inner === outer || inner.startsWith(`${outer}.`);
+const covers = ({ paths }: FieldRule, path: readonly string[]) =>
+  paths.some((own) => isWithin(path.join("."), own));
+const touches = (rule: FieldRule, path: readonly string[]) =>
+  covers(rule, path) || rule.paths.some((own) => isWithin(own, path.join(".")));
+
+function leavesOf(leaf: Leaf): Leaf[] {
+  const sideOf = (side: "old" | "next") =>
+    childrenOf(leaf[side]).flatMap(([step, value]) =>
+      leavesOf({ path: [...leaf.path, step], [side]: value }),
+    );
+  const inside = [...sideOf("old"), ...sideOf("next")];
+  return inside.length > 0 ? inside : [leaf];
+}
+
+function childrenOf(value: Json | undefined): [string, Json][] {
+  if (isList(value)) return value.map((item) => ["*", item]);
+  return isObject(value) ? Object.entries(value) : [];
+}
+
+function judge(leaf: Leaf, rules: readonly FieldRule[], update: Update): Refusal | undefined {
+  const covering = rules.find((rule) => covers(rule, leaf.path));
+  if (isUnknown(leaf.next) || isUnknown(leaf.old)) {
+    // It may resolve to the old value, or bring a field that was never there.
+    const rule = covering ?? rules.find((below) => below.accepts !== true && touches(below, leaf.path));
+    return rule && rule.accepts !== true ? refusal(rule, "may-replace") : undefined;
+  }
+  if (!covering || covering.accepts === true) return undefined;
+  const isAccepted = covering.accepts ? covering.accepts(leaf, update) : false;
+  return isAccepted ? undefined : refusal(covering, isAccepted === false ? "replace" : "may-replace");
+}
+
+function refusal({ reason = "immutable", remedy }: FieldRule, action: Force["action"]): Refusal {
+  return { action, reason, ...(remedy && { remedy }) };
+}

@@ -1,0 +1,93 @@
+import { at, equal, type JsonObject, objectAt } from "../../base/json.ts";
+import type { Manifest } from "../../kube/manifest.ts";
+import { withDefaults } from "../../kube/normalise/custom.ts";
+import { normalise } from "../../kube/normalise/stored.ts";
+import { resolveSchema } from "../../kube/schema/builtin-types.ts";
+import { checkCustom, checkTypes } from "./check.ts";
+import { claimsOf } from "./claims.ts";
+import { difference, NOTHING, union, withoutSubtrees } from "./field-set.ts";
+import { KUBECTL, refreshLastApplied, unchangedSinceLastApplied } from "./last-applied.ts";
+import { conflictsWith, type ManagedFieldsEntry, release, sameWriter, type Writer } from "./managers.ts";
+import { overlay } from "./overlay.ts";
+import { prune } from "./prune.ts";
+import { blankObject, confine, ignoredAt, NEVER_RECORDED, withoutEntries } from "./storage.ts";
+import {
+  changesAt,
+  invalid,
+  type MergeResult,
+  merged,
+  type Outcome,
+  performWrite,
+  recordUpdate,
+  type Stored,
+  type Write,
+} from "./write.ts";
+
+export type Apply = Write & { readonly force?: boolean };
+
+/** What the API server makes of a server-side apply. */
+export function apply(config: Manifest, request: Apply): MergeResult {
+  return performWrite(config, request, (stored) => {
+    if (at(config, "metadata", "managedFields"))
+      return invalid([{ path: ["metadata", "managedFields"], cause: "cannot be applied" }]);
+    const { schema, origin } = request.kind;
+    const problems = checkTypes(config, resolveSchema(schema)).filter(
+      ({ mergeable }) => !mergeable || origin !== "crd",
+    );
+    if (problems.length > 0) return invalid(problems);
+    const { manager, subresource } = request;
+    const writer: Writer = { manager, operation: "Apply", apiVersion: config.apiVersion, subresource };
+    return applyChecked(withoutEntries(config), stored, writer, request);
+  });
+}
+
+function applyChecked(config: JsonObject, stored: Stored, writer: Writer, request: Apply): Outcome {
+  const { kind } = request;
+  const schema = resolveSchema(kind.schema);
+  const live = stored.object ?? blankObject(kind);
+  const entries = stored.entries.length > 0 ? stored.entries : untrackedOwner(live, writer, request);
+  const previous = entries.find((entry) => sameWriter(entry, writer));
+  const others = entries.filter((entry) => entry !== previous);
+
+  const claims = withoutSubtrees(claimsOf(config, schema), ignoredAt(request));
+  const current = others.map(({ fields }) => fields).reduce(union, claims);
+  const owners = { previous: previous?.fields ?? NOTHING, current };
+  const result = objectAt(prune(overlay(live, config, schema), owners, schema));
+
+  const changes = changesAt(request, live, result);
+  const isKubectl = writer.manager === KUBECTL;
+  const waived = isKubectl ? unchangedSinceLastApplied(live, schema) : NOTHING;
+  const conflicts = request.force ? [] : conflictsWith(others, difference(changes.written, waived));
+  if (conflicts.length > 0) return { kind: "conflict", conflicts };
+
+  const isCustom = kind.origin === "crd";
+  const defaulted = isCustom ? objectAt(withDefaults(result, schema)) : result;
+  const object = confine(
+    isKubectl ? refreshLastApplied(defaulted, config) : defaulted,
+    stored.object,
+    request,
+  );
+  // `/status` takes an absent status for null, so a null one is unchanged and passes.
+  const old = request.subresource ? { status: null, ...stored.object } : stored.object;
+  const problems = isCustom ? checkCustom(object, old, schema) : [];
+  if (problems.length > 0) return invalid(problems);
+
+  const time = equal(live, result) ? previous?.time : request.time;
+  const entry = { ...writer, time, fields: difference(claims, NEVER_RECORDED) };
+  return merged(normalise(object, kind), [...release(others, changes), entry]);
+}
+
+/** Whatever an object without entries holds is credited to a stand-in, so that it conflicts and is not pruned. */
+function untrackedOwner(
+  live: JsonObject,
+  { apiVersion, subresource }: Writer,
+  request: Apply,
+): readonly ManagedFieldsEntry[] {
+  const changes = changesAt(request, blankObject(request.kind), live);
+  return recordUpdate([], changes, {
+    manager: "before-first-apply",
+    apiVersion,
+    subresource,
+    time: request.time,
+  });
+}

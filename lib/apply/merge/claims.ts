@@ -1,0 +1,52 @@
+import { isObject, type Json } from "../../base/json.ts";
+import type { Schema } from "../../kube/schema/schema.ts";
+import { type FieldSet, fieldSet, ITSELF, mapChildren, withItself } from "./field-set.ts";
+import {
+  groupParts,
+  hasFields,
+  isDeclared,
+  isGranularList,
+  isTypeless,
+  partsOf,
+  schemaAt,
+} from "./structure.ts";
+
+/** What applying a value claims: leaves, list items, undeclared keys, nulls and `{}`. */
+export function claimsOf(value: Json, schema: Schema): FieldSet {
+  const parts = partsOf(value, schema);
+  if (!parts || (parts.length === 0 && isObject(value))) return ITSELF;
+  return fieldSet(
+    false,
+    [...groupParts(parts)].map(([step, [part = null, ...twins]]) => {
+      const claims = twins.length > 0 ? ITSELF : claimsOf(part, schemaAt(schema, step));
+      return [step, isDeclared(schema, step) ? claims : withItself(claims)];
+    }),
+  );
+}
+
+/** Adds each ancestor that is a declared field. */
+export function widen(set: FieldSet, schema: Schema): FieldSet {
+  return mapChildren(set, (child, step) => {
+    if (child.children.size === 0) return child;
+    const widened = widen(child, schemaAt(schema, step));
+    return isDeclared(schema, step) ? withItself(widened) : widened;
+  });
+}
+
+/**
+ * Collapses the paths beneath what has become atomic. The reverse is never done: a childless path may as well
+ * be a claim on an empty container, which must not grow to cover what others put there.
+ */
+export function adaptToSchema(set: FieldSet, schema: Schema): FieldSet {
+  if (set.children.size === 0) return set;
+  if (!schema.items && !hasFields(schema) && isTypeless(schema.values ?? {})) return set;
+  if (schema.items ? !isGranularList(schema) : schema.atomic) return ITSELF;
+  return mapChildren(set, (child, step) => adaptToSchema(child, schemaAt(schema, step)));
+}
+
+/** Without a schema a list is replaced whole, so whoever owns one of its items must be seen to own the list. */
+export function collapseLists(set: FieldSet, schema: Schema): FieldSet {
+  const hasItems = [...set.children.keys()].some((step) => !step.startsWith("f:"));
+  if (hasItems && !isGranularList(schema)) return ITSELF;
+  return mapChildren(set, (child, step) => collapseLists(child, schemaAt(schema, step)));
+}

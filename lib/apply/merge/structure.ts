@@ -1,0 +1,71 @@
+import { isList, isObject, type Json, own } from "../../base/json.ts";
+import { resolveSchema } from "../../kube/schema/builtin-types.ts";
+import { fieldSchema, type Schema } from "../../kube/schema/schema.ts";
+import { encodeStep } from "../fields/declared.ts";
+
+/** A field of a granular object, or an item of a granular list. */
+export type Part = { readonly step: string; readonly value: Json };
+
+export function hasFields(schema: Schema): boolean {
+  for (const _ in schema.fields) return true;
+  return false;
+}
+
+export function wantsObject(schema: Schema): boolean {
+  return Boolean(schema.fields ?? schema.values ?? schema.object);
+}
+
+export function isTypeless(schema: Schema): boolean {
+  return !schema.type && !schema.items && !wantsObject(schema);
+}
+
+export function isGranularList(schema: Schema): boolean {
+  return Boolean(schema.set ?? schema.keys);
+}
+
+/** Whether the step is a field that the schema names. */
+export function isDeclared(schema: Schema, step: string): boolean {
+  return step.startsWith("f:") && own(schema.fields, step.slice(2)) !== undefined;
+}
+
+export function schemaAt(schema: Schema, step: string): Schema {
+  return resolveSchema(step.startsWith("f:") ? fieldSchema(schema, step.slice(2)) : schema.items);
+}
+
+/** An item's identity in a granular list, if it has one. */
+export function itemStep(item: Json, list: Schema): string | undefined {
+  if (!list.keys) return typeof item === "object" ? undefined : encodeStep({ member: item });
+  if (!isObject(item)) return undefined;
+  const { fields } = resolveSchema(list.items);
+  const key = list.keys.flatMap((name): [string, Json][] => {
+    const value = Object.hasOwn(item, name) ? item[name] : own(fields, name)?.default;
+    return value === undefined ? [] : [[name, value]];
+  });
+  return key.length > 0 ? encodeStep({ key: Object.fromEntries(key) }) : undefined;
+}
+
+/** The parts of a granular value, in order. Undefined for a leaf, null included. */
+export function partsOf(value: Json | undefined, schema: Schema): Part[] | undefined {
+  if (isObject(value) && !schema.atomic && !schema.type && !schema.items)
+    return Object.entries(value).map(([name, field]) => ({ step: encodeStep(name), value: field }));
+  if (!isList(value) || !isGranularList(schema)) return undefined;
+  // A live item can lack an identity, after its schema changed. Its whole value then stands in.
+  return value.map((item) => ({ step: itemStep(item, schema) ?? encodeStep({ member: item }), value: item }));
+}
+
+/** The values at each step. An Update can give a built-in several items with one key. */
+export function groupParts(parts: readonly Part[] = []): Map<string, Json[]> {
+  const groups = new Map<string, Json[]>();
+  for (const { step, value } of parts) {
+    const group = groups.get(step);
+    if (group) group.push(value);
+    else groups.set(step, [value]);
+  }
+  return groups;
+}
+
+/** The inverse of `partsOf`. */
+export function assemble(parts: readonly Part[], schema: Schema): Json {
+  if (schema.items) return parts.map(({ value }) => value);
+  return Object.fromEntries(parts.map(({ step, value }) => [step.slice(2), value]));
+}

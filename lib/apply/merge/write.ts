@@ -1,0 +1,108 @@
+import { at, type JsonObject } from "../../base/json.ts";
+import type { SchemaOrigin } from "../../kube/catalog.ts";
+import type { Manifest } from "../../kube/manifest.ts";
+import { normalise } from "../../kube/normalise/stored.ts";
+import { resolveSchema } from "../../kube/schema/builtin-types.ts";
+import type { Problem } from "./check.ts";
+import { adaptToSchema, collapseLists } from "./claims.ts";
+import { type Changes, compare } from "./compare.ts";
+import { difference, isEmpty, withoutSubtrees } from "./field-set.ts";
+import {
+  type Conflict,
+  capUpdates,
+  credit,
+  type ManagedFieldsEntry,
+  readEntries,
+  release,
+  writeEntries,
+} from "./managers.ts";
+import { type Endpoint, ignoredAt, NEVER_RECORDED, withMetadata, withoutEntries } from "./storage.ts";
+
+export type Write = Endpoint & {
+  /** With its `managedFields`. Without it, the write is a creation. */
+  readonly live?: Manifest;
+  readonly manager: string;
+  /** The time to record, such as `2026-01-31T12:00:00Z`. */
+  readonly time?: string;
+};
+
+export type Outcome =
+  | { readonly kind: "merged"; readonly object: JsonObject }
+  | { readonly kind: "conflict"; readonly conflicts: readonly Conflict[] }
+  | { readonly kind: "invalid"; readonly input: "config" | "live"; readonly problems: readonly Problem[] };
+
+/** With the schema `none`, every list was taken as atomic, so the outcome is a guess. */
+export type MergeResult = Outcome & { readonly schema: SchemaOrigin };
+
+/** The live object as the server would read it under today's schema. */
+export type Stored = {
+  readonly object: JsonObject | undefined;
+  readonly entries: readonly ManagedFieldsEntry[];
+};
+
+export function invalid(problems: readonly Problem[], input: "config" | "live" = "config"): Outcome {
+  return { kind: "invalid", input, problems };
+}
+
+export function merged(object: JsonObject, entries: readonly ManagedFieldsEntry[]): Outcome {
+  const managedFields = writeEntries(entries);
+  return {
+    kind: "merged",
+    object: managedFields.length > 0 ? withMetadata(object, { managedFields }) : object,
+  };
+}
+
+/** What Apply and Update both do first. */
+export function performWrite(
+  config: Manifest,
+  write: Write,
+  perform: (stored: Stored) => Outcome,
+): MergeResult {
+  const { live, kind } = write;
+  const { entries, problems } = readEntries(live);
+  const mismatches = checkTarget(config, write);
+  if (mismatches.length > 0) return { ...invalid(mismatches), schema: kind.origin };
+  if (problems.length > 0) return { ...invalid(problems, "live"), schema: kind.origin };
+  const object =
+    live && (kind.origin === "crd" ? normalise(withoutEntries(live), kind) : withoutEntries(live));
+  return { ...perform({ object, entries: adaptEntries(entries, write) }), schema: kind.origin };
+}
+
+export function adaptEntries(
+  entries: readonly ManagedFieldsEntry[],
+  { kind }: Endpoint,
+): ManagedFieldsEntry[] {
+  const schema = resolveSchema(kind.schema);
+  return entries.map((entry) => ({
+    ...entry,
+    fields:
+      kind.origin === "none" ? collapseLists(entry.fields, schema) : adaptToSchema(entry.fields, schema),
+  }));
+}
+
+function checkTarget(config: Manifest, { live, kind, subresource }: Write): Problem[] {
+  if (subresource && !(live && kind.statusSubresource))
+    return [{ path: ["status"], cause: "can be written alone only to a live object with that subresource" }];
+  const metadata = ["name", "namespace", "uid", "resourceVersion"].map((field) => ["metadata", field]);
+  return [["apiVersion"], ["kind"], ...metadata].flatMap((path) => {
+    const [ours, theirs] = [at(config, ...path), at(live, ...path)];
+    return ours && theirs && ours !== theirs ? [{ path, cause: "differs from the live object's" }] : [];
+  });
+}
+
+export function changesAt(endpoint: Endpoint, before: JsonObject, after: JsonObject): Changes {
+  const { written, removed } = compare(before, after, resolveSchema(endpoint.kind.schema));
+  const ignored = ignoredAt(endpoint);
+  return { written: withoutSubtrees(written, ignored), removed: withoutSubtrees(removed, ignored) };
+}
+
+/** An Update takes what it wrote from everybody else. */
+export function recordUpdate(
+  entries: readonly ManagedFieldsEntry[],
+  changes: Changes,
+  writer: Omit<ManagedFieldsEntry, "operation" | "fields">,
+): readonly ManagedFieldsEntry[] {
+  const fields = difference(changes.written, NEVER_RECORDED);
+  const others = release(entries, changes);
+  return capUpdates(isEmpty(fields) ? others : credit(others, { ...writer, operation: "Update", fields }));
+}

@@ -1,0 +1,41 @@
+import { at, isObject, type Json } from "../base/json.ts";
+import { type Manifest, toManifests } from "../kube/manifest.ts";
+import { timestamp } from "../kube/timestamp.ts";
+import { type Apply, apply } from "./merge/apply.ts";
+import { update } from "./merge/update.ts";
+import type { MergeResult } from "./merge/write.ts";
+
+/** The objects in a document. A manifest loses the nulls in its metadata, but applying one is a claim, so these keep them. */
+export function toConfigs(document: Json): Manifest[] {
+  const metadata = at(document, "metadata");
+  return toManifests(document).map((manifest) => {
+    const isListed = at(document, "kind") !== manifest.kind;
+    return isObject(metadata) && !isListed
+      ? { ...manifest, metadata: { ...metadata, ...manifest.metadata } }
+      : manifest;
+  });
+}
+
+type Request = Pick<Apply, "kind" | "live" | "manager" | "force"> & { readonly update?: boolean };
+
+/** What the API server would make of the write now. */
+export function predictWrite(config: Manifest, { kind, live, manager, ...how }: Request): MergeResult {
+  const write = { kind, live, manager, time: timestamp(Date.now()) };
+  return how.update ? update(config, write) : apply(config, { ...write, force: how.force });
+}
+
+/** Why a prediction may be wrong. `names` are the caller's words for its inputs. */
+export function doubtsOf(
+  { schema }: MergeResult,
+  config: Manifest,
+  live: Manifest | undefined,
+  names: { crds: string; live: string },
+): string[] {
+  return [
+    schema === "none" &&
+      `no schema for ${config.kind} in ${config.apiVersion}, so its lists are taken as atomic: pass ${names.crds}`,
+    live &&
+      !live.metadata.managedFields &&
+      `${names.live} has no managedFields: kubectl get prints them only with --show-managed-fields`,
+  ].flatMap((doubt) => doubt || []);
+}

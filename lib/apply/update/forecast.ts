@@ -1,0 +1,70 @@
+import { at, type JsonObject } from "../../base/json.ts";
+import type { Kind } from "../../kube/catalog.ts";
+import type { Manifest } from "../../kube/manifest.ts";
+import { allocatedPaths } from "../../kube/normalise/allocated.ts";
+import { asStored } from "../../kube/normalise/stored.ts";
+import { edit, fill } from "../../kube/schema/fill.ts";
+import { withBothSources, withKeptSource } from "./data-source.ts";
+import { withImpliedAddressing, withKeptAllocations, withoutSpentDefaults } from "./service.ts";
+import { withStickyDefaults } from "./sticky.ts";
+
+export type Side = { readonly manifest: Manifest; readonly kind: Kind };
+
+/** How the new manifest reaches the server: merged into the old object, in its place, or as a new one. */
+export type Write = "apply" | "put" | "create";
+
+export type Forecast = {
+  /** What the server holds before and after the write. */
+  readonly before: JsonObject;
+  readonly after: JsonObject;
+  /** What it would hold if there had been no old object. */
+  readonly fresh: JsonObject;
+};
+
+export function forecast(old: Side, next: Side, write: Write, live?: JsonObject): Forecast {
+  const { manifest, kind } = next;
+  const fresh = asStored(manifest, kind);
+  const stored = asStored(old.manifest, old.kind);
+  if (write === "create" || old.manifest.apiVersion !== manifest.apiVersion)
+    return { before: stored, after: fresh, fresh };
+
+  // The server reads a stored object under the CRD that it has now.
+  const read = old.kind.schemaId === kind.schemaId ? stored : asStored(stored, kind);
+  const isService = kind.schema.ref === "core.v1.Service";
+  const lasting = isService ? withoutSpentDefaults(read, fresh) : read;
+  const merged =
+    write === "apply"
+      ? withStickyDefaults(
+          { written: old.manifest, stored: lasting },
+          { written: manifest, stored: fresh },
+          kind.schema,
+        )
+      : manifest;
+  const after = merged === manifest ? fresh : asStored(merged, kind);
+  const before = live ? withLiveAllocations(read, fresh, live, kind) : read;
+  if (isService)
+    return { before: withImpliedAddressing(before, after), after: withKeptAllocations(before, after), fresh };
+  if (kind.schema.ref === "core.v1.PersistentVolumeClaim") {
+    const kept = write === "apply" ? withKeptSource(before, after) : after;
+    return { before: withBothSources(before), after: withBothSources(kept), fresh: withBothSources(fresh) };
+  }
+  if (kind.schema.ref !== "core.v1.Pod") return { before, after, fresh };
+  return { before: withPriority(before), after: withPriority(after), fresh: withPriority(fresh) };
+}
+
+/** What admission gives a pod that names no priority class. */
+export function withPriority(pod: JsonObject): JsonObject {
+  return edit(pod, "spec", (spec) =>
+    spec.priorityClassName ? spec : fill(spec, { priority: 0, preemptionPolicy: "PreemptLowerPriority" }),
+  );
+}
+
+/** Where the new manifest pins what the old one left to the cluster, the cluster's choice is the old value. */
+function withLiveAllocations(old: JsonObject, next: JsonObject, live: JsonObject, kind: Kind): JsonObject {
+  const pinned = allocatedPaths(kind).flatMap(([part, name = "", ...deeper]) => {
+    // Admission adds its tolerations again on every write.
+    const isChoice = part === "spec" && deeper.length === 0 && name !== "tolerations";
+    return isChoice && at(next, "spec", name) !== undefined ? [[name, at(live, "spec", name)] as const] : [];
+  });
+  return pinned.length > 0 ? edit(old, "spec", (spec) => fill(spec, Object.fromEntries(pinned))) : old;
+}

@@ -1,0 +1,81 @@
+import { at, isList, isObject, type Json, type JsonObject, mapValues } from "../../base/json.ts";
+import { asStored } from "../../kube/normalise/stored.ts";
+import { resolveSchema } from "../../kube/schema/builtin-types.ts";
+import { edit } from "../../kube/schema/fill.ts";
+import { isAdmissionToleration } from "../../kube/tolerations.ts";
+import { unknown } from "../difference/unknown.ts";
+import { claimsOf } from "../merge/claims.ts";
+import { NOTHING, union } from "../merge/field-set.ts";
+import { readEntries } from "../merge/managers.ts";
+import { overlay } from "../merge/overlay.ts";
+import { isApply, sortManagers } from "../merge/owners.ts";
+import { prune } from "../merge/prune.ts";
+import { withBothSources } from "./data-source.ts";
+import { type Forecast, type Side, type Write, withPriority } from "./forecast.ts";
+import { withKeptAllocations } from "./service.ts";
+import { isSecretAt } from "./written.ts";
+
+type Sides = Pick<Forecast, "before" | "after">;
+
+/** What the server holds before and after a forced write of `next` over the live object. It is not for showing. */
+export function forecastOverLive(old: Side | undefined, next: Side, write: Write, live: JsonObject): Sides {
+  const { manifest, kind } = next;
+  const base = old && asStored(old.manifest, old.kind);
+  const isSecret = isSecretAt(manifest, ["data"]);
+  const before = asStored(isSecret ? withMasksOf(base, live) : live, kind);
+  const after = asStored(write === "apply" ? applied(old, next, before, live) : manifest, kind);
+  if (isSecret) return { before, after: withDoubtedValues({ before, after }, base) };
+  switch (kind.schema.ref) {
+    case "core.v1.Service":
+      return { before, after: withKeptAllocations(before, after) };
+    case "core.v1.PersistentVolumeClaim":
+      return { before: withBothSources(before), after: withBothSources(after) };
+    case "core.v1.Pod":
+      return { before: withPriority(before), after: withPriority(withAdmitted({ before, after })) };
+    default:
+      return { before, after };
+  }
+}
+
+/** Where no server-side applier is on record, the applier is taken to own what the old manifest holds. */
+function applied(old: Side | undefined, next: Side, stored: JsonObject, live: JsonObject): JsonObject {
+  const { manifest, kind } = next;
+  const schema = resolveSchema(kind.schema);
+  const { applier, others } = sortManagers(readEntries(live).entries, old?.manifest, false);
+  const recorded = applier.filter(isApply).map(({ fields }) => fields);
+  const claims = claimsOf(manifest, schema);
+  const owners =
+    recorded.length > 0
+      ? {
+          previous: recorded.reduce(union),
+          current: others.map(({ fields }) => fields).reduce(union, claims),
+        }
+      : { previous: old ? claimsOf(old.manifest, schema) : NOTHING, current: claims };
+  const merged = prune(overlay(stored, manifest, schema), owners, schema);
+  // Pruning makes null of an emptied map, which `refusalOfEmptied` has to find as it is written.
+  const result = kind.origin === "crd" ? overlay(merged, manifest, schema) : merged;
+  return isObject(result) ? result : manifest;
+}
+
+/** Plain values cannot be compared with masks, so each is taken to be the old manifest's. */
+function withMasksOf(base: JsonObject | undefined, live: JsonObject): JsonObject {
+  return edit(live, "data", (data) => mapValues(data, (_, key) => at(base, "data", key) ?? ""));
+}
+
+/** A key that the cluster has and the old manifest lacks may hold the new value already. */
+function withDoubtedValues({ before, after }: Sides, base: JsonObject | undefined): JsonObject {
+  if (!isObject(after.data)) return after;
+  const isDoubted = (value: Json, key: string) =>
+    at(base, "data", key) === undefined && at(before, "data", key) === "" && value !== "";
+  const data = mapValues(after.data, (value, key) => (isDoubted(value, key) ? unknown("a sync") : value));
+  return { ...after, data };
+}
+
+/** Admission adds its tolerations again on every write. */
+function withAdmitted({ before, after }: Sides): JsonObject {
+  const [had, given = []] = [at(before, "spec", "tolerations"), at(after, "spec", "tolerations")];
+  if (!isList(had) || !isList(given)) return after;
+  const isMissing = (item: Json) => !given.some((own) => at(own, "key") === at(item, "key"));
+  const tolerations = [...given, ...had.filter(isAdmissionToleration).filter(isMissing)];
+  return edit(after, "spec", (spec) => ({ ...spec, tolerations }));
+}

@@ -1,0 +1,68 @@
+import { at, isObject, type Json, type JsonObject, listAt, without } from "../../base/json.ts";
+import { edit, editEach, fill } from "../../kube/schema/fill.ts";
+import { isUnknown } from "../difference/unknown.ts";
+
+// What the API server does to a Service on an update, besides defaulting it.
+
+const typeOf = (spec: Json | undefined) => at(spec, "type") ?? "ClusterIP";
+export const hasAddress = (spec: Json | undefined) => typeOf(spec) !== "ExternalName";
+export const isBalanced = (spec: Json | undefined) =>
+  typeOf(spec) === "LoadBalancer" || isUnknown(typeOf(spec));
+const hasNodePorts = (spec: Json | undefined) => typeOf(spec) === "NodePort" || isBalanced(spec);
+
+export function hasHealthCheck(spec: Json | undefined): boolean {
+  return isBalanced(spec) && at(spec, "externalTrafficPolicy") === "Local";
+}
+
+/** The stored Service without the defaults that the new one's type has no use for. */
+export function withoutSpentDefaults(stored: JsonObject, next: JsonObject): JsonObject {
+  const isExposed = hasNodePorts(next.spec) || at(next, "spec", "externalIPs") !== undefined;
+  return edit(stored, "spec", (spec) =>
+    without(spec, [
+      ...(isBalanced(next.spec) ? [] : ["allocateLoadBalancerNodePorts"]),
+      ...(isExposed ? [] : ["externalTrafficPolicy"]),
+    ]),
+  );
+}
+
+/** The new Service with the addresses and ports that the old one had and it leaves open. */
+export function withKeptAllocations(old: JsonObject, next: JsonObject): JsonObject {
+  const before = old.spec;
+  if (!isObject(before) || !hasAddress(before) || !hasAddress(next.spec)) return next;
+  const { clusterIP, clusterIPs, ipFamilies, ipFamilyPolicy, healthCheckNodePort } = before;
+  return edit(next, "spec", (spec) => {
+    const kept = fill(spec, {
+      clusterIP,
+      clusterIPs: (spec.clusterIP ?? clusterIP) === clusterIP ? clusterIPs : undefined,
+      ipFamilies,
+      ipFamilyPolicy,
+      healthCheckNodePort: hasHealthCheck(spec) ? healthCheckNodePort : undefined,
+    });
+    return hasNodePorts(spec) ? withKeptNodePorts(before, kept) : kept;
+  });
+}
+
+/** These go by the port's name, not by the list's key. */
+function withKeptNodePorts(before: JsonObject, spec: JsonObject): JsonObject {
+  const taken = new Set(listAt(spec, "ports").map((port) => at(port, "nodePort")));
+  const held = new Map(listAt(before, "ports").map((port) => [at(port, "name"), at(port, "nodePort")]));
+  return editEach(spec, "ports", (port) => {
+    const nodePort = held.get(port.name);
+    return taken.has(nodePort) ? port : fill(port, { nodePort });
+  });
+}
+
+/** The old Service with what an IPv4 cluster gave it, where the new one spells that out. */
+export function withImpliedAddressing(old: JsonObject, next: JsonObject): JsonObject {
+  if (!hasAddress(old.spec)) return old;
+  return edit(old, "spec", (spec) => {
+    const isBare = spec.clusterIP === "None" && spec.selector === undefined;
+    const implied = {
+      clusterIPs: spec.clusterIP === undefined ? undefined : [spec.clusterIP],
+      ipFamilies: isBare ? undefined : ["IPv4"],
+      ipFamilyPolicy: isBare ? "RequireDualStack" : "SingleStack",
+    };
+    const spelt = Object.entries(implied).filter(([name]) => at(next, "spec", name) !== undefined);
+    return fill(spec, Object.fromEntries(spelt));
+  });
+}

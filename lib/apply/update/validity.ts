@@ -1,0 +1,47 @@
+import { invalidInput } from "../../base/failure.ts";
+import { formatPath } from "../../base/field-path.ts";
+import { at, isList, type Json } from "../../base/json.ts";
+import type { Kind } from "../../kube/catalog.ts";
+import type { Manifest } from "../../kube/manifest.ts";
+import { withDefaults } from "../../kube/normalise/custom.ts";
+import { resolveSchema } from "../../kube/schema/builtin-types.ts";
+import { holdsUnknown, isUnknown } from "../difference/unknown.ts";
+import { checkCustom, checkTypes, type Problem } from "../merge/check.ts";
+import type { DiffedObject } from "./written.ts";
+
+const MAX_PROBLEMS = 5;
+
+/** A newer server may know the field, and a webhook may fill it in. */
+const DOUBTFUL = ["is not in the schema", "is required"];
+
+/** Throws if no server would take the manifest. Gives warnings where one might. */
+export function checkValidity(
+  manifest: Manifest,
+  kind: Kind,
+  unstable: DiffedObject["unstable"] = [],
+): string[] {
+  const found =
+    kind.origin === "built-in"
+      ? checkTypes(manifest, resolveSchema(kind.schema))
+      : checkCustom(withDefaults(manifest, kind.schema), undefined, kind.schema);
+  const problems = found.filter(
+    ({ path }) =>
+      !(path[0] === "status" && kind.statusSubresource) &&
+      !unstable.some((steps) => steps.every((step, i) => step === `${path[i]}`)) &&
+      !restsOnUnknown(manifest, path),
+  );
+  const describe = (some: readonly Problem[]) =>
+    some.slice(0, MAX_PROBLEMS).map(({ path, cause }) => `${formatPath(path)} ${cause}`);
+  const faults = problems.filter(({ cause }) => !DOUBTFUL.includes(cause));
+  if (faults.length > 0) throw invalidInput(describe(faults).join("; "));
+  return describe(problems).map((problem) => `${problem}, so the API server may refuse the object`);
+}
+
+function restsOnUnknown(manifest: Manifest, path: Problem["path"]): boolean {
+  let value: Json | undefined = manifest;
+  for (const step of path) {
+    if (isUnknown(value)) return true;
+    value = isList(value) ? value[Number(step)] : at(value, `${step}`);
+  }
+  return holdsUnknown(value);
+}

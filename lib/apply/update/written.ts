@@ -1,0 +1,80 @@
+import type { PathStep } from "../../base/field-path.ts";
+import {
+  isObject,
+  type Json,
+  type JsonObject,
+  mapValues,
+  only,
+  stringifyJson,
+  without,
+} from "../../base/json.ts";
+import type { Manifest } from "../../kube/manifest.ts";
+import {
+  isDataKey,
+  isSecretLike,
+  PUBLIC_METADATA,
+  SECRET_FIELDS,
+  strayFields,
+  withoutLastApplied,
+} from "../../secrets/secret.ts";
+
+export type DiffedObject = {
+  readonly manifest: Manifest;
+  readonly file?: string;
+  /** The paths that differ on every render. */
+  readonly unstable?: readonly (readonly string[])[];
+  /** The paths whose values derive from one of the render's Secrets, which a plan does not show. */
+  readonly sensitive?: readonly (readonly string[])[];
+  /** A Secret's keys that came as `stringData`, which the API server never prunes. */
+  readonly stringKeys?: readonly string[];
+};
+
+const BASE64 = /^[A-Za-z0-9+/=\r\n]*$/;
+const PUBLIC_FIELDS = ["apiVersion", "kind", "metadata", "type", "immutable"];
+
+export function isSecretAt(manifest: Manifest, [field, part]: readonly PathStep[]): boolean {
+  if (!isSecretLike(manifest) || field === undefined) return false;
+  if (field === "metadata") return part !== undefined && !PUBLIC_METADATA.includes(`${part}`);
+  return !PUBLIC_FIELDS.includes(`${field}`);
+}
+
+/** The manifest as it would be applied, without kubectl's copy of itself. */
+export function asWritten({ manifest, stringKeys = [] }: DiffedObject): Manifest {
+  const metadata = withoutLastApplied(manifest.metadata);
+  if (!isSecretLike(manifest)) return { ...manifest, metadata };
+  // As text, so that the keys inside are not listed. `isSecretAt` keeps it from being shown.
+  const stray = strayFields(manifest, stringifyJson);
+  const known = mapValues(only(manifest, SECRET_FIELDS), withoutMalformedKeys);
+  const { apiVersion, kind } = manifest;
+  return {
+    ...unfolded(known, stringKeys),
+    ...stray.top,
+    apiVersion,
+    kind,
+    metadata: { ...only(metadata, PUBLIC_METADATA), ...stray.metadata },
+  };
+}
+
+function withoutMalformedKeys(map: Json): Json {
+  if (!isObject(map)) return map;
+  return Object.fromEntries(
+    Object.entries(map).map(([key, value]) => [isDataKey(key) ? key : "(malformed key)", value]),
+  );
+}
+
+/** Masking folds `stringData` into `data`, but the server prunes the two differently. Masks stand in for the text. */
+function unfolded(secret: JsonObject, stringKeys: readonly string[]): JsonObject {
+  if (!isObject(secret.data) || secret.stringData !== undefined) return secret;
+  const entries = Object.entries(secret.data);
+  const plain = new Set(stringKeys);
+  const text = entries.filter(([key]) => plain.has(key));
+  const encoded = entries.flatMap(([key, value]) => {
+    const isMask = typeof value === "string" && !BASE64.test(value);
+    return plain.has(key) ? [] : [[key, isMask ? Buffer.from(value).toString("base64") : value]];
+  });
+  return {
+    ...without(secret, ["data"]),
+    ...(encoded.length > 0 && { data: Object.fromEntries(encoded) }),
+    ...(text.length > 0 && { stringData: Object.fromEntries(text) }),
+  };
+}

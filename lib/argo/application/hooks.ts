@@ -1,0 +1,42 @@
+import { own } from "../../base/json.ts";
+import { annotation, type Manifest } from "../../kube/manifest.ts";
+
+const PHASES = ["PreSync", "Sync", "PostSync", "SyncFail", "PreDelete", "PostDelete"];
+const HELM_PHASES = {
+  "pre-install": "PreSync",
+  "pre-upgrade": "PreSync",
+  "post-install": "PostSync",
+  "post-upgrade": "PostSync",
+  "pre-delete": "PreDelete",
+  "post-delete": "PostDelete",
+};
+
+const words = (text: string | undefined) => (text ?? "").split(",").map((word) => word.trim());
+
+/** Hooks come and go with each sync, and `Skip` is never applied: Git owns neither in the cluster. */
+export function isHook(manifest: Manifest): boolean {
+  if (annotation(manifest, "argocd.argoproj.io/hook") !== undefined) return true;
+  return words(annotation(manifest, "helm.sh/hook")).some((hook) => hook !== "" && hook !== "crd-install");
+}
+
+/** When a hook runs. Argo CD ignores Helm's other hooks, such as `test`, so they count as `Skip`. */
+export function hookPhases(manifest: Manifest): string[] | undefined {
+  if (!isHook(manifest)) return undefined;
+  const declared = annotation(manifest, "argocd.argoproj.io/hook");
+  const phases =
+    declared === undefined
+      ? words(annotation(manifest, "helm.sh/hook")).flatMap((hook) => own(HELM_PHASES, hook) ?? [])
+      : words(declared).filter((phase) => PHASES.includes(phase));
+  return phases.length > 0 ? [...new Set(phases)] : ["Skip"];
+}
+
+export function syncWave(manifest: Manifest): number {
+  const waves = ["argocd.argoproj.io/sync-wave", "helm.sh/hook-weight"].map((name) =>
+    annotation(manifest, name),
+  );
+  return Number(waves.find((wave) => /^[-+]?\d+$/.test(wave ?? "")) ?? 0);
+}
+
+// What is stored of an application's syncs, so later releases must read these shapes. Objects are keyed by `referenceKey`.
+
+export type Phase = "PreSync" | "Sync" | "PostSync" | "SyncFail" | "PreDelete" | "PostDelete";

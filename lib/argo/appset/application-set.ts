@@ -1,0 +1,88 @@
+import * as z from "zod";
+import { invalidInput } from "../../base/failure.ts";
+import { isList, isObject, type Json, type JsonObject, stringifyJson } from "../../base/json.ts";
+import { validate } from "../../base/validate.ts";
+import type { MissingKey } from "../../gotemplate/runtime/context.ts";
+import type { Manifest } from "../../kube/manifest.ts";
+import { hasPassword } from "../../repository/repository-url.ts";
+import { type KeptMetadata, keptMetadata } from "../application/metadata.ts";
+
+const block = z.custom<JsonObject>(isObject, "expected a map");
+const texts = z.array(z.string()).nullish();
+
+const specShape = z.object({
+  goTemplate: z.boolean().nullish(),
+  goTemplateOptions: texts,
+  generators: z.array(block),
+  template: block,
+  templatePatch: z.string().nullish(),
+  syncPolicy: z
+    .object({
+      applicationsSync: z.enum(["sync", "create-only", "create-update", "create-delete"]).nullish(),
+      preserveResourcesOnDeletion: z.boolean().nullish(),
+    })
+    .nullish(),
+  preservedFields: z.object({ annotations: texts, labels: texts }).nullish(),
+  ignoreApplicationDifferences: z
+    .array(z.object({ name: z.string().nullish(), jsonPointers: texts }))
+    .nullish(),
+});
+
+export type SetSpec = JsonObject & z.infer<typeof specShape>;
+
+/** An Argo CD ApplicationSet. Its spec is kept whole, with the fields that driftgate does not read. */
+export type ApplicationSet = {
+  readonly apiVersion: string;
+  readonly kind: "ApplicationSet";
+  readonly metadata: KeptMetadata;
+  readonly spec: SetSpec;
+};
+
+/** Checks types down to the generators. `checkSet` checks the rest. */
+export function toSetSpec(spec: Json | undefined): SetSpec {
+  validate(z.object({ spec: specShape }), { spec });
+  return spec as SetSpec;
+}
+
+/** The parts of a set that can lead to a repository: not its Applications' labels, annotations or Helm values. */
+export function addressTextOf(spec: Json | undefined): string {
+  const pruned = (value: Json): Json => {
+    if (isList(value)) return value.map(pruned);
+    if (!isObject(value)) return value;
+    const isInert = (key: string) =>
+      ["metadata", "info", "valuesObject", "parameters", "kustomize"].includes(key) ||
+      (key === "values" && typeof value[key] === "string");
+    return Object.fromEntries(
+      Object.entries(value).flatMap(([key, child]) => (isInert(key) ? [] : [[key, pruned(child)]])),
+    );
+  };
+  return stringifyJson(pruned(spec ?? null));
+}
+
+export function toApplicationSet(manifest: Manifest): ApplicationSet {
+  const credentials = addressTextOf(manifest.spec).match(/https?:\/\/[^\s"'\\/{}$]+@[^\s"'\\]*/g) ?? [];
+  if (credentials.some(hasPassword))
+    throw invalidInput("a URL holds a password or token; move it to a Secret");
+  return {
+    apiVersion: manifest.apiVersion,
+    kind: "ApplicationSet",
+    metadata: keptMetadata(manifest),
+    spec: toSetSpec(manifest.spec),
+  };
+}
+
+/** The last option counts. Without `goTemplate`, none is read. */
+export function missingKeyOf({ goTemplate, goTemplateOptions }: SetSpec): MissingKey {
+  let missingKey: MissingKey = "default";
+  for (const [index, option] of (goTemplate ? (goTemplateOptions ?? []) : []).entries()) {
+    const value = /^missingkey=(default|invalid|zero|error)$/.exec(option)?.[1];
+    if (!value) {
+      const known = "missingkey=default, invalid, zero or error";
+      throw invalidInput(
+        `spec.goTemplateOptions[${index}]: unrecognized option ${JSON.stringify(option)}; use ${known}`,
+      );
+    }
+    missingKey = value === "zero" || value === "error" ? value : "default";
+  }
+  return missingKey;
+}

@@ -1,0 +1,112 @@
+import { invalidInput } from "../../base/failure.ts";
+import {
+  at,
+  canonicalJson,
+  isObject,
+  type Json,
+  type JsonObject,
+  mapValues,
+  own,
+  setOwn,
+} from "../../base/json.ts";
+import { asStringMap, isStringMap } from "../../gotemplate/runtime/context.ts";
+import { printData } from "./generators/flatten.ts";
+import type { Row } from "./generators/generator.ts";
+
+/** A row as one plain generator gave it. */
+type Part = { readonly place: string; readonly row: Row };
+
+/** A row, and the parts that it was combined from. Where parts differ, the later one won. */
+export type TracedRow = { readonly row: Row; readonly parts: readonly Part[] };
+
+/** Maps combine by key at every depth; anything else replaces. Neither argument changes, so rows can share parts. */
+function overrideDeep(base: JsonObject, top: JsonObject): JsonObject {
+  const result: Record<string, Json> = { ...base };
+  let allText = isStringMap(base);
+  for (const key of Object.keys(top)) {
+    const [under, over] = [own(base, key), top[key] ?? null];
+    setOwn(result, key, isObject(under) && isObject(over) ? overrideDeep(under, over) : over);
+    allText &&= typeof over === "string";
+  }
+  return allText ? asStringMap(result as Record<string, string>) : result;
+}
+
+/** One cell of a matrix. With `goTemplate` the first child wins; without, the two must agree. */
+export function crossRows(first: TracedRow, second: TracedRow, goTemplate: boolean): TracedRow {
+  const row = goTemplate ? overrideDeep(second.row, first.row) : joinFlat(first.row, second.row);
+  return { row, parts: second.parts.concat(first.parts) };
+}
+
+/** The fields of a row, without the maps that it shares with the two that it was made from. */
+export function newFields(made: JsonObject, first: Json | undefined, second: Json | undefined): number {
+  let count = 0;
+  for (const key in made) {
+    count++;
+    const child = made[key];
+    if (!isObject(child)) continue;
+    const [one, other] = [at(first, key), at(second, key)];
+    if (child !== one && child !== other) count += newFields(child, one, other);
+  }
+  return count;
+}
+
+function joinFlat(first: Row, second: Row): Row {
+  const joined = mapValues(first, printData);
+  for (const key of Object.keys(second)) {
+    const [mine, theirs] = [own(joined, key), printData(second[key] ?? null)];
+    if (mine !== undefined && mine !== theirs) {
+      const values = `${JSON.stringify(mine)} and ${JSON.stringify(theirs)}`;
+      const hint = key.startsWith("path") ? "; give a git generator a pathParamPrefix" : "";
+      throw invalidInput(
+        `both children have the key ${JSON.stringify(key)}, a duplicate with different values: ${values}${hint}`,
+      );
+    }
+    setOwn(joined, key, theirs);
+  }
+  return joined;
+}
+
+/** One child's rows by the values of the merge keys, in order. An absent key counts as null. */
+export function indexByKeys(rows: readonly TracedRow[], keys: readonly string[]): Map<string, TracedRow> {
+  const index = new Map<string, TracedRow>();
+  for (const traced of rows) {
+    const identity = canonicalJson(keys.map((key) => own(traced.row, key)));
+    const twin = index.get(identity);
+    if (twin) throw repeatedKey(keys, traced.row, [rows.indexOf(twin), index.size]);
+    index.set(identity, traced);
+  }
+  return index;
+}
+
+function repeatedKey(keys: readonly string[], row: Row, positions: readonly number[]) {
+  const values = keys.map(
+    (key) => `${key}=${Object.hasOwn(row, key) ? canonicalJson(row[key]) : "(absent)"}`,
+  );
+  const nested = keys.find((key) => key.includes(".") && !Object.hasOwn(row, key));
+  const hint = nested
+    ? `. With goTemplate, a merge key is a top-level name, so ${nested} is never found`
+    : "";
+  const which = `rows ${positions.map((position) => position + 1).join(" and ")}`;
+  return invalidInput(
+    `${which} have the duplicate merge key ${values.join(", ")}; rows must be unique by mergeKeys${hint}`,
+  );
+}
+
+/** The first child's rows in its order, each overridden in turn by the matching row of every later child. */
+export function mergeRows(
+  [base, ...later]: readonly ReadonlyMap<string, TracedRow>[],
+  goTemplate: boolean,
+): TracedRow[] {
+  const merged: TracedRow[] = [];
+  for (const [identity, first] of base ?? []) {
+    let result = first;
+    for (const child of later) {
+      const top = child.get(identity);
+      if (!top) continue;
+      const row = goTemplate ? overrideDeep(result.row, top.row) : { ...result.row, ...top.row };
+      result = { row, parts: result.parts.concat(top.parts) };
+    }
+    merged.push(result);
+  }
+  return merged;
+}

@@ -1,0 +1,33 @@
+import { formatPath } from "../../base/field-path.ts";
+import { at, equal, isObject, type Json } from "../../base/json.ts";
+import type { TracedRow } from "./combine.ts";
+
+export type Parameter = {
+  readonly name: string;
+  readonly value: Json;
+  /** The generator that gave this value. */
+  readonly from: string;
+  /** Those that gave another value, and lost. */
+  readonly overrides: readonly string[];
+};
+
+/** Each value of a row, and where it came from. A list is one value, since it is only ever replaced whole. */
+export function explainRow({ row, parts }: TracedRow, goTemplate: boolean): Parameter[] {
+  function explain(value: Json, steps: readonly string[]): Parameter[] {
+    if (isObject(value) && (steps.length === 0 || Object.keys(value).length > 0)) {
+      return Object.entries(value).flatMap(([key, child]) => explain(child, [...steps, key]));
+    }
+    const givers = parts.filter((part) => at(part.row, ...steps) !== undefined);
+    const winner = givers.pop();
+    const losers = givers.filter((part) => !equal(at(part.row, ...steps), value));
+    const name = goTemplate ? formatPath(steps) : steps.join(".");
+    return [{ name, value, from: winner?.place ?? "", overrides: losers.map(({ place }) => place) }];
+  }
+  return explain(row, []);
+}
+
+export type ExplainedRow = {
+  readonly set: string;
+  readonly application: string;
+  readonly parameters: readonly Parameter[];
+};

@@ -1,0 +1,46 @@
+import { isList, isObject, type Json, type JsonObject, mapValues, setOwn } from "../../../base/json.ts";
+import { UNMETERED } from "../../../gotemplate/runtime/context.ts";
+import { printValue } from "../../../gotemplate/runtime/print.ts";
+import { newRoom, takeRoom } from "./row-limits.ts";
+
+const wholeLists = new WeakSet<object>();
+
+/** Marks a list that Argo CD holds as a typed slice, and so prints whole instead of item by item. */
+export function asWholeList<List extends readonly Json[]>(list: List): List {
+  wholeLists.add(list);
+  return list;
+}
+
+/** As Go prints it. */
+export function printData(value: Json): string {
+  return printValue(value, UNMETERED);
+}
+
+/** Calls `visit` with each leaf and its steps. Empty maps and lists have none. */
+function eachLeaf(
+  value: Json,
+  visit: (steps: readonly string[], leaf: Json) => void,
+  steps: string[] = [],
+): void {
+  if (!isObject(value) && (!isList(value) || wholeLists.has(value))) visit(steps, value);
+  else for (const [step, child] of Object.entries(value)) eachLeaf(child, visit, [...steps, step]);
+}
+
+/** Nested keys joined with dots, list items by index, and leaves as Go prints them. */
+export function flatten(row: JsonObject, room = newRoom()): Record<string, string> {
+  const flat: Record<string, string> = {};
+  eachLeaf(row, (steps, leaf) => {
+    const key = steps.join(".");
+    // One long key is repeated for every leaf below it.
+    takeRoom(room, 1 + (key.length >> 4));
+    setOwn(flat, key, printData(leaf));
+  });
+  return flat;
+}
+
+/** Argo CD reads every number in a generator's data as a float. */
+export function withFloats(value: Json): Json {
+  if (typeof value === "bigint") return Number(value);
+  if (isList(value)) return value.map(withFloats);
+  return isObject(value) ? mapValues(value, withFloats) : value;
+}

@@ -1,0 +1,101 @@
+import * as z from "zod";
+import { invalidInput } from "../../../base/failure.ts";
+import { isList, isObject, type JsonObject, textAt } from "../../../base/json.ts";
+import { validate } from "../../../base/validate.ts";
+import { hasTags } from "../../../gotemplate/renderer.ts";
+import { normalize } from "../../../gotemplate/runtime/names.ts";
+import { type Allowance, newAllowance } from "../../../kube/yaml/allowance.ts";
+import { readFirstDocument } from "../../../kube/yaml/documents.ts";
+import { decodeText } from "../../../kube/yaml/text.ts";
+import { gather } from "../../../repository/refused-hosts.ts";
+import { sameRepository } from "../../../repository/repository-url.ts";
+import { lookUp, type Tree } from "../../../repository/tree.ts";
+import { asWholeList, flatten, withFloats } from "./flatten.ts";
+import type { Generator, Row } from "./generator.ts";
+import { matchingDirectories, matchingFiles } from "./git-paths.ts";
+import { checkRowCount, newRoom } from "./row-limits.ts";
+
+const rules = z.array(z.object({ path: z.string().max(4096), exclude: z.boolean().nullish() })).nullish();
+
+const gitShape = z.object({
+  repoURL: z.string().min(1),
+  revision: z.string().nullish(),
+  pathParamPrefix: z.string().nullish(),
+  directories: rules,
+  files: rules,
+});
+
+function toGitSpec(spec: JsonObject) {
+  const git = validate(gitShape, spec);
+  if (git.directories?.length || git.files?.length) return git;
+  throw invalidInput("is empty: it needs directories or files");
+}
+
+export const gitGenerator: Generator = {
+  requeueSeconds: 180,
+  values: "rendered",
+  check: toGitSpec,
+
+  concerns(spec, event, url) {
+    const repoURL = textAt(spec, "repoURL") ?? "";
+    return event === "push" && (hasTags(repoURL) || sameRepository(url, repoURL));
+  },
+
+  async generate(spec, { inputs, goTemplate }) {
+    const { repoURL, revision, pathParamPrefix, directories, files } = toGitSpec(spec);
+    const tree = await inputs.tree(repoURL, revision ?? "");
+    const parameters = (directory: string, filename?: string) =>
+      pathParameters(directory, filename, pathParamPrefix, goTemplate);
+    if (directories?.length)
+      return matchingDirectories(tree, directories).map((directory) => parameters(directory));
+
+    const paths = matchingFiles(tree, files ?? []);
+    const [allowance, room] = [newAllowance(), newRoom()];
+    // Read together, so that they are fetched together; but the first file's error is the one to report.
+    const read = await gather(paths.map((path) => contentsOf(tree, path, allowance)));
+    checkRowCount(read.reduce((count, contents) => count + contents.length, 0));
+    return read.flatMap((contents, index) => {
+      const [, directory = ".", filename] = /^(?:(.*)\/)?([^/]*)$/s.exec(paths[index] ?? "") ?? [];
+      return contents.map((content) => ({
+        ...(goTemplate ? content : flatten(content, room)),
+        ...parameters(directory, filename),
+      }));
+    });
+  },
+};
+
+/** A map gives one row, as does an empty file; a list of maps gives one each. Only the first document counts. */
+async function contentsOf(tree: Tree, path: string, allowance: Allowance): Promise<Row[]> {
+  const file = await lookUp(tree, path);
+  if (file?.type !== "file") throw invalidInput(`${path} is a symlink that leads to no file`);
+  const content = withFloats(readFirstDocument(decodeText(await tree.read(file.id), path), path, allowance));
+  return (isList(content) ? content : [content]).map((item) => {
+    if (item === null || isObject(item)) return item ?? {};
+    throw invalidInput(`${path}: expected a map, or a list of maps`);
+  });
+}
+
+function pathParameters(
+  directory: string,
+  filename: string | undefined,
+  prefix: string | null | undefined,
+  goTemplate: boolean,
+): Row {
+  const segments = directory.split("/");
+  const basename = segments.at(-1) ?? "";
+  const names = {
+    basename,
+    basenameNormalized: normalize(basename),
+    ...(filename !== undefined && { filename, filenameNormalized: normalize(filename) }),
+  };
+  if (goTemplate) {
+    const path = { path: directory, ...names, segments: asWholeList(segments) };
+    return prefix ? { [prefix]: { path } } : { path };
+  }
+  const key = prefix ? `${prefix}.path` : "path";
+  return Object.fromEntries([
+    [key, directory],
+    ...Object.entries(names).map(([name, value]) => [`${key}.${name}`, value]),
+    ...segments.map((segment, index) => [`${key}[${index}]`, segment]),
+  ]);
+}

@@ -1,0 +1,71 @@
+import * as z from "zod";
+import { invalidInput } from "../../../base/failure.ts";
+import { type Json, own } from "../../../base/json.ts";
+import { textMap } from "../../../base/text-map.ts";
+import { validate } from "../../../base/validate.ts";
+
+type Labels = Readonly<Record<string, string>>;
+
+/** A label selector as terms that must all hold. `matchLabels` become `In` terms. */
+type Selector = readonly {
+  readonly key: string;
+  readonly operator: Operator;
+  readonly values: readonly string[];
+}[];
+
+const OPERATORS = ["In", "NotIn", "Exists", "DoesNotExist"] as const;
+type Operator = (typeof OPERATORS)[number];
+
+export const selectorShape = z.object({
+  matchLabels: textMap.nullish(),
+  matchExpressions: z
+    .array(z.object({ key: z.string(), operator: z.string(), values: z.array(z.string()).nullish() }))
+    .nullish(),
+});
+
+const LABEL_NAME = /^[A-Za-z\d](?:[\w.-]{0,61}[A-Za-z\d])?$/;
+const LABEL_PREFIX = /^[a-z\d](?:[a-z\d.-]{0,251}[a-z\d])?$/;
+
+/** Beside a generator any text can be a value. Over real labels, only a valid label value can. */
+export function toSelector(written: Json | undefined, over: "parameters" | "labels"): Selector {
+  const { matchLabels, matchExpressions } = validate(selectorShape, written ?? {});
+  const equalities = Object.entries(matchLabels ?? {}).map(([key, value]) => ({
+    key,
+    operator: "In",
+    values: [value],
+  }));
+  return [...equalities, ...(matchExpressions ?? [])].map((term) => {
+    const [key, values] = [term.key, term.values ?? []];
+    const operator = OPERATORS.find((known) => known === term.operator);
+    const invalid = (cause: string) => invalidInput(`the term for ${JSON.stringify(key)} ${cause}`);
+    if (!operator)
+      throw invalid(`has the invalid operator ${JSON.stringify(term.operator)}; use ${OPERATORS.join(", ")}`);
+    if (!isLabelKey(key)) throw invalid("has an invalid key: it must be a valid label key");
+    if (operator.endsWith("In") !== values.length > 0) {
+      throw invalid(
+        `has the operator ${operator}, whose values must ${values.length > 0 ? "" : "not "}be empty`,
+      );
+    }
+    const wrong = over === "labels" ? values.find((value) => !isLabelValue(value)) : undefined;
+    if (wrong !== undefined) throw invalid(`has the invalid label value ${JSON.stringify(wrong)}`);
+    return { key, operator, values };
+  });
+}
+
+export function isLabelValue(value: string): boolean {
+  return value === "" || LABEL_NAME.test(value);
+}
+
+export function isLabelKey(key: string): boolean {
+  const slash = key.indexOf("/");
+  return LABEL_NAME.test(key.slice(slash + 1)) && (slash === -1 || LABEL_PREFIX.test(key.slice(0, slash)));
+}
+
+export function selects(selector: Selector, labels: Labels): boolean {
+  return selector.every(({ key, operator, values }) => {
+    const value = own(labels, key);
+    if (operator === "Exists" || operator === "DoesNotExist")
+      return (value !== undefined) === (operator === "Exists");
+    return (value !== undefined && values.includes(value)) === (operator === "In");
+  });
+}

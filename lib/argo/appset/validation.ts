@@ -1,0 +1,68 @@
+import { attempt, Failure } from "../../base/failure.ts";
+import { type Application, checkRegistrable } from "../application/application.ts";
+import { type Cluster, destinationServer } from "../installation/clusters.ts";
+
+/**
+ * Why a generated Application cannot be written. `clash` and `unnamed`, which includes a repeated `<no value>`, are wrong anywhere;
+ * `unregistrable` and `unknown-cluster` depend on where it goes.
+ */
+export type ValidationError = {
+  readonly name: string;
+  readonly kind: "unnamed" | "clash" | "unregistrable" | "unknown-cluster";
+  readonly message: string;
+};
+
+/** At most one offence for each name. Every holder of a repeated name offends. */
+export function validateGenerated(
+  applications: readonly Application[],
+  clusters: readonly Cluster[],
+): ValidationError[] {
+  const firstRows = new Map<string, number>();
+  const destinations = new Map<string, string | undefined>();
+
+  function offenceOf(application: Application, row: number): [ValidationError["kind"], string | undefined] {
+    const { name } = application.metadata;
+    const { destination } = application.spec;
+    if (name === "") return ["unnamed", `row ${row} gives an empty name`];
+    const unregistrable = causeOf(() => checkRegistrable(application));
+    if (firstRows.has(name))
+      return [
+        unregistrable ? "unnamed" : "clash",
+        `rows ${firstRows.get(name)} and ${row} give a duplicate name`,
+      ];
+    firstRows.set(name, row);
+    if (destination?.name && destination.server)
+      return ["clash", "spec.destination has both name and server; keep one"];
+    if (unregistrable) return ["unregistrable", unregistrable];
+
+    const key = `${destination?.name ?? ""}\n${destination?.server ?? ""}`;
+    if (!destinations.has(key))
+      destinations.set(
+        key,
+        causeOf(() => destinationServer(destination, clusters)),
+      );
+    return ["unknown-cluster", destinations.get(key)];
+  }
+
+  const offences = new Map<string, ValidationError>();
+  for (const [index, application] of applications.entries()) {
+    const { name } = application.metadata;
+    const [kind, cause] = offenceOf(application, index + 1);
+    if (cause) offences.set(name, { name, kind, message: `Application ${JSON.stringify(name)}: ${cause}` });
+  }
+  return [...offences.values()];
+}
+
+function causeOf(check: () => unknown): string | undefined {
+  const outcome = attempt(check);
+  return outcome instanceof Failure ? outcome.message : undefined;
+}
+
+/** The first few offences, as one message. */
+export function describeValidationErrors(offences: readonly Pick<ValidationError, "message">[]): string {
+  const shown = offences.slice(0, 5).map(({ message }) => message);
+  return [
+    ...shown,
+    ...(offences.length > shown.length ? [`and ${offences.length - shown.length} more`] : []),
+  ].join("; ");
+}

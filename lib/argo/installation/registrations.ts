@@ -1,0 +1,75 @@
+import { applicationId } from "../../kube/identity.ts";
+import type { Repository } from "../../repository/repository-url.ts";
+import type { IgnoreRule } from "../application/application.ts";
+import type { Named } from "../application/metadata.ts";
+import type { Cluster } from "./clusters.ts";
+
+export type ClusterRegistration = Named & {
+  readonly type: "cluster";
+  readonly cluster: Cluster;
+  /** The application that rendered it, unless it was registered directly. */
+  readonly parent?: string;
+  /** The name of its `config` in the secret store. */
+  readonly credential?: string;
+};
+
+export type RepositoryRegistration = Named & {
+  readonly type: "repository" | "repo-creds";
+  readonly repository: Repository;
+  /** For a chart repository: its `name`, and its URL as a chart's dependency would write it. */
+  readonly alias?: { readonly name: string; readonly url: string };
+  readonly credential?: string;
+  readonly planForks?: true;
+};
+
+/** Any other Secret, which generators name for their tokens. */
+export type SecretRegistration = Named & {
+  readonly type: "secret";
+  readonly credential?: string;
+  /** Where any set may send it. */
+  readonly origins?: readonly string[];
+};
+
+export type ConfigMapRegistration = Named & {
+  readonly type: "configmap";
+  readonly data: Readonly<Record<string, string>>;
+  /** All that is kept of an `argocd-cm`. */
+  readonly ignoreDifferences?: readonly IgnoreRule[];
+};
+
+/** A host that the operator allowed. Its name is the origin, and its namespace is empty. */
+export type HostRegistration = Named & { readonly type: "host" };
+
+/** The tombstone of one that was unregistered, or is no longer rendered. Without `was`, that was a Secret. */
+export type RemovedRegistration = Named & { readonly type: "removed"; readonly was?: "configmap" | "host" };
+
+/** What `driftgate import` registered, a later import may change. */
+export type MaybeImported = { readonly imported?: true };
+
+export type Registration = MaybeImported &
+  (
+    | ClusterRegistration
+    | RepositoryRegistration
+    | SecretRegistration
+    | ConfigMapRegistration
+    | HostRegistration
+    | RemovedRegistration
+  );
+
+export function registrationKind(registration: Registration): "Secret" | "ConfigMap" | "Host" {
+  const type = registration.type === "removed" ? registration.was : registration.type;
+  return type === "host" ? "Host" : type === "configmap" ? "ConfigMap" : "Secret";
+}
+
+export function registrationId(registration: Registration): string {
+  const kind = registrationKind(registration);
+  return `${kind}/${kind === "Host" ? registration.name : applicationId(registration)}`;
+}
+
+/** The names in the secret store that these registrations refer to. */
+export function credentialsIn(registrations: readonly Registration[]): string[] {
+  return registrations.flatMap((entry) => ("credential" in entry && entry.credential) || []);
+}
+
+/** The keys of the Secret that was registered, and the one repository or server that they may be sent to, if it names one. */
+export type Credential = { readonly for: string; readonly data: Readonly<Record<string, string>> };

@@ -1,0 +1,212 @@
+import { invalidInput, within } from "../base/failure.ts";
+import { textAt } from "../base/json.ts";
+import { describeManifest, describeObject, type Manifest } from "../kube/manifest.ts";
+import type { ManifestInFile } from "../kube/manifest-in-file.ts";
+import { placeOfDeclarations } from "../kube/manifest-in-file.ts";
+import { readJson } from "../kube/yaml/documents.ts";
+import { isSecret } from "../secrets/secret.ts";
+import {
+  type DeclaredCondition,
+  type DeclaredInput,
+  type DeclaredOutput,
+  type DeclaredStore,
+  hasDeclarations,
+  readDeclarations,
+} from "./declarations.ts";
+import { checkTargets } from "./fill.ts";
+import { inDependencyOrder } from "./graph.ts";
+import {
+  type Condition,
+  type Consumer,
+  INPUTS_ANNOTATION,
+  type Input,
+  objectKey,
+  type Reference,
+  readsSource,
+  referenceKey,
+  referenceTo,
+} from "./input.ts";
+
+/** Names the ApplicationConfiguration that an object came from. Each has output names of its own. */
+export const CONFIGURATION_LABEL = "app.oam.dev/name";
+
+type Producer = { readonly object: ManifestInFile; readonly output: DeclaredOutput };
+
+/**
+ * Turns one application's declarations into each consumer's `inputs`, and adds the stores that only an `outputStore`
+ * names. Whatever can be known to be wrong without a cluster throws here, before anything is applied.
+ */
+export function linkDependencies<Each extends ManifestInFile>(objects: readonly Each[]): (Each & Consumer)[] {
+  const declaring = objects
+    .filter(({ manifest }) => hasDeclarations(manifest))
+    .map((object) => ({
+      object,
+      ...within(placeOfDeclarations(object), () => readDeclarations(object.manifest)),
+    }));
+  if (declaring.length === 0) return [...objects];
+
+  const inputsOf = new Map<Each, Input[]>(objects.map((object) => [object, []]));
+  const named = objects.filter(({ manifest }) => manifest.metadata.name);
+  const byKey = new Map(named.map((object) => [objectKey(object), object]));
+  const inGit = new Set(byKey.keys());
+  const producers = new Map<string, Producer[]>();
+
+  for (const { object, outputs } of declaring) {
+    within(placeOfDeclarations(object), () => {
+      for (const output of outputs) {
+        producers.set(output.name, withProducer(producers.get(output.name) ?? [], { object, output }));
+        if (!output.outputStore) continue;
+        const reference = storeBeside(object.manifest, output.outputStore);
+        const key = referenceKey(reference);
+        const store = byKey.get(key) ?? { ...object, manifest: emptyStore(reference) };
+        byKey.set(key, store);
+        const source = offered({ object, output });
+        const writes = storeInputs(output.outputStore, source, output.fieldPath).map((input) => ({
+          ...input,
+          ...(inGit.has(key) && { optional: true as const }),
+        }));
+        inputsOf.set(store, [...(inputsOf.get(store) ?? []), ...writes]);
+      }
+    });
+  }
+
+  for (const { object, inputs } of declaring) {
+    const linked = within(placeOfDeclarations(object), () =>
+      inputs.flatMap((input) => linkInput(input, object.manifest, producers, byKey)),
+    );
+    inputsOf.set(object, [...linked, ...(inputsOf.get(object) ?? [])]);
+  }
+
+  const all = [...inputsOf].map(([object, inputs]): Each & Consumer => {
+    within(placeOfDeclarations(object), () => checkTargets(object.manifest, inputs));
+    return inputs.length > 0 ? { ...object, inputs } : object;
+  });
+  return withSecretsMarked(all);
+}
+
+/** Configurations in two namespaces may have one name. A cluster-scoped object may be from either. */
+function shareOutputNames(a: Manifest, b: Manifest): boolean {
+  const [ours, theirs] = [a, b].map((each) => textAt(each, "metadata", "labels", CONFIGURATION_LABEL));
+  const [here, there] = [a.metadata.namespace, b.metadata.namespace];
+  return ours === theirs && (!ours || !here || !there || here === there);
+}
+
+function withProducer(namesakes: readonly Producer[], producer: Producer): Producer[] {
+  const { manifest } = producer.object;
+  if (!manifest.metadata.name) throw invalidInput("an object with outputs needs a metadata.name");
+  const twin = namesakes.find(({ object }) => shareOutputNames(object.manifest, manifest));
+  if (twin) {
+    const name = JSON.stringify(producer.output.name);
+    throw invalidInput(`duplicate output ${name}: ${placeOfDeclarations(twin.object)} has one of that name`);
+  }
+  // An output that nothing reads yet is checked all the same.
+  offered(producer);
+  return [...namesakes, producer];
+}
+
+function findProducer(
+  name: string,
+  consumer: Manifest,
+  producers: ReadonlyMap<string, Producer[]>,
+): Producer {
+  const namesakes = producers.get(name) ?? [];
+  const near = namesakes.filter(({ object }) => shareOutputNames(object.manifest, consumer));
+  const [found, other] = near.length > 0 ? near : namesakes;
+  if (!found) {
+    const known = [...producers.keys()].slice(0, 20).join(", ") || "none";
+    throw invalidInput(`unknown output ${JSON.stringify(name)}; this application has: ${known}`);
+  }
+  if (!other) return found;
+  const both = [found, other].map(({ object }) => describeManifest(object.manifest)).join(" and ");
+  throw invalidInput(`${both} both have an output ${JSON.stringify(name)}`);
+}
+
+type Offer = Pick<Input, "output" | "from" | "fieldPath" | "conditions">;
+
+function offered({ object, output: { name, fieldPath, conditions } }: Producer): Offer {
+  return {
+    output: name,
+    from: referenceTo(object.manifest),
+    ...(fieldPath && { fieldPath }),
+    conditions: within(`output ${name}`, () => toConditions(conditions, fieldPath)),
+  };
+}
+
+function linkInput(
+  { valueFrom, toFieldPaths, strategyMergeKeys, conditions, inputStore }: DeclaredInput,
+  consumer: Manifest,
+  producers: ReadonlyMap<string, Producer[]>,
+  own: ReadonlyMap<string, ManifestInFile>,
+): Input[] {
+  const inputs: Input[] = [];
+  if (valueFrom) {
+    const offer = offered(findProducer(valueFrom.dataOutputName, consumer, producers));
+    if (toFieldPaths.length > 0 && !offer.fieldPath)
+      throw invalidInput(`output ${offer.output} has no fieldPath, so it has no value for toFieldPaths`);
+    inputs.push({ ...offer, toFieldPaths, ...(strategyMergeKeys && { mergeKeys: strategyMergeKeys }) });
+  }
+  if (inputStore) {
+    const reference = storeBeside(consumer, inputStore);
+    const store = own.get(referenceKey(reference));
+    if (!store)
+      throw invalidInput(
+        `inputStore: ${describeObject(reference)} is not in this application, and no outputStore of it writes there`,
+      );
+    const source = { output: `store ${inputStore.name}`, from: referenceTo(store.manifest), conditions: [] };
+    inputs.push(...storeInputs(inputStore, source));
+  }
+  const gates = toConditions(conditions);
+  return inputs.map((input, index) => (index === 0 && gates.length > 0 ? { ...input, gates } : input));
+}
+
+/** One input for each operation. */
+function storeInputs({ operations }: DeclaredStore, source: Offer, outputPath?: string): Input[] {
+  const { output, from } = source;
+  return operations.map(({ op, toFieldPath, toDataPath, value, valueFrom, conditions }) => {
+    const isRemoval = op === "delete" && toDataPath;
+    const fieldPath = value || isRemoval ? undefined : valueFrom?.fieldPath;
+    if (!value && !fieldPath && !isRemoval)
+      throw invalidInput(`the operation on ${toFieldPath} needs value or valueFrom.fieldPath`);
+    return {
+      output,
+      from,
+      ...(fieldPath && { fieldPath }),
+      conditions: [...source.conditions, ...toConditions(conditions, fieldPath || outputPath)],
+      toFieldPaths: [toFieldPath],
+      operation: { op, ...(toDataPath && { toDataPath }), ...(value && { value: readJson(value, "value") }) },
+    };
+  });
+}
+
+function toConditions(declared: readonly DeclaredCondition[], ownPath?: string): Condition[] {
+  return declared.map(({ op, value, valueFrom, ...condition }) => {
+    const fieldPath = condition.fieldPath || ownPath;
+    if (!fieldPath) throw invalidInput(`the condition ${op} needs a fieldPath`);
+    if (value !== undefined && value !== "") return { op, fieldPath, value };
+    return { op, fieldPath, ...(valueFrom?.fieldPath && { valueFrom: valueFrom.fieldPath }) };
+  });
+}
+
+function storeBeside({ metadata: { namespace } }: Manifest, { apiVersion, kind, name }: DeclaredStore) {
+  if (!namespace) throw invalidInput("a store is in its user's namespace, and this object has none");
+  return { apiVersion, kind, namespace, name };
+}
+
+/** Others may have made the store, or keep their own keys in it, so it is never pruned. */
+function emptyStore({ apiVersion, kind, ...metadata }: Reference): Manifest {
+  const annotations = { [INPUTS_ANNOTATION]: "[]", "argocd.argoproj.io/sync-options": "Prune=false" };
+  return { apiVersion, kind, metadata: { ...metadata, annotations } };
+}
+
+/** A controller may copy a value anywhere in its object, so all that such an object offers is secret in turn. */
+function withSecretsMarked<Each extends Consumer>(objects: readonly Each[]): Each[] {
+  const tainted = new Set<string>();
+  const isSecretInput = (input: Input) =>
+    readsSource(input) && (isSecret(input.from) || tainted.has(referenceKey(input.from)));
+  for (const { manifest, inputs = [] } of inDependencyOrder(objects)) {
+    if (inputs.some((input) => isSecretInput(input) && input.fieldPath && input.toFieldPaths.length > 0))
+      tainted.add(objectKey({ manifest }));
+  }
+  const mark = (input: Input): Input => (isSecretInput(input) ? { ...input, secret: true } : input);
+  return objects.map((object) => (object.inputs ? { ...object, inputs: object.inputs.map(mark) } : object));
+}

@@ -1,0 +1,37 @@
+import { invalidInput } from "../../base/failure.ts";
+import { type Json, stringifyJson } from "../../base/json.ts";
+import { parsePath, writePath } from "../path.ts";
+
+// A few lines can name one large Component, or one large value, any number of times.
+const MAX_OBJECTS = 5000;
+const MAX_BYTES = 20 << 20;
+const PADDING = "null,".length;
+
+/** Counts what one application's expansion makes, before it is made. Each method throws once that is too much. */
+export type Budget = {
+  object(template: Json): void;
+  copy<Value extends Json>(value: Value): Value;
+  write<Root extends Json>(root: Root, fieldPath: string, value: Json): Root;
+};
+
+export function startBudget(): Budget {
+  let [objects, bytes] = [0, 0];
+  function copy<Value extends Json>(value: Value, extra = 0): Value {
+    bytes += stringifyJson(value).length + extra;
+    if (bytes > MAX_BYTES) throw invalidInput(`the expanded objects exceed ${MAX_BYTES >> 20} MB`);
+    return value;
+  }
+  return {
+    copy,
+    object(template) {
+      if (++objects > MAX_OBJECTS)
+        throw invalidInput(`there are more than ${MAX_OBJECTS} workloads and traits`);
+      copy(template);
+    },
+    write(root, fieldPath, value) {
+      const path = parsePath(fieldPath);
+      const padding = path.reduce<number>((sum, step) => sum + (typeof step === "number" ? step : 0), 0);
+      return writePath(root, path, copy(value, fieldPath.length + padding * PADDING));
+    },
+  };
+}

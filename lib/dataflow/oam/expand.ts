@@ -1,0 +1,74 @@
+import { Failure, invalidInput, within } from "../../base/failure.ts";
+import { textAt } from "../../base/json.ts";
+import { validate } from "../../base/validate.ts";
+import { describeManifest } from "../../kube/manifest.ts";
+import type { ManifestInFile } from "../../kube/manifest-in-file.ts";
+import { placeOf } from "../../kube/manifest-in-file.ts";
+import { objectKey } from "../input.ts";
+import { startBudget } from "./budget.ts";
+import { expandEntry } from "./entry.ts";
+import { openLibrary } from "./library.ts";
+import { joinScopes, type Membership } from "./membership.ts";
+import { configurationShape, entryShape, oamKindOf } from "./shapes.ts";
+
+function isConfiguration({ manifest }: ManifestInFile): boolean {
+  return oamKindOf(manifest) === "ApplicationConfiguration";
+}
+
+/** A Component counts without a configuration too: it must not be stored as it is, with any Secret in it unmasked. */
+export function needsExpansion(object: ManifestInFile): boolean {
+  return isConfiguration(object) || oamKindOf(object.manifest) === "Component";
+}
+
+/**
+ * An application's manifests by source, with each ApplicationConfiguration's workloads and traits in its place, and
+ * without Components and definitions. Definitions alone stay, since they must be for another runtime.
+ */
+export function expandOam(sources: readonly (readonly ManifestInFile[])[]): ManifestInFile[][] {
+  const all = sources.flat();
+  if (!all.some(needsExpansion)) return sources.map((objects) => [...objects]);
+  // A later source overrides an earlier one, as it does for any object.
+  const configurations = new Map(all.filter(isConfiguration).map((object) => [objectKey(object), object]));
+  const component = all.find(needsExpansion);
+  if (component && configurations.size === 0) {
+    const cause = "this application has no ApplicationConfiguration, and Components cannot serve another's";
+    throw new Failure("unsupported", `${placeOf(component)}: ${cause}`);
+  }
+
+  const shared = { library: openLibrary(all), budget: startBudget() };
+  const memberships: Membership[] = [];
+  const makers = new Map<string, string>();
+
+  function expand(configuration: ManifestInFile): ManifestInFile[] {
+    if (!configuration.manifest.metadata.name) throw invalidInput("metadata.name is missing");
+    return validate(configurationShape, configuration.manifest).spec.components.flatMap((given, index) => {
+      const name = textAt(given, "componentName") || textAt(given, "revisionName");
+      const place = `spec.components[${index}]${name ? ` (${name})` : ""}`;
+      const madeBy = `${placeOf(configuration)}: ${place}`;
+      return within(place, () => {
+        const entry = validate(entryShape, given);
+        const made = expandEntry(entry, { configuration, ...shared });
+        const workload = { ...made.workload, madeBy };
+        const traits = made.traits.map((trait) => ({ ...trait, madeBy }));
+        if (entry.scopes.length > 0) memberships.push({ workload, scopes: entry.scopes });
+        for (const object of [workload, ...traits]) {
+          const earlier = makers.get(objectKey(object));
+          if (earlier) throw invalidInput(`${describeManifest(object.manifest)} is made by ${earlier} too`);
+          makers.set(objectKey(object), `${place} of ${configuration.manifest.metadata.name}`);
+        }
+        return [workload, ...traits];
+      });
+    });
+  }
+
+  // Two sources may give the very same object.
+  const pending = new Set(configurations.values());
+  const expanded = sources.map((objects) =>
+    objects.flatMap((object) => {
+      if (!oamKindOf(object.manifest)) return [object];
+      return pending.delete(object) ? within(placeOf(object), () => expand(object)) : [];
+    }),
+  );
+  const edited = joinScopes(expanded.flat(), memberships, shared);
+  return expanded.map((objects) => objects.map((object) => edited.get(object) ?? object));
+}

@@ -1,0 +1,79 @@
+import { invalidInput, within } from "../../base/failure.ts";
+import { isList, stringifyJson } from "../../base/json.ts";
+import { groupKind } from "../../kube/catalog.ts";
+import type { Manifest } from "../../kube/manifest.ts";
+import type { ManifestInFile } from "../../kube/manifest-in-file.ts";
+import { placeOf, placeOfDeclarations } from "../../kube/manifest-in-file.ts";
+import type { Reference } from "../input.ts";
+import { parsePath, readPath, writePath } from "../path.ts";
+import type { Budget } from "./budget.ts";
+import { inReach, type Library } from "./library.ts";
+import { refersTo, SCOPES_ANNOTATION, type ScopeReference, workloadReference } from "./scopes.ts";
+import type { ConfiguredComponent } from "./shapes.ts";
+
+const DEFAULT_PATH = "spec.workloadRefs";
+
+export type Membership = {
+  readonly workload: ManifestInFile;
+  readonly scopes: ConfiguredComponent["scopes"];
+};
+
+/** The new form of each scope among `objects` that gains a workload, and of each workload with a scope elsewhere. */
+export function joinScopes(
+  objects: readonly ManifestInFile[],
+  memberships: readonly Membership[],
+  { library, budget }: { library: Library; budget: Budget },
+): Map<ManifestInFile, ManifestInFile> {
+  const namesakes = new Map<string, ManifestInFile[]>();
+  for (const object of objects) {
+    const key = keyOf(workloadReference(object.manifest));
+    namesakes.set(key, [...(namesakes.get(key) ?? []), object]);
+  }
+  const edited = new Map<ManifestInFile, ManifestInFile>();
+  function edit(object: ManifestInFile, files: string[], change: (manifest: Manifest) => Manifest): void {
+    const { manifest, alsoFrom = [] } = edited.get(object) ?? object;
+    const changed = change(manifest);
+    edited.set(object, { ...object, manifest: changed, alsoFrom: [...new Set([...alsoFrom, ...files])] });
+  }
+
+  for (const { workload, scopes } of memberships) {
+    const { namespace } = workload.manifest.metadata;
+    const elsewhere: ScopeReference[] = [];
+    const definedIn: string[] = [];
+    for (const [key, scope] of new Map(scopes.map(({ scopeRef }) => [keyOf(scopeRef), scopeRef]))) {
+      const definition = library.definition("ScopeDefinition", scope);
+      if (definition) definedIn.push(definition.object.file);
+      const workloadRefsPath = definition?.spec.workloadRefsPath ?? DEFAULT_PATH;
+      const own = within(placeOfDeclarations(workload), () =>
+        inReach(namesakes.get(key) ?? [], namespace),
+      ).at(-1);
+      if (own) {
+        within(`${placeOfDeclarations(workload)}: ${placeOf(own)}`, () =>
+          edit(own, definedIn, (manifest) =>
+            withMember(manifest, workloadRefsPath, workload.manifest, budget),
+          ),
+        );
+      } else elsewhere.push(budget.copy({ ...scope, workloadRefsPath }));
+    }
+    const path = ["metadata", "annotations", SCOPES_ANNOTATION];
+    edit(workload, definedIn, (manifest) =>
+      elsewhere.length > 0 ? writePath(manifest, path, stringifyJson(elsewhere)) : manifest,
+    );
+  }
+  return edited;
+}
+
+function keyOf(reference: Reference): string {
+  return `${groupKind(reference)} ${reference.name}`;
+}
+
+function withMember(scope: Manifest, fieldPath: string, workload: Manifest, budget: Budget): Manifest {
+  const reference = budget.copy(workloadReference(workload));
+  const path = parsePath(fieldPath);
+  return within(`cannot add a workload to ${fieldPath}`, () => {
+    const members = readPath(scope, path) ?? [];
+    if (!isList(members)) throw invalidInput("it is not a list");
+    const isThere = members.some((member) => refersTo(member, reference));
+    return isThere ? scope : writePath(scope, path, [...members, reference]);
+  });
+}

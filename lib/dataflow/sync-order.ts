@@ -1,0 +1,70 @@
+import type { Phase } from "../argo/application/hooks.ts";
+import { hookPhases, syncWave } from "../argo/application/hooks.ts";
+import { invalidInput } from "../base/failure.ts";
+import { compareText } from "../base/json.ts";
+import { describeManifest, describeObject, type Manifest } from "../kube/manifest.ts";
+import { inDependencyOrder } from "./graph.ts";
+import { type Consumer, objectKey, readsSource, referenceKey, referenceTo } from "./input.ts";
+
+/** One wave of one phase. The next begins once this one is healthy. */
+export type Stage<Each> = { readonly phase: Phase; readonly wave: number; readonly objects: readonly Each[] };
+
+const PHASES: readonly Phase[] = ["PreSync", "Sync", "PostSync", "SyncFail", "PreDelete", "PostDelete"];
+
+/** What others need comes before them. Kinds that are not here come last. */
+const KINDS = [
+  ["Namespace", "PriorityClass", "NetworkPolicy", "ResourceQuota", "LimitRange", "PodDisruptionBudget"],
+  ["ServiceAccount", "Secret", "ConfigMap", "StorageClass", "PersistentVolume", "PersistentVolumeClaim"],
+  ["CustomResourceDefinition", "ClusterRole", "ClusterRoleBinding", "Role", "RoleBinding", "Service"],
+  ["DaemonSet", "Pod", "ReplicationController", "ReplicaSet", "Deployment", "HorizontalPodAutoscaler"],
+  ["StatefulSet", "Job", "CronJob", "IngressClass", "Ingress", "APIService"],
+].flat();
+
+export function kindRank({ kind }: { readonly kind: string }): number {
+  return KINDS.includes(kind) ? KINDS.indexOf(kind) : KINDS.length;
+}
+
+function phasesOf(manifest: Manifest): Phase[] {
+  const declared = hookPhases(manifest) ?? ["Sync"];
+  return PHASES.filter((phase) => declared.includes(phase));
+}
+
+/** By phase, wave, dependencies, kind and name. There is always a Sync stage, since pruning happens in the last. */
+export function stagesOf<Each extends Consumer>(objects: readonly Each[]): Stage<Each>[] {
+  const sorted = objects.toSorted(
+    ({ manifest: a }, { manifest: b }) =>
+      kindRank(a) - kindRank(b) || compareText(referenceTo(a).name, referenceTo(b).name),
+  );
+  return PHASES.flatMap((phase) => {
+    const members = sorted.filter(({ manifest }) => phasesOf(manifest).includes(phase));
+    const waves = [...new Set(members.map(({ manifest }) => syncWave(manifest)))].sort((a, b) => a - b);
+    return (phase === "Sync" && waves.length === 0 ? [0] : waves).map((wave) => ({
+      phase,
+      wave,
+      objects: inDependencyOrder(members.filter(({ manifest }) => syncWave(manifest) === wave)),
+    }));
+  });
+}
+
+/** Throws if an object would wait for a source that is applied only after it. */
+export function checkOrder(objects: readonly (Consumer & { readonly file: string })[]): void {
+  if (!objects.some(({ inputs }) => inputs)) return;
+  const stages = stagesOf(objects);
+  const keysIn = (stage: Stage<Consumer>) => stage.objects.map(objectKey);
+  const describe = ({ phase, wave }: Stage<Consumer>) => `${phase} wave ${wave}`;
+  const applied = new Set<string>();
+  for (const stage of stages) {
+    for (const key of keysIn(stage)) applied.add(key);
+    for (const { manifest, file, inputs = [] } of stage.objects) {
+      const late = inputs.find(
+        (input) => readsSource(input) && !input.optional && !applied.has(referenceKey(input.from)),
+      );
+      if (!late) continue;
+      const later = stages.find((other) => keysIn(other).includes(referenceKey(late.from)));
+      const source = `${describeObject(late.from)}, which ${later ? `comes later, in ${describe(later)}` : "is never applied"}`;
+      throw invalidInput(
+        `${file}: ${describeManifest(manifest)}, in ${describe(stage)}, would wait for ever: its input ${late.output} is from ${source}`,
+      );
+    }
+  }
+}

@@ -1,0 +1,76 @@
+import type { Credential, RepositoryRegistration } from "../../argo/installation/registrations.ts";
+import { remember } from "../../base/concurrency.ts";
+import { Failure } from "../../base/failure.ts";
+import { findRepository, isUnder, type Repository } from "../../repository/repository-url.ts";
+import type { ReachPorts } from "../../service/ports/ports.ts";
+import type { ForgeCredential } from "./ports.ts";
+
+// Forges accept a token as the password, under any user name.
+const TOKEN_USER = "x-access-token";
+
+const closeness = ({ repository, type }: RepositoryRegistration) =>
+  repository.id.length + (type === "repository" ? 1 : 0);
+
+const closestFirst = (entries: readonly RepositoryRegistration[]) =>
+  entries.toSorted((a, b) => closeness(b) - closeness(a));
+
+/** A Git repository's own Secret first, then the templates, from the longest prefix. */
+export function coveringSecrets(registered: readonly RepositoryRegistration[], repository: Repository) {
+  return closestFirst(
+    registered.filter((entry) =>
+      entry.type === "repository"
+        ? entry.repository.id === repository.id
+        : isUnder(repository, entry.repository),
+    ),
+  );
+}
+
+/** Picks among the repository Secrets: the closest one that has credentials. */
+export function repositoryCredentials(registered: readonly RepositoryRegistration[], ports: ReachPorts) {
+  const read = new Map<string, Promise<Credential | undefined>>();
+
+  async function* dataOf(secrets: readonly RepositoryRegistration[], repository: Repository) {
+    for (const { credential: name, repository: scope } of secrets) {
+      if (!name) continue;
+      const credential = await remember(read, name, () => ports.credentials.get(name)).catch((cause) => {
+        throw new Failure("unavailable", `${repository.url}: its credentials could not be read`, { cause });
+      });
+      if (credential?.for === scope.id) yield credential.data;
+    }
+  }
+
+  /** What opens Git opens the forge's API too. */
+  async function forForge(repository: Repository): Promise<ForgeCredential | undefined> {
+    for await (const data of dataOf(coveringSecrets(registered, repository), repository)) {
+      if (data.bearerToken) return { kind: "bearer", token: data.bearerToken.trim() };
+      if (data.githubAppPrivateKey) {
+        const token = await ports.githubAppToken(data, repository.url);
+        return { kind: "github-app", appId: data.githubAppID?.trim() ?? "", token };
+      }
+      const token = data.password?.replace(/\r?\n$/, "");
+      if (token) return { kind: "password", username: data.username?.trim() || TOKEN_USER, token };
+    }
+    return undefined;
+  }
+
+  return {
+    forForge,
+
+    /** An `Authorization` header. */
+    async forGit(repository: Repository): Promise<string | undefined> {
+      const credential = await forForge(repository);
+      if (!credential) return undefined;
+      if (credential.kind === "bearer") return `Bearer ${credential.token}`;
+      const username = credential.kind === "password" ? credential.username : TOKEN_USER;
+      return `Basic ${Buffer.from(`${username}:${credential.token}`).toString("base64")}`;
+    },
+
+    /** A chart repository's Secret covers the charts below it too. */
+    async forRegistry(url: string): Promise<Credential["data"] | undefined> {
+      const repository = findRepository(url);
+      if (!repository) return undefined;
+      const secrets = closestFirst(registered.filter((entry) => isUnder(repository, entry.repository)));
+      return (await dataOf(secrets, repository).next()).value ?? undefined;
+    },
+  };
+}

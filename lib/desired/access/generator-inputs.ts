@@ -1,0 +1,87 @@
+import { targetOf } from "../../argo/application/revision.ts";
+import type { GeneratorInputs } from "../../argo/appset/generators/generator.ts";
+import { pluginGenerator } from "../../argo/appset/generators/plugin.ts";
+import { endpointsOf } from "../../argo/appset/triggers.ts";
+import type { Credential, Registration } from "../../argo/installation/registrations.ts";
+import { remember } from "../../base/concurrency.ts";
+import { Failure, invalidInput } from "../../base/failure.ts";
+import { own } from "../../base/json.ts";
+import { checkHost, originOf } from "../../repository/hosts.ts";
+import { hasPassword } from "../../repository/repository-url.ts";
+import type { CredentialReader, Ports } from "../../service/ports/ports.ts";
+import type { SetRecord } from "../../service/state/records.ts";
+import { surroundingsOf, visibleFrom } from "./hosts.ts";
+import type { Reach } from "./reach.ts";
+
+/** What one set's generators can read, given what is registered. */
+export function generatorInputs(
+  { set: { metadata, spec }, origin }: Pick<SetRecord, "set" | "origin">,
+  reach: Reach,
+  ports: Pick<Ports, "remote"> & CredentialReader,
+): GeneratorInputs {
+  const visible = visibleFrom(metadata.namespace, reach.fleet.registrations);
+  const surroundings = surroundingsOf(visible);
+  /** A repository's Secret goes to its own host. Another goes where a direct registration says, and a repository's file never does. */
+  function maySend(secret: Registration, url: string): boolean {
+    const isThere = (allowed: string) => originOf(allowed) === originOf(url);
+    if ("repository" in secret)
+      return (
+        isThere(secret.repository.url) ||
+        isThere(secret.repository.url.replace("://github.com/", "://api.github.com/"))
+      );
+    const plugins = visible.flatMap(
+      ({ type, name }) =>
+        (type === "configmap" && pluginGenerator.endpoints?.({ configMapRef: { name } }, surroundings)) || [],
+    );
+    const endpoints = [...plugins, ...(origin.kind === "direct" ? endpointsOf(spec, surroundings) : [])];
+    const paired = endpoints
+      .filter(({ secrets }) => secrets.includes(secret.name))
+      .map((endpoint) => endpoint.url);
+    return [...paired, ...(secret.type === "secret" ? (secret.origins ?? []) : [])].some(isThere);
+  }
+  const credentials = new Map<string, Promise<Credential | undefined>>();
+  const dataOf = async ({ name, credential }: { name: string; credential?: string }) => {
+    if (!credential) return undefined;
+    const found = await remember(credentials, credential, () => ports.credentials.get(credential)).catch(
+      (cause) => {
+        throw new Failure("unavailable", `the Secret ${name} could not be read`, { cause });
+      },
+    );
+    return found?.data;
+  };
+
+  return {
+    ...ports.remote,
+    ...surroundings,
+    checkHost: (url) => checkHost(url, reach.allowedOrigins),
+
+    async tree(repoURL, targetRevision) {
+      if (hasPassword(repoURL))
+        throw invalidInput("repoURL holds a password or token; move it to a repository Secret");
+      const target = targetOf({ repoURL, targetRevision });
+      return reach.repositories.tree(target, await reach.repositories.resolve(target));
+    },
+
+    async secret(name, key, url) {
+      const secret = visible.find(
+        (entry) => entry.name === name && (entry.type === "secret" || "repository" in entry),
+      );
+      if (!secret) throw invalidInput(`there is no Secret ${name} in ${metadata.namespace}`);
+      if (!maySend(secret, url)) {
+        const remedy =
+          secret.type === "secret"
+            ? "name that host in its annotation driftgate.io/hosts"
+            : "it is for another host";
+        throw invalidInput(`the Secret ${name} is not sent to ${originOf(url)}: ${remedy}`);
+      }
+      const value = own(await dataOf(secret), key);
+      if (value === undefined) throw invalidInput(`the Secret ${name} has no key ${key}`);
+      return value;
+    },
+
+    async clusterConfig(cluster) {
+      const secret = visible.find((entry) => entry.type === "cluster" && entry.cluster === cluster);
+      return secret && (await dataOf(secret))?.config;
+    },
+  };
+}

@@ -1,0 +1,33 @@
+import type { Refs } from "../../argo/application/revision.ts";
+import type { Tree } from "../../repository/tree.ts";
+
+export type GitAccess = {
+  /** An `Authorization` header, for the repository's own origin only. */
+  readonly authorization?: string;
+  /** Where a redirect may lead. */
+  readonly allowedOrigins: ReadonlySet<string>;
+};
+
+/** One run's view of a repository. Its methods throw a Failure that names the URL. */
+export type Remote = {
+  listRefs(prefixes: readonly string[]): Promise<Refs>;
+  expandCommit(abbreviation: string): Promise<string | undefined>;
+  tree(commit: string): Promise<Tree>;
+};
+
+/** `urls` are spellings of one repository. The first that answers is used. */
+export type Git = { open(urls: readonly [string, ...string[]], access: GitAccess): Remote };
+
+/** What a chart repository, a registry or a plain URL may be asked with. */
+export type RegistryAccess = {
+  /** Call it before every request, a redirected one too. It throws RefusedHosts. */
+  checkHost(url: string): void;
+  /** The keys of the repository Secret that covers `url`, which is http(s). They may go to that URL's origin only. */
+  credentialFor(url: string): Promise<Readonly<Record<string, string>> | undefined>;
+};
+
+export type ForgeCredential =
+  | { readonly kind: "bearer"; readonly token: string }
+  /** The password may be a token. */
+  | { readonly kind: "password"; readonly username: string; readonly token: string }
+  | { readonly kind: "github-app"; readonly appId: string; readonly token: string };

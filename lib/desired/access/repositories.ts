@@ -1,0 +1,99 @@
+import {
+  isAbbreviatedSha,
+  isFullSha,
+  type Refs,
+  refPrefixes,
+  resolveTarget,
+  type Target,
+} from "../../argo/application/revision.ts";
+import { repositoriesOf } from "../../argo/installation/installation.ts";
+import { batched, remember } from "../../base/concurrency.ts";
+import { invalidInput } from "../../base/failure.ts";
+import type { Registries } from "../../render/renderer/job.ts";
+import { checkHost } from "../../repository/hosts.ts";
+import type { Repository } from "../../repository/repository-url.ts";
+import type { Tree } from "../../repository/tree.ts";
+import type { ReachPorts } from "../../service/ports/ports.ts";
+import type { Fleet } from "../../service/state/fleet.ts";
+import { repositoryCredentials } from "./credentials.ts";
+import { repositoriesNamedBy } from "./hosts.ts";
+import type { Remote } from "./ports.ts";
+
+/** Git and chart repositories as one run sees them: each ref is read once, so every application gets the same answer. */
+export type Repositories = {
+  resolve(target: Target): Promise<string>;
+  tree(target: Target, commit: string, options?: { passCredentials?: boolean }): Promise<Tree>;
+  readonly registries: Registries;
+};
+
+type Session = { readonly remote: Remote; readonly refsFor: (target: Target) => Promise<Refs> };
+
+export function openRepositories(
+  ports: ReachPorts,
+  fleet: Fleet,
+  allowedOrigins: ReadonlySet<string>,
+): Repositories {
+  const registered = repositoriesOf(fleet.registrations);
+  const named = repositoriesNamedBy([...fleet.applications.values()], registered);
+  const credentials = repositoryCredentials(registered, ports);
+  const registries = ports.openRegistries({
+    checkHost: (url) => checkHost(url, allowedOrigins),
+    credentialFor: credentials.forRegistry,
+  });
+  const sessions = new Map<string, Promise<Session>>();
+  const commits = new Map<string, Promise<string>>();
+
+  const sessionFor = (repository: Repository) =>
+    remember(sessions, repository.id, async () => {
+      checkHost(repository.url, allowedOrigins);
+      const authorization = await credentials.forGit(repository);
+      // One application's wrong case or missing `.git` must not fail the others.
+      const spellings = new Set(
+        [repository, ...named].filter(({ id }) => id === repository.id).map(({ url }) => url),
+      );
+      const [first = repository.url, ...others] = [...spellings].sort().reverse();
+      return startSession(ports.git.open([first, ...others], { authorization, allowedOrigins }));
+    });
+
+  async function resolve(target: Target): Promise<string> {
+    const { registry, revision } = target;
+    if (registry?.chart) return registries.resolveChart(registry.repoURL, registry.chart, revision);
+    if (registry) return registries.resolveArtifact(registry.repoURL, revision);
+    const wanted = revision.toLowerCase();
+    if (isFullSha(wanted)) return wanted;
+    const { remote, refsFor } = await sessionFor(target.repository);
+    let commit = resolveTarget(target, await refsFor(target));
+    if (!commit && isAbbreviatedSha(wanted)) {
+      // Expanding one reads the repository's history, so do it only the first time.
+      const known = fleet.pointers.get(target.id)?.commit;
+      commit = known?.startsWith(wanted) ? known : await remote.expandCommit(wanted);
+    }
+    if (commit) return commit;
+    throw invalidInput(
+      `${target.repository.url} has no branch, tag or commit ${JSON.stringify(target.revision)}`,
+    );
+  }
+
+  return {
+    resolve: (target) => remember(commits, target.id, () => resolve(target)),
+    async tree({ repository, registry }, commit, options) {
+      if (registry?.chart) return registries.chart(registry.repoURL, registry.chart, commit, options);
+      return registry
+        ? registries.artifact(registry.repoURL, commit)
+        : (await sessionFor(repository)).remote.tree(commit);
+    },
+    registries,
+  };
+}
+
+function startSession(remote: Remote): Session {
+  const refs = new Map<string, string>();
+  const refsFor = batched(async (targets: Target[]) => {
+    // A ref keeps its first value for the whole run, even if the branch moves meanwhile.
+    for (const [name, commit] of await remote.listRefs([...new Set(targets.flatMap(refPrefixes))])) {
+      if (!refs.has(name)) refs.set(name, commit);
+    }
+    return refs;
+  });
+  return { remote, refsFor };
+}

@@ -1,0 +1,126 @@
+import type { DiffedObject } from "../../apply/update/written.ts";
+import type { Condition } from "../../argo/application/status.ts";
+import type { DigestKey } from "../../base/digest.ts";
+import { Failure, within } from "../../base/failure.ts";
+import { isObject, without } from "../../base/json.ts";
+import type { Consumer, Input } from "../../dataflow/input.ts";
+import { linkDependencies } from "../../dataflow/link.ts";
+import { scopesOf } from "../../dataflow/oam/scopes.ts";
+import { withDerivedMarked } from "../../dataflow/secrecy.ts";
+import { type Catalog, createCatalog } from "../../kube/catalog.ts";
+import { describeManifest, type Manifest, splitApiVersion } from "../../kube/manifest.ts";
+import type { ManifestInFile } from "../../kube/manifest-in-file.ts";
+import { placeOf } from "../../kube/manifest-in-file.ts";
+import { isSecret, maskSecret, secretData } from "../../secrets/secret.ts";
+import { compileSensitive } from "../../secrets/sensitive.ts";
+
+/** One of an application's objects, in its final namespace. */
+export type PlacedObject = ManifestInFile & Consumer & { readonly source: number };
+
+/** The same with any secret values masked, which makes it safe to store. */
+export type RenderedObject = Omit<PlacedObject, "line" | "madeBy"> &
+  DiffedObject & {
+    /** The paths that the jq expressions of `ignoreDifferences` select. */
+    readonly selected?: readonly (readonly string[])[];
+  };
+
+export type Render = { readonly objects: readonly PlacedObject[]; readonly warnings: readonly Condition[] };
+
+export function maskObjects(objects: readonly PlacedObject[], digestKey: DigestKey): RenderedObject[] {
+  const rendered = objects.map((object): RenderedObject => {
+    const { manifest, source, file, alsoFrom } = object;
+    const masked = within(placeOf(object), () => maskSecret(manifest, digestKey));
+    const stringKeys =
+      isSecret(manifest) && isObject(manifest.stringData) && Object.keys(manifest.stringData);
+    const inputs = object.inputs?.map((input) => withoutSecretLiterals(input, manifest));
+    return {
+      manifest: masked,
+      source,
+      file,
+      ...(alsoFrom && { alsoFrom }),
+      ...(stringKeys && { stringKeys }),
+      ...(inputs && { inputs }),
+    };
+  });
+  const sensitiveIn = sensitiveAmong(objects);
+  return rendered.map((object) => {
+    const sensitive = sensitiveIn(object.manifest);
+    return sensitive.length > 0 ? { ...object, sensitive } : object;
+  });
+}
+
+function sensitiveAmong(objects: readonly PlacedObject[]) {
+  const secrets = objects.filter(({ manifest }) => isSecret(manifest));
+  return compileSensitive(
+    secrets.map((object) => within(placeOf(object), () => secretData(object.manifest))),
+  );
+}
+
+/** What a Secret is compared with may be its value. Only sync reads such inputs, and it renders them again. */
+function withoutSecretLiterals(input: Input, consumer: Manifest): Input {
+  const hidden = (conditions: Input["conditions"]) => conditions.map(({ value, ...condition }) => condition);
+  return {
+    ...input,
+    ...(input.secret && { conditions: hidden(input.conditions) }),
+    ...(input.gates && isSecret(consumer) && { gates: hidden(input.gates), secret: true }),
+  };
+}
+
+/** One note for each type that has no schema. */
+export function describeSchemaless(objects: readonly PlacedObject[], kindOf: Catalog): string[] {
+  const notes = objects.flatMap(({ manifest }) => {
+    const { origin, namespaced } = kindOf(manifest);
+    if (origin !== "none") return [];
+    const scope = namespaced ? "namespaced" : "cluster-scoped";
+    return `no schema for ${manifest.kind} in ${manifest.apiVersion}, so it is taken as ${scope}, with atomic lists`;
+  });
+  return [...new Set(notes)];
+}
+
+const MAX_WARNINGS = 50;
+
+/** Joins the manifests of each source, in order, into what the application applies. */
+export function combineSources(...given: Parameters<typeof placeSources>): Render {
+  const { objects, warnings } = placeSources(...given);
+  // A sync reads these once it has begun to apply, which is too late to find a mistake.
+  for (const object of objects) within(placeOf(object), () => scopesOf(object.manifest));
+  const linked = linkDependencies(objects);
+  if (!linked.some(({ inputs }) => inputs)) return { objects: linked, warnings };
+  return { objects: withDerivedMarked(linked, sensitiveAmong(linked)), warnings };
+}
+
+/** The same without `inputs`, so it serves for a part of an application too. */
+export function placeSources(
+  sources: readonly (readonly ManifestInFile[])[],
+  destinationNamespace: string,
+  kindOf: Catalog = createCatalog(sources.flat().map(({ manifest }) => manifest)),
+): Render {
+  const objects = new Map<string | symbol, PlacedObject>();
+  const warnings: Condition[] = [];
+
+  sources.forEach((manifests, source) => {
+    for (const written of manifests) {
+      const { file } = written;
+      const manifest = within(placeOf(written), () =>
+        inNamespace(written.manifest, kindOf(written.manifest).namespaced, destinationNamespace),
+      );
+      const { group } = splitApiVersion(manifest.apiVersion);
+      const identity = manifest.metadata.name ? `${group} ${describeManifest(manifest)}` : Symbol();
+      const earlier = objects.get(identity);
+      if (earlier && warnings.length < MAX_WARNINGS) {
+        const message = `${describeManifest(manifest)} is in ${earlier.file} and again in ${file}; the last one counts`;
+        warnings.push({ type: "RepeatedResourceWarning", message });
+      }
+      objects.set(identity, { ...written, manifest, source });
+    }
+  });
+  return { objects: [...objects.values()], warnings };
+}
+
+function inNamespace(manifest: Manifest, namespaced: boolean, destination: string): Manifest {
+  if (!namespaced) return { ...manifest, metadata: without(manifest.metadata, ["namespace"]) };
+  const namespace = manifest.metadata.namespace ?? destination;
+  if (!namespace)
+    throw new Failure("invalid-spec", "has no namespace, and spec.destination.namespace is not set");
+  return { ...manifest, metadata: { ...manifest.metadata, namespace } };
+}

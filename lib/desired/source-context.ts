@@ -1,0 +1,99 @@
+import type { Application } from "../argo/application/application.ts";
+import { isFullSha, targetOf } from "../argo/application/revision.ts";
+import { expandVariables } from "../argo/application/variables.ts";
+import { argoNamespaceOf, repositoriesOf } from "../argo/installation/installation.ts";
+import { Failure, invalidInput } from "../base/failure.ts";
+import { at } from "../base/json.ts";
+import type { SourceContext } from "../render/renderer/job.ts";
+import { hasPassword } from "../repository/repository-url.ts";
+import type { Tree } from "../repository/tree.ts";
+import type { Resolved, ResolvedSource } from "./evaluate.ts";
+import type { Usage, Workshop } from "./workshop.ts";
+
+export function treeOf(
+  { source, target, commit }: ResolvedSource,
+  { repositories }: Workshop,
+): Promise<Tree> {
+  return repositories.tree(target, commit, { passCredentials: at(source.helm, "passCredentials") === true });
+}
+
+type Subject = {
+  readonly application: Application;
+  readonly resolved: Resolved;
+  readonly usage: Usage;
+  treeOf(source: ResolvedSource): Promise<Tree>;
+};
+
+/** What a tool's planner may ask for one source. Every question is noted in `usage`. */
+export async function sourceContext(
+  own: ResolvedSource,
+  subject: Subject,
+  workshop: Workshop,
+): Promise<Omit<SourceContext, "directory">> {
+  const { application, resolved, usage } = subject;
+  const { repositories, fleet } = workshop;
+  const { registries } = repositories;
+  const argoNamespace = argoNamespaceOf(fleet.registrations);
+  const moving = <T>(work: Promise<T>) => {
+    usage.moving = true;
+    return work;
+  };
+  const revision = () => {
+    usage.revision = true;
+    return own.commit;
+  };
+
+  return {
+    source: own.source,
+    tree: await subject.treeOf(own),
+    applicationName: application.metadata.name,
+    destinationNamespace: application.spec.destination?.namespace ?? "",
+    expand: (text) => expandVariables(text, { application, source: own.source, argoNamespace }, revision),
+
+    chartRepositoryNamed(name) {
+      usage.aliases = true;
+      return repositoriesOf(fleet.registrations).find(({ alias }) => alias?.name === name)?.alias?.url;
+    },
+
+    capabilities() {
+      usage.capabilities = true;
+      return workshop.capabilities(resolved.server, fleet);
+    },
+
+    async refTree(ref) {
+      const lender = application.spec.sources?.length
+        ? resolved.sources.find(({ source }) => source.ref === ref)
+        : undefined;
+      if (!lender || lender.source.chart)
+        throw new Failure("invalid-spec", `no source has the ref ${JSON.stringify(ref)}`);
+      if (
+        !own.target.registry &&
+        lender.target.repository.id === own.target.repository.id &&
+        lender.commit !== own.commit
+      ) {
+        throw new Failure(
+          "invalid-spec",
+          `the ref ${JSON.stringify(ref)} is in the chart's own repository, but at another commit`,
+        );
+      }
+      return subject.treeOf(lender);
+    },
+
+    async repository(repoURL, targetRevision) {
+      if (hasPassword(repoURL))
+        throw invalidInput("a remote base's URL holds a password or token; move it to a repository Secret");
+      const target = targetOf({ repoURL, targetRevision });
+      const commit = repositories.resolve(target);
+      return repositories.tree(target, await (isFullSha(targetRevision) ? commit : moving(commit)));
+    },
+
+    registries: {
+      ...registries,
+      download: (url) => moving(registries.download(url)),
+      async resolveChart(repoURL, chart, wanted) {
+        const resolving = registries.resolveChart(repoURL, chart, wanted);
+        return (await resolving.catch(() => undefined)) === wanted ? resolving : moving(resolving);
+      },
+    },
+  };
+}

@@ -1,0 +1,38 @@
+import { invalidInput } from "../../base/failure.ts";
+import { readFirstDocument } from "../../kube/yaml/documents.ts";
+import { spendSteps } from "../runtime/budget.ts";
+import type { TemplateContext } from "../runtime/context.ts";
+import { normalize, slugify } from "../runtime/names.ts";
+import { type Functions, fixed, variadic } from "../runtime/signature.ts";
+import { toYaml } from "../runtime/to-yaml.ts";
+import { deepCopy, isDict, isList, newDict, nilIfEmpty, type Value, wrongType } from "../runtime/values.ts";
+
+function readYaml(text: string, context: TemplateContext): Value {
+  spendSteps(context, text.length);
+  const document = readFirstDocument(text, "YAML");
+  return deepCopy(document, context, (leaf) => (typeof leaf === "bigint" ? Number(leaf) : leaf));
+}
+
+/** What Argo CD adds to Sprig. */
+export const argoFunctions: Functions = {
+  normalize: fixed(["string"], normalize),
+  slugify: variadic([], "any", (args) => {
+    const text = args.length === 0 ? "" : args.at(-1);
+    const [max = 50n, smart = true] = args.slice(0, -1);
+    if (typeof text !== "string") throw wrongType("string", text);
+    if (typeof max !== "bigint") throw wrongType("int", max);
+    if (typeof smart !== "boolean") throw wrongType("bool", smart);
+    return slugify(text, Number(max), smart);
+  }),
+  toYaml: fixed(["any"], toYaml),
+  fromYaml: fixed(["string"], (text, context) => {
+    const value = readYaml(text, context) ?? newDict();
+    if (!isDict(value)) throw invalidInput("the YAML is not a map");
+    return value;
+  }),
+  fromYamlArray: fixed(["string"], (text, context) => {
+    const value = readYaml(text, context) ?? nilIfEmpty([]);
+    if (!isList(value)) throw invalidInput("the YAML is not a list");
+    return value;
+  }),
+};

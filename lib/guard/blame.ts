@@ -1,0 +1,110 @@
+import { type Declared, decodeStep, isBranch } from "../apply/fields/declared.ts";
+import { childOf, isEmpty, type Path, pathsOf } from "../apply/merge/field-set.ts";
+import { entriesIn, type ManagedFieldsEntry } from "../apply/merge/managers.ts";
+import { formatPath } from "../base/field-path.ts";
+import { equal, isList, isObject, type Json, own } from "../base/json.ts";
+import type { RenderedObject } from "../desired/objects/combine.ts";
+import { hideInSteps, textsAt } from "../secrets/texts.ts";
+import type { Claim } from "./claims/claim.ts";
+import { gitPath, gitValue, isSecretPath } from "./claims/shown.ts";
+import { type Difference, type Observation, standingDifferences } from "./observation.ts";
+
+type Origin = Pick<Claim, "file" | "commit" | "values">;
+
+/** An object as Git once had it. */
+export type Version = Origin & Pick<RenderedObject, "manifest" | "sensitive">;
+
+export type BlamedField = {
+  readonly path: string;
+  /** Where Git's present value came in. Absent for a field that Git does not declare. */
+  readonly git?: Origin & { readonly value: string };
+  /** Set if a data input gave the value. `git` is then the consumer's present manifest. */
+  readonly isInput?: true;
+  readonly managers: readonly string[];
+  /** Set if the cluster has another value than Git, or none. */
+  readonly differs?: Pick<Difference, "cause" | "by" | "at" | "value" | "confirmed">;
+};
+
+/** Each field with its owners: Git's first, in its order. `versions` run from the present one backwards. */
+export function blameFields(
+  claim: Claim,
+  versions: readonly Version[],
+  observed: Observation | undefined,
+): BlamedField[] {
+  const entries = entriesIn(observed?.managers ?? []);
+  const differences = standingDifferences(observed, claim);
+  const isAbove = (above: Path, path: Path) => above.every((step, index) => step === path[index]);
+  const managersAt = (path: Path) =>
+    entries.filter(({ fields }) => !isEmpty(path.reduce(childOf, fields))).map(nameOf);
+
+  const declared = leavesOf(claim.declared, []);
+  const ofGit = declared.map(([steps, node]): BlamedField => {
+    const path = steps.map(decodeStep);
+    const isInput = claim.inputs?.fills.some((fill) =>
+      fill.path.every((step, depth) => equal(step, path[depth])),
+    );
+    const { file, commit, values } = (!isInput && originOf(steps, versions)) || claim;
+    const difference = differences.find((each) => isAbove(each.path, steps));
+    // A Secret is applied as `stringData`, and stored as `data`.
+    const applied = isSecretPath(claim, path) ? managersAt(["f:stringData", ...steps.slice(1)]) : [];
+    return {
+      path: gitPath(claim, path),
+      git: { file, commit, values, value: gitValue(claim, { path, declared: node }) },
+      ...(isInput && { isInput }),
+      managers: [...new Set([...managersAt(steps), ...applied])],
+      ...(difference && { differs: pick(difference) }),
+    };
+  });
+
+  // A manager may still hold a member that Git has dropped.
+  const texts = new Set(versions.flatMap(({ manifest, sensitive = [] }) => textsAt(manifest, sensitive)));
+  const others = new Map<string, Set<string>>();
+  for (const entry of entries) {
+    for (const steps of pathsOf(entry.fields)) {
+      const stored = claim.digestKeyId && steps[0] === "f:stringData" ? ["f:data", ...steps.slice(1)] : steps;
+      const isContainer = steps.reduce(childOf, entry.fields).children.size > 0;
+      const isGits = declared.some(
+        ([path, node]) => isAbove(stored, path) || (!isBranch(node) && isAbove(path, stored)),
+      );
+      if (isContainer || isGits) continue;
+      const path = formatPath(hideInSteps(steps.map(decodeStep), texts));
+      others.set(path, (others.get(path) ?? new Set<string>()).add(nameOf(entry)));
+    }
+  }
+  return [...ofGit, ...[...others].map(([path, managers]) => ({ path, managers: [...managers] }))];
+}
+
+function pick({ cause, by, at, value, confirmed }: Difference): BlamedField["differs"] {
+  return { cause, by, at, value, confirmed };
+}
+
+function nameOf({ manager, subresource }: ManagedFieldsEntry): string {
+  return subresource ? `${manager || "unnamed"} (${subresource})` : manager;
+}
+
+function leavesOf(node: Declared, path: Path): [Path, Declared][] {
+  const children = isBranch(node) ? Object.entries(node.fields) : [];
+  if (children.length === 0) return path.length > 1 || !isBranch(node) ? [[path, node]] : [];
+  return children.flatMap(([step, child]) => leavesOf(child, [...path, step]));
+}
+
+/** The oldest version since which the field has had its present value. */
+function originOf(path: Path, versions: readonly Version[]): Version | undefined {
+  const values = versions.map(({ manifest }) => path.reduce<Json | undefined>(stepInto, manifest));
+  const changed = values.findIndex((value) => !equal(value, values[0]));
+  return versions.at(changed === -1 ? -1 : changed - 1);
+}
+
+/** In a manifest, unlike a live object, an item may leave a key to its default. */
+function stepInto(value: Json | undefined, encoded: string): Json | undefined {
+  const step = decodeStep(encoded);
+  if (typeof step === "string") return isObject(value) ? own(value, step) : undefined;
+  if (!isList(value)) return undefined;
+  if ("member" in step) return value.find((item) => item === step.member);
+  const keys = Object.entries(step.key);
+  const matching = (fallback: (key: Json) => Json | undefined) =>
+    value.find(
+      (item) => isObject(item) && keys.every(([name, key]) => (own(item, name) ?? fallback(key)) === key),
+    );
+  return matching(() => undefined) ?? matching((key) => key);
+}

@@ -1,0 +1,53 @@
+import type { Branch } from "../../apply/fields/declared.ts";
+import type { GuardMode } from "../../argo/application/guard-settings.ts";
+import type { PathStep } from "../../base/field-path.ts";
+import type { Json } from "../../base/json.ts";
+import type { SchemaOrigin } from "../../kube/catalog.ts";
+
+/** One application's statement that Git owns an object. It holds all that admission needs. */
+export type Claim = {
+  /** `namespace/name`. */
+  readonly application: string;
+  /** Unset: the cluster's mode applies. */
+  readonly guard?: GuardMode;
+  readonly repository: string;
+  readonly file: string;
+  /** The first commit seen with the object's present content. For a chart, its version. */
+  readonly commit: string;
+  /** Where a chart's `$ref` value files were at that time. */
+  readonly values?: { readonly repository: string; readonly commit: string };
+  readonly apiVersion: string;
+  readonly kind: string;
+  readonly schema: SchemaOrigin;
+  /** For a custom kind: the digest of the schema that `declared` was worked out under. */
+  readonly schemaId?: string;
+  /** For a Secret: the key that its values were masked under. */
+  readonly digestKeyId?: string;
+  /** The parts of `ignoreDifferences` that can depend on the live object. */
+  readonly ignoredExpressions?: readonly string[];
+  readonly ignoredManagers?: readonly string[];
+  /** The field that `/scale` writes, unless that is `spec.replicas`. */
+  readonly replicasPath?: readonly string[];
+  /** For a claim on a namespace's contents: one of the application's objects there. */
+  readonly holds?: string;
+  readonly declared: Branch;
+  /** The fields that data dependencies read here. Reviews record their values. */
+  readonly watched?: readonly string[];
+  readonly inputs?: ClaimedInputs;
+};
+
+/** A value that an input gives. `placeholder` is what Git has there. */
+export type Fill = { readonly path: readonly PathStep[]; readonly value: Json; readonly placeholder?: Json };
+
+/** A consumer's inputs, as they were last resolved. */
+type ClaimedInputs = {
+  /** Its `declarationOf`. */
+  readonly declaration: string;
+  /** The field paths that they write, met or not. */
+  readonly targets: readonly string[];
+  readonly fills: readonly Fill[];
+  /** Why it is held. A gate holds up updates only. */
+  readonly waits: readonly { readonly reason: string; readonly isGate?: true }[];
+  /** The outputs whose values rest on a write that was only proposed. */
+  readonly unconfirmed?: readonly string[];
+};

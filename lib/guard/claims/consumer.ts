@@ -1,0 +1,74 @@
+import { checkValidity } from "../../apply/update/validity.ts";
+import type { DigestKey } from "../../base/digest.ts";
+import { attempt, Failure, invalidInput } from "../../base/failure.ts";
+import { stringifyJson } from "../../base/json.ts";
+import { declarationOf } from "../../dataflow/input.ts";
+import { edgeOf, type Resolution, type Unsatisfied } from "../../dataflow/resolve.ts";
+import type { Kind } from "../../kube/catalog.ts";
+import { isSecret } from "../../secrets/secret.ts";
+import { asValuePath, filledIn, targetsOf } from "./inputs.ts";
+import type { OwnedObject } from "./own.ts";
+
+const MAX_FILLS_LENGTH = 64 * 1024;
+const MAX_WAITS = 50;
+
+/** A consumer's claim, with the values to fill in, which are Git's from then on, and what it still waits for. */
+export function withInputs(
+  object: OwnedObject,
+  resolution: Resolution,
+  kind: Kind,
+  key: DigestKey,
+): { claim: OwnedObject["claim"]; unsatisfied: Unsatisfied[] } {
+  const { manifest, claim } = object;
+  const met = resolution.readings.filter(({ obstacle }) => !obstacle);
+  const filled = attempt(() => {
+    const { manifest: complete, fills } = filledIn(manifest, resolution, kind.schema, key);
+    // The API server fails a write whose patch it cannot decode, whatever the webhook's failure policy.
+    if (fills.length > 0) checkValidity(resolution.manifest, kind, unchecked(object, resolution));
+    if (stringifyJson(fills).length > MAX_FILLS_LENGTH)
+      throw invalidInput(`the values exceed ${MAX_FILLS_LENGTH} characters`);
+    return {
+      fills,
+      declared: object.declareWith(
+        complete,
+        met.map(({ input }) => input),
+      ),
+    };
+  });
+
+  const unusable = met.flatMap(({ input }): Unsatisfied | [] =>
+    input.toFieldPaths.length > 0 && filled instanceof Failure
+      ? {
+          reason: `${input.output}: with the inputs filled in, ${filled.message}`,
+          state: "invalid",
+          ...edgeOf(manifest, input),
+        }
+      : [],
+  );
+  const unmet = resolution.readings.filter(({ obstacle }) => obstacle);
+  const waits = [
+    ...unmet.flatMap((reading, index) => {
+      const reason = resolution.unsatisfied[index]?.reason ?? "";
+      return reading.input.optional ? [] : { reason, ...("isGate" in reading && { isGate: true as const }) };
+    }),
+    ...unusable.map(({ reason }) => ({ reason })),
+  ];
+  const unconfirmed = met.flatMap((reading) => ("unconfirmed" in reading ? reading.input.output : []));
+  const inputs = {
+    declaration: declarationOf(manifest),
+    targets: claim.inputs?.targets ?? [],
+    fills: filled instanceof Failure ? [] : filled.fills,
+    waits: waits.slice(0, MAX_WAITS),
+    ...(unconfirmed.length > 0 && { unconfirmed: [...new Set(unconfirmed)] }),
+  };
+  return {
+    claim: { ...claim, inputs, ...(!(filled instanceof Failure) && { declared: filled.declared }) },
+    unsatisfied: [...resolution.unsatisfied, ...unusable],
+  };
+}
+
+/** A placeholder may be of any type, and a masked Secret's data is not base64. */
+function unchecked({ manifest }: OwnedObject, { readings }: Resolution): string[][] {
+  const unmet = readings.flatMap(({ input, obstacle }) => (obstacle ? input : []));
+  return [...targetsOf(manifest, unmet).map(asValuePath), ...(isSecret(manifest) ? [["data"]] : [])];
+}

@@ -1,0 +1,168 @@
+import { type Branch, type Declared, decodeStep, encodeStep } from "../../apply/fields/declared.ts";
+import { below, createLeaf } from "../../apply/fields/leaf.ts";
+import { invalidInput } from "../../base/failure.ts";
+import { equal, isList, isObject, type Json, own, stringifyJson, without } from "../../base/json.ts";
+import { type Manifest, UNOWNED_METADATA } from "../../kube/manifest.ts";
+import { pruned } from "../../kube/normalise/custom.ts";
+import { resolveSchema } from "../../kube/schema/builtin-types.ts";
+import { completed } from "../../kube/schema/completions.ts";
+import { fieldSchema, type Schema } from "../../kube/schema/schema.ts";
+import { LAST_APPLIED } from "../../secrets/secret.ts";
+import { hideStep, holdsAny, type Texts } from "../../secrets/texts.ts";
+
+type Paths = readonly (readonly string[])[];
+type Child = { step: string; value: Json; schema: Schema | undefined; ignored: Paths };
+type Rules = { widest: number; sensitive: Texts };
+
+/** Several claims must fit in one item of 400 KB, which admission reads whole. */
+const MAX_BYTES = 128 * 1024;
+
+/** The object's identity, and what only the server or kubectl writes. */
+const NEVER_DECLARED: Paths = [
+  ["apiVersion"],
+  ["kind"],
+  ["status"],
+  ...UNOWNED_METADATA.map((field) => ["metadata", field]),
+  ["metadata", "annotations", LAST_APPLIED],
+];
+
+/**
+ * The fields that applying `manifest` would own, except those at `ignored` paths.
+ * If that is too much to store, the widest maps and lists are owned whole instead.
+ * What holds one of the `sensitive` texts is marked.
+ */
+export function declareFields(
+  manifest: Manifest,
+  schema: Schema,
+  ignored: Paths = [],
+  sensitive: Texts = new Set(),
+): Branch {
+  // What a CRD's schema prunes is never stored, so no live object could agree with it.
+  const stored = schema.fields ? pruned(manifest, schema) : manifest;
+  for (const widest of [Number.POSITIVE_INFINITY, 1024, 256, 64, 16, 4]) {
+    const children = childrenOf(stored, resolveSchema(schema), [...NEVER_DECLARED, ...ignored]) ?? [];
+    const declared = branch(children, (child) =>
+      declare(child, child.step === "f:metadata" ? Number.POSITIVE_INFINITY : widest, { widest, sensitive }),
+    );
+    if (Buffer.byteLength(stringifyJson(declared)) <= MAX_BYTES) return declared;
+  }
+  throw invalidInput("declares too many fields to be stored");
+}
+
+function branch(children: readonly Child[], declareChild: (child: Child) => Declared): Branch {
+  const kept = children.filter(({ ignored }) => !ignored.some((path) => path.length === 0));
+  return { fields: Object.fromEntries(kept.map((child) => [child.step, declareChild(child)])) };
+}
+
+function declare({ step, value, schema, ignored }: Child, widestHere: number, rules: Rules): Declared {
+  const { widest, sensitive } = rules;
+  const mark = sensitive.size > 0 && holdsInStep(step, sensitive) && { sensitive: true as const };
+  // A set's member is its own step, and null says nothing about a value.
+  if (value === null || step.startsWith("v:")) return { fields: {}, ...mark };
+  const children = childrenOf(value, resolveSchema(schema), ignored);
+  if (children && children.length <= widestHere)
+    return { ...branch(children, (child) => declare(child, widest, rules)), ...mark };
+  const reading = schemaTouchedBy([value], schema);
+  return createLeaf(
+    value,
+    { ...(reading && { schema: reading }), ...(ignored.length > 0 && { ignored }) },
+    sensitive.size > 0 && holdsAny(value, sensitive),
+  );
+}
+
+function holdsInStep(encoded: string, texts: Texts): boolean {
+  const step = decodeStep(encoded);
+  return !equal(hideStep(step, texts), step);
+}
+
+/** The parts of a granular value. Undefined for one that is owned whole. */
+function childrenOf(value: Json, schema: Schema, ignored: Paths): Child[] | undefined {
+  if (isObject(value) && !schema.atomic) {
+    const stored = completed(value, schema);
+    return Object.entries(value).map(([name, field]) => ({
+      step: encodeStep(name),
+      value: survives(field, own(stored, name)) ? unlessUnset(field, fieldSchema(schema, name)) : null,
+      schema: fieldSchema(schema, name),
+      ignored: below(ignored, name),
+    }));
+  }
+  if (!isList(value)) return undefined;
+  const items = new Map<string, Child>();
+  for (const [index, item] of value.entries()) {
+    const step = storedItemStep(item, schema);
+    if (step === undefined) return undefined;
+    const twin = items.get(step)?.value;
+    // Client-side apply accepts a repeated key, in `env` for example. The group is then one value.
+    const child =
+      twin === undefined
+        ? { value: item, schema: schema.items }
+        : { value: [twin, item].flat(), schema: { items: schema.items } };
+    const inside = below(ignored, `${index}`);
+    // Without its key, an item cannot be found again.
+    if (inside.some((path) => path.length === 1 && schema.keys?.includes(path[0] ?? ""))) continue;
+    items.set(step, { step, ...child, ignored: inside });
+  }
+  return schema.set || schema.keys ? [...items.values()] : undefined;
+}
+
+/** A value that the server discards or overwrites declares nothing. */
+function survives(given: Json, stored: Json | undefined): boolean {
+  return typeof given === "object" ? stored !== undefined : stored === given;
+}
+
+function unlessUnset(value: Json, schema: Schema | undefined): Json {
+  const isZero = isList(value) ? value.length === 0 : !value;
+  return isZero && schema?.zero === "unset" ? null : value;
+}
+
+/** An item's identity once the server has stored it, and so has defaulted a key that is null or unset. */
+export function storedItemStep(item: Json, list: Schema): string | undefined {
+  if (list.set) return typeof item === "object" ? undefined : encodeStep({ member: item });
+  if (!list.keys || !isObject(item)) return undefined;
+  const fields = resolveSchema(list.items).fields;
+  const key = list.keys.flatMap((name): [string, Json][] => {
+    const value = unlessUnset(own(item, name) ?? null, own(fields, name)) ?? own(fields, name)?.default;
+    return value === undefined ? [] : [[name, value]];
+  });
+  return key.length > 0 ? encodeStep({ key: Object.fromEntries(key) }) : undefined;
+}
+
+/** The part of a schema that bears on what `values` mean: defaults, quantities, bytes, and which are structs. */
+function schemaTouchedBy(values: readonly Json[], reference: Schema | undefined): Schema | undefined {
+  if (values.length === 0 || !reference) return undefined;
+  const schema = resolveSchema(reference);
+  if (schema.type) return scalarReading(values, schema);
+  if (schema.items) {
+    const items = schemaTouchedBy(values.filter(isList).flat(), schema.items);
+    return items && { items };
+  }
+  const objects = values.filter(isObject).map((object) => completed(object, schema));
+  const named = Object.keys(schema.fields ?? {});
+  const others = schemaTouchedBy(
+    objects.flatMap((object) => Object.values(without(object, named))),
+    schema.values,
+  );
+  if (!schema.fields) return others && { values: others };
+
+  const fields = Object.entries(schema.fields).flatMap(([name, field]): [string, Schema][] => {
+    const present = objects.flatMap((object) => {
+      const value = own(object, name) ?? field.default;
+      return value === undefined ? [] : [value];
+    });
+    const touched = schemaTouchedBy(present, field);
+    if (field.default !== undefined) return [[name, { ...touched, default: field.default }]];
+    return touched ? [[name, touched]] : [];
+  });
+  const { completion } = schema;
+  return {
+    fields: Object.fromEntries(fields),
+    ...(others && { values: others }),
+    ...(completion && { completion }),
+  };
+}
+
+function scalarReading(values: readonly Json[], { type, zero }: Schema): Schema | undefined {
+  const isSpelt = type === "quantity" || type === "bytes";
+  const keepsZero = zero === "kept" && values.some((value) => value !== null && !value);
+  return isSpelt || keepsZero ? { ...(isSpelt && { type }), ...(keepsZero && { zero }) } : undefined;
+}

@@ -1,0 +1,140 @@
+import type { Branch } from "../../apply/fields/declared.ts";
+import { refsUsedBy, type Source, sourcesOf } from "../../argo/application/application.ts";
+import { isHook } from "../../argo/application/hooks.ts";
+import { sourceUrl } from "../../argo/application/revision.ts";
+import { digest } from "../../base/digest.ts";
+import { within } from "../../base/failure.ts";
+import { declarationOf, type Input, objectKey } from "../../dataflow/input.ts";
+import type { RenderedObject } from "../../desired/objects/combine.ts";
+import { compileIgnoreRules, type IgnoreSource, withoutSelectedItems } from "../../desired/objects/ignore.ts";
+import { type Catalog, createCatalog } from "../../kube/catalog.ts";
+import { objectIdIn } from "../../kube/identity.ts";
+import { describeManifest, type Manifest } from "../../kube/manifest.ts";
+import { findRepository } from "../../repository/repository-url.ts";
+import { isSecret, undeclaredMasks } from "../../secrets/secret.ts";
+import { textsAt } from "../../secrets/texts.ts";
+import type { Claim } from "./claim.ts";
+import { declareFields } from "./declare.ts";
+import { asValuePath, targetsOf, watchedPaths } from "./inputs.ts";
+
+export type PlacedClaim = { readonly id: string; readonly claim: Omit<Claim, "guard"> };
+
+export type OwnedObject = PlacedClaim & {
+  /** A digest of the masked manifest. */
+  readonly content: string;
+  readonly manifest: Manifest;
+  readonly inputs?: readonly Input[];
+  readonly alsoFrom?: readonly string[];
+  /** Its declared fields once the `met` inputs are filled in. Where the others write, it declares nothing. */
+  declareWith(filled: Manifest, met: readonly Input[]): Branch;
+};
+
+type OwnerContext = IgnoreSource & {
+  readonly application: string;
+  readonly cluster: string;
+  readonly revisions: readonly string[];
+  readonly digestKeyId: string;
+  /** By object id. An object whose content and file are as before keeps its commit. */
+  readonly before: ReadonlyMap<
+    string,
+    { content: string } & Pick<Claim, "repository" | "file" | "commit" | "values">
+  >;
+};
+
+/** What Git owns of each rendered object. Hooks and objects without a name are not owned. */
+export function ownObjects(
+  objects: readonly RenderedObject[],
+  context: OwnerContext,
+  kindOf: Catalog = createCatalog(objects.map(({ manifest }) => manifest)),
+): OwnedObject[] {
+  const { application, spec, cluster, revisions, digestKeyId, before } = context;
+  const ignoredIn = compileIgnoreRules(context);
+  const sources = sourcesOf(spec);
+  const urlOf = (source: Source) => findRepository(sourceUrl(source))?.url ?? "";
+  const origins = sources.map((source) => {
+    const lender = sources.findLastIndex(({ ref }) => !!ref && ref === refsUsedBy(source).at(-1));
+    const values = sources[lender] && { repository: urlOf(sources[lender]), commit: revisions[lender] ?? "" };
+    return { repository: urlOf(source), values };
+  });
+
+  const watchedIn = watchedPaths(objects);
+
+  return objects.flatMap(
+    ({
+      manifest,
+      source,
+      file,
+      alsoFrom,
+      inputs,
+      unstable = [],
+      selected = [],
+      sensitive = [],
+    }): OwnedObject[] => {
+      const { apiVersion, kind, metadata } = manifest;
+      if (!metadata.name || isHook(manifest)) return [];
+      const { plural, schema, origin, schemaId, replicasPath } = kindOf(manifest);
+      const id = objectIdIn(cluster, {
+        apiVersion,
+        plural,
+        namespace: metadata.namespace,
+        name: metadata.name,
+      });
+      const content = digest(manifest);
+      const repository = origins[source]?.repository ?? "";
+      const earlier = before.get(id);
+      const unchanged =
+        earlier?.content === content && earlier.file === file && earlier.repository === repository;
+      const { paths, expressions, managers } = ignoredIn(manifest);
+      function declareWith(filled: Manifest, met: readonly Input[]): Branch {
+        // An input whose gates were dropped is a copy, with the same paths.
+        const open = (inputs ?? []).filter(
+          (input) => !met.some((other) => other.toFieldPaths === input.toFieldPaths),
+        );
+        const compared = withoutSelectedItems(filled, selected, [
+          ...paths,
+          ...unstable,
+          ...undeclaredMasks(manifest),
+          ...targetsOf(manifest, open).map(asValuePath),
+        ]);
+        const passedOn = targetsOf(
+          manifest,
+          met.filter(({ derived }) => derived),
+        ).map(asValuePath);
+        const texts = new Set([
+          ...textsAt(manifest, sensitive),
+          ...textsAt(filled, [...sensitive, ...passedOn]),
+        ]);
+        return within(`${file}: ${describeManifest(manifest)}`, () =>
+          declareFields(compared.manifest, schema, compared.paths, texts),
+        );
+      }
+      const watched = watchedIn.size > 0 ? watchedIn.get(objectKey({ manifest })) : undefined;
+      const claim = {
+        application,
+        repository,
+        file,
+        commit: unchanged ? earlier.commit : (revisions[source] ?? ""),
+        values: unchanged ? earlier.values : origins[source]?.values,
+        apiVersion,
+        kind,
+        schema: origin,
+        ...(schemaId && { schemaId }),
+        ...(replicasPath && { replicasPath }),
+        ...(isSecret(manifest) && { digestKeyId }),
+        ...(expressions.length > 0 && { ignoredExpressions: expressions }),
+        ...(managers.length > 0 && { ignoredManagers: managers }),
+        declared: declareWith(manifest, []),
+        ...(watched && { watched }),
+        ...(inputs && {
+          inputs: {
+            declaration: declarationOf(manifest),
+            targets: targetsOf(manifest, inputs),
+            fills: [],
+            waits: [],
+          },
+        }),
+      };
+      return [{ id, content, manifest, claim, inputs, alsoFrom, declareWith }];
+    },
+  );
+}

@@ -1,0 +1,162 @@
+import { encodeStep } from "../apply/fields/declared.ts";
+import { childOf, isEmpty } from "../apply/merge/field-set.ts";
+import { readEntries } from "../apply/merge/managers.ts";
+import type { DigestKey } from "../base/digest.ts";
+import type { ValuePath } from "../base/jq.ts";
+import { at, equal, isList, isObject, type Json, type JsonObject, listAt } from "../base/json.ts";
+import { splitApiVersion } from "../kube/manifest.ts";
+import { isAdmissionToleration } from "../kube/tolerations.ts";
+import { maskData } from "../secrets/secret.ts";
+import type { Claim } from "./claims/claim.ts";
+import { isSecretPath } from "./claims/shown.ts";
+import { type Drift, findDrift } from "./drift.ts";
+import type { Review } from "./review.ts";
+
+/** What only some reviews need, and the caller fetches for those alone. */
+export type Aids = {
+  readonly digestKey?: DigestKey;
+  /** What the claim's jq expressions select in the old object, and in the new. */
+  readonly selected?: readonly (readonly ValuePath[])[];
+};
+
+/** The stored or the proposed object, in the terms of a claim. */
+export type Side = { readonly object: JsonObject; readonly selected: readonly ValuePath[] };
+
+/** A review beside Git's claim. */
+export type Comparison = {
+  readonly review: Review;
+  readonly claim: Claim;
+  /** Undefined for a creation. */
+  readonly before: Side | undefined;
+  readonly after: Side;
+  readonly canReadSecrets: boolean;
+};
+
+export function compareWithClaim(review: Review, claim: Claim, aids: Aids): Comparison {
+  const key = aids.digestKey?.id === claim.digestKeyId ? aids.digestKey : undefined;
+  function side(object: JsonObject, selected: readonly ValuePath[] = []): Side {
+    // A Scale leaves zero replicas out.
+    if (review.subResource === "scale")
+      return { object: nest(replicasPathOf(claim), at(object, "spec", "replicas") ?? 0), selected: [] };
+    const data = key && isObject(object.data) && maskData(object.data, review, key);
+    const injected = claim.kind === "Pod" && claim.apiVersion === "v1" ? defaultTolerations(object) : [];
+    return { object: data ? { ...object, data } : object, selected: [...selected, ...injected] };
+  }
+  return {
+    review,
+    claim,
+    before: review.operation === "CREATE" ? undefined : side(review.oldObject ?? {}, aids.selected?.[0]),
+    after: side(review.object ?? {}, aids.selected?.[1]),
+    canReadSecrets: !!key,
+  };
+}
+
+/** An admission plugin appends these to every Pod's own. */
+function defaultTolerations(pod: JsonObject): ValuePath[] {
+  return listAt(pod, "spec", "tolerations").flatMap((toleration, index) =>
+    isAdmissionToleration(toleration) && at(toleration, "tolerationSeconds") === 300
+      ? [["spec", "tolerations", `${index}`]]
+      : [],
+  );
+}
+
+export function replicasPathOf(claim: Claim): ValuePath {
+  return claim.replicasPath ?? ["spec", "replicas"];
+}
+
+function nest([name = "", ...rest]: ValuePath, value: Json): JsonObject {
+  return { [name]: rest.length > 0 ? nest(rest, value) : value };
+}
+
+/** Whether the review says anything about a declared field. */
+export function canSee({ review, claim, canReadSecrets }: Comparison, path: Drift["path"]): boolean {
+  if (review.subResource === "scale") return equal(path, replicasPathOf(claim));
+  return canReadSecrets || !isSecretPath(claim, path);
+}
+
+/** What the request takes away from Git's values, other than at the `excused` paths of an update. */
+export function driftOf(comparison: Comparison, excused: readonly ValuePath[] = []): Drift[] {
+  const { before, after } = comparison;
+  return between(comparison, before, after, before ? excused : []);
+}
+
+/** Where one side differs from Git, whoever made it so. */
+export function differencesIn(comparison: Comparison, side: Side): Drift[] {
+  return between(comparison, undefined, side, []);
+}
+
+function between(
+  comparison: Comparison,
+  before: Side | undefined,
+  after: Side,
+  excused: readonly ValuePath[],
+): Drift[] {
+  const { review, claim } = comparison;
+  const find = (view: (side: Side) => Json) =>
+    findDrift(claim.declared, { before: before && view(before), after: view(after), schema: claim.schema });
+  // Another API version may keep a field elsewhere, so an object that merely lacks it proves nothing.
+  const mayBeElsewhere = !before && isOtherVersion(review, claim);
+
+  let drifts = find(({ object }) => object).filter(
+    ({ path, removed }) => canSee(comparison, path) && !(removed && mayBeElsewhere),
+  );
+  if (drifts.length === 0) return drifts;
+  if (excused.length + after.selected.length + (before?.selected.length ?? 0) > 0) {
+    // Comparing again without these paths also excuses a change inside an atomic value.
+    const remaining = find(({ object, selected }) => withoutPaths(object, excused, selected) ?? {});
+    drifts = drifts.filter(({ path }) => remaining.some((other) => overlap(path, other.path)));
+  }
+  return claim.ignoredManagers ? withoutManaged(drifts, comparison, after) : drifts;
+}
+
+export function isOtherVersion({ subResource, kind }: Review, claim: Claim): boolean {
+  return subResource !== "scale" && kind.version !== splitApiVersion(claim.apiVersion).version;
+}
+
+/** In another API version, that is the sign of fields that it keeps elsewhere. */
+export function lacksDeclaredFields({ claim: { declared, schema }, after }: Comparison): boolean {
+  return findDrift(declared, { before: undefined, after: after.object, schema }).some(
+    ({ removed }) => removed,
+  );
+}
+
+export function overlap(a: Drift["path"], b: Drift["path"]): boolean {
+  return a.every((step, index) => index >= b.length || equal(step, b[index]));
+}
+
+/** Only in `patterns` does `*` stand for any step. */
+function withoutPaths(
+  value: Json,
+  patterns: readonly ValuePath[],
+  paths: readonly ValuePath[],
+): Json | undefined {
+  if (patterns.length + paths.length === 0) return value;
+  if ([...patterns, ...paths].some(({ length }) => length === 0)) return undefined;
+  const rest = (all: readonly ValuePath[], ...steps: string[]) =>
+    all.filter(([first = ""]) => steps.includes(first)).map((path) => path.slice(1));
+  const kept = (entries: [string, Json][]) =>
+    entries.flatMap(([step, child]): [string, Json][] => {
+      const left = withoutPaths(child, rest(patterns, step, "*"), rest(paths, step));
+      return left === undefined ? [] : [[step, left]];
+    });
+  if (isList(value)) return kept(Object.entries(value)).map(([, item]) => item);
+  return isObject(value) ? Object.fromEntries(kept(Object.entries(value))) : value;
+}
+
+/** As in Argo CD, a field is ignored if one of the named managers owns it once the write is done. */
+function withoutManaged(drifts: Drift[], { review, claim }: Comparison, { object }: Side): Drift[] {
+  const isIgnored = (manager = "") => claim.ignoredManagers?.includes(manager);
+  // A Scale has no managedFields.
+  if (review.subResource === "scale") return isIgnored(review.options?.fieldManager) ? [] : drifts;
+  const owned = readEntries(object)
+    .entries.filter(({ manager }) => isIgnored(manager))
+    .map(({ fields }) => fields);
+  return drifts.filter(
+    ({ path, removed }) => removed || owned.every((fields) => isEmpty(stepsOf(path).reduce(childOf, fields))),
+  );
+}
+
+/** A declared field's path as FieldsV1 spells it. */
+export function stepsOf(path: Drift["path"]): string[] {
+  return path.map((step) => encodeStep(typeof step === "number" ? `${step}` : step));
+}

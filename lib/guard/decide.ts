@@ -1,0 +1,134 @@
+import type { ClusterSettings } from "../argo/application/guard-settings.ts";
+import { at, equal } from "../base/json.ts";
+import { printable } from "../base/printable.ts";
+import type { Claim } from "./claims/claim.ts";
+import {
+  type Aids,
+  compareWithClaim,
+  differencesIn,
+  driftOf,
+  isOtherVersion,
+  lacksDeclaredFields,
+} from "./comparison.ts";
+import type { Drift } from "./drift.ts";
+import { describeUnclaimed, describeUnfilled } from "./fills.ts";
+import { holdMessage } from "./hold.ts";
+import { explain } from "./message.ts";
+import { covers, freedBy, type Pause, SYNC_POLICY_PATHS } from "./pause.ts";
+import { ALLOWED, type Review, type Verdict } from "./review.ts";
+import { trustIn } from "./trust.ts";
+
+export type Facts = Aids & {
+  readonly cluster: Pick<ClusterSettings, "guard" | "appliers"> & { readonly id: string };
+  /** Oldest first. The oldest rules. */
+  readonly claims: readonly Claim[];
+  /** For the deletion of a namespace: the claims on its contents. */
+  readonly holders?: readonly Claim[];
+  /** Those in force. */
+  readonly pauses?: readonly Pause[];
+};
+
+/** A request that drifts, and what became of it. No `drifts` means a deletion. */
+export type Finding = {
+  readonly outcome: "denied" | "warned" | "paused";
+  readonly claim: Claim;
+  readonly drifts: readonly Drift[];
+  readonly pause?: Pause;
+};
+
+export type Decision = { readonly verdict: Verdict; readonly finding?: Finding; readonly held?: true };
+
+const GRAVEST_FIRST = ["denied", "warned", "paused"] as const;
+
+export function decide(review: Review, facts: Facts): Decision {
+  const claim = rulingClaim(review, facts);
+  const hold = claim?.inputs && !isLifted(claim, facts) && holdMessage(review, claim);
+  if (hold) return { verdict: { allowed: false, message: hold }, held: true };
+  const holders = isTerminating(review) ? [] : (facts.holders ?? []);
+  const findings = (claim ? [claim, ...holders] : holders).map((each) => judge(review, each, facts));
+  const [finding] = GRAVEST_FIRST.flatMap(
+    (outcome) => findings.find((each) => each?.outcome === outcome) ?? [],
+  );
+
+  const verdict = finding && finding.outcome !== "paused" ? explain(review, finding) : ALLOWED;
+  const unchecked =
+    verdict.allowed && (claim ? whyUnchecked(review, claim, facts) : describeUnclaimed(review));
+  if (!verdict.allowed || !unchecked) return { verdict, finding };
+  return { verdict: { allowed: true, warnings: [...verdict.warnings, `driftgate: ${unchecked}`] }, finding };
+}
+
+function whyUnchecked(review: Review, claim: Claim, facts: Facts): string | undefined {
+  if (exemption(review, claim, facts)) return describeUnfilled(review, claim);
+  const { operation, oldObject, object } = review;
+  const changes = (field: string) =>
+    operation === "CREATE" || !equal(at(oldObject, field), at(object, field));
+  if (operation === "DELETE") return undefined;
+  if (claim.digestKeyId !== undefined && facts.digestKey?.id !== claim.digestKeyId && changes("data"))
+    return "the Secret's values were not checked against Git: their digest key is unavailable.";
+  if (
+    isOtherVersion(review, claim) &&
+    changes("spec") &&
+    lacksDeclaredFields(compareWithClaim(review, claim, facts))
+  )
+    return printable(
+      `some fields were not checked against Git, which has this object as ${claim.apiVersion}. Use that version.`,
+    );
+  return undefined;
+}
+
+/** The claim that speaks for the object, unless the review is not about the fields of a living object. */
+export function rulingClaim(review: Review, { claims: [claim] }: Pick<Facts, "claims">): Claim | undefined {
+  if (review.operation === "CONNECT" || review.subResource === "status" || isTerminating(review))
+    return undefined;
+  // An eviction, a binding or a token request only names the object.
+  return review.subResource === "scale" || review.kind.kind === claim?.kind ? claim : undefined;
+}
+
+function isTerminating(review: Review): boolean {
+  return !!at(review.oldObject, "metadata", "deletionTimestamp");
+}
+
+/** Whether the claim's jq expressions could make a difference, so that jq is loaded for those reviews alone. */
+export function needsSelection(review: Review, claim: Claim, aids: Aids): boolean {
+  if (!claim.ignoredExpressions || review.subResource || review.operation === "DELETE") return false;
+  const comparison = compareWithClaim(review, claim, aids);
+  const { before, after } = comparison;
+  return (
+    [before, after].some((side) => side && differencesIn(comparison, side).length > 0) ||
+    driftOf(comparison).length > 0
+  );
+}
+
+/** Why nothing in a request is drift, whatever it changes. */
+export function exemption(review: Review, claim: Claim, facts: Facts): "trusted" | "unguarded" | undefined {
+  if (trustIn(review, claim.kind, facts.cluster.appliers) === "whole") return "trusted";
+  return modeOf(claim, facts) === "off" ? "unguarded" : undefined;
+}
+
+/** Whether the application's holds are lifted. */
+export function isLifted(claim: Claim, facts: Facts): boolean {
+  const owner = { application: claim.application, cluster: facts.cluster.id };
+  return modeOf(claim, facts) === "off" || !!facts.pauses?.some((pause) => covers(pause, owner));
+}
+
+function modeOf(claim: Claim, { cluster }: Facts) {
+  return claim.guard ?? cluster.guard ?? "warn";
+}
+
+function judge(review: Review, claim: Claim, facts: Facts): Finding | undefined {
+  const [mode, trusted] = [modeOf(claim, facts), trustIn(review, claim.kind, facts.cluster.appliers)];
+  if (mode === "off" || trusted === "whole") return undefined;
+  const comparison = review.operation === "DELETE" ? undefined : compareWithClaim(review, claim, facts);
+  const drifts = comparison ? driftOf(comparison, trusted) : [];
+  if (comparison && drifts.length === 0) return undefined;
+
+  const { pauses = [], cluster } = facts;
+  const owner = { application: claim.application, cluster: cluster.id };
+  const pause = pauses.find((each) => covers(each, owner) || freedBy(each, review) === "whole");
+  if (pause) return { outcome: "paused", claim, drifts, pause };
+
+  const below = pauses.find((each) => freedBy(each, review));
+  const unfreed = comparison && below ? driftOf(comparison, [...trusted, ...SYNC_POLICY_PATHS]) : drifts;
+  if (below && unfreed.length === 0) return { outcome: "paused", claim, drifts, pause: below };
+  return { outcome: mode === "enforce" ? "denied" : "warned", claim, drifts: unfreed };
+}

@@ -1,0 +1,31 @@
+import { GUARD_ANNOTATION } from "../argo/application/guard-settings.ts";
+import { at, equal } from "../base/json.ts";
+import { annotation } from "../kube/manifest.ts";
+import type { Facts } from "./decide.ts";
+import { covers, freedBy } from "./pause.ts";
+import type { Review } from "./review.ts";
+
+/**
+ * Whether a review brings a new spec for an Application or ApplicationSet, and for which. One that is broken
+ * already can still get its status, lose its finalizers, be deleted, and during a pause be edited.
+ */
+export function definitionToCheck(review: Review, { cluster, claims: [claim], pauses = [] }: Facts) {
+  const {
+    kind: { group, kind },
+    object,
+    oldObject,
+    subResource,
+  } = review;
+  if (
+    group !== "argoproj.io" ||
+    (kind !== "Application" && kind !== "ApplicationSet") ||
+    !object ||
+    subResource
+  )
+    return undefined;
+  const isOff = (annotation(object, GUARD_ANNOTATION) ?? cluster.guard) === "off";
+  const isUnchanged = !!oldObject && equal(oldObject.spec, object.spec);
+  const owner = { application: claim?.application, cluster: cluster.id };
+  const isPaused = pauses.some((pause) => covers(pause, owner) || freedBy(pause, review));
+  return isOff || isPaused || isUnchanged || at(object, "metadata", "deletionTimestamp") ? undefined : kind;
+}

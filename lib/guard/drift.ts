@@ -1,0 +1,69 @@
+import { type Branch, type Declared, decodeStep, follow, isBranch } from "../apply/fields/declared.ts";
+import {
+  holdsValue,
+  holdsValueBarExtras,
+  holdsValueBarZeros,
+  type Leaf,
+  sameMeaning,
+} from "../apply/fields/leaf.ts";
+import type { PathStep } from "../base/field-path.ts";
+import { equal, type Json } from "../base/json.ts";
+import type { SchemaOrigin } from "../kube/catalog.ts";
+
+/** A declared field that a request takes away from Git's value. */
+export type Drift = {
+  readonly path: readonly PathStep[];
+  readonly declared: Declared;
+  readonly removed: boolean;
+};
+
+type Change = {
+  /** Undefined when the object is being created. */
+  readonly before: Json | undefined;
+  readonly after: Json;
+  readonly schema: SchemaOrigin;
+};
+
+/** Whether a value can be Git's, after what the server does that the schema does not tell. */
+const AS_STORED = { "built-in": holdsValueBarZeros, crd: holdsValue, none: holdsValueBarExtras };
+
+export function findDrift(declared: Branch, { before, after, schema }: Change): Drift[] {
+  const creating = before === undefined;
+  const holdsAsStored = AS_STORED[schema];
+
+  function leafDrifts(leaf: Leaf, old: Json | undefined, next: Json | undefined): boolean {
+    if ((!creating && sameMeaning(leaf, old, next)) || holdsValue(leaf, next)) return false;
+    if (!holdsAsStored(leaf, next)) return true;
+    // Both sides are as the server stores them. If the old one was Git's too, then what changed is not
+    // the server's doing.
+    return !creating && holdsAsStored(leaf, old);
+  }
+
+  const drifts: Drift[] = [];
+  // One path is grown and shrunk, and copied only for a drift: most walks find none.
+  const path: PathStep[] = [];
+
+  function visit(node: Declared, old: Json | undefined, next: Json | undefined): void {
+    if (!creating && equal(old, next)) return;
+    if (isBranch(node) ? isRemoved(node, old, next) : leafDrifts(node, old, next)) {
+      drifts.push({ path: [...path], declared: node, removed: next === undefined });
+    } else if (isBranch(node)) {
+      for (const encoded of Object.keys(node.fields)) {
+        const step = decodeStep(encoded);
+        path.push(step);
+        visit(node.fields[encoded] as Declared, follow(old, step), follow(next, step));
+        path.pop();
+      }
+    }
+  }
+
+  function isRemoved(node: Branch, old: Json | undefined, next: Json | undefined): boolean {
+    if (next !== undefined) return false;
+    if (typeof path.at(-1) === "object") return true;
+    // `emptyDir: {}` can be removed. `labels: {}` goes whenever its last label does, which is no drift.
+    return equal(old, {}) && Object.keys(node.fields).length === 0;
+  }
+
+  visit(declared, before, after);
+  return drifts;
+}

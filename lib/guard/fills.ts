@@ -1,0 +1,75 @@
+import { follow, followPath } from "../apply/fields/declared.ts";
+import { at, equal, isList, isObject, type Json, type JsonObject, textAt } from "../base/json.ts";
+import { printable } from "../base/printable.ts";
+import { INPUTS_ANNOTATION } from "../dataflow/input.ts";
+import { type DataPath, readPath } from "../dataflow/path.ts";
+import type { Claim, Fill } from "./claims/claim.ts";
+import { gitPath } from "./claims/shown.ts";
+import { appliesManifest, takesInputs } from "./hold.ts";
+import type { Review } from "./review.ts";
+
+/** For a write that the validating webhook finds as Git has it, though an input is met. */
+export function describeUnfilled(review: Review, claim: Claim): string | undefined {
+  if (!claim.inputs || !takesInputs(review) || !appliesManifest(review, claim)) return undefined;
+  const object = review.object ?? {};
+  // The server drops an empty value.
+  const missed = claim.inputs.fills.find((fill) => !isEmpty(fill.value) && isUnfilled(object, fill));
+  return (
+    missed &&
+    printable(
+      `the input for ${gitPath(claim, missed.path)} was not filled in. Is the mutating webhook registered?`,
+    )
+  );
+}
+
+/** An applier may be a commit ahead. Holding what no application claims could last for ever, so it passes. */
+export function describeUnclaimed(review: Review): string | undefined {
+  const { operation, object } = review;
+  const inputs = textAt(object, "metadata", "annotations", INPUTS_ANNOTATION)?.trim() ?? "[]";
+  // A controller may copy its annotations to the objects that it makes.
+  const isConsumer = inputs !== "[]" && !at(object, "metadata", "ownerReferences");
+  return operation === "CREATE" && isConsumer && takesInputs(review)
+    ? "this object's inputs were neither checked nor filled in, since no application has it yet. Apply it again once one does."
+    : undefined;
+}
+
+function isEmpty(value: Json): boolean {
+  return typeof value === "object" ? Object.keys(value ?? {}).length === 0 : !value;
+}
+
+export function isUnfilled(object: JsonObject, fill: Fill): boolean {
+  const present = followPath(object, fill.path);
+  return present === undefined || equal(present, fill.placeholder);
+}
+
+/** Where a fill goes in this object, whose keyed items may stand elsewhere than Git's. Undefined if it has no such place. */
+export function placeOfFill(object: JsonObject, { path }: Fill): DataPath | undefined {
+  const steps: (string | number)[] = [];
+  for (const [depth, step] of path.entries()) {
+    const parent = readPath(object, steps);
+    if (parent !== undefined && !(typeof step === "string" ? isObject(parent) : isList(parent)))
+      return undefined;
+    if (typeof step === "string") {
+      steps.push(step);
+      continue;
+    }
+    const list = isList(parent) ? parent : [];
+    const index = typeof step === "number" ? step : list.indexOf(follow(list, step) as Json);
+    const isNewItem =
+      typeof step === "object" && follow(list, step) === undefined && depth === path.length - 1;
+    if (!isNewItem && list[index] === undefined) return undefined;
+    steps.push(isNewItem ? list.length : index);
+  }
+  return steps;
+}
+
+/** JSON Patch makes no parents, so the operation starts at the first step that is missing. */
+export function operationAt(path: DataPath, before: JsonObject, after: JsonObject): JsonObject {
+  const missing = path.findIndex((_, depth) => readPath(before, path.slice(0, depth + 1)) === undefined);
+  const steps = missing === -1 ? path : path.slice(0, missing + 1);
+  return {
+    op: missing === -1 ? "replace" : "add",
+    path: steps.map((step) => `/${`${step}`.replaceAll("~", "~0").replaceAll("/", "~1")}`).join(""),
+    value: readPath(after, steps) ?? null,
+  };
+}

@@ -1,0 +1,83 @@
+import { type Declared, decodeStep, follow, isBranch } from "../apply/fields/declared.ts";
+import { FIELD_MANAGER } from "../argo/application/guard-settings.ts";
+import { unlessFailing } from "../base/failure.ts";
+import { equal, type Json } from "../base/json.ts";
+import { printable, shellWord } from "../base/printable.ts";
+import { declarationOf, INPUTS_ANNOTATION } from "../dataflow/input.ts";
+import { parsePath, readPath } from "../dataflow/path.ts";
+import { annotation, describeObject } from "../kube/manifest.ts";
+import type { Claim } from "./claims/claim.ts";
+import type { Review } from "./review.ts";
+import { isControlPlane } from "./trust.ts";
+
+/**
+ * Whether inputs concern this write. A sync has read its inputs more lately than the claim did. Anyone can use its
+ * manager's name, which gains them an early start and nothing else: drift is judged all the same. So is a write that takes
+ * the annotation off, which may be of a commit that driftgate has yet to publish.
+ */
+export function takesInputs({
+  operation,
+  subResource,
+  options,
+  userInfo,
+  oldObject,
+  object,
+}: Review): boolean {
+  return (
+    (operation === "CREATE" || operation === "UPDATE") &&
+    !subResource &&
+    options?.fieldManager !== FIELD_MANAGER &&
+    !(annotation(oldObject ?? {}, INPUTS_ANNOTATION) && !annotation(object ?? {}, INPUTS_ANNOTATION)) &&
+    !isControlPlane(userInfo)
+  );
+}
+
+/** False if the write is of another commit, whose inputs are not the claim's. */
+export function declaresAsClaimed({ object }: Review, { inputs }: Claim): boolean {
+  return declarationOf(object ?? {}) === inputs?.declaration;
+}
+
+/** What the object waits for, as far as that concerns a creation or an update. */
+export function awaited({ operation }: Review, { inputs }: Claim): string[] {
+  return (inputs?.waits ?? []).flatMap(({ reason, isGate }) =>
+    isGate && operation === "CREATE" ? [] : reason,
+  );
+}
+
+/** Whether it writes what Git or an input gives. A finalizer, or a controller's annotation, must never wait. */
+export function appliesManifest({ operation, oldObject, object }: Review, claim: Claim): boolean {
+  const [before, after] = [oldObject ?? {}, object ?? {}];
+  const valueAt = (side: Json, target: string) => unlessFailing(() => readPath(side, parsePath(target)));
+  return (
+    operation === "CREATE" ||
+    changesDeclared(claim.declared, before, after) ||
+    !!claim.inputs?.targets.some((target) => !equal(valueAt(before, target), valueAt(after, target)))
+  );
+}
+
+function changesDeclared(node: Declared, old: Json | undefined, next: Json | undefined): boolean {
+  if (equal(old, next)) return false;
+  if (!isBranch(node)) return true;
+  return Object.entries(node.fields).some(([encoded, child]) => {
+    const step = decodeStep(encoded);
+    const [before, after] = [follow(old, step), follow(next, step)];
+    return (
+      (typeof step === "object" && (before === undefined) !== (after === undefined)) ||
+      changesDeclared(child, before, after)
+    );
+  });
+}
+
+/** Why a consumer is held back, if it is. */
+export function holdMessage(review: Review, claim: Claim): string | undefined {
+  const reasons = takesInputs(review) ? awaited(review, claim) : [];
+  if (reasons.length === 0 || !appliesManifest(review, claim)) return undefined;
+  const object = describeObject({ kind: claim.kind, namespace: review.namespace, name: review.name });
+  return [
+    `${object} is waiting for its inputs (application ${claim.application}, ${claim.file}).`,
+    ...reasons.map((reason) => `  ${reason}`),
+    `Apply it again once they are met, or lift the hold: driftgate pause ${shellWord(claim.application)} --for 30m --reason TEXT`,
+  ]
+    .map(printable)
+    .join("\n");
+}

@@ -1,0 +1,40 @@
+import { excerpt } from "../apply/fields/leaf.ts";
+import { describeObject } from "../kube/manifest.ts";
+import { gitPath } from "./claims/shown.ts";
+import type { Finding } from "./decide.ts";
+import type { Review } from "./review.ts";
+
+/** Who tried what, and what became of it. It names fields, and never their values. */
+export type Incident = {
+  readonly application: string;
+  /** The name that the webhook's URL gives. */
+  readonly cluster: string;
+  readonly outcome: Finding["outcome"];
+  readonly user: string;
+  readonly operation: "create" | "update" | "delete" | "scale";
+  readonly object: string;
+  readonly fields: readonly string[];
+  readonly moreFields?: number;
+  readonly pause?: { readonly by: string; readonly reason: string };
+};
+
+const MAX_FIELDS = 20;
+const OPERATIONS = { CREATE: "create", UPDATE: "update", DELETE: "delete", CONNECT: "update" } as const;
+
+export function incidentOf(
+  review: Review,
+  { outcome, claim, drifts, pause }: Finding,
+  cluster: string,
+): Incident {
+  return {
+    application: claim.application,
+    cluster,
+    outcome,
+    user: excerpt(review.userInfo.username ?? ""),
+    operation: review.subResource === "scale" ? "scale" : OPERATIONS[review.operation],
+    object: describeObject({ kind: claim.kind, namespace: review.namespace, name: review.name }),
+    fields: drifts.slice(0, MAX_FIELDS).map(({ path }) => excerpt(gitPath(claim, path))),
+    ...(drifts.length > MAX_FIELDS && { moreFields: drifts.length - MAX_FIELDS }),
+    ...(pause && { pause: { by: pause.by, reason: pause.reason } }),
+  };
+}

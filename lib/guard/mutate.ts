@@ -1,0 +1,51 @@
+import { followPath } from "../apply/fields/declared.ts";
+import { at, equal, type JsonObject, listAt } from "../base/json.ts";
+import { printable } from "../base/printable.ts";
+import { INPUTS_ANNOTATION } from "../dataflow/input.ts";
+import { writePath } from "../dataflow/path.ts";
+import { gitPath } from "./claims/shown.ts";
+import { exemption, type Facts, isLifted, rulingClaim } from "./decide.ts";
+import { isUnfilled, operationAt, placeOfFill } from "./fills.ts";
+import { appliesManifest, awaited, declaresAsClaimed, takesInputs } from "./hold.ts";
+import { ALLOWED, type Review, type Verdict } from "./review.ts";
+
+/** Fills a consumer's met inputs by JSON Patch. It never denies: holding is the validating webhook's part. */
+export function mutate(review: Review, facts: Facts): Verdict {
+  const claim = rulingClaim(review, facts);
+  if (!claim?.inputs || !takesInputs(review)) return ALLOWED;
+  const lifted = isLifted(claim, facts);
+  // A new value may be one that the server refuses, so a label or a finalizer must never bring it along.
+  const isReapplied = isByManifestsManager(review) && (lifted || awaited(review, claim).length === 0);
+  if (!isReapplied && !appliesManifest(review, claim)) return ALLOWED;
+
+  const isApplier = review.operation === "CREATE" || exemption(review, claim, facts) === "trusted";
+  const isCurrent = !lifted && declaresAsClaimed(review, claim);
+  let object = review.object ?? {};
+  const patch: JsonObject[] = [];
+  const notices: string[] = [];
+  for (const fill of claim.inputs.fills) {
+    const [stored, present] = [followPath(review.oldObject, fill.path), followPath(object, fill.path)];
+    // A person's own value is drift, which is denied aloud, or was set under a pause. It is not undone in silence.
+    const mayReplace = isCurrent && (isApplier || (isReapplied && equal(present, stored)));
+    const path = isUnfilled(object, fill) || mayReplace ? placeOfFill(object, fill) : undefined;
+    if (!path || equal(present, fill.value)) continue;
+    const filled = writePath(object, path, fill.value);
+    patch.push(operationAt(path, object, filled));
+    object = filled;
+    if (stored !== undefined && typeof stored !== "object" && !equal(stored, fill.value))
+      notices.push(`${gitPath(claim, fill.path)} takes a new value from its input.`);
+  }
+  if (patch.length === 0) return ALLOWED;
+  for (const output of claim.inputs.unconfirmed ?? [])
+    notices.push(`the value of ${output} is unconfirmed: the write that showed it may have been refused.`);
+  return { allowed: true, warnings: notices.map((notice) => printable(`driftgate: ${notice}`)), patch };
+}
+
+/** Whoever applies the manifest manages its annotation. That tells an apply which changes nothing from other writes. */
+function isByManifestsManager({ object, options }: Review): boolean {
+  return listAt(object, "metadata", "managedFields").some(
+    (entry) =>
+      at(entry, "manager") === options?.fieldManager &&
+      at(entry, "fieldsV1", "f:metadata", "f:annotations", `f:${INPUTS_ANNOTATION}`) !== undefined,
+  );
+}

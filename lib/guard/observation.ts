@@ -1,0 +1,210 @@
+import { type Declared, decodeStep, followPath, isBranch } from "../apply/fields/declared.ts";
+import { holdsValue } from "../apply/fields/leaf.ts";
+import { fromPaths, NOTHING } from "../apply/merge/field-set.ts";
+import { credit, entriesIn, release, writeEntries } from "../apply/merge/managers.ts";
+import { digest } from "../base/digest.ts";
+import {
+  compareText,
+  equal,
+  isObject,
+  type Json,
+  type JsonObject,
+  listAt,
+  mapValues,
+  own,
+  stringifyJson,
+  without,
+} from "../base/json.ts";
+import type { Claim } from "./claims/claim.ts";
+import {
+  type Comparison,
+  canSee,
+  compareWithClaim,
+  differencesIn,
+  overlap,
+  replicasPathOf,
+  type Side,
+  stepsOf,
+} from "./comparison.ts";
+import { type Decision, exemption, type Facts, rulingClaim } from "./decide.ts";
+import type { Review } from "./review.ts";
+import { trustIn } from "./trust.ts";
+
+/** How an object came to differ from Git. `found`: no review showed it happening. */
+export type Cause = {
+  readonly cause: "warned" | "paused" | "unguarded" | "trusted" | "found";
+  readonly by?: string;
+  readonly at: string;
+};
+
+/** A declared field without Git's value. No text is kept, nor a hash of one: people type passwords anywhere. */
+export type Difference = Cause & {
+  /** FieldsV1's steps. */
+  readonly path: readonly string[];
+  /** A digest of what Git declared at the time. */
+  readonly git: string;
+  readonly removed?: true;
+  readonly value?: number | boolean;
+  /** False while it was only proposed, since a later check may have refused it. */
+  readonly confirmed: boolean;
+};
+
+/** What reviews have shown of an object that Git owns. */
+export type Observation = {
+  /** Its `managedFields`, without times and status. */
+  readonly managers: readonly JsonObject[];
+  readonly managersConfirmed: boolean;
+  readonly differences: readonly Difference[];
+  readonly deleted?: Cause;
+};
+
+const UNSEEN: Observation = { managers: [], managersConfirmed: true, differences: [] };
+const MAX_DIFFERENCES = 100;
+// The object's item is read on every review, and must keep room for claims.
+const MAX_MANAGERS_LENGTH = 256 * 1024;
+
+/** What is known of the object after this review, or undefined if that is what was known before. */
+export function observe(
+  review: Review,
+  facts: Facts & { readonly observed?: Observation },
+  { verdict, finding }: Decision,
+  time: string,
+): Observation | undefined {
+  const claim = rulingClaim(review, facts);
+  if (!claim) return undefined;
+  const known = facts.observed ?? UNSEEN;
+  const letThrough = finding?.outcome === "denied" ? undefined : finding?.outcome;
+  const written = (cause: Cause["cause"]): Cause => ({ cause, by: review.userInfo.username ?? "", at: time });
+  const excuse = exemption(review, claim, facts);
+  if (review.operation === "DELETE" && verdict.allowed)
+    return known.deleted ? undefined : { ...UNSEEN, deleted: written(letThrough ?? excuse ?? "found") };
+  // A creation is reviewed before the server finds that the name is taken. An applier has looked first.
+  if (review.operation === "CREATE" && facts.observed && !known.deleted && excuse !== "trusted")
+    return undefined;
+
+  const comparison = compareWithClaim(review, claim, facts);
+  const { before, after } = comparison;
+  const latest = verdict.allowed ? after : before;
+  if (!latest) return undefined;
+
+  const differences = differencesIn(comparison, latest)
+    .slice(0, MAX_DIFFERENCES)
+    .flatMap(({ path, declared }): Difference | [] => {
+      const steps = stepsOf(path);
+      const value = followPath(latest.object, path);
+      const seen = { path: steps, git: digestOf(declared), ...describeValue(value) };
+      if (before && equal(value, followPath(before.object, path))) {
+        const earlier = known.differences.find((old) => equal(old.path, steps) && isAlike(old, seen));
+        // A Scale does not show whether an ignored manager set it.
+        if (!earlier && review.subResource === "scale" && claim.ignoredManagers) return [];
+        return { ...(earlier ?? { cause: "found", at: time }), ...seen, confirmed: true };
+      }
+      const drifted = finding?.drifts.some((drift) => overlap(drift.path, path)) ? letThrough : undefined;
+      const isTrustedInPart = trustIn(review, claim.kind, facts.cluster.appliers).length > 0;
+      return {
+        ...written(drifted ?? excuse ?? (isTrustedInPart ? "trusted" : "found")),
+        ...seen,
+        confirmed: false,
+      };
+    });
+  const unseen = known.differences.filter(({ path }) => !canSee(comparison, path.map(decodeStep)));
+  const observation = {
+    ...managersAfter(comparison, latest, known),
+    differences: [...differences, ...unseen].sort((a, b) => compareText(a.path.join(), b.path.join())),
+  };
+  return equal(observation, known) ? undefined : observation;
+}
+
+/** Without what only bears on showing it, which changes as Secrets come and go. */
+function digestOf(declared: Declared): string {
+  const bare = (node: Declared): Json =>
+    isBranch(node)
+      ? { fields: mapValues(node.fields, bare) }
+      : without(node as JsonObject, ["sensitive", "excerpt"]);
+  return digest(bare(declared));
+}
+
+type KeptValue = Pick<Difference, "removed" | "value">;
+
+function describeValue(value: Json | undefined): KeptValue {
+  if (value === undefined) return { removed: true };
+  return typeof value === "number" || typeof value === "boolean" ? { value } : {};
+}
+
+function isAlike(a: KeptValue, b: KeptValue): boolean {
+  return a.removed === b.removed && a.value === b.value;
+}
+
+function managersAfter(
+  { review, claim, before }: Comparison,
+  latest: Side,
+  known: Observation,
+): Pick<Observation, "managers" | "managersConfirmed"> {
+  const { managers: earlier, managersConfirmed } = known;
+  if (review.subResource !== "scale") {
+    const managers = managersOf(latest.object);
+    if (managersConfirmed && equal(managers, earlier)) return { managers: earlier, managersConfirmed };
+    if (stringifyJson(managers).length > MAX_MANAGERS_LENGTH)
+      return { managers: [], managersConfirmed: true };
+    return { managers, managersConfirmed: equal(managers, managersOf(before?.object)) };
+  }
+  if (equal(before?.object, latest.object)) return { managers: earlier, managersConfirmed };
+
+  // A Scale does not show its parent's managers, but the server always moves the one field to the writer.
+  const fields = fromPaths([stepsOf(replicasPathOf(claim))]);
+  const others = release(entriesIn(earlier), {
+    written: fields,
+    removed: NOTHING,
+  });
+  const manager = review.options?.fieldManager ?? "";
+  const writer = {
+    manager,
+    operation: "Update",
+    apiVersion: claim.apiVersion,
+    subresource: "scale",
+  } as const;
+  const managers = managersOf({
+    metadata: { managedFields: writeEntries(credit(others, { ...writer, fields })) },
+  });
+  return { managers, managersConfirmed: managersConfirmed && equal(managers, earlier) };
+}
+
+/** Times and status change all day, and would cost a write each time. */
+function managersOf(object: JsonObject | undefined): JsonObject[] {
+  const identity = (entry: JsonObject) =>
+    [entry.manager, entry.operation, entry.subresource, entry.apiVersion].join();
+  return listAt(object, "metadata", "managedFields")
+    .flatMap((entry) => {
+      if (!isObject(entry) || !isObject(entry.fieldsV1)) return [];
+      const fieldsV1 = without(entry.fieldsV1, ["f:status"]);
+      return Object.keys(fieldsV1).length > 0
+        ? [{ ...without(entry, ["time", "fieldsType"]), fieldsV1 }]
+        : [];
+    })
+    .sort((a, b) => compareText(identity(a), identity(b)));
+}
+
+/** Those that are known to hold still. Once Git has changed the field, it may have taken the live value. */
+export function standingDifferences(observation: Observation | undefined, claim: Claim): Difference[] {
+  return (observation?.differences ?? []).filter(({ path, git, value }) => {
+    const declared = declaredAt(claim, path);
+    if (!declared || digestOf(declared) === git) return !!declared;
+    return value !== undefined && !isBranch(declared) && !holdsValue(declared, value);
+  });
+}
+
+export function declaredAt(claim: Claim, path: readonly string[]): Declared | undefined {
+  return path.reduce<Declared | undefined>(
+    (node, step) => (node && isBranch(node) ? own(node.fields, step) : undefined),
+    claim.declared,
+  );
+}
+
+/** A trusted applier may be a commit ahead, and an autoscaler is meant to differ. */
+export function isDrift({ cause }: Cause): boolean {
+  return cause !== "trusted";
+}
+
+export function hasDrift({ deleted, differences }: Observation): boolean {
+  return (!!deleted && isDrift(deleted)) || differences.some(isDrift);
+}

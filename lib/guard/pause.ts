@@ -1,0 +1,46 @@
+import type { ValuePath } from "../base/jq.ts";
+import { describeObject } from "../kube/manifest.ts";
+import type { Review } from "./review.ts";
+
+export type PauseTarget = { readonly application: string } | { readonly cluster: string };
+
+/** An override of the guard, for an application (`namespace/name`) or a cluster (its id). */
+export type Pause = PauseTarget & {
+  /** What people call the target. */
+  readonly name: string;
+  readonly by: string;
+  readonly reason: string;
+  readonly since: string;
+  readonly until: string;
+  /** Argo CD's own objects that must be editable to stop its self-heal, as in `Application argocd/shop`. */
+  readonly frees: { readonly whole: readonly string[]; readonly syncPolicies: readonly string[] | "all" };
+};
+
+export const SYNC_POLICY_PATHS: readonly ValuePath[] = [
+  ["spec", "syncPolicy"],
+  ["spec", "ignoreApplicationDifferences"],
+  ["spec", "template", "spec", "syncPolicy"],
+];
+
+export function pauseId(target: PauseTarget): string {
+  return "application" in target ? `application/${target.application}` : `cluster/${target.cluster}`;
+}
+
+export function isActive({ until }: Pause, now: number): boolean {
+  return Date.parse(until) > now;
+}
+
+export function covers(pause: Pause, owner: { application?: string; cluster: string }): boolean {
+  return "application" in pause ? pause.application === owner.application : pause.cluster === owner.cluster;
+}
+
+/** How much of the reviewed object a pause frees, if that is one of Argo CD's own. */
+export function freedBy({ frees }: Pause, review: Review): "whole" | "sync-policy" | undefined {
+  const { group, kind } = review.kind;
+  if (group !== "argoproj.io" || (kind !== "Application" && kind !== "ApplicationSet")) return undefined;
+  const object = describeObject({ kind, namespace: review.namespace, name: review.name });
+  // Deleting an Application can delete all that it deployed, and stops no self-heal that an edit would not.
+  if (review.operation !== "UPDATE") return undefined;
+  if (frees.whole.includes(object)) return "whole";
+  return frees.syncPolicies === "all" || frees.syncPolicies.includes(object) ? "sync-policy" : undefined;
+}

@@ -1,0 +1,188 @@
+import { invalidInput } from "../base/failure.ts";
+import { baseOf, parseHttpUrl } from "../base/http-url.ts";
+import { at, isList, type Json, type JsonObject, textAt } from "../base/json.ts";
+import { INPUTS_ANNOTATION, OUTPUTS_ANNOTATION } from "../dataflow/input.ts";
+import { CONTROL_PLANE } from "./control-plane.ts";
+
+const NAME = "driftgate";
+const WEBHOOK = "guard.driftgate.io";
+const SWITCH = "enabled";
+
+const API_VERSION = "admissionregistration.k8s.io/v1";
+const [VALIDATING, MUTATING] = ["ValidatingWebhookConfiguration", "MutatingWebhookConfiguration"];
+
+/** The two objects that put a cluster under the guard. */
+export const REGISTRATIONS = [VALIDATING, MUTATING].map((kind) => ({
+  kind,
+  name: NAME,
+  collection: { apiVersion: API_VERSION, plural: `${kind.toLowerCase()}s` },
+}));
+
+/** Leases, Events and reviews cannot wait for a webhook. Admission's own settings are the way out. */
+const UNGUARDED_GROUPS = [
+  "admissionregistration.k8s.io",
+  "authentication.k8s.io",
+  "authorization.k8s.io",
+  "coordination.k8s.io",
+  "events.k8s.io",
+];
+
+export type Connection = {
+  /** As `webhookBase` gives it. */
+  readonly base: string;
+  readonly clusterName: string;
+  readonly token: string;
+  readonly tokenId: string;
+  /** PEM text. */
+  readonly authorities?: string;
+};
+
+/** The service's address, if an API server would accept it. Errors do not quote it: it may hold a password. */
+export function webhookBase(address: string): string {
+  const url = parseHttpUrl(address);
+  if (url?.protocol !== "https:") throw invalidInput("an API server calls only https:// addresses");
+  if (url.username || url.password || url.search || url.hash)
+    throw invalidInput("a webhook's address cannot have a user, a query or a fragment");
+  return baseOf(url);
+}
+
+/** A cluster's name as it arrives: an API server cleans the path, and so turns `https://a` into `https:/a`. */
+export function nameInPath(clusterName: string): string {
+  const steps = clusterName.split("/").filter((step) => !["", ".", ".."].includes(step));
+  return steps.join("/") || "-";
+}
+
+/** The validating registration, then the mutating one. */
+export function webhookRegistrations(connection: Connection): JsonObject[] {
+  const configuration = (kind: string, webhooks: JsonObject[]) => ({
+    apiVersion: API_VERSION,
+    kind,
+    metadata: { name: NAME, annotations: { "driftgate.io/token-id": connection.tokenId } },
+    webhooks,
+  });
+  const guard = webhook(connection, {
+    name: WEBHOOK,
+    phase: "validate",
+    resources: ["*", "*/scale"],
+    conditions: {
+      [SWITCH]: "true",
+      "scale-or-not-control-plane": `${isSubresource("scale")} ||\n!(${isControlPlane()})`,
+    },
+  });
+  // What the guard is spared, for the few objects that others take values from. It never leads to a denial.
+  const outputs = webhook(connection, {
+    name: "outputs.driftgate.io",
+    phase: "validate",
+    resources: ["*", "*/status"],
+    conditions: {
+      "has-outputs-or-inputs": isAnnotated([OUTPUTS_ANNOTATION, INPUTS_ANNOTATION]),
+      "status-or-control-plane": `${isSubresource("status")} ||\n${isControlPlane()}`,
+    },
+  });
+  const inputs = webhook(connection, {
+    name: "inputs.driftgate.io",
+    phase: "mutate",
+    resources: ["*"],
+    conditions: {
+      "has-inputs": isAnnotated([INPUTS_ANNOTATION]),
+      "not-control-plane": `!(${isControlPlane()})`,
+    },
+  });
+  return [configuration(VALIDATING, [guard, outputs]), configuration(MUTATING, [inputs])];
+}
+
+type Webhook = {
+  readonly name: string;
+  readonly phase: "validate" | "mutate";
+  readonly resources: string[];
+  /** CEL, by name. */
+  readonly conditions: Readonly<Record<string, string>>;
+};
+
+function webhook(
+  { base, clusterName, token, authorities }: Connection,
+  { name, phase, resources, conditions }: Webhook,
+): JsonObject {
+  const isValidating = phase === "validate";
+  return {
+    name,
+    clientConfig: {
+      url: `${base}/admission/${encodeURIComponent(nameInPath(clusterName))}/${token}/${phase}`,
+      ...(authorities && { caBundle: Buffer.from(authorities).toString("base64") }),
+    },
+    admissionReviewVersions: ["v1"],
+    sideEffects: isValidating ? "NoneOnDryRun" : "None",
+    // Even for a token that fails closed: a service that cannot be reached must not lock the cluster.
+    failurePolicy: "Ignore",
+    timeoutSeconds: 3,
+    rules: [
+      {
+        operations: ["CREATE", "UPDATE", ...(isValidating ? ["DELETE"] : [])],
+        apiGroups: ["*"],
+        apiVersions: ["*"],
+        resources,
+      },
+    ],
+    matchConditions: Object.entries({ ...conditions, "guarded-resource": isGuardedResource() }).map(
+      ([name, expression]) => ({ name, expression }),
+    ),
+  };
+}
+
+function isGuardedResource(): string {
+  return [
+    `!(request.resource.group in ${listOf(UNGUARDED_GROUPS)}) &&`,
+    "!(request.resource.group == '' && request.resource.resource == 'events')",
+  ].join("\n");
+}
+
+// An empty field is absent, and reading it is an error, which under Ignore would skip the webhook. Hence each `has`.
+
+function isSubresource(name: string): string {
+  return `(has(request.subResource) && request.subResource == '${name}')`;
+}
+
+function isControlPlane(): string {
+  const users = CONTROL_PLANE.flatMap((member) => ("user" in member ? member.user : []));
+  const groups = CONTROL_PLANE.flatMap((member) => ("group" in member ? member.group : []));
+  return [
+    `request.userInfo.username in ${listOf(users)} ||`,
+    `has(request.userInfo.groups) && request.userInfo.groups.exists(group, group in ${listOf(groups)})`,
+  ].join("\n");
+}
+
+function isAnnotated(names: readonly string[]): string {
+  return [
+    "[object, oldObject].exists(side, side != null && has(side.metadata.annotations) &&",
+    `${listOf(names)}.exists(name, name in side.metadata.annotations))`,
+  ].join("\n");
+}
+
+function listOf(names: readonly string[]): string {
+  return `[\n${names.map((name) => `  '${name}'`).join(",\n")}\n]`;
+}
+
+export type Installed = Pick<Connection, "clusterName" | "token"> & {
+  readonly origin: string;
+  readonly isOn: boolean;
+};
+
+/** What a cluster's validating registration says. Undefined if it is not of our making. */
+export function readRegistration(live: JsonObject): Installed | undefined {
+  const named = (list: Json | undefined, name: string) =>
+    isList(list) ? list.find((item) => textAt(item, "name") === name) : undefined;
+  const guard = named(live.webhooks, WEBHOOK);
+  const address = textAt(guard, "clientConfig", "url") ?? "";
+  const [, origin, name, token] =
+    /^(https:\/\/[^/]+).*\/admission\/([^/]+)\/([^/]+)\/validate$/.exec(address) ?? [];
+  if (!origin || !name || !token) return undefined;
+  const isOn = textAt(named(at(guard, "matchConditions"), SWITCH), "expression") !== "false";
+  return { origin, clusterName: decodeURIComponent(name), token, isOn };
+}
+
+/** A strategic merge patch finds the webhook and the condition by name, wherever they stand. */
+export function switchCommand(position: "on" | "off"): string {
+  const condition = { name: SWITCH, expression: `${position === "on"}` };
+  const patch = { webhooks: [{ name: WEBHOOK, matchConditions: [condition] }] };
+  return `kubectl patch validatingwebhookconfiguration ${NAME} -p '${JSON.stringify(patch)}'`;
+}

@@ -1,0 +1,87 @@
+import * as z from "zod/mini";
+import english from "zod/v4/locales/en.js";
+import { isObject, type Json, type JsonObject, stringifyJson, textAt } from "../base/json.ts";
+import { validate } from "../base/validate.ts";
+import { guessPlural, namespaceContentsIds, objectId } from "../kube/identity.ts";
+
+// Every cold start of admission builds this shape, so it takes zod's small form, which has no messages of its own.
+z.config(english());
+
+const object = z.nullish(z.custom<JsonObject>(isObject, "expected an object"));
+const text = z.string();
+const [textOrEmpty, optionalText] = [z._default(text, ""), z.optional(text)];
+
+const reviewShape = z.object({
+  request: z.object({
+    uid: text.check(z.minLength(1)),
+    operation: z.enum(["CREATE", "UPDATE", "DELETE", "CONNECT"]),
+    kind: z.object({ group: textOrEmpty, version: text, kind: text }),
+    resource: z.object({ group: textOrEmpty, resource: text }),
+    subResource: optionalText,
+    namespace: textOrEmpty,
+    name: optionalText,
+    userInfo: z.object({ username: optionalText, groups: z.optional(z.array(text)) }),
+    object,
+    oldObject: object,
+    dryRun: z.nullish(z.boolean()),
+    options: z.nullish(z.object({ fieldManager: optionalText })),
+  }),
+});
+
+export type Review = z.infer<typeof reviewShape>["request"] & { readonly name: string };
+
+export type Verdict =
+  | { readonly allowed: true; readonly warnings: readonly string[]; readonly patch?: readonly JsonObject[] }
+  | { readonly allowed: false; readonly message: string };
+
+export const ALLOWED: Verdict = { allowed: true, warnings: [] };
+
+export function toReview(body: Json): Review {
+  const { request } = validate(reviewShape, body);
+  // A collection delete arrives once per object, with no name of its own.
+  const name =
+    request.name || textAt(request.oldObject ?? request.object ?? undefined, "metadata", "name") || "";
+  // A Namespace's review gives its own name as the namespace.
+  return { ...request, name, namespace: isNamespace(request) ? "" : request.namespace };
+}
+
+function isNamespace({ resource }: Pick<Review, "resource">): boolean {
+  return resource.group === "" && resource.resource === "namespaces";
+}
+
+/** For the deletion of a namespace, the ids under which its contents are claimed. */
+export function deletedContents(cluster: string, review: Review): string[] {
+  return review.operation === "DELETE" && isNamespace(review)
+    ? namespaceContentsIds(cluster, review.name)
+    : [];
+}
+
+/**
+ * The ids under which the object may be claimed, the true one first. Without a custom kind's CRD the
+ * worker had to guess its plural and take it as namespaced; a wrong plural is made good here.
+ */
+export function candidateIds(
+  cluster: string,
+  { resource, kind, subResource, namespace, name }: Review,
+): string[] {
+  const plurals = new Set([resource.resource]);
+  if (subResource !== "scale" && resource.group.includes(".")) plurals.add(guessPlural(kind.kind));
+  return [...plurals].map((plural) => objectId({ cluster, group: resource.group, plural, namespace, name }));
+}
+
+export function reviewResponse(uid: string, verdict: Verdict): JsonObject {
+  const outcome: JsonObject = verdict.allowed
+    ? {
+        ...(verdict.warnings.length > 0 && { warnings: verdict.warnings }),
+        ...(verdict.patch && {
+          patchType: "JSONPatch",
+          patch: Buffer.from(stringifyJson(verdict.patch)).toString("base64"),
+        }),
+      }
+    : { status: { code: 403, reason: "Forbidden", message: verdict.message } };
+  return {
+    apiVersion: "admission.k8s.io/v1",
+    kind: "AdmissionReview",
+    response: { uid, allowed: verdict.allowed, ...outcome },
+  };
+}

@@ -1,0 +1,63 @@
+import { unlessFailing } from "../base/failure.ts";
+import { equal, type JsonObject, stringifyJson } from "../base/json.ts";
+import { parsePath, readPath, writePath } from "../dataflow/path.ts";
+import type { Claim } from "./claims/claim.ts";
+import type { Facts } from "./decide.ts";
+import type { Review, Verdict } from "./review.ts";
+import { trustIn } from "./trust.ts";
+
+/** What was last seen of the fields that data dependencies read in an object. */
+export type Sighted = {
+  /** The fields that were looked for. */
+  readonly paths: readonly string[];
+  /** `doubtful`: it was created again, so either it had been deleted unseen, or that creation failed. */
+  readonly state: "present" | "absent" | "too-large" | "doubtful";
+  /** Those fields, and no others. */
+  readonly object?: JsonObject;
+  /** It was only proposed, and a later check may have refused it. */
+  readonly unconfirmed?: true;
+};
+
+/** The object's item is read on every review, and must keep room for claims. */
+export const MAX_SIGHTED_LENGTH = 32 * 1024;
+
+/** Only the ruling claim's application may read an object. */
+export function watchedBy([claim]: readonly Claim[]): readonly string[] {
+  return claim?.watched ?? [];
+}
+
+/** Without `live`, the object does not exist. */
+export function sightOf(live: JsonObject | null | undefined, paths: readonly string[]): Sighted {
+  if (!live) return { paths, state: "absent" };
+  let object: JsonObject = {};
+  for (const path of paths.map(parsePath)) {
+    const value = unlessFailing(() => readPath(live, path));
+    if (value !== undefined) object = writePath(object, path, value);
+  }
+  return stringifyJson(object).length > MAX_SIGHTED_LENGTH
+    ? { paths, state: "too-large" }
+    : { paths, state: "present", object };
+}
+
+/** What is known of the watched fields after this review, or undefined if that is what was known before. */
+export function sight(
+  review: Review,
+  facts: Facts & { readonly sighted?: Sighted },
+  { allowed }: Verdict,
+): Sighted | undefined {
+  const { operation, subResource = "status", kind } = review;
+  const paths = watchedBy(facts.claims);
+  if (paths.length === 0 || operation === "CONNECT" || subResource !== "status") return undefined;
+  if (operation === "CREATE" && !allowed) return undefined;
+
+  const { sighted: known } = facts;
+  const stored = sightOf(review.oldObject, paths);
+  const proposed = allowed ? sightOf(review.object, paths) : stored;
+  let latest = equal(proposed, stored) ? stored : { ...proposed, unconfirmed: true as const };
+  // A creation is reviewed before the server finds that the name is taken. An applier has looked first.
+  if (operation === "CREATE" && known && known.state !== "absent") {
+    if (equal(known.object, proposed.object)) return undefined;
+    if (trustIn(review, kind.kind, facts.cluster.appliers) !== "whole") latest = { paths, state: "doubtful" };
+  }
+  return equal(latest, known) ? undefined : latest;
+}

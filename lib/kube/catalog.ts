@@ -1,0 +1,127 @@
+import { digest } from "../base/digest.ts";
+import { at, isObject, type Json, listAt, own, textAt } from "../base/json.ts";
+import { guessPlural } from "./identity.ts";
+import { type Manifest, splitApiVersion } from "./manifest.ts";
+import { BUILTIN_KINDS } from "./schema/builtin-schemas.generated.ts";
+import { resolveSchema } from "./schema/builtin-types.ts";
+import { asResource, fromOpenApi } from "./schema/openapi.ts";
+import type { KindInfo, Schema } from "./schema/schema.ts";
+
+/** `crd` is any schema of a custom kind, whether Git or a cluster gave it. */
+export type SchemaOrigin = "built-in" | "crd" | "none";
+
+/** A kind without its schema, small enough to be stored wherever it is used. */
+export type KindSummary = Omit<KindInfo, "schema"> & {
+  readonly statusSubresource?: boolean;
+  /** The field that `/scale` writes, unless that is `spec.replicas`. */
+  readonly replicasPath?: readonly string[];
+  /** The digest of a custom kind's schema. */
+  readonly schemaId?: string;
+};
+export type Kind = KindSummary & { readonly schema: Schema; readonly origin: SchemaOrigin };
+
+export type ObjectType = { readonly apiVersion: string; readonly kind: string };
+export type Catalog = (type: ObjectType) => Kind;
+
+const SCHEMALESS = asResource({ open: true, preserve: true });
+
+export function isCrd(manifest: Manifest): boolean {
+  return manifest.kind === "CustomResourceDefinition" && manifest.apiVersion === "apiextensions.k8s.io/v1";
+}
+
+export function typeName({ apiVersion, kind }: ObjectType): string {
+  return `${apiVersion}/${kind}`;
+}
+
+export function groupKind({ apiVersion, kind }: ObjectType): string {
+  return `${splitApiVersion(apiVersion).group}/${kind}`;
+}
+
+/** By `groupKind`. Of two for one kind, the last counts. */
+export function crdsAmong(manifests: readonly Manifest[]): Map<string, Manifest> {
+  return new Map(
+    manifests
+      .filter(isCrd)
+      .map((crd) => [`${textAt(crd, "spec", "group")}/${textAt(crd, "spec", "names", "kind")}`, crd]),
+  );
+}
+
+/** The built-in kinds, then the CRDs among `manifests`, then `others` by `typeName`. Any other is taken as namespaced. */
+export function createCatalog(
+  manifests: readonly Manifest[],
+  others: ReadonlyMap<string, Kind> = new Map(),
+): Catalog {
+  const crds = crdsAmong(manifests);
+  const known = new Map<string, Kind>();
+
+  return (type) => {
+    const crd = crds.get(groupKind(type));
+    const found =
+      known.get(typeName(type)) ??
+      builtinKind(type) ??
+      (crd && kindInCrd(crd, splitApiVersion(type.apiVersion).version)) ??
+      others.get(typeName(type)) ??
+      withSchema({ plural: guessPlural(type.kind), namespaced: true }, undefined);
+    known.set(typeName(type), found);
+    return found;
+  };
+}
+
+/** The types among `manifests` that are neither built in nor defined there. */
+export function foreignTypes(manifests: readonly Manifest[]): ObjectType[] {
+  const crds = crdsAmong(manifests);
+  const types = new Map(
+    manifests.map(({ apiVersion, kind }) => [typeName({ apiVersion, kind }), { apiVersion, kind }]),
+  );
+  return [...types.values()].filter(
+    (type) => !own(BUILTIN_KINDS, groupKind(type)) && !crds.has(groupKind(type)),
+  );
+}
+
+export function withSchema(summary: KindSummary, schema: Schema | undefined): Kind {
+  return { ...summary, schema: schema ?? SCHEMALESS, origin: schema ? "crd" : "none" };
+}
+
+export function summaryOf({ schema, origin, ...summary }: Kind): KindSummary {
+  return summary;
+}
+
+export function customKind(summary: KindSummary, openApi: Json | undefined): Kind {
+  const schema = openApi ? asResource(fromOpenApi(openApi)) : SCHEMALESS;
+  return withSchema({ ...summary, schemaId: digest(schema) }, schema);
+}
+
+export function versionsOf(crd: Manifest): readonly Json[] {
+  return listAt(crd, "spec", "versions");
+}
+
+export function namingOf(crd: Manifest): Pick<Kind, "plural" | "namespaced"> {
+  return {
+    plural: textAt(crd, "spec", "names", "plural") ?? guessPlural(textAt(crd, "spec", "names", "kind") ?? ""),
+    namespaced: at(crd, "spec", "scope") !== "Cluster",
+  };
+}
+
+export function kindInCrd(crd: Manifest, version: string): Kind {
+  const served = versionsOf(crd).find((entry) => at(entry, "name") === version);
+  if (!served) return withSchema(namingOf(crd), undefined);
+  const scaled = textAt(served, "subresources", "scale", "specReplicasPath");
+  return customKind(
+    {
+      ...namingOf(crd),
+      statusSubresource: isObject(at(served, "subresources", "status")),
+      ...(scaled && scaled !== ".spec.replicas" && { replicasPath: scaled.split(".").slice(1) }),
+    },
+    at(served, "schema", "openAPIV3Schema"),
+  );
+}
+
+function builtinKind(type: ObjectType): Kind | undefined {
+  const entry = own(BUILTIN_KINDS, groupKind(type));
+  if (!entry) return undefined;
+  const { plural, namespaced, types } = entry;
+  const ref = own(types, splitApiVersion(type.apiVersion).version);
+  if (!ref) return withSchema({ plural, namespaced }, undefined);
+  const statusSubresource = own(resolveSchema({ ref }).fields, "status") !== undefined;
+  return { plural, namespaced, schema: { ref }, origin: "built-in", statusSubresource };
+}

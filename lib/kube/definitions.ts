@@ -1,0 +1,43 @@
+import { own, textAt } from "../base/json.ts";
+import { crdsAmong, type KindSummary, kindInCrd, namingOf, versionsOf } from "./catalog.ts";
+import type { Manifest } from "./manifest.ts";
+import type { Schema } from "./schema/schema.ts";
+
+/** What is kept of a CRD. Its schemas are kept apart, by id. */
+export type KindDefinition = Pick<KindSummary, "plural" | "namespaced"> & {
+  readonly versions: Readonly<
+    Record<string, Pick<KindSummary, "schemaId" | "statusSubresource" | "replicasPath">>
+  >;
+};
+
+/** By `groupKind`. */
+export type KindDefinitions = Readonly<Record<string, KindDefinition>>;
+
+export function defineKinds(manifests: readonly Manifest[]): {
+  definitions: KindDefinitions;
+  schemas: ReadonlyMap<string, Schema>;
+} {
+  const schemas = new Map<string, Schema>();
+  function define(crd: Manifest): KindDefinition {
+    const versions = versionsOf(crd).map((entry) => {
+      const version = textAt(entry, "name") ?? "";
+      const { schema, schemaId, statusSubresource, replicasPath } = kindInCrd(crd, version);
+      if (schemaId) schemas.set(schemaId, schema);
+      return [version, { schemaId, statusSubresource, ...(replicasPath && { replicasPath }) }] as const;
+    });
+    return { ...namingOf(crd), versions: Object.fromEntries(versions) };
+  }
+  const definitions = Object.fromEntries([...crdsAmong(manifests)].map(([name, crd]) => [name, define(crd)]));
+  return { definitions, schemas };
+}
+
+/** A version that the CRD lacks has no schema, but its plural and scope are known. */
+export function summaryAt({ versions, ...naming }: KindDefinition, version: string): KindSummary {
+  return { ...naming, ...own(versions, version) };
+}
+
+export function schemaIdsIn(definitions: KindDefinitions): string[] {
+  return Object.values(definitions).flatMap(({ versions }) =>
+    Object.values(versions).flatMap(({ schemaId }) => schemaId ?? []),
+  );
+}

@@ -1,0 +1,73 @@
+import { digest } from "../base/digest.ts";
+import { invalidInput } from "../base/failure.ts";
+import { baseOf, parseHttpUrl } from "../base/http-url.ts";
+import { splitApiVersion } from "./manifest.ts";
+
+export const IN_CLUSTER = { name: "in-cluster", server: "https://kubernetes.default.svc" } as const;
+
+/** A cluster is its server URL: lower-case host, no default port, no trailing slash. */
+export function normaliseServer(server: string): string {
+  const text = server.includes("://") ? server : `https://${server}`;
+  const url = parseHttpUrl(text);
+  if (!url) throw invalidInput("the server is not an http(s) URL");
+  if (url.username || url.password) throw invalidInput("the server URL must not hold credentials");
+  return baseOf(url);
+}
+
+export function clusterId(normalisedServer: string): string {
+  return digest(normalisedServer);
+}
+
+/** Without a version, and by plural, since that is all that a `/scale` review says of its parent. */
+type ObjectIdentity = {
+  readonly cluster: string;
+  readonly group: string;
+  readonly plural: string;
+  readonly namespace: string;
+  readonly name: string;
+};
+
+export function objectId({ cluster, group, plural, namespace, name }: ObjectIdentity): string {
+  return digest([cluster, group, plural, namespace, name]);
+}
+
+/** For an object as a manifest names it. */
+export function objectIdIn(
+  cluster: string,
+  {
+    apiVersion,
+    plural,
+    namespace = "",
+    name = "",
+  }: { apiVersion: string; plural: string; namespace?: string; name?: string },
+): string {
+  return objectId({ cluster, group: splitApiVersion(apiVersion).group, plural, namespace, name });
+}
+
+// Thousands of applications may share a namespace, and every write to an item costs its whole size.
+const CONTENTS_SHARDS = 32;
+
+/** Where applications note that they have objects in a namespace. No real plural has a slash. */
+export function namespaceContentsIds(cluster: string, name: string): string[] {
+  return Array.from({ length: CONTENTS_SHARDS }, (_, shard) => contentsId(cluster, name, shard));
+}
+
+/** The one of those that an application uses. */
+export function namespaceContentsId(cluster: string, name: string, application: string): string {
+  return contentsId(cluster, name, Number.parseInt(digest(application).slice(0, 2), 16) % CONTENTS_SHARDS);
+}
+
+function contentsId(cluster: string, name: string, shard: number): string {
+  return objectId({ cluster, group: "", plural: `namespaces/${shard}`, namespace: "", name });
+}
+
+export function applicationId(application: { readonly namespace: string; readonly name: string }): string {
+  return `${application.namespace}/${application.name}`;
+}
+
+/** The plural that a kind has unless its CRD says otherwise. */
+export function guessPlural(kind: string): string {
+  const word = kind.toLowerCase();
+  if (/(?:s|x|z|ch|sh)$/.test(word)) return `${word}es`;
+  return /[^aeiou]y$/.test(word) ? `${word.slice(0, -1)}ies` : `${word}s`;
+}

@@ -1,0 +1,47 @@
+import { type Json, own } from "../../base/json.ts";
+
+/** What merging and comparing need from an OpenAPI schema. `{}` says nothing: values type themselves. */
+export type Schema = {
+  /** A named built-in type. Properties beside it win over that type's. */
+  readonly ref?: string;
+  readonly type?: "string" | "integer" | "number" | "boolean" | "bytes" | "quantity" | "int-or-string";
+  readonly fields?: Readonly<Record<string, Schema>>;
+  /** The schema of keys that `fields` does not name. */
+  readonly values?: Schema;
+  readonly items?: Schema;
+  /** A list is atomic, unless it is a set or has `keys`. */
+  readonly set?: true;
+  readonly keys?: readonly string[];
+  /** An object that is replaced and owned whole. */
+  readonly atomic?: boolean;
+  /** An object with neither `fields` nor `values`. */
+  readonly object?: true;
+  /** An apply may hold keys that `fields` does not name. */
+  readonly open?: true;
+  /** A custom resource stores such keys. */
+  readonly preserve?: true;
+  readonly nullable?: true;
+  readonly required?: readonly string[];
+  readonly default?: Json;
+  /** What a built-in field makes of its zero value: it drops it, may put another value there, or stores it. */
+  readonly zero?: "omitted" | "unset" | "kept";
+  /** The entry of `COMPLETIONS` that this struct goes through. */
+  readonly completion?: string;
+  readonly transitions?: readonly TransitionRule[];
+  /** How a transition rule reads this text. Set only where one can. */
+  readonly format?: "date" | "date-time" | "duration";
+};
+
+/** A CRD's validation rule that compares a value with its predecessor. */
+export type TransitionRule = {
+  readonly rule: string;
+  readonly message?: string;
+  /** It also runs where there is no old value. */
+  readonly optional?: true;
+};
+
+export function fieldSchema(schema: Schema, name: string): Schema | undefined {
+  return own(schema.fields, name) ?? schema.values;
+}
+
+export type KindInfo = { readonly plural: string; readonly namespaced: boolean; readonly schema: Schema };

@@ -1,0 +1,22 @@
+import { invalidInput } from "../../base/failure.ts";
+
+export const MAX_NESTING = 200;
+
+const LIMITS = { documents: 500_000, values: 5_000_000, characters: 128_000_000 } as const;
+
+/**
+ * What may still be read, counted down in place. Files that are held together share one, since many small
+ * files fill the memory as well as a large one. What an alias stands for counts each time that it is used.
+ */
+export type Allowance = { -readonly [Measure in keyof typeof LIMITS]: number };
+
+export function newAllowance(): Allowance {
+  return { ...LIMITS };
+}
+
+export function spend(allowance: Allowance, measure: keyof Allowance, count: number, place: string): void {
+  allowance[measure] -= count;
+  if (allowance[measure] >= 0) return;
+  const limit = `${LIMITS[measure]} ${measure === "values" ? "keys and values" : measure}`;
+  throw invalidInput(`${place}: with what was read before it, the input exceeds ${limit}`);
+}

@@ -1,0 +1,118 @@
+import { invalidInput } from "../../base/failure.ts";
+import { endOfString, type Json, parseJson } from "../../base/json.ts";
+import { type Allowance, MAX_NESTING, newAllowance, spend } from "./allowance.ts";
+import { countLines } from "./text.ts";
+import { parseYaml } from "./yaml.ts";
+
+export type Document = { readonly value: Json; readonly line: number };
+
+/**
+ * Reads a stream of YAML or JSON documents as kubectl does, leaving out empty ones.
+ * Lazy, so that a caller knows which documents came before a broken one.
+ */
+export function* readDocuments(text: string, file: string, allowance = newAllowance()): Generator<Document> {
+  const json = /^\s*[{[]/.test(text) ? readJsonStream(text, file, allowance) : undefined;
+  if (json) return yield* json;
+
+  // Kubernetes splits on these lines before any YAML is parsed.
+  const separators = /(?<![^\n])---([^\n]*)/g;
+  for (let start = 0, line = 1; ; start = separators.lastIndex) {
+    const separator = separators.exec(text);
+    // Files that were joined keep their byte order marks.
+    const part = text.slice(start, separator?.index).replace(/^\n\ufeff/, "\n");
+    const value = parseYaml(part, file, line, allowance);
+    if (value !== null) yield { value, line: line + leadingBlankLines(part) };
+    if (!separator) return;
+    line += countLines(part, part.length);
+    if (!/^\s*(?:#|$)/.test(separator[1] ?? "")) {
+      throw invalidInput(`${file}:${line}: only a comment may follow the separator ---`);
+    }
+  }
+}
+
+function leadingBlankLines(text: string): number {
+  return countLines(text, text.search(/^[ \t]*[^#\s]/m));
+}
+
+/** Reads text that must be one JSON value. */
+export function readJson(text: string, file: string, allowance = newAllowance()): Json {
+  const [first, second] = readJsonStream(text, file, allowance) ?? [];
+  if (second) throw invalidInput(`${file}:${second.line}: more than one JSON value`);
+  if (first) return first.value;
+  try {
+    return parseJson(text);
+  } catch (error) {
+    throw invalidInput(`${file}:${countLines(text, syntaxErrorOffset(text, error)) + 1}: not valid JSON`);
+  }
+}
+
+/** V8 gives an offset for some errors only. For the rest, find the shortest prefix that is already wrong. */
+function syntaxErrorOffset(text: string, error: unknown): number {
+  const stated = /at position (\d+)(?: \(line \d+ column \d+\))?$/.exec(String(error))?.[1];
+  if (stated !== undefined) return Number(stated);
+  let [low, high] = [0, text.length];
+  while (low < high) {
+    const middle = (low + high) >> 1;
+    if (hasUnexpectedToken(text.slice(0, middle + 1))) high = middle;
+    else low = middle + 1;
+  }
+  return low;
+}
+
+function hasUnexpectedToken(prefix: string): boolean {
+  try {
+    JSON.parse(prefix);
+    return false;
+  } catch (error) {
+    return String(error).endsWith("is not valid JSON");
+  }
+}
+
+/** Objects or arrays one after another, or undefined if the text is anything else. */
+function readJsonStream(text: string, file: string, allowance: Allowance): Document[] | undefined {
+  const documents: Document[] = [];
+  // Text that turns out to be YAML is paid for there.
+  const left = { ...allowance };
+  spend(left, "characters", text.length, `${file}:1`);
+  let [depth, start, line, values] = [0, 0, 1, 0];
+  for (let i = 0; i < text.length; i++) {
+    const character = text.charAt(i);
+    if (character === "{" || character === "[") {
+      if (depth++ === 0) [line, start, values] = [line + countLines(text, i, start), i, 1];
+      if (depth > MAX_NESTING)
+        throw invalidInput(`${file}:${countLines(text, i) + 1}: nesting exceeds ${MAX_NESTING} levels`);
+      values++;
+    } else if (depth === 0) {
+      if (character.trim() !== "") return undefined;
+    } else if (character === '"') {
+      i = endOfString(text, i) - 1;
+    } else if (character === "," || character === ":") {
+      values++;
+    } else if (character === "'" || character === "#") {
+      // YAML's quotes and comments may hold any bracket.
+      return undefined;
+    } else if ((character === "}" || character === "]") && --depth === 0) {
+      spend(left, "documents", 1, `${file}:${line}`);
+      left.values -= values;
+      try {
+        documents.push({ value: parseJson(text.slice(start, i + 1)), line });
+      } catch {
+        return undefined;
+      }
+    }
+    // Checked on the way, since even a document that is never closed is parsed, to find the error.
+    if (depth > 0 && values > left.values) spend(left, "values", values, `${file}:${line}`);
+  }
+  if (depth > 0) return undefined;
+  Object.assign(allowance, left);
+  return documents;
+}
+
+/** As Go reads YAML into one value: the first document, even an empty one, and nothing after it. */
+export function readFirstDocument(text: string, file: string, allowance = newAllowance()): Json {
+  const content = Math.max(text.search(/^(?!%)[ \t]*[^#\s]/m), 0);
+  const marker = /\n(?:---|\.\.\.)(?=\s|$)/g;
+  marker.lastIndex = content;
+  const end = marker.exec(text)?.index;
+  return parseYaml(end === undefined ? text : text.slice(0, end + 1), file, 1, allowance);
+}

@@ -1,0 +1,119 @@
+import { FAILSAFE_SCHEMA, load, Type, YAMLException } from "js-yaml";
+import { invalidInput } from "../../base/failure.ts";
+import { formatPath, type PathStep } from "../../base/field-path.ts";
+import { isList, isObject, type Json } from "../../base/json.ts";
+import { type Allowance, MAX_NESTING, newAllowance, spend } from "./allowance.ts";
+import { booleanScalar, isNullScalar, numberScalar } from "./yaml-scalars.ts";
+import { slipBefore } from "./yaml-slips.ts";
+
+// The only module that knows js-yaml.
+
+const MAX_ALIAS_GROWTH = 4_000_000;
+const MAX_MERGED_KEYS = 1_000_000;
+
+function scalarType(name: string, read: (text: string) => Json | undefined): Type {
+  return new Type(`tag:yaml.org,2002:${name}`, {
+    kind: "scalar",
+    // A value on the line after its tag arrives already typed.
+    resolve: (value: Json) => read(`${value ?? ""}`) !== undefined,
+    construct: (value: Json) => read(`${value ?? ""}`),
+  });
+}
+
+const KUBERNETES_SCHEMA = FAILSAFE_SCHEMA.extend({
+  implicit: [
+    scalarType("null", (text) => (isNullScalar(text) ? null : undefined)),
+    scalarType("bool", booleanScalar),
+    scalarType("int", numberScalar),
+    scalarType("merge", (text) => (text === "<<" ? text : undefined)),
+  ],
+  explicit: [
+    scalarType("float", numberScalar),
+    scalarType("timestamp", (text) => text),
+    scalarType("binary", (text) => Buffer.from(text, "base64").toString()),
+    ...(["scalar", "sequence", "mapping"] as const).map(
+      (kind) => new Type("!", { kind, multi: true, construct: (value: Json) => value ?? "" }),
+    ),
+  ],
+});
+
+/** Reads one YAML document that starts at line `line` of `file`. An empty one is null. */
+export function parseYaml(text: string, file: string, line = 1, allowance = newAllowance()): Json {
+  const place = `${file}:${line}`;
+  spend(allowance, "documents", 1, place);
+  spend(allowance, "characters", text.length, place);
+  let value: Json;
+  try {
+    const options = {
+      schema: KUBERNETES_SCHEMA,
+      json: true,
+      maxDepth: MAX_NESTING,
+      maxTotalMergeKeys: MAX_MERGED_KEYS,
+      listener: text.length > allowance.values ? stopAtLimit({ ...allowance }, place) : undefined,
+    };
+    value = (load(text, options) ?? null) as Json;
+  } catch (error) {
+    if (!(error instanceof YAMLException)) throw error;
+    const slip = slipBefore(text, error.mark?.position ?? text.length);
+    // No `cause`: the exception holds a snippet of the file.
+    throw invalidInput(
+      `${file}:${line + (error.mark?.line ?? 0)}: ${explain(error.reason)}${slip ? `; ${slip}` : ""}`,
+    );
+  }
+  const { problem, values, size } = measure(value, 2 * text.length + MAX_ALIAS_GROWTH);
+  spend(allowance, "values", values, place);
+  spend(allowance, "characters", Math.max(size - text.length, 0), place);
+  if (problem) throw invalidInput(`${place}: ${problem}`);
+  return value;
+}
+
+/** Counts while parsing, before the memory is taken. Only a very long text needs that. */
+function stopAtLimit(allowance: Allowance, place: string) {
+  let previous = "";
+  // The parser may open one value twice, so each run of openings counts once.
+  return (event: string) => {
+    if (event === "open" && previous !== "open") spend(allowance, "values", 1, place);
+    previous = event;
+  };
+}
+
+function explain(reason: string): string {
+  if (reason.includes("maxDepth")) return `nesting exceeds ${MAX_NESTING} levels`;
+  if (reason.includes("maxTotalMergeKeys")) return `<< merges more than ${MAX_MERGED_KEYS} keys`;
+  // An unquoted password that starts with `*` or `!` is a common mistake, and js-yaml would repeat it.
+  if (reason.startsWith("unidentified alias")) return "unknown alias; quote a value that starts with *";
+  if (/\btag\b/.test(reason)) return "unusable tag; quote a value that starts with !";
+  return reason;
+}
+
+/** Stops at what JSON cannot hold, and at aliases that loop or that multiply the document past `budget`. */
+function measure(document: Json, budget: number) {
+  const path: PathStep[] = [];
+  let remaining = budget;
+  let values = 0;
+
+  function visit(value: Json | undefined): string | undefined {
+    values++;
+    remaining -= typeof value === "string" ? value.length + 1 : 1;
+    if (remaining < 0) return "aliases expand the document too far";
+    if (path.length > MAX_NESTING)
+      return `an alias contains itself, or nesting exceeds ${MAX_NESTING} levels`;
+    if (Number.isNaN(value)) return `${formatPath(path)}: .inf and .nan are not valid in Kubernetes`;
+    const children = isList(value) ? value.entries() : isObject(value) ? Object.entries(value) : [];
+    for (const [step, child] of children) {
+      // js-yaml's spelling of a map that is used as a key.
+      if (step === "[object Object]") return `${formatPath(path)}: a map is used as a key; quote {{ ... }}`;
+      if (typeof step === "string") {
+        values++;
+        remaining -= step.length;
+      }
+      path.push(step);
+      const problem = visit(child);
+      if (problem) return problem;
+      path.pop();
+    }
+    return undefined;
+  }
+  const problem = visit(document);
+  return { problem, values, size: budget - remaining };
+}

@@ -1,0 +1,175 @@
+import type { Application } from "../argo/application/application.ts";
+import { isHook } from "../argo/application/hooks.ts";
+import { equal, type JsonObject } from "../base/json.ts";
+import type { RenderedObject } from "../desired/objects/combine.ts";
+import type { Catalog } from "../kube/catalog.ts";
+import { describeObject, type Manifest } from "../kube/manifest.ts";
+import { describePending } from "./input-values.ts";
+import { type Foresight, foreseeInputs, type LookFor } from "./inputs.ts";
+import type { ApplicationPlan, PlannedDrift } from "./model/plan.ts";
+import type { Removal, Resource } from "./model/resource.ts";
+import { diffObjects } from "./objects/diff-objects.ts";
+import { identityOf } from "./objects/pairs.ts";
+import { changesAmongOwners, ownershipFindings } from "./ownership/findings.ts";
+import { type Seen, withoutValues } from "./ownership/seen.ts";
+import { LEFT_ON_OLD_CLUSTER, removalByMove, removalFrom, removalWith } from "./removal.ts";
+
+/** An application on one side of a change. */
+export type Version = {
+  readonly application: Application;
+  readonly server: string;
+  readonly objects: readonly RenderedObject[];
+  readonly kindOf: Catalog;
+};
+
+/** What is known of the cluster's objects, by `identityOf`. */
+export type LiveState = {
+  readonly restsOn: "git" | "observed" | "live";
+  readonly seen: ReadonlyMap<string, Seen>;
+  /** An object that was read and is not there has the value undefined. */
+  readonly live?: ReadonlyMap<string, JsonObject | undefined>;
+  /** What a consumer's inputs are resolved against. */
+  readonly lookFor?: LookFor;
+};
+
+export type ApplicationChange = {
+  readonly old?: Version;
+  readonly next?: Version;
+  /** By `identityOf`: objects that it takes over from other applications, and the applications that take its own. */
+  readonly arriving?: ReadonlyMap<string, { readonly from: string; readonly object: RenderedObject }>;
+  readonly leaving?: ReadonlyMap<string, string>;
+  /** Without `next`: what becomes of the Application itself, if Git tells. */
+  readonly removal?: Removal;
+  readonly sight?: LiveState;
+};
+
+type ApplicationDiff = Pick<
+  ApplicationPlan,
+  "resources" | "unchanged" | "hooks" | "drift" | "restsOn" | "unsatisfied"
+> & {
+  readonly notes: readonly string[];
+};
+
+const RENDERED_BY = ["source", "sources"];
+
+/** What a sync does to one application's objects. */
+export async function diffApplication(change: ApplicationChange): Promise<ApplicationDiff> {
+  const { old, next, arriving, sight } = change;
+  const present = next ?? old;
+  if (!present) return { resources: [], unchanged: 0, notes: [], unsatisfied: [] };
+  const syncOptions = present.application.spec.syncPolicy?.syncOptions ?? [];
+  const options = { kindOf: present.kindOf, oldKindOf: old?.kindOf, syncOptions };
+  const staying = old?.server === present.server ? old.objects : [];
+  const before = [...staying, ...[...(arriving?.values() ?? [])].map(({ object }) => object)];
+  const filled = await foreseeInputs(before, next?.objects ?? [], options, sight?.lookFor);
+  const here = await diffObjects(filled.old, filled.next, {
+    ...options,
+    liveOf: (manifest) => {
+      const id = identityOf(manifest);
+      const live = sight?.live?.has(id) ? (sight.live.get(id) ?? null) : undefined;
+      return live && filled.incomparable.has(id) ? undefined : live;
+    },
+  });
+  const abandoned = old && old.server !== present.server ? await diffObjects(old.objects, [], options) : [];
+
+  const [olds, nexts] = [byIdentity(filled.old), byIdentity(filled.next)];
+  const context = {
+    siblings: [...nexts.values()],
+    serverSideApply: syncOptions.includes("ServerSideApply=true"),
+  };
+  const drift: PlannedDrift[] = [];
+  const all = here.map((resource): Resource => {
+    if (resource.hook) return resource;
+    const id = identityOfResource(resource);
+    const shown = sight?.seen.get(id);
+    const seen = shown && filled.secretive.has(id) ? withoutValues(shown) : shown;
+    const facts = { ...context, old: olds.get(id), next: nexts.get(id), seen };
+    const found = ownershipFindings(resource, facts);
+    drift.push(...found.drift);
+    const [movedFrom, manifest] = [arriving?.get(id)?.from, olds.get(id)];
+    return {
+      ...resource,
+      changes: changesAmongOwners(resource, facts),
+      ...(movedFrom && { movedFrom }),
+      ...(resource.action === "delete" &&
+        manifest && { removal: removalOf(manifest, present.application, change) }),
+      ...(found.warnings.length > 0 && { warnings: [...(resource.warnings ?? []), ...found.warnings] }),
+    };
+  });
+
+  const same = all.filter(({ action }) => action === "same");
+  const resources = [
+    ...all.filter(({ action }) => action !== "same"),
+    ...abandoned.map((resource) =>
+      resource.hook ? resource : { ...resource, removal: LEFT_ON_OLD_CLUSTER },
+    ),
+  ];
+  const hooks = same.flatMap((resource) =>
+    resource.hook && !resource.hook.includes("Skip")
+      ? `${describeObject(resource)} (${resource.hook.join(", ")})`
+      : [],
+  );
+  return {
+    resources,
+    unchanged: same.length,
+    ...(resources.length > 0 && hooks.length > 0 && { hooks }),
+    ...(drift.length > 0 && { drift }),
+    restsOn: sight?.restsOn ?? "git",
+    unsatisfied: filled.unsatisfied,
+    notes: [
+      ...describeSpecChange(old?.application, next?.application),
+      ...filled.notes,
+      ...pendingValues(filled, sight),
+      ...same.flatMap((resource) =>
+        (resource.warnings ?? []).map((warning) => `${describeObject(resource)}: ${warning}`),
+      ),
+    ],
+  };
+}
+
+function pendingValues({ old, next }: Foresight, sight: LiveState | undefined): string[] {
+  const consumers = new Map(
+    old.flatMap((object) => (object.inputs ? [[identityOf(object.manifest), object]] : [])),
+  );
+  if (consumers.size === 0) return [];
+  return next.flatMap((object) => {
+    const id = identityOf(object.manifest);
+    const [was, live] = [consumers.get(id), sight?.live?.get(id)];
+    return was && live ? describePending(was, object, live) : [];
+  });
+}
+
+function byIdentity(objects: readonly RenderedObject[]): Map<string, Manifest> {
+  return new Map(objects.map(({ manifest }) => [identityOf(manifest), manifest]));
+}
+
+function identityOfResource({ apiVersion, kind, namespace, name }: Resource): string {
+  return identityOf({ apiVersion, kind, metadata: { name, ...(namespace && { namespace }) } });
+}
+
+function removalOf(
+  manifest: Manifest,
+  application: Application,
+  { next, leaving, removal }: ApplicationChange,
+): Removal {
+  const alone = next
+    ? removalFrom(
+        application,
+        manifest,
+        next.objects.every((object) => isHook(object.manifest)),
+      )
+    : removalWith(application, manifest, removal);
+  const taker = leaving?.get(identityOf(manifest));
+  return taker ? removalByMove(taker, alone) : alone;
+}
+
+/** A new sync policy changes no object, and still matters to a reviewer. */
+function describeSpecChange(old: Application | undefined, next: Application | undefined): string[] {
+  if (!old || !next) return [];
+  const fields = [...new Set([...Object.keys(old.spec), ...Object.keys(next.spec)])].filter(
+    (field) => !RENDERED_BY.includes(field) && !equal(old.spec[field], next.spec[field]),
+  );
+  return fields.length > 0
+    ? [`the Application's ${fields.map((field) => `spec.${field}`).join(", ")} changes`]
+    : [];
+}

@@ -1,0 +1,179 @@
+import { attempt, Failure } from "../base/failure.ts";
+import { equal, type Json, objectAt, without } from "../base/json.ts";
+import { inDependencyOrder } from "../dataflow/graph.ts";
+import {
+  type Consumer,
+  INPUTS_ANNOTATION,
+  type Input,
+  OUTPUTS_ANNOTATION,
+  objectKey,
+  referenceKey,
+} from "../dataflow/input.ts";
+import { parsePath, readPath } from "../dataflow/path.ts";
+import { waiting } from "../dataflow/readiness.ts";
+import { type Look, type Reading, resolveInputs, type Unsatisfied } from "../dataflow/resolve.ts";
+import { type Secrecy, secrecyAmong } from "../dataflow/secrecy.ts";
+import type { RenderedObject } from "../desired/objects/combine.ts";
+import { targetsOf } from "../guard/claims/inputs.ts";
+import { describeObject } from "../kube/manifest.ts";
+import { isSecret } from "../secrets/secret.ts";
+import { type Foreseen, withForeseen } from "./input-values.ts";
+import { type DiffOptions, diffObjects } from "./objects/diff-objects.ts";
+import { identityOf } from "./objects/pairs.ts";
+
+/** Both sides of a plan, with values or unknowns where their inputs write. */
+export type Foresight = {
+  readonly old: readonly RenderedObject[];
+  readonly next: readonly RenderedObject[];
+  readonly unsatisfied: readonly Unsatisfied[];
+  readonly notes: readonly string[];
+  /** By `identityOf`: the objects whose live values may be secret. */
+  readonly secretive: ReadonlySet<string>;
+  /** Those, and the objects that lack values which their live ones have. */
+  readonly incomparable: ReadonlySet<string>;
+};
+
+export type LookFor = (consumer: Consumer) => Look;
+
+const GIT_ALONE: LookFor = () => () => ({ state: "unreadable", reason: "Git alone does not tell" });
+
+/** Resolves both sides against the cluster as it is now, so that only the change makes them differ. */
+export async function foreseeInputs(
+  old: readonly RenderedObject[],
+  next: readonly RenderedObject[],
+  options: DiffOptions,
+  lookFor = GIT_ALONE,
+): Promise<Foresight> {
+  const [secretive, incomparable] = [new Set<string>(), new Set<string>()];
+  if (![...old, ...next].some(({ inputs }) => inputs))
+    return { old, next, unsatisfied: [], notes: [], secretive, incomparable };
+
+  const secrecy = secrecyAmong(old, next);
+  const inOld = new Set(old.map(objectKey));
+  const resolve = (object: RenderedObject) => resolveOne(object, secrecy, inOld, lookFor);
+  function filled(object: RenderedObject, foreseen: readonly Foreseen[]): RenderedObject {
+    const id = identityOf(object.manifest);
+    if (secrecy.holdsSecret(object)) secretive.add(id);
+    if (foreseen.some(({ input, value }) => value === undefined && input.toFieldPaths.length > 0))
+      incomparable.add(id);
+    return withForeseen(object, foreseen);
+  }
+
+  const earlier = new Map<string, { was: RenderedObject; foreseen: Foreseen[] }>();
+  const inputsInNext = new Map(next.map((object) => [objectKey(object), object.inputs]));
+  const before = old.map((object) => {
+    const staying = inputsInNext.get(objectKey(object)) ?? [];
+    const foreseen = resolve(object).readings.map((reading) => ({
+      ...foresee(reading, object, false),
+      isChanging: !staying.some((other) => writeAlike(other, reading.input)),
+    }));
+    const was = filled(object, foreseen);
+    earlier.set(objectKey(object), { was, foreseen });
+    return was;
+  });
+  const sources = new Set(next.flatMap(({ inputs = [] }) => inputs.map(({ from }) => referenceKey(from))));
+  const changed = new Map<string, Update>();
+  const after = new Map<RenderedObject, RenderedObject>();
+  const unsatisfied: Unsatisfied[] = [];
+  const notes: string[] = [];
+
+  for (const object of inDependencyOrder(next)) {
+    const { was, foreseen: known = [] } = earlier.get(objectKey(object)) ?? {};
+    const resolution = resolve(object);
+    unsatisfied.push(...resolution.unsatisfied);
+    const foreseen = resolution.readings.map((reading) => {
+      const { input, obstacle } = reading;
+      const source = referenceKey(input.from);
+      if (!obstacle && input.fieldPath && !inOld.has(source)) notes.push(describeAdopted(input));
+      const update = changed.get(source);
+      const isStale = update !== undefined && mayAlter(update, input);
+      const kept = isStale ? undefined : known.find((other) => writeAlike(other.input, input));
+      if (kept) return kept;
+      const fresh = foresee(reading, object, isStale);
+      // Otherwise it could wait in the same words as the operation that it replaces.
+      const isEdited = was && input.operation && !known.some((other) => writeAlike(other.input, input));
+      return isEdited ? { ...fresh, waitsFor: `${fresh.waitsFor}, for a changed operation` } : fresh;
+    });
+    const now = filled(object, foreseen);
+    after.set(object, now);
+    if (was && sources.has(objectKey(object)) && (await differs({ was, now }, options)))
+      changed.set(objectKey(object), { was, now });
+  }
+  return {
+    old: before,
+    next: next.map((object) => after.get(object) ?? object),
+    unsatisfied,
+    notes: [...new Set(notes)],
+    secretive,
+    incomparable: new Set([...incomparable, ...secretive]),
+  };
+}
+
+/** One reading for each input. */
+function resolveOne(object: RenderedObject, secrecy: Secrecy, inOld: ReadonlySet<string>, lookFor: LookFor) {
+  const isGuarded = secrecy.holdsSecret(object);
+  const inputs = (object.inputs ?? []).map((input): Input => {
+    const isHidden = secrecy.readsSecret(input) || (isGuarded && input.gates);
+    return isHidden ? { ...input, secret: true } : input;
+  });
+  const look = lookFor(object);
+  const { readings, unsatisfied } = resolveInputs({ manifest: object.manifest, inputs }, (reference) => {
+    const sighting = look(reference);
+    const key = referenceKey(reference);
+    if (!("reason" in sighting) || inOld.has(key)) return sighting;
+    // Unless the cluster says otherwise, what is new in Git does not exist.
+    return key === objectKey(object) ? { state: "absent" } : waiting("this change creates it");
+  });
+  return { readings: readings.filter((reading) => !("isGate" in reading)), unsatisfied };
+}
+
+/** `isStale`: the change updates the source, so what it offers now says nothing. */
+function foresee(reading: Reading, { manifest }: RenderedObject, isStale: boolean): Foreseen {
+  const { input } = reading;
+  const { from, fieldPath, operation, secret } = input;
+  const source = describeObject(from);
+  const waitsFor = secret
+    ? `the sync reads ${fieldPath ?? input.output} from ${isStale ? "the updated " : ""}${source}`
+    : `${source} is ${isStale ? "updated and " : ""}ready${fieldPath ? ` with ${fieldPath}` : ""}`;
+  const open = { input, waitsFor, isChanging: true };
+  // The text that a Secret's value is edited in is masked.
+  if (operation?.toDataPath && isSecret(manifest)) return open;
+  if (!fieldPath) return { ...open, value: operation?.value ?? null };
+  return reading.obstacle || secret || isStale ? open : { ...open, value: reading.value };
+}
+
+function describeAdopted({ output, from }: Input): string {
+  return `${output} is read from ${describeObject(from)} as it is now, and may change once the sync takes that over`;
+}
+
+/** Conditions say when a value is written, and not which. */
+function writeAlike(a: Input, b: Input): boolean {
+  const essence = ({ from, fieldPath = "", toFieldPaths, mergeKeys = [], operation }: Input): Json => [
+    [referenceKey(from), fieldPath],
+    [toFieldPaths, mergeKeys, operation ?? null],
+  ];
+  return equal(essence(a), essence(b));
+}
+
+type Update = { readonly was: RenderedObject; readonly now: RenderedObject };
+
+/** One more output is no reason for the others to change. */
+async function differs({ was, now }: Update, options: DiffOptions): Promise<boolean> {
+  const bare = (object: RenderedObject): RenderedObject => {
+    const { metadata } = object.manifest;
+    const annotations = without(objectAt(metadata, "annotations"), [OUTPUTS_ANNOTATION, INPUTS_ANNOTATION]);
+    return { ...object, manifest: { ...object.manifest, metadata: { ...metadata, annotations } } };
+  };
+  const [resource] = await diffObjects([bare(was)], [bare(now)], { ...options, liveOf: undefined });
+  return resource?.action !== "same";
+}
+
+/** A controller may change any field in answer to an update, but not one that Git sets as it did before. */
+function mayAlter({ was, now }: Update, input: Input): boolean {
+  if (!input.fieldPath) return false;
+  const [stored = ""] = targetsOf(now.manifest, [{ ...input, toFieldPaths: [input.fieldPath] }]);
+  const path = parsePath(stored);
+  const [before, after] = [was, now].map(({ manifest }) => attempt(() => readPath(manifest, path)));
+  const isSetInGit = path[0] !== "status" && !(before instanceof Failure) && typeof before !== "object";
+  return !(isSetInGit && before !== undefined && before === after);
+}

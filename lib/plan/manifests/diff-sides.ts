@@ -1,0 +1,58 @@
+import { without } from "../../base/json.ts";
+import type { Catalog } from "../../kube/catalog.ts";
+import type { Manifest } from "../../kube/manifest.ts";
+import type { ManifestInFile } from "../../kube/manifest-in-file.ts";
+import { isServerView, withoutServerChoices } from "../../kube/normalise/server-view.ts";
+import { identityOf } from "../objects/pairs.ts";
+
+type Side = readonly ManifestInFile[];
+
+function mapManifests(side: Side, change: (manifest: Manifest) => Manifest): Side {
+  return side.map((object) => ({ ...object, manifest: change(object.manifest) }));
+}
+
+function withNamespace(manifest: Manifest, namespace: string | undefined): Manifest {
+  const metadata = without(manifest.metadata, ["namespace"]);
+  return { ...manifest, metadata: namespace ? { ...metadata, namespace } : metadata };
+}
+
+/** Gives `namespace` to the objects without one. The server ignores that of a cluster-scoped object. */
+export function inNamespace(side: Side, kindOf: Catalog, namespace?: string): Side {
+  return mapManifests(side, (manifest) =>
+    withNamespace(
+      manifest,
+      kindOf(manifest).namespaced ? manifest.metadata.namespace || namespace : undefined,
+    ),
+  );
+}
+
+/** The sides without what only tells manifests from a server's view of them. */
+export function comparable(old: Side, next: Side, kindOf: Catalog): [Side, Side] {
+  const [before, after] = [withNamespacesOf(next, old), withNamespacesOf(old, next)];
+  return [withoutChoices(before, after, kindOf), withoutChoices(after, before, kindOf)];
+}
+
+/** An object without a namespace takes that of its only namesake on the other side, unless that has a partner. */
+function withNamespacesOf(other: Side, side: Side): Side {
+  const nameOf = (manifest: Manifest) => identityOf(withNamespace(manifest, undefined));
+  const namespaces = new Map<string, Set<string | undefined>>();
+  for (const { manifest } of other) {
+    const name = nameOf(manifest);
+    namespaces.set(name, (namespaces.get(name) ?? new Set()).add(manifest.metadata.namespace));
+  }
+  const taken = new Set(side.map(({ manifest }) => identityOf(manifest)));
+  return mapManifests(side, (manifest) => {
+    const found = namespaces.get(nameOf(manifest));
+    if (manifest.metadata.namespace || found?.size !== 1) return manifest;
+    const placed = withNamespace(manifest, [...found][0]);
+    return taken.has(identityOf(placed)) ? manifest : placed;
+  });
+}
+
+function withoutChoices(side: Side, other: Side, kindOf: Catalog): Side {
+  const partners = new Map(other.map(({ manifest }) => [identityOf(manifest), manifest]));
+  return mapManifests(side, (manifest) => {
+    const partner = isServerView(manifest) && partners.get(identityOf(manifest));
+    return partner ? withoutServerChoices(manifest, partner, kindOf(manifest)) : manifest;
+  });
+}

@@ -1,0 +1,55 @@
+import { printable } from "../../base/printable.ts";
+import { throwawayKey } from "../../base/throwaway-key.ts";
+import { maskObjects } from "../../desired/objects/combine.ts";
+import { createCatalog } from "../../kube/catalog.ts";
+import type { Manifest } from "../../kube/manifest.ts";
+import type { ManifestInFile } from "../../kube/manifest-in-file.ts";
+import { placeOf } from "../../kube/manifest-in-file.ts";
+import type { Resource } from "../model/resource.ts";
+import { diffObjects } from "../objects/diff-objects.ts";
+import { identityOf } from "../objects/pairs.ts";
+import { comparable, inNamespace } from "./diff-sides.ts";
+
+type Side = readonly ManifestInFile[];
+
+type Options = {
+  readonly crds: readonly Manifest[];
+  readonly namespace?: string;
+  readonly warn: (warning: string) => void;
+};
+
+/** What applying `next` over `old` does, with no application around them. Secrets are masked before they are compared. */
+export function diffManifests(
+  old: Side,
+  next: Side,
+  { crds, namespace, warn }: Options,
+): Promise<Resource[]> {
+  // The last CRD for a kind counts: each side's own, else a given one, else the other side's.
+  const manifestsOf = (side: Side) => side.map(({ manifest }) => manifest);
+  const kindOf = createCatalog([...manifestsOf(old), ...crds, ...manifestsOf(next)]);
+  const oldKindOf = createCatalog([...manifestsOf(next), ...crds, ...manifestsOf(old)]);
+
+  const key = throwawayKey();
+  const masked = (side: Side) =>
+    maskObjects(
+      side.map((object) => ({ ...object, source: 0 })),
+      key,
+    );
+  const [before, after] = comparable(
+    inNamespace(old, oldKindOf, namespace),
+    inNamespace(next, kindOf, namespace),
+    kindOf,
+  );
+  const placed = masked(after);
+  for (const repeat of describeRepeats(after)) warn(repeat);
+  return diffObjects(masked(before), placed, { kindOf, oldKindOf });
+}
+
+function* describeRepeats(objects: Side): Generator<string> {
+  const files = new Map<string, string>();
+  for (const object of objects.filter(({ manifest }) => manifest.metadata.name)) {
+    const earlier = files.get(identityOf(object.manifest));
+    if (earlier) yield printable(`${placeOf(object)} is in ${earlier} too; the last one counts`);
+    files.set(identityOf(object.manifest), object.file);
+  }
+}

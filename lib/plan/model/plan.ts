@@ -1,0 +1,101 @@
+import type { FailureKind } from "../../base/failure.ts";
+import type { Unsatisfied } from "../../dataflow/resolve.ts";
+import { type Action, isDestructive, type Resource } from "./resource.ts";
+
+/** A field that the cluster has otherwise than the base, whatever the change does. The next sync puts it back. */
+export type PlannedDrift = {
+  readonly object: string;
+  /** Absent if the whole object is missing. */
+  readonly path?: string;
+  /** Short texts that are safe to show. `live` is absent where only its difference is known. */
+  readonly git?: string;
+  readonly live?: string;
+  readonly by?: string;
+};
+
+export type ApplicationPlan = {
+  /** Absent for an Application. A set is listed only if it fails. */
+  readonly kind?: "ApplicationSet";
+  readonly namespace: string;
+  readonly name: string;
+  readonly outcome: "planned" | "unaffected" | "unsupported" | "failed";
+  /** Why it failed, or is unsupported. */
+  readonly message?: string;
+  /** It fails in the same way without this change, so the plan stands. */
+  readonly untouched?: true;
+  readonly cluster?: string;
+  readonly lifecycle?: "added" | "removed";
+  /** Without those that stay the same, which `unchanged` counts. */
+  readonly resources: readonly Resource[];
+  readonly unchanged: number;
+  /** Its unchanged hooks, which a sync runs all the same, as in `Job shop/migrate (PreSync)`. */
+  readonly hooks?: readonly string[];
+  readonly drift?: readonly PlannedDrift[];
+  /** `observed` is by admission reviews. Absent unless it is `planned`. */
+  readonly restsOn?: "git" | "observed" | "live";
+  readonly notes?: readonly string[];
+  /** The inputs that are not known to be met now. Empty unless it is `planned`. */
+  readonly unsatisfied: readonly Unsatisfied[];
+};
+
+export type Plan = {
+  /** What was compared: commits, or words such as `the working tree`. */
+  readonly base: string;
+  readonly head: string;
+  readonly applications: readonly ApplicationPlan[];
+  readonly summary: Readonly<Record<Action | "destructive" | "failed", number>>;
+  /** Why this looks like a mass deletion, if it does. */
+  readonly massDeletion?: string;
+  /** Changed files that nothing reads. */
+  readonly unread: readonly string[];
+  readonly notes: readonly string[];
+};
+
+const MASS_APPLICATIONS = 3;
+const MASS_OBJECTS = 20;
+
+/** Whether an application keeps the plan from being whole. */
+export function failsPlan({ outcome, untouched }: ApplicationPlan): boolean {
+  return (outcome === "failed" || outcome === "unsupported") && !untouched;
+}
+
+export function hasDifferences({ applications }: Pick<Plan, "applications">): boolean {
+  return applications.some(({ resources, lifecycle }) => resources.length > 0 || lifecycle);
+}
+
+export function totalsOf(applications: readonly ApplicationPlan[]): Pick<Plan, "summary" | "massDeletion"> {
+  const resources = applications.flatMap((application) => application.resources);
+  const count = (action: Action) => resources.filter((resource) => resource.action === action).length;
+  const summary = {
+    create: count("create"),
+    update: count("update"),
+    replace: count("replace"),
+    "may-replace": count("may-replace"),
+    delete: count("delete"),
+    same: applications.reduce((sum, { unchanged }) => sum + unchanged, 0),
+    destructive: resources.filter(isDestructive).length,
+    failed: applications.filter(failsPlan).length,
+  };
+  const massDeletion = describeMassDeletion(applications);
+  return { summary, ...(massDeletion && { massDeletion }) };
+}
+
+function describeMassDeletion(applications: readonly ApplicationPlan[]): string | undefined {
+  const isLeaving = ({ action, hook, removal }: Resource) =>
+    action === "delete" && !hook && removal?.fate !== "moved";
+  const removed = applications.filter(({ lifecycle }) => lifecycle === "removed").length;
+  const objects = applications.flatMap(({ resources }) => resources.filter(isLeaving)).length;
+  if (removed >= MASS_APPLICATIONS && objects > 0)
+    return `${removed} applications are removed, with ${objects} objects`;
+  const emptied = applications.find(
+    ({ lifecycle, resources, unchanged }) =>
+      !lifecycle && unchanged === 0 && resources.length > 1 && resources.every(isLeaving),
+  );
+  if (emptied) return `application ${emptied.name} loses all its ${emptied.resources.length} objects`;
+  return objects >= MASS_OBJECTS ? `${objects} objects leave Git` : undefined;
+}
+
+/** The outcome of an application or a set that has this problem. */
+export function outcomeOfProblem({ kind }: { readonly kind: FailureKind }): "unsupported" | "failed" {
+  return kind === "unsupported" ? "unsupported" : "failed";
+}

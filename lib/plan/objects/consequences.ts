@@ -1,0 +1,36 @@
+import type { ReplaceOptions } from "../../argo/application/sync-options.ts";
+import { at, listAt, own } from "../../base/json.ts";
+import { groupKind } from "../../kube/catalog.ts";
+import type { Manifest } from "../../kube/manifest.ts";
+import type { Replacement } from "../model/resource.ts";
+
+const RECREATE =
+  "delete the object first, or annotate it with argocd.argoproj.io/sync-options: Force=true,Replace=true";
+
+export function replacementUnder({ replace, force }: ReplaceOptions, remedy = RECREATE): Replacement {
+  return replace && force ? { sync: "recreates" } : { sync: "fails", remedy };
+}
+
+const DATA_AT_RISK: Readonly<Record<string, (manifest: Manifest) => string | undefined>> = {
+  "/Namespace": () => "everything in the namespace is deleted with it",
+  "/PersistentVolumeClaim": () =>
+    "the volume's data is deleted with the claim, unless its reclaim policy is Retain",
+  "/PersistentVolume": (volume) =>
+    at(volume, "spec", "persistentVolumeReclaimPolicy") === "Delete"
+      ? "the volume's data is deleted with it"
+      : "its claim loses the volume, though the data is retained",
+  "apps/StatefulSet": (set) => {
+    if (listAt(set, "spec", "volumeClaimTemplates").length === 0) return undefined;
+    return at(set, "spec", "persistentVolumeClaimRetentionPolicy", "whenDeleted") === "Delete"
+      ? "its claims and their data are deleted with it"
+      : "its pods stop; their claims stay as they are, and only a set with the same names finds them again";
+  },
+  "apiextensions.k8s.io/CustomResourceDefinition": () => "every object of this kind is deleted with it",
+  "snapshot.storage.k8s.io/VolumeSnapshot": () =>
+    "the snapshot is deleted with it, unless its policy is Retain",
+};
+
+/** What is lost when the object of this manifest is deleted. */
+export function dataAtRiskIn(manifest: Manifest): string | undefined {
+  return own(DATA_AT_RISK, groupKind(manifest))?.(manifest);
+}

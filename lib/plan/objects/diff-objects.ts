@@ -1,0 +1,101 @@
+import { checkValidity } from "../../apply/update/validity.ts";
+import { asWritten, type DiffedObject } from "../../apply/update/written.ts";
+import { hookPhases } from "../../argo/application/hooks.ts";
+import { replaceOptionsOf } from "../../argo/application/sync-options.ts";
+import { locate } from "../../base/failure.ts";
+import { formatValuePath } from "../../base/field-path.ts";
+import { equal, type JsonObject } from "../../base/json.ts";
+import type { Catalog } from "../../kube/catalog.ts";
+import { describeManifest, type Manifest } from "../../kube/manifest.ts";
+import type { Resource } from "../model/resource.ts";
+import { dataAtRiskIn } from "./consequences.ts";
+import { creation, type Effect, transition } from "./effect.ts";
+import { identityOf, nameOf, pairObjects } from "./pairs.ts";
+import { redactResources } from "./redact.ts";
+
+export type DiffOptions = {
+  readonly kindOf: Catalog;
+  /** The schemas that the old objects were applied under, if those differ. */
+  readonly oldKindOf?: Catalog;
+  /** The application's. */
+  readonly syncOptions?: readonly string[];
+  /**
+   * Asked for each new or changed object, and for the StorageClass of a claim that grows.
+   * Null if the cluster has no such object, and undefined if it was not read.
+   */
+  readonly liveOf?: (manifest: Manifest) => JsonObject | null | undefined;
+};
+
+type Find = (wanted: Manifest) => JsonObject | undefined;
+
+/** What applying `next` over `old` does to each object. Throws if a new or changed manifest is invalid. */
+export async function diffObjects(
+  old: readonly DiffedObject[],
+  next: readonly DiffedObject[],
+  options: DiffOptions,
+): Promise<Resource[]> {
+  const find: Find = (wanted) =>
+    next.findLast(
+      ({ manifest }) => manifest.kind === wanted.kind && identityOf(manifest) === identityOf(wanted),
+    )?.manifest ??
+    options.liveOf?.(wanted) ??
+    undefined;
+
+  const resources: Resource[] = [];
+  for (const pair of pairObjects(old, next)) {
+    if (!pair.next) {
+      const dataAtRisk = dataAtRiskIn(pair.old.manifest);
+      resources.push(
+        toResource(pair.old, { action: "delete", changes: [], ...(dataAtRisk && { dataAtRisk }) }),
+      );
+      continue;
+    }
+    try {
+      resources.push(toResource(pair.next, await effectOf(pair.old, pair.next, options, find)));
+    } catch (error) {
+      const { file, manifest } = pair.next;
+      throw locate(`${file ? `${file}: ` : ""}${describeManifest(manifest)}`, error);
+    }
+  }
+  return redactResources(resources, old, next);
+}
+
+async function effectOf(
+  oldObject: DiffedObject | undefined,
+  object: DiffedObject,
+  { kindOf, oldKindOf = kindOf, syncOptions, liveOf }: DiffOptions,
+  find: Find,
+): Promise<Effect> {
+  const next = { manifest: asWritten(object), kind: kindOf(object.manifest) };
+  const old = oldObject && { manifest: asWritten(oldObject), kind: oldKindOf(oldObject.manifest) };
+  if (old && old.kind.schemaId === next.kind.schemaId && equal(old.manifest, next.manifest))
+    return { action: "same", changes: [] };
+
+  const { manifest } = object;
+  const doubts = checkValidity(next.manifest, next.kind, object.unstable);
+  const circumstances = {
+    sync: replaceOptionsOf(manifest, syncOptions),
+    isMadeAnew: manifest.metadata.name === undefined || hookPhases(manifest) !== undefined,
+    isUnstable: Boolean(object.unstable?.length),
+    live: liveOf?.(manifest),
+    find,
+  };
+  const effect = await (old ? transition(old, next, circumstances) : creation(next, circumstances));
+  return { ...effect, warnings: [...doubts, ...(effect.warnings ?? [])] };
+}
+
+function toResource({ manifest, file, unstable }: DiffedObject, { warnings, ...effect }: Effect): Resource {
+  const hook = hookPhases(manifest);
+
+  return {
+    apiVersion: manifest.apiVersion,
+    kind: manifest.kind,
+    namespace: manifest.metadata.namespace ?? "",
+    name: nameOf(manifest),
+    ...effect,
+    ...(file && { file }),
+    ...(hook && { hook }),
+    ...(unstable?.length ? { unstable: unstable.map(formatValuePath) } : {}),
+    ...(warnings?.length ? { warnings } : {}),
+  };
+}

@@ -1,0 +1,144 @@
+import { type Difference, differences } from "../../apply/difference/difference.ts";
+import { holdsUnknown } from "../../apply/difference/unknown.ts";
+import { type Refusal, strongest, type Update } from "../../apply/immutability/refusal.ts";
+import { refusedTransitions } from "../../apply/immutability/transitions.ts";
+import {
+  describeUnlisted,
+  refusalNear,
+  refusalsOf,
+  refusedIn,
+  toForce,
+} from "../../apply/immutability/verdict.ts";
+import { forecast, type Side, type Write } from "../../apply/update/forecast.ts";
+import { forecastOverLive } from "../../apply/update/over-live.ts";
+import { isSecretAt } from "../../apply/update/written.ts";
+import type { ReplaceOptions } from "../../argo/application/sync-options.ts";
+import { equal, type JsonObject, without } from "../../base/json.ts";
+import { type Manifest, SERVER_METADATA } from "../../kube/manifest.ts";
+import { asStored } from "../../kube/normalise/stored.ts";
+import type { Change, Resource } from "../model/resource.ts";
+import { toChanges } from "./change.ts";
+import { dataAtRiskIn, replacementUnder } from "./consequences.ts";
+import { describeEmptyMaps, describeKept, describeType } from "./warnings.ts";
+
+export type Effect = Pick<Resource, "action" | "changes" | "replacement" | "dataAtRisk" | "warnings">;
+
+type Circumstances = Pick<Update, "find"> & {
+  /** Null if the cluster is known not to have it. */
+  readonly live?: JsonObject | null;
+  /** Some of its values differ on every render, and the manifest has stand-ins for them. */
+  readonly isUnstable: boolean;
+  readonly sync: ReplaceOptions;
+  /** A hook, or an object with no name: each sync makes a new one. */
+  readonly isMadeAnew: boolean;
+};
+
+const UNLISTED_METADATA = ["name", "generateName", "managedFields", ...SERVER_METADATA];
+const MISSING = "it is missing from the cluster, so the sync creates it";
+const RECREATED = "Force=true,Replace=true deletes and recreates it, though this change needs only an update";
+
+/** Lists the parts as they are written, since defaults would bury them. */
+export async function creation(next: Side, circumstances: Circumstances): Promise<Effect> {
+  const { manifest, kind } = next;
+  const stored = asStored(manifest, kind);
+  await refusedTransitions({ after: stored }, kind.schema, []);
+  const metadata = Object.entries(without(manifest.metadata, UNLISTED_METADATA)).filter(
+    ([, value]) => value !== null && !equal(value, {}),
+  );
+  // A Secret's `stringData` is stored as `data`.
+  const source = isSecretAt(manifest, ["data"]) ? { ...manifest, data: stored.data ?? null } : manifest;
+  const parts = Object.entries(without(source, ["apiVersion", "kind"])).filter(([name]) =>
+    Object.hasOwn(stored, name),
+  );
+  const listed: JsonObject = { ...Object.fromEntries(parts), metadata: Object.fromEntries(metadata) };
+  const found = differences({ metadata: {} }, listed, kind.schema);
+  const refused = (await overLive(undefined, next, circumstances))?.refused ?? [];
+  const refusals = found.map((difference) => refusalNear(difference, refused));
+  return {
+    action: "create",
+    changes: toListed(found, refusals, manifest),
+    ...replacementFor(refused, manifest, circumstances.sync),
+    warnings: [...describeUnlisted(refused, []), ...describeEmptyMaps(next)],
+  };
+}
+
+/** The changes are those between the manifests. The verdict is on the live object, if that is known. */
+export async function transition(old: Side, next: Side, circumstances: Circumstances): Promise<Effect> {
+  const { manifest, kind } = next;
+  const { sync, isMadeAnew, find } = circumstances;
+  const live = circumstances.live ?? undefined;
+  const write = writeUnder(circumstances);
+  const sides = forecast(old, next, write, live);
+  const found = differences(sides.before, sides.after, kind.schema);
+  const isMissing = circumstances.live === null && !isMadeAnew && found.length > 0;
+  if (isMissing) await refusedTransitions({ after: sides.fresh }, kind.schema, []);
+
+  const actual = found.length > 0 ? await overLive(old, next, circumstances) : undefined;
+  const refusals = actual
+    ? found.map((difference) => refusalNear(difference, actual.refused))
+    : await refusalsOf(found, { ...sides, live, find }, next, write);
+  const changes = toListed(found, refusals, manifest);
+  const replacement = replacementFor(actual?.refused ?? refusals, old.manifest, sync);
+
+  const action = replacement?.action ?? (isMissing ? "create" : changes.length > 0 ? "update" : "same");
+  const isRecreated = action === "update" && sync.replace && sync.force && !isMadeAnew;
+  const dataAtRisk = isRecreated && dataAtRiskIn(old.manifest);
+  return {
+    action,
+    changes,
+    ...replacement,
+    ...(dataAtRisk && { dataAtRisk }),
+    warnings: [
+      ...(isMissing ? [MISSING] : []),
+      ...describeUnlisted(actual?.refused ?? [], found),
+      ...(action === "same" ? [] : describeType(next, old.manifest)),
+      ...(action === "replace"
+        ? []
+        : [...describeKept(sides, next, actual?.after), ...describeEmptyMaps(next)]),
+      ...(isRecreated ? [RECREATED] : []),
+    ],
+  };
+}
+
+function writeUnder({ isMadeAnew, live, sync }: Circumstances): Write {
+  if (isMadeAnew || live === null) return "create";
+  return sync.replace ? "put" : "apply";
+}
+
+/** Undefined where there is no live object that the manifest can be compared with. */
+async function overLive(old: Side | undefined, next: Side, circumstances: Circumstances) {
+  const { live, find, isMadeAnew, isUnstable } = circumstances;
+  const { manifest } = next;
+  if (!live || live.apiVersion !== manifest.apiVersion) return undefined;
+  if (isMadeAnew || isUnstable || holdsUnknown(manifest)) return undefined;
+  const write = writeUnder(circumstances);
+  const sides = forecastOverLive(old, next, write, live);
+  return { after: sides.after, refused: await refusedIn({ ...sides, live, find }, next, write) };
+}
+
+function toListed(
+  found: readonly Difference[],
+  refusals: readonly (Refusal | undefined)[],
+  manifest: Manifest,
+): Change[] {
+  return found.flatMap((difference, i) =>
+    toChanges(difference, isSecretAt(manifest, difference.steps), toForce(refusals[i])),
+  );
+}
+
+function replacementFor(
+  refusals: readonly (Refusal | undefined)[],
+  manifest: Manifest,
+  sync: ReplaceOptions,
+): Pick<Effect, "action" | "replacement" | "dataAtRisk"> | undefined {
+  const action = strongest(refusals)?.action;
+  if (!action) return undefined;
+  const dataAtRisk = dataAtRiskIn(manifest);
+  // A remedy for one field does not get the others through.
+  const remedies = new Set(refusals.flatMap((refusal) => (refusal ? [refusal.remedy] : [])));
+  return {
+    action,
+    replacement: replacementUnder(sync, remedies.size === 1 ? [...remedies][0] : undefined),
+    ...(dataAtRisk && { dataAtRisk }),
+  };
+}

@@ -1,0 +1,143 @@
+import { decodeStep } from "../../apply/fields/declared.ts";
+import type { FieldSet } from "../../apply/merge/field-set.ts";
+import type { ManagedFieldsEntry } from "../../apply/merge/managers.ts";
+import {
+  isApply,
+  isGranular,
+  leavesIn,
+  type Managers,
+  namesOf,
+  type Steps,
+  setAt,
+  stepInto,
+  valueAt,
+} from "../../apply/merge/owners.ts";
+import { formatPath } from "../../base/field-path.ts";
+import { equal, type Json, stringifyJson } from "../../base/json.ts";
+import type { Manifest } from "../../kube/manifest.ts";
+import { LAST_APPLIED } from "../../secrets/secret.ts";
+import type { Change } from "../model/resource.ts";
+import type { Differing } from "./seen.ts";
+
+// What an update does to the fields that other managers hold.
+
+type Update = {
+  readonly old?: Manifest;
+  readonly next?: Manifest;
+  readonly managers: Managers;
+  readonly differing: readonly Differing[];
+};
+
+type Effect = "taken" | "contested" | "stays" | "removed";
+type Finding = { readonly effect: Effect; readonly path: Steps; readonly entry: ManagedFieldsEntry };
+
+const SENTENCES: Record<Effect, (owners: string) => string> = {
+  taken: (owners) => `is taken from ${owners}`,
+  contested: (owners) => `is taken from ${owners}, unless the cluster has this value already`,
+  stays: (owners) => `leaves Git but stays in the cluster, owned by ${owners}`,
+  removed: (owners) => `is removed by client-side apply, though owned by ${owners}`,
+};
+
+const UNLESS_MIGRATED = ", unless the applier takes over that client-side apply first, as kubectl does";
+const MAX_WARNINGS = 20;
+
+/** `explained` is a path that another warning covers. */
+export function changeWarnings(changes: readonly Change[], update: Update, explained?: Steps): string[] {
+  const byField = new Map<string, { effect: Effect; field: string; entries: ManagedFieldsEntry[] }>();
+  for (const { effect, path, entry } of changes.flatMap((change) => findingsOf(change, update))) {
+    const field = formatPath(path);
+    if (explained && field === formatPath(explained)) continue;
+    const entries = byField.get(effect + field)?.entries ?? [];
+    byField.set(effect + field, { effect, field, entries: [...entries, entry] });
+  }
+  const warnings = [...byField.values()].map(({ effect, field, entries }) => {
+    const hedge = effect === "stays" && entries.every(isClientSideApply) ? UNLESS_MIGRATED : "";
+    return `${field} ${SENTENCES[effect](namesOf(entries))}${hedge}`;
+  });
+  if (warnings.length <= MAX_WARNINGS + 1) return warnings;
+  return [
+    ...warnings.slice(0, MAX_WARNINGS),
+    `${warnings.length - MAX_WARNINGS} more changed fields have other owners`,
+  ];
+}
+
+export function asRemovalIfKept(change: Change, update: Update): Change {
+  const { new: _default, ...removal } = change;
+  const stays = ({ effect, path }: Finding) => effect === "stays" && formatPath(path) === change.path;
+  return change.type === "change" && findingsOf(change, update).some(stays)
+    ? { ...removal, type: "remove" }
+    : change;
+}
+
+function isClientSideApply(entry: ManagedFieldsEntry): boolean {
+  return !isApply(entry) && setAt(entry.fields, ["metadata", "annotations", LAST_APPLIED]).member;
+}
+
+function findingsOf({ steps, type, waitsFor }: Change, update: Update): Finding[] {
+  const { old, next, managers } = update;
+  const atom = atomAbove(steps, update);
+  if (atom) return takings(atom, update);
+  if (type === "reorder") return [];
+  // A dropped field with a default is planned as a change to that default.
+  const isDropped = !waitsFor && valueAt(next, steps) === undefined && valueAt(old, steps) !== undefined;
+  if (type !== "remove" && !isDropped) return takings(steps, update);
+
+  const { entries, applier, others, serverSide } = managers;
+  const keepers = serverSide
+    ? entries.filter((entry) => !(applier.includes(entry) && isApply(entry)))
+    : others;
+  return keepers.flatMap((entry) =>
+    heldOf(setAt(entry.fields, steps), valueAt(old, steps), steps, entries).map((path) => ({
+      effect: serverSide ? "stays" : "removed",
+      path,
+      entry,
+    })),
+  );
+}
+
+/** The list or map above `steps` that is owned whole, so that any edit inside it writes all of it. */
+function atomAbove(steps: Steps, { old, managers: { entries } }: Update): Steps | undefined {
+  const path = steps.map((_, length) => steps.slice(0, length)).find((above) => !isGranular(entries, above));
+  if (!path || !entries.some(({ fields }) => setAt(fields, path).member)) return undefined;
+  const value = valueAt(old, path);
+  // An empty map has no parts to own, atomic or not.
+  return value === undefined || equal(value, {}) ? undefined : path;
+}
+
+function takings(steps: Steps, { old, next, managers, differing }: Update): Finding[] {
+  return managers.others.flatMap((entry) =>
+    // An unknown value is not in the manifest yet.
+    leavesIn(setAt(entry.fields, steps), valueAt(next, steps) ?? null, steps).flatMap((path): Finding[] => {
+      if (isGranular(managers.entries, path) || isItemIdentity(path)) return [];
+      const drifted = differing.find((difference) => formatPath(difference.path) === formatPath(path));
+      const wanted = valueAt(next, path);
+      if (wanted !== undefined && drifted?.live === stringifyJson(wanted)) return [];
+      const isLiveKnown = drifted ? drifted.live !== undefined : valueAt(old, path) !== undefined;
+      return [{ effect: isLiveKnown && wanted !== undefined ? "taken" : "contested", path, entry }];
+    }),
+  );
+}
+
+/** An item's key and a set's member are equal for all who write them, so they are only ever shared. */
+function isItemIdentity(path: Steps): boolean {
+  const [parent, last] = [path.at(-2), path.at(-1)];
+  if (typeof last === "object") return true;
+  return typeof parent === "object" && "key" in parent && Object.hasOwn(parent.key, `${last}`);
+}
+
+/** The parts of a dropped value that `set` holds on to. */
+function heldOf(
+  set: FieldSet,
+  value: Json | undefined,
+  path: Steps,
+  entries: readonly ManagedFieldsEntry[],
+): Steps[] {
+  if (value === undefined) return [];
+  // A list item takes along what others own inside it, unless they own the item itself.
+  if (typeof path.at(-1) === "object") return set.member ? [path] : [];
+  if (set.children.size === 0) return set.member && !isGranular(entries, path) ? [path] : [];
+  return [...set.children].flatMap(([encoded, child]) => {
+    const step = decodeStep(encoded);
+    return heldOf(child, stepInto(value, step), [...path, step], entries);
+  });
+}

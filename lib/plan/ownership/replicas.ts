@@ -1,0 +1,101 @@
+import { isApply, type Managers, namesOf, ownersAt } from "../../apply/merge/owners.ts";
+import { at, equal, textAt } from "../../base/json.ts";
+import { groupKind } from "../../kube/catalog.ts";
+import { type Manifest, splitApiVersion } from "../../kube/manifest.ts";
+import type { Resource } from "../model/resource.ts";
+import type { Differing } from "./seen.ts";
+
+export const REPLICAS = ["spec", "replicas"];
+
+type Workload = {
+  readonly old?: Manifest;
+  readonly next?: Manifest;
+  readonly siblings: readonly Manifest[];
+};
+
+/** What the cluster says of `spec.replicas`. */
+type Scale = {
+  readonly managers: Managers;
+  readonly differing?: Differing;
+  /** Set if an autoscaler wrote the field last. */
+  readonly autoscaler?: string;
+};
+
+// The HorizontalPodAutoscaler writes as the controller manager. A person's `kubectl scale` is drift.
+const AUTOSCALERS = /autoscaler|^kube-controller-manager$|^keda|^hpa$/;
+const DEFAULTS_TO_ONE = ["apps/Deployment", "apps/StatefulSet", "apps/ReplicaSet", "/ReplicationController"];
+
+export function scaleOf(
+  resource: Resource,
+  { siblings }: Workload,
+  managers: Managers,
+  all: readonly Differing[],
+): Scale {
+  const differing = all.find(({ path }) => equal(path as readonly string[], REPLICAS));
+  const scalers = ownersAt(managers.others, REPLICAS).filter(({ subresource }) => subresource === "scale");
+  if (differing?.by && AUTOSCALERS.test(differing.by))
+    return { managers, differing, autoscaler: differing.by };
+  const isAutoscaled = scalers.some(
+    ({ manager }) =>
+      AUTOSCALERS.test(manager) ||
+      differing?.excused ||
+      (!!manager && !manager.startsWith("kubectl") && !!autoscalerOf(resource, siblings)),
+  );
+  return { managers, differing, autoscaler: isAutoscaled ? (differing?.by ?? namesOf(scalers)) : undefined };
+}
+
+/** A warning if the next sync resets the replicas. Without `scale`, it rests on Git alone. */
+export function replicasWarning(resource: Resource, workload: Workload, scale?: Scale): string | undefined {
+  const [old, next] = [at(workload.old, ...REPLICAS), at(workload.next, ...REPLICAS)];
+  if (typeof next === "number") return fight(resource, workload, next, scale);
+
+  const isDropped = typeof old === "number" && (next ?? undefined) === undefined;
+  return isDropped && DEFAULTS_TO_ONE.includes(groupKind(resource))
+    ? drop(resource, workload, old, scale)
+    : undefined;
+}
+
+function fight(resource: Resource, { siblings }: Workload, next: number, scale?: Scale): string | undefined {
+  const remedy = "leave it out of Git to let the autoscaler decide";
+  const live = scale?.differing?.value;
+  if (scale?.autoscaler && live !== undefined) {
+    if (live === next) return undefined;
+    return `the sync takes spec.replicas from ${live} to ${next}, against the autoscaler (${scale.autoscaler}); ${remedy}`;
+  }
+  if (resource.action === "same" || resource.action === "create") return undefined;
+  const rival = scale ? scale.autoscaler : autoscalerOf(resource, siblings);
+  return rival && `the sync may reset spec.replicas to ${next}, since ${rival} scales it too; ${remedy}`;
+}
+
+function drop(resource: Resource, { siblings }: Workload, old: number, scale?: Scale): string | undefined {
+  if (!scale || scale.managers.entries.length === 0) {
+    const rival = autoscalerOf(resource, siblings);
+    return rival && `spec.replicas may fall to 1 until ${rival} scales it up again`;
+  }
+  const { entries, applier, serverSide } = scale.managers;
+  const live = scale.differing?.value ?? old;
+  if (live === 1) return undefined;
+  const moves = `spec.replicas ${live === 0 ? "rises" : "falls"} from ${live} to 1`;
+  if (!serverSide) return `${moves}: client-side apply removes the field, whoever owns it`;
+  const owners = ownersAt(entries, REPLICAS);
+  const isSole = owners.length > 0 && owners.every((entry) => applier.includes(entry) && isApply(entry));
+  return isSole ? `${moves}: ${namesOf(owners)} is its only owner` : undefined;
+}
+
+function autoscalerOf(
+  { apiVersion, kind, namespace, name }: Resource,
+  siblings: readonly Manifest[],
+): string | undefined {
+  const { group } = splitApiVersion(apiVersion);
+  const found = siblings.find((sibling) => {
+    if (sibling.kind !== "HorizontalPodAutoscaler" || (sibling.metadata.namespace ?? "") !== namespace)
+      return false;
+    const target = at(sibling, "spec", "scaleTargetRef");
+    return (
+      textAt(target, "kind") === kind &&
+      textAt(target, "name") === name &&
+      splitApiVersion(textAt(target, "apiVersion") ?? apiVersion).group === group
+    );
+  });
+  return found && `HorizontalPodAutoscaler ${found.metadata.name}`;
+}

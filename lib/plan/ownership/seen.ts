@@ -1,0 +1,119 @@
+import { decodeStep } from "../../apply/fields/declared.ts";
+import { excerpt } from "../../apply/fields/leaf.ts";
+import { readEntries } from "../../apply/merge/managers.ts";
+import { namesOf, ownersAt, valueAt } from "../../apply/merge/owners.ts";
+import type { DigestKey } from "../../base/digest.ts";
+import type { PathStep } from "../../base/field-path.ts";
+import type { ValuePath } from "../../base/jq.ts";
+import { isObject, type Json, type JsonObject, listAt, stringifyJson } from "../../base/json.ts";
+import type { RenderedObject } from "../../desired/objects/combine.ts";
+import type { Claim } from "../../guard/claims/claim.ts";
+import { declareFields } from "../../guard/claims/declare.ts";
+import { asValuePath, targetsOf } from "../../guard/claims/inputs.ts";
+import { findDrift } from "../../guard/drift.ts";
+import { isDrift, type Observation, standingDifferences } from "../../guard/observation.ts";
+import type { Kind } from "../../kube/catalog.ts";
+import type { Manifest } from "../../kube/manifest.ts";
+import { isSecret, maskData, undeclaredMasks, withoutLastApplied } from "../../secrets/secret.ts";
+
+/** A declared field that the cluster has otherwise than the base. */
+export type Differing = {
+  readonly path: readonly PathStep[];
+  /** A short text, and never one of a Secret. */
+  readonly live?: string;
+  readonly value?: number | boolean;
+  readonly by?: string;
+  /** Its writer is meant to differ, so it is no drift. */
+  readonly excused?: true;
+};
+
+/** What is known of an object in its cluster, from a read or from admission reviews. */
+export type Seen = {
+  /** Its `managedFields`. */
+  readonly managers: readonly JsonObject[];
+  readonly differing: readonly Differing[];
+  readonly absent?: true;
+};
+
+type LiveContext = {
+  readonly digestKey: DigestKey;
+  /** From `ignoreDifferences`. */
+  readonly ignored: readonly ValuePath[];
+  readonly ignoredManagers?: readonly string[];
+};
+
+const ABSENT: Seen = { managers: [], differing: [], absent: true };
+export const NO_VALUE = "absent";
+
+/** `live` must have been read in the API version of `old`. */
+export function seenInLive(
+  live: JsonObject | undefined,
+  old: RenderedObject | undefined,
+  kind: Kind,
+  { digestKey, ignored, ignoredManagers = [] }: LiveContext,
+): Seen {
+  if (!live) return ABSENT;
+  const managers = listAt(live, "metadata", "managedFields").filter(isObject);
+  if (!old) return { managers, differing: [] };
+
+  const { manifest, selected = [], unstable = [], inputs = [] } = old;
+  const declared = declareFields(manifest, kind.schema, [
+    ...ignored,
+    ...selected,
+    ...unstable,
+    ...targetsOf(manifest, inputs).map(asValuePath),
+    ...undeclaredMasks(manifest),
+  ]);
+  const after = comparable(live, manifest, digestKey);
+  const { entries } = readEntries(live);
+  const differing = findDrift(declared, { before: undefined, after, schema: kind.origin }).map(
+    ({ path, removed }): Differing => {
+      if (removed) return { path, live: NO_VALUE };
+      const owners = ownersAt(entries, path);
+      return {
+        path,
+        ...(!isSecret(manifest) && shown(valueAt(after, path))),
+        ...(owners.length > 0 && { by: namesOf(owners) }),
+        ...(owners.some(({ manager }) => ignoredManagers.includes(manager)) && { excused: true }),
+      };
+    },
+  );
+  return { managers, differing };
+}
+
+function comparable(live: JsonObject, manifest: Manifest, key: DigestKey): JsonObject {
+  const { metadata, data } = live;
+  return {
+    ...live,
+    ...(isObject(metadata) && { metadata: withoutLastApplied(metadata) }),
+    ...(isSecret(manifest) && isObject(data) && { data: maskData(data, manifest.metadata, key) }),
+  };
+}
+
+function shown(value: Json | undefined): Pick<Differing, "live" | "value"> {
+  if (value === undefined) return {};
+  const live = excerpt(stringifyJson(value));
+  return typeof value === "number" || typeof value === "boolean" ? { live, value } : { live };
+}
+
+/** For an object that a secret flows into: a drifted list may hold it, beside what drifted. */
+export function withoutValues(seen: Seen): Seen {
+  const differing = seen.differing.map(({ live, value, ...rest }) => ({
+    ...rest,
+    ...(live === NO_VALUE && { live }),
+  }));
+  return { ...seen, differing };
+}
+
+export function seenInReviews(observation: Observation, claim: Claim): Seen {
+  if (observation.deleted) return ABSENT;
+  const differing = standingDifferences(observation, claim).map(
+    (difference): Differing => ({
+      path: difference.path.map(decodeStep),
+      ...(difference.removed ? { live: NO_VALUE } : shown(difference.value)),
+      ...(difference.by && { by: difference.by }),
+      ...(!isDrift(difference) && { excused: true }),
+    }),
+  );
+  return { managers: observation.managers, differing };
+}

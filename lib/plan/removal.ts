@@ -1,0 +1,49 @@
+import type { Application } from "../argo/application/application.ts";
+import { syncOption } from "../argo/application/sync-options.ts";
+import { type JsonObject, listAt } from "../base/json.ts";
+import type { Removal } from "./model/resource.ts";
+
+const RESOURCES_FINALIZER = /^resources-finalizer\.argocd\.argoproj\.io(?:\/|$)/;
+
+const left = (reason: string): Removal => ({ fate: "left", reason });
+
+function pruned(object: JsonObject, reason: string): Removal {
+  const waits = listAt(object, "metadata", "finalizers").length > 0 ? "; its finalizers may hold it up" : "";
+  return { fate: "pruned", reason: reason + waits };
+}
+
+/** For an object that leaves an application which stays. `isEmptied`: all its objects leave. */
+export function removalFrom(application: Application, object: JsonObject, isEmptied = false): Removal {
+  const option = syncOption("Prune", object, application);
+  const { automated } = application.spec.syncPolicy ?? {};
+  if (option === "false") return left("it has Prune=false");
+  if (!automated?.prune || automated.enabled === false)
+    return left("automated pruning is off, so it stays until somebody syncs with prune");
+  if (isEmptied && !automated.allowEmpty)
+    return left("automated sync does not empty an application without allowEmpty");
+  return pruned(
+    object,
+    option === "confirm"
+      ? "automated pruning is on, and waits for somebody to confirm"
+      : "automated pruning is on",
+  );
+}
+
+/** For an object whose application leaves Git. `own` is what becomes of the Application, if Git tells. */
+export function removalWith(application: Application, object: JsonObject, own: Removal | undefined): Removal {
+  if (own?.fate === "left") return left(`its Application is not deleted: ${own.reason}`);
+  if (!application.metadata.finalizers?.some((finalizer) => RESOURCES_FINALIZER.test(finalizer)))
+    return left("its Application has no resources finalizer, as with preserveResourcesOnDeletion");
+  if (syncOption("Delete", object, application) === "false") return left("it has Delete=false");
+  return pruned(object, "deleting its Application deletes it");
+}
+
+export const LEFT_ON_OLD_CLUSTER = left(
+  "the application moves to another cluster, and Argo CD cleans up nothing on the old one",
+);
+
+/** `alone` is its fate if no other application took it. */
+export function removalByMove(to: string, alone: Removal): Removal {
+  const race = alone.fate === "pruned" ? "; sync that one first, or this one deletes it in between" : "";
+  return { fate: "moved", reason: `it is now in application ${to}${race}` };
+}

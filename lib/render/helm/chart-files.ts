@@ -1,0 +1,74 @@
+import { invalidInput } from "../../base/failure.ts";
+import { compareText } from "../../base/json.ts";
+import { type Found, joinPath, lookUp, submoduleFailure, type Tree } from "../../repository/tree.ts";
+import { type JobFile, treeFile } from "../renderer/job.ts";
+import { compileIgnores, type Ignores } from "./ignore.ts";
+
+/** A file, with the name that people know it by: usually its path from the repository's root. */
+export type PlacedFile = JobFile & { readonly place: string };
+
+/** By path in the chart. */
+export type ChartFiles = ReadonlyMap<string, PlacedFile>;
+
+/** What one source may still use up. Symlinks, archives and local dependencies all multiply a small input. */
+export type Budget = { entries: number; unpackedBytes: number };
+
+const LIMITS: Readonly<Budget> = { entries: 50_000, unpackedBytes: 128 << 20 };
+const MAX_DEPTH = 100;
+
+export function newBudget(): Budget {
+  return { ...LIMITS };
+}
+
+export function spend(budget: Budget, what: keyof Budget, amount: number): void {
+  budget[what] -= amount;
+  if (budget[what] >= 0) return;
+  throw invalidInput(
+    `the chart and its dependencies exceed ${LIMITS.entries} files, or ${LIMITS.unpackedBytes >> 20} MB unpacked`,
+  );
+}
+
+/** For looking into a file that Helm reads. Like Helm, it drops a byte order mark and bears with bad UTF-8. */
+export async function readText(file: JobFile): Promise<string> {
+  return new TextDecoder().decode(await file.read());
+}
+
+/**
+ * The files that Helm would load from a directory. `.helmignore` is applied here and left out, because Helm
+ * would also apply it to the dependencies that we unpack.
+ */
+export async function directoryFiles(tree: Tree, directory: Found, budget: Budget): Promise<ChartFiles> {
+  const rules = await lookUp(tree, joinPath(directory.path, ".helmignore"));
+  const text = rules?.type === "file" ? await readText(treeFile(tree, rules)) : "";
+  const files = await collect(tree, directory, compileIgnores(text, rules?.path ?? ""), budget);
+  files.delete(".helmignore");
+  return files;
+}
+
+/** The files of an unpacked archive, placed under `place`. */
+export async function packageFiles(tree: Tree, place: string, budget: Budget): Promise<ChartFiles> {
+  const files = await collect(tree, { type: "directory", id: tree.root, path: "" }, () => false, budget);
+  return new Map([...files].map(([path, file]) => [path, { ...file, place: joinPath(place, path) }]));
+}
+
+async function collect(tree: Tree, top: Found, ignores: Ignores, budget: Budget) {
+  const files = new Map<string, PlacedFile>();
+  async function walk(directory: Found, inChart: string, above: readonly string[]): Promise<void> {
+    if (above.length > MAX_DEPTH) throw invalidInput(`the chart has over ${MAX_DEPTH} levels of directories`);
+    const trail = [...above, directory.path];
+    for (const [name, { type, id }] of [...tree.list(directory.id)].sort(([a], [b]) => compareText(a, b))) {
+      spend(budget, "entries", 1);
+      const [path, place] = [joinPath(inChart, name), joinPath(directory.path, name)];
+      if (ignores(path, type === "directory" || type === "submodule")) continue;
+      if (type === "submodule") throw submoduleFailure(place);
+      const found = type === "symlink" ? await lookUp(tree, place) : { type, id, path: place };
+      if (!found) throw invalidInput(`${place} is a symlink to nothing`);
+      if (found.type === "file") files.set(path, { ...treeFile(tree, found), place: found.path });
+      else if (ignores(path, true)) continue;
+      else if (trail.includes(found.path)) throw invalidInput(`${place} is a loop of symlinks`);
+      else await walk(found, path, trail);
+    }
+  }
+  await walk(top, "", []);
+  return files;
+}

@@ -1,0 +1,48 @@
+import { invalidInput } from "../../base/failure.ts";
+import { compareText } from "../../base/json.ts";
+import type { Found, Tree } from "../../repository/tree.ts";
+import type { JobFile } from "../renderer/job.ts";
+
+/** A repository, and the folder of the scratch copy that stands for its root. */
+export type Mount = { readonly tree: Tree; readonly folder: string; show(path: string): string };
+export type Directory = { readonly mount: Mount; readonly found: Found };
+
+export type CopiedFile = {
+  readonly file: JobFile;
+  /** As users know it: a path from the repository's root, or a URL. */
+  readonly shown: string;
+};
+
+/** The scratch copy as it is being planned. Every key is a path in it. */
+export type Copy = {
+  readonly files: Map<string, CopiedFile>;
+  /** What Kustomize sees in place of some of `files`. */
+  readonly edits: Map<string, JobFile>;
+  /** Files that generators turn into data, and whether that is a Secret's. */
+  readonly data: Map<string, "plain" | "secret" | "secret-env">;
+  /** The kustomizations that run validators. */
+  readonly validating: Set<string>;
+  /** What users call the copy's own folders and downloads. */
+  readonly names: Map<string, string>;
+};
+
+export function emptyCopy(): Copy {
+  return { files: new Map(), edits: new Map(), data: new Map(), validating: new Set(), names: new Map() };
+}
+
+export function pathInCopy(mount: Mount, path: string): string {
+  return path === "" ? mount.folder : `${mount.folder}/${path}`;
+}
+
+export function addFile(copy: Copy, path: string, added: CopiedFile): void {
+  if ((copy.files.get(path) ?? added).file.id !== added.file.id) {
+    throw invalidInput(`${added.shown} takes the place of another file in the scratch copy`);
+  }
+  copy.files.set(path, added);
+}
+
+/** Sorted, since files are found in the order in which reads happen to finish. */
+export function jobFiles({ files, edits }: Copy): Map<string, JobFile> {
+  const sorted = [...files].sort(([a], [b]) => compareText(a, b));
+  return new Map(sorted.map(([path, { file }]) => [path, edits.get(path) ?? file]));
+}

@@ -1,0 +1,49 @@
+import { Failure, invalidInput } from "../../base/failure.ts";
+import { gather, RefusedHosts, refusalIn } from "../../repository/refused-hosts.ts";
+import type { SourceContext } from "../renderer/job.ts";
+import type { Copy, Directory } from "./copy.ts";
+import { findLocal, findRemoteBase, type Placed, placeDownload, placeLocal } from "./locate.ts";
+import type { Reference } from "./references.ts";
+import { isHttp, namesManifestFile, parseRemoteBase, refusePassword, withoutQuery } from "./remote.ts";
+
+/** What an entry of `resources` or a like list stands for: a file, now in the copy, or a directory. */
+export async function findEntry(
+  copy: Copy,
+  context: SourceContext,
+  from: Directory,
+  { text, role }: Reference,
+): Promise<Placed | Directory> {
+  const mayBeFile = role !== "component";
+  const base = parseRemoteBase(text);
+  refusePassword(text);
+  if (isHttp(text)) {
+    const download = () => placeDownload(copy, context, from, text);
+    if (mayBeFile && (!base || (base.guessed && namesManifestFile(text)))) return download();
+    if (!base) throw invalidInput(`${withoutQuery(text)} is not the URL of a directory in a Git repository`);
+    return findRemoteBase(copy, context, base).catch(async (error) => {
+      if (!mayBeFile || !(base.guessed || namesManifestFile(text)) || !(error instanceof Failure))
+        throw error;
+      return downloadInstead(error, download);
+    });
+  }
+  // To Kustomize a file comes first, then a URL, then a directory.
+  const found = base && (!mayBeFile || text.includes(":")) ? undefined : await findLocal(from, text);
+  if (found?.type === "file" && mayBeFile) return placeLocal(copy, from, text, found);
+  if (base) return findRemoteBase(copy, context, base);
+  if (found?.type === "directory") return { mount: from.mount, found };
+  throw invalidInput(`${withoutQuery(text)} ${found ? "is not a directory" : "does not exist"}`);
+}
+
+/** For a URL that did not work as a repository's. A forge's web page is no answer, so that failure then stands. */
+async function downloadInstead(failure: Failure, download: () => Promise<Placed>): Promise<Placed> {
+  const refusal = refusalIn(failure);
+  if (refusal) throw new RefusedHosts(refusal.origins);
+  const [placed] = await gather([download()]).catch((error) => {
+    if (error instanceof RefusedHosts || !(error instanceof Failure)) throw error;
+    const kind = error.kind === "unavailable" ? error.kind : failure.kind;
+    throw new Failure(kind, `${failure.message}; and as a file: ${error.message}`);
+  });
+  if (!placed || !/^(?!\s*<).*\bapiVersion\b/s.test(Buffer.from(await placed.file.read()).toString()))
+    throw failure;
+  return placed;
+}

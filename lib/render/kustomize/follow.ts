@@ -1,0 +1,162 @@
+import { invalidInput, within, withinAsync } from "../../base/failure.ts";
+import type { JsonObject } from "../../base/json.ts";
+import { decodeText } from "../../kube/yaml/text.ts";
+import { type SourceContext, textFile } from "../renderer/job.ts";
+import { type Copy, type Directory, pathInCopy } from "./copy.ts";
+import { findEntry } from "./entry.ts";
+import { foldCase } from "./fields.ts";
+import { type Kustomization, readKustomization, rewriteKustomization } from "./kustomization.ts";
+import { findLocal, type Placed, placeDownload, placeLocal } from "./locate.ts";
+import { cleanPath, isBelow, relativePath } from "./paths.ts";
+import { followPluginConfigs } from "./plugins.ts";
+import {
+  applyRewrites,
+  findReferences,
+  followAll,
+  kustomizationFields,
+  type Reference,
+} from "./references.ts";
+import { isHttp, parseRemoteBase, refusePassword, withoutQuery } from "./remote.ts";
+
+const MAX_KUSTOMIZATIONS = 2000;
+
+type Walk = {
+  readonly context: SourceContext;
+  readonly copy: Copy;
+  readonly visited: Set<string>;
+  /** For each kustomization's directory in the copy, those that it includes. */
+  readonly includes: Map<string, Directory[]>;
+  /** What each inline patch or config would mean as a path. */
+  readonly inlinePaths: Set<string>;
+};
+
+const inCopy = ({ mount, found }: Directory) => pathInCopy(mount, found.path);
+
+/** Puts into `copy` all that Kustomize reads to build `root` with `value` for its content. */
+export async function followRoot(context: SourceContext, copy: Copy, root: Kustomization, value: JsonObject) {
+  const visited = new Set([visitKey(root.directory)]);
+  const walk: Walk = { context, copy, visited, includes: new Map(), inlinePaths: new Set() };
+  const rewritten = await followKustomization(walk, root, value);
+  refuseLoops(walk, root.directory);
+  for (const inline of walk.inlinePaths) {
+    if ([...copy.files.keys()].some((path) => isBelow(`${path}/`, inline))) {
+      throw invalidInput(`${root.shown}: an inline patch or config in this build is also the path of a file`);
+    }
+  }
+  return rewritten as JsonObject;
+}
+
+const visitKey = (directory: Directory, user?: Directory) =>
+  `${inCopy(directory)}\0${user ? inCopy(user) : ""}`;
+
+/** `user` is set if the resources are plugin configs: it is the kustomization that runs them, where their paths start. */
+async function followKustomization(
+  walk: Walk,
+  { directory, path, shown }: Kustomization,
+  value: JsonObject,
+  user?: Directory,
+) {
+  const references = within(shown, () => findReferences(value, kustomizationFields(value, !!user)));
+  if (references.some(({ at }) => foldCase(String(at[0])) === "validators")) walk.copy.validating.add(path);
+  const rewrites = await withinAsync(
+    shown,
+    followAll(references, (each) => follow(walk, directory, each, user)),
+  );
+  return applyRewrites(value, rewrites);
+}
+
+async function follow(walk: Walk, from: Directory, reference: Reference, user?: Directory): Promise<string> {
+  const { text, role } = reference;
+  if ((role === "patch" || role === "plugin") && !isHttp(text) && /\n|^\s*[{[]|:\s/.test(text)) {
+    const inline =
+      role === "patch" ? text : await followPluginConfigs(text, "inline", (each) => follow(walk, from, each));
+    // Kustomize tries inline text that it cannot use as a path.
+    const path = cleanPath(from.found.path, inline);
+    if (path === undefined)
+      throw invalidInput("read as a path, the inline text leads outside the repository");
+    walk.inlinePaths.add(pathInCopy(from.mount, path));
+    return inline;
+  }
+  if (role === "plugin") return followEntry(walk, from, reference, from);
+  if (role === "resource" || role === "component") return followEntry(walk, from, reference, user);
+  return followFile(walk, from, reference);
+}
+
+async function followFile(
+  { context, copy }: Walk,
+  from: Directory,
+  { text, role }: Reference,
+): Promise<string> {
+  const keyed = role.endsWith("keyed");
+  const parts = keyed ? text.split("=") : [text];
+  if (parts.length > 2 || parts.includes(""))
+    throw invalidInput("expected a path, or key=path, with no other =");
+  const [path = "", key = path.split("/").at(-1)] = parts.toReversed();
+  const secret = role.startsWith("secret");
+
+  let placed: Placed;
+  if (isHttp(path)) placed = await placeDownload(copy, context, from, path);
+  else {
+    // A literal that was listed under `files` by mistake would be shown here.
+    const shown = secret ? "the file" : withoutQuery(path);
+    refusePassword(path);
+    const found = await findLocal(from, path, shown);
+    if (found?.type !== "file") throw invalidInput(`${shown} ${found ? "is a directory" : "does not exist"}`);
+    placed = placeLocal(copy, from, path, found, shown);
+  }
+  if (secret) copy.data.set(placed.path, keyed ? "secret" : "secret-env");
+  else if (keyed && !copy.data.has(placed.path)) copy.data.set(placed.path, "plain");
+  if (placed.reference === path) return text;
+  return keyed ? `${key}=${placed.reference}` : placed.reference;
+}
+
+async function followEntry(
+  walk: Walk,
+  from: Directory,
+  reference: Reference,
+  user?: Directory,
+): Promise<string> {
+  const entry = await findEntry(walk.copy, walk.context, from, reference);
+  if ("file" in entry) {
+    if (user) {
+      const text = decodeText(await entry.file.read(), entry.shown);
+      const edited = await followPluginConfigs(text, entry.shown, (each) => follow(walk, user, each));
+      if (edited !== text) walk.copy.edits.set(entry.path, textFile(edited));
+    }
+    return entry.reference;
+  }
+  walk.includes.set(inCopy(from), [...(walk.includes.get(inCopy(from)) ?? []), entry]);
+  await visit(walk, entry, user);
+  const leadsThere =
+    !parseRemoteBase(reference.text) && cleanPath(inCopy(from), reference.text) === inCopy(entry);
+  return leadsThere ? reference.text : relativePath(inCopy(from), inCopy(entry));
+}
+
+/** A second visitor does not wait for the first, so that a loop ends and can be reported. */
+async function visit(walk: Walk, directory: Directory, user?: Directory): Promise<void> {
+  if (walk.visited.has(visitKey(directory, user))) return;
+  if (walk.visited.add(visitKey(directory, user)).size > MAX_KUSTOMIZATIONS) {
+    throw invalidInput(`the build has over ${MAX_KUSTOMIZATIONS} kustomizations`);
+  }
+  const kustomization = await readKustomization(walk.copy, directory);
+  const value = await followKustomization(walk, kustomization, kustomization.value, user);
+  const edited = rewriteKustomization(kustomization, value);
+  if (edited !== undefined) walk.copy.edits.set(kustomization.path, textFile(edited));
+}
+
+function refuseLoops({ includes }: Walk, root: Directory): void {
+  const cleared = new Set<string>();
+  function check(directory: Directory, above: readonly Directory[]): void {
+    if (cleared.has(inCopy(directory))) return;
+    const start = above.findIndex((each) => inCopy(each) === inCopy(directory));
+    if (start !== -1) {
+      const names = [...above.slice(start), directory].map(
+        ({ mount, found }) => mount.show(found.path) || ".",
+      );
+      throw invalidInput(`kustomizations include each other in a loop: ${names.join(" -> ")}`);
+    }
+    for (const included of includes.get(inCopy(directory)) ?? []) check(included, [...above, directory]);
+    cleared.add(inCopy(directory));
+  }
+  check(root, []);
+}

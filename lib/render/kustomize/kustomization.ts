@@ -1,0 +1,75 @@
+import { KUSTOMIZATIONS } from "../../argo/application/source-type.ts";
+import { invalidInput } from "../../base/failure.ts";
+import { equal, isList, isObject, type Json, type JsonObject, stringifyJson } from "../../base/json.ts";
+import { readDocuments } from "../../kube/yaml/documents.ts";
+import { decodeText } from "../../kube/yaml/text.ts";
+import { safeAsYaml } from "../renderer/job.ts";
+import type { Copy, Directory } from "./copy.ts";
+import { findLocal, type Placed, placeLocal } from "./locate.ts";
+
+export type Kustomization = Placed & {
+  readonly directory: Directory;
+  readonly text: string;
+  readonly value: JsonObject;
+};
+
+/** Line ends that only Go knows, and merge keys, to which it gives another precedence. */
+const READ_DIFFERENTLY = /[\u0085\u2028\u2029]|<<["']?[ \t]*(?:[:#]|$)|!(?:!merge|!\S*%|<)|^%TAG/m;
+
+/** Whether Kustomize might find paths in this YAML that we do not. */
+export function mayReadDifferently(text: string): boolean {
+  return READ_DIFFERENTLY.test(text);
+}
+
+export async function readKustomization(copy: Copy, directory: Directory): Promise<Kustomization> {
+  const candidates = await Promise.all(
+    KUSTOMIZATIONS.map(async (name) => {
+      const found = await findLocal(directory, name);
+      return found?.type === "file" ? [{ name, found }] : [];
+    }),
+  );
+  const [first, second] = candidates.flat();
+  const shown = directory.mount.show(directory.found.path) || "the repository's root";
+  if (!first) throw invalidInput(`${shown} has no kustomization.yaml`);
+  if (second) throw invalidInput(`${shown} has both ${first.name} and ${second.name}; keep one`);
+
+  const placed = placeLocal(copy, directory, first.name, first.found);
+  const text = decodeText(await placed.file.read(), placed.shown);
+  const value = parseKustomization(text, placed.shown);
+  if (!isObject(value)) throw invalidInput(`${placed.shown}: expected a map of Kustomize's fields`);
+  return { ...placed, directory, text, value };
+}
+
+/**
+ * Kustomize reads the first document only, and types its scalars as Kubernetes does. Its `<<` overwrites
+ * the keys before it, unlike YAML's, so those keys are hidden from the parser and merged here.
+ */
+function parseKustomization(text: string, file: string): Json {
+  const [document] = readDocuments(
+    text.replace(/<<(?=[ \t]*:)/g, (_, at) => `\ue000${at}\ue001`),
+    file,
+  );
+  const restored = (marked: string) => marked.replace(/\ue000\d+\ue001/g, "<<");
+  function merged(value: Json): Json {
+    if (isList(value)) return value.map(merged);
+    if (!isObject(value)) return typeof value === "string" ? restored(value) : value;
+    const entries = Object.entries(value).flatMap(([key, child]): [string, Json][] => {
+      if (key === "<<" || restored(key) !== "<<") return [[restored(key), merged(child)]];
+      const maps = [merged(child)].flat().toReversed();
+      if (!maps.every(isObject)) throw invalidInput(`${file}: << needs a map, or a list of maps`);
+      return maps.flatMap((map) => Object.entries(map));
+    });
+    return Object.fromEntries(entries);
+  }
+  return merged(document?.value ?? {});
+}
+
+/** The text that makes Kustomize read `value`, or undefined if the file does so as it is. */
+export function rewriteKustomization(
+  { text, value: original }: Kustomization,
+  value: Json,
+): string | undefined {
+  if (equal(original, value) && !mayReadDifferently(text)) return undefined;
+  // JSON leaves no scalar's type open.
+  return safeAsYaml(stringifyJson(value));
+}

@@ -1,0 +1,69 @@
+import { digest } from "../../base/digest.ts";
+import { invalidInput } from "../../base/failure.ts";
+import { type Found, joinPath, lookUp } from "../../repository/tree.ts";
+import { downloadedFile, type SourceContext, treeFile } from "../renderer/job.ts";
+import { addFile, type CopiedFile, type Copy, type Directory, pathInCopy } from "./copy.ts";
+import { isBelow, localPath } from "./paths.ts";
+import { type RemoteBase, refusePassword, withoutQuery } from "./remote.ts";
+
+/** A file that is now in the copy, with the text by which the kustomization reaches it there. */
+export type Placed = CopiedFile & { readonly path: string; readonly reference: string };
+
+export function findLocal({ mount, found }: Directory, reference: string, shown = reference) {
+  return lookUp(mount.tree, localPath(found.path, reference, shown));
+}
+
+/** The file keeps the name that it was asked for by, which a generator makes a key of, even if that is a symlink's. */
+export function placeLocal(
+  copy: Copy,
+  from: Directory,
+  reference: string,
+  file: Found,
+  shown = reference,
+): Placed {
+  const { mount, found } = from;
+  if (!isBelow(file.path, found.path)) {
+    throw invalidInput(
+      `${shown} is not in or below the kustomization's directory, as Kustomize requires of a file`,
+    );
+  }
+  const path = pathInCopy(mount, localPath(found.path, reference));
+  const copied = { file: treeFile(mount.tree, file), shown: mount.show(file.path) };
+  addFile(copy, path, copied);
+  return { ...copied, path, reference };
+}
+
+/** Downloads go below the kustomization that names them, where Kustomize is willing to read files. */
+export async function placeDownload(
+  copy: Copy,
+  context: SourceContext,
+  from: Directory,
+  url: string,
+): Promise<Placed> {
+  refusePassword(url);
+  const file = downloadedFile(await context.registries.download(url));
+  const reference = `.download-${digest([withoutQuery(url), file.id])}`;
+  const path = pathInCopy(from.mount, joinPath(from.found.path, reference));
+  const copied = { file, shown: withoutQuery(url) };
+  addFile(copy, path, copied);
+  copy.names.set(path, copied.shown).set(reference, copied.shown);
+  return { ...copied, path, reference };
+}
+
+export async function findRemoteBase(
+  copy: Copy,
+  context: SourceContext,
+  base: RemoteBase,
+): Promise<Directory> {
+  const { repoURL, revision } = base;
+  refusePassword(repoURL);
+  const show = (path: string) => `${repoURL}//${path}${revision && `?ref=${revision}`}`;
+  const path = localPath("", base.path, show(base.path));
+  const tree = await context.repository(repoURL, revision);
+  const found = await lookUp(tree, path);
+  if (found?.type !== "directory")
+    throw invalidInput(`${show(path)} ${found ? "is not a directory" : "does not exist"}`);
+  const folder = `remote-${digest([repoURL, revision])}`;
+  copy.names.set(folder, `${repoURL}/`);
+  return { mount: { tree, folder, show }, found };
+}

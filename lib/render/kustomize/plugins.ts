@@ -1,0 +1,49 @@
+import { Failure, within, withinAsync } from "../../base/failure.ts";
+import { at, equal, isList, type Json, textAt } from "../../base/json.ts";
+import { readDocuments } from "../../kube/yaml/documents.ts";
+import { gather } from "../../repository/refused-hosts.ts";
+import { mayReadDifferently } from "./kustomization.ts";
+import { applyRewrites, findReferences, followAll, pluginFields, type Reference } from "./references.ts";
+
+function readConfigs(text: string, file: string): Json[] {
+  const unlist = (value: Json): Json[] => {
+    const items = at(value, "items");
+    return textAt(value, "kind")?.endsWith("List") && isList(items) ? items.flatMap(unlist) : [value];
+  };
+  return [...readDocuments(text, file)].flatMap(({ value }) => unlist(value));
+}
+
+/** Follows the paths in the configs of generators, transformers or validators. Gives the text that Kustomize is to see. */
+export async function followPluginConfigs(
+  text: string,
+  file: string,
+  follow: (reference: Reference) => Promise<string>,
+): Promise<string> {
+  if (mayReadDifferently(text)) {
+    throw new Failure(
+      "unsupported",
+      `${file}: merge keys and Unicode line ends are not supported in a plugin's config`,
+    );
+  }
+  const found = readConfigs(text, file).map((config) => ({
+    config,
+    references: within(file, () => findReferences(config, pluginFields(config))),
+  }));
+  const followed = await gather(
+    found.map(async ({ config, references }) => ({
+      config,
+      rewrites: await withinAsync(file, followAll(references, follow)),
+    })),
+  );
+  const rewrites = followed.flatMap((each) => each.rewrites).sort((a, b) => b.text.length - a.text.length);
+  if (rewrites.length === 0) return text;
+
+  // Here Kustomize takes `yes` for text, unlike in a kustomization. So only the URLs are touched.
+  const edited = rewrites.reduce((all, each) => all.replaceAll(each.text, () => each.replacement), text);
+  const wanted = followed.map((each) => applyRewrites(each.config, each.rewrites));
+  if (equal(readConfigs(edited, file), wanted)) return edited;
+  throw new Failure(
+    "unsupported",
+    `${file}: a URL in a plugin's config must be on one line, unescaped, and only in paths`,
+  );
+}

@@ -1,0 +1,128 @@
+import { holdsOnlyZeros } from "../../argo/application/source-type.ts";
+import { Failure, withinAsync } from "../../base/failure.ts";
+import { formatPath, type PathStep } from "../../base/field-path.ts";
+import { isList, isObject, type Json, type JsonObject, own, textAt } from "../../base/json.ts";
+import { gather } from "../../repository/refused-hosts.ts";
+import { field, foldCase, keyOf } from "./fields.ts";
+
+/**
+ * What a field's text may be.
+ * - `resource`: a file or a kustomization's directory; `component`: only a directory.
+ * - `plugin`: the same, or inline, holding plugin configs.
+ * - `patch`: a file, or inline.
+ * - `keyed`: `[key=]file`. The `secret` kinds are a Secret's content.
+ */
+type Role = "resource" | "component" | "plugin" | "patch" | "file" | "keyed" | "secret-keyed" | "secret-env";
+
+/** By the way to each field, in which `*` is every item of a list. */
+type Fields = Readonly<Record<string, Role>>;
+
+const CONFIG_MAP: Fields = { "files.*": "keyed", "envs.*": "file", env: "file" };
+const SECRET: Fields = { "files.*": "secret-keyed", "envs.*": "secret-env", env: "secret-env" };
+
+const inEach = (list: string, fields: Fields) =>
+  Object.fromEntries(Object.entries(fields).map(([way, role]) => [`${list}.*.${way}`, role]));
+
+const KUSTOMIZATION: Fields = {
+  "resources.*": "resource",
+  "bases.*": "resource",
+  "components.*": "component",
+  "crds.*": "file",
+  "configurations.*": "file",
+  "openapi.path": "file",
+  "patches.*.path": "file",
+  "patchesJson6902.*.path": "file",
+  "patchesStrategicMerge.*": "patch",
+  "replacements.*.path": "file",
+  ...inEach("configMapGenerator", CONFIG_MAP),
+  ...inEach("secretGenerator", SECRET),
+  "generators.*": "plugin",
+  "transformers.*": "plugin",
+  "validators.*": "plugin",
+};
+
+const BUILTIN_PLUGINS: Readonly<Record<string, Fields>> = {
+  ConfigMapGenerator: CONFIG_MAP,
+  SecretGenerator: SECRET,
+  PatchTransformer: { path: "file" },
+  PatchJson6902Transformer: { path: "file" },
+  PatchStrategicMergeTransformer: { "paths.*": "patch" },
+  ReplacementTransformer: { "replacements.*.path": "file" },
+  ValueAddTransformer: { targetFilePath: "file" },
+};
+
+// What cannot change a path in a plugin's config.
+const HARMLESS_TO_PLUGINS =
+  `apiVersion kind metadata resources bases components namePrefix nameSuffix namespace
+  commonLabels commonAnnotations buildMetadata sortOptions`
+    .split(/\s+/)
+    .map(foldCase);
+
+const unsupported = (message: string) => new Failure("unsupported", message);
+
+export function kustomizationFields(kustomization: JsonObject, buildsPlugins: boolean): Fields {
+  for (const name of ["helmCharts", "helmChartInflationGenerator"]) {
+    if (!holdsOnlyZeros(field(kustomization, name)))
+      throw unsupported(`${name} is not supported; use a Helm source`);
+  }
+  for (const [name, value] of buildsPlugins ? Object.entries(kustomization) : []) {
+    if (!HARMLESS_TO_PLUGINS.includes(foldCase(name)) && !holdsOnlyZeros(value)) {
+      throw unsupported(
+        `${name} is not supported in a kustomization of generators, transformers or validators`,
+      );
+    }
+  }
+  return KUSTOMIZATION;
+}
+
+export function pluginFields(config: Json): Fields {
+  const [apiVersion, kind] = [textAt(config, "apiVersion"), textAt(config, "kind")];
+  if (!apiVersion || !kind) throw new Failure("invalid-input", "a plugin's config needs apiVersion and kind");
+  if (apiVersion !== "builtin") {
+    throw unsupported(
+      `the plugin ${kind} (${apiVersion}) is not supported: exec and container plugins are not run`,
+    );
+  }
+  if (kind === "HelmChartInflationGenerator")
+    throw unsupported(`${kind} is not supported; use a Helm source`);
+  return own(BUILTIN_PLUGINS, kind) ?? {};
+}
+
+export type Reference = { readonly text: string; readonly role: Role; readonly at: readonly PathStep[] };
+
+/** A field of the wrong type is passed over, for Kustomize to report. */
+export function findReferences(document: Json, fields: Fields): Reference[] {
+  function find(value: Json | undefined, way: readonly string[], at: PathStep[], role: Role): Reference[] {
+    const [step, ...rest] = way;
+    if (step === undefined)
+      return typeof value === "string" && value !== "" ? [{ text: value, role, at }] : [];
+    if (step === "*")
+      return isList(value) ? value.flatMap((item, i) => find(item, rest, [...at, i], role)) : [];
+    if (!isObject(value)) return [];
+    const key = keyOf(value, step);
+    return find(value[key], rest, [...at, key], role);
+  }
+  return Object.entries(fields).flatMap(([way, role]) => find(document, way.split("."), [], role));
+}
+
+type Rewrite = Reference & { readonly replacement: string };
+
+/** Follows all at once. `follow` gives the text that Kustomize is to see; the result is what differs. */
+export async function followAll(
+  references: readonly Reference[],
+  follow: (reference: Reference) => Promise<string>,
+): Promise<Rewrite[]> {
+  const rewriteOf = async (reference: Reference) => ({ ...reference, replacement: await follow(reference) });
+  const followed = await gather(references.map((each) => withinAsync(formatPath(each.at), rewriteOf(each))));
+  return followed.filter(({ text, replacement }) => text !== replacement);
+}
+
+export function applyRewrites(document: Json, rewrites: readonly Rewrite[]): Json {
+  function replace(value: Json | undefined, [step, ...rest]: readonly PathStep[], text: string): Json {
+    if (isList(value) && typeof step === "number") return value.with(step, replace(value[step], rest, text));
+    if (isObject(value) && typeof step === "string")
+      return { ...value, [step]: replace(value[step], rest, text) };
+    return text;
+  }
+  return rewrites.reduce((value, { at, replacement }) => replace(value, at, replacement), document);
+}

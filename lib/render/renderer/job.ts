@@ -1,0 +1,94 @@
+import { createHash } from "node:crypto";
+import type { Source } from "../../argo/application/application.ts";
+import { digest } from "../../base/digest.ts";
+import { unicodeEscape } from "../../base/printable.ts";
+import type { Capabilities } from "../../kube/capabilities.ts";
+import type { ManifestInFile } from "../../kube/manifest-in-file.ts";
+import type { Found, Tree } from "../../repository/tree.ts";
+
+/** A file of a scratch copy. Equal ids mean equal content. */
+export type JobFile = { readonly id: string; read(): Promise<Uint8Array> };
+
+/**
+ * One run of Helm or Kustomize. The tool sees `files` and nothing else, so `args` and the files' paths and
+ * ids are its whole input: they decide whether it must run again, and which applications can share a run.
+ */
+export type RenderJob = {
+  readonly tool: "helm" | "kustomize";
+  /** Paths in them are relative to the root of the scratch copy, which is the working directory. */
+  readonly args: readonly string[];
+  /** By relative path. Plain files only: symlinks have been followed. */
+  readonly files: ReadonlyMap<string, JobFile>;
+  /** The objects in the tool's output, each with the file to blame, from the repository's root. */
+  readOutput(output: string): ManifestInFile[];
+  /** The tool's message on failure, with the repository's paths in place of the copy's, and free of secret values. */
+  explain(message: string): Promise<string>;
+  /** Whether two runs might differ, in which case a second one is made to find out where. */
+  mayVary(): Promise<boolean>;
+};
+
+export function treeFile(tree: Tree, { id }: Pick<Found, "id">): JobFile {
+  return { id, read: () => tree.read(id) };
+}
+
+/** The id is unkeyed, so like every file id it may be stored only inside a keyed digest. */
+export function textFile(text: string): JobFile {
+  return { id: digest(text), read: async () => Buffer.from(text) };
+}
+
+export function downloadedFile(bytes: Uint8Array): JobFile {
+  return { id: createHash("sha256").update(bytes).digest("hex"), read: async () => bytes };
+}
+
+/** For a program that reads JSON as YAML, which forbids these characters raw, or takes them for line ends. */
+export function safeAsYaml(json: string): string {
+  return json.replace(/[\u007f-\u009f\u2028\u2029\ufeff\ufffe\uffff]/g, unicodeEscape);
+}
+
+/** Chart repositories, OCI registries and plain URLs, as one run sees them. Each method throws a Failure that names the URL. */
+export type Registries = {
+  /** A version as it is written, or the highest that matches a range. `repoURL` is http(s), `oci://`, or OCI without a scheme. */
+  resolveChart(repoURL: string, chart: string, versionOrRange: string): Promise<string>;
+  /** The unpacked chart, with Chart.yaml at the root. `passCredentials` lets them follow an index to another host. */
+  chart(
+    repoURL: string,
+    chart: string,
+    version: string,
+    options?: { passCredentials?: boolean },
+  ): Promise<Tree>;
+  /** For an `oci://` source: the digest that a tag, a range of tags or a digest stands for. */
+  resolveArtifact(repoURL: string, revision: string): Promise<string>;
+  artifact(repoURL: string, digest: string): Promise<Tree>;
+  download(url: string): Promise<Uint8Array>;
+};
+
+/**
+ * What a tool's planner may use. Whatever it asks for is noted as an input of the application, so it should
+ * ask for no more than it needs: `tree.list(id).get(name)` depends on one name, and iterating on the whole directory.
+ * A directory's id says nothing about its content; a file's does.
+ */
+export type SourceContext = {
+  /** With its `.argocd-source` files merged in. */
+  readonly source: Source;
+  /** The source's repository or chart, and `path` in it. For a chart, `directory` is the root. */
+  readonly tree: Tree;
+  readonly directory: Found;
+  readonly applicationName: string;
+  readonly destinationNamespace: string;
+  /** Fills in the build variables: `$X`, `${X}` and `$$`. */
+  expand(text: string): string;
+  capabilities(): Promise<Capabilities>;
+  /** The repository of the source that has this `ref`. */
+  refTree(ref: string): Promise<Tree>;
+  /** Another Git repository, for a remote base. An empty revision is its default branch. */
+  repository(repoURL: string, revision: string): Promise<Tree>;
+  readonly registries: Registries;
+  /** The URL of the registered chart repository that a dependency calls `@name` or `alias:name`. */
+  chartRepositoryNamed(name: string): string | undefined;
+};
+
+/** Helm and Kustomize. Both methods throw a Failure, with the tool's own message if it has one. */
+export type Renderers = {
+  version(tool: RenderJob["tool"]): Promise<string>;
+  run(job: RenderJob): Promise<string>;
+};

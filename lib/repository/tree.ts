@@ -1,0 +1,80 @@
+import { Failure, invalidInput } from "../base/failure.ts";
+import { compareText } from "../base/json.ts";
+
+export type TreeEntry = {
+  readonly type: "file" | "directory" | "symlink" | "submodule";
+  /** Changes whenever the content does. */
+  readonly id: string;
+};
+
+/** A repository at one revision. Listing is free; reading may cost a request. */
+export type Tree = {
+  readonly root: string;
+  list(directoryId: string): ReadonlyMap<string, TreeEntry>;
+  read(fileId: string): Promise<Uint8Array>;
+};
+
+/** A file or directory, with its path from the repository's root once symlinks are followed. */
+export type Found = TreeEntry & { readonly type: "file" | "directory"; readonly path: string };
+
+const MAX_SYMLINKS = 40;
+// A few Git trees that name each other many times describe billions of paths.
+const MAX_ENTRIES = 500_000;
+const MAX_DEPTH = 100;
+
+export function joinPath(directory: string, name: string): string {
+  return directory === "" ? name : `${directory}/${name}`;
+}
+
+export function submoduleFailure(path: string): Failure {
+  return new Failure("unsupported", `${path} is a Git submodule, which is not supported`);
+}
+
+/** Walks `path` from the root as a file system would, but never out of the repository. */
+export async function lookUp(tree: Tree, path: string): Promise<Found | undefined> {
+  const escapes = () => invalidInput(`${path} leads outside the repository`);
+  if (path.startsWith("/")) throw invalidInput(`${path} is absolute; give it from the repository's root`);
+  const root: Found = { type: "directory", id: tree.root, path: "" };
+  const walked: Found[] = [];
+  const ahead = path.split("/");
+  let symlinks = 0;
+
+  for (let name = ahead.shift(); name !== undefined; name = ahead.shift()) {
+    const here = walked.at(-1) ?? root;
+    if (here.type !== "directory") return undefined;
+    if (name === "" || name === ".") continue;
+    if (name === "..") {
+      if (!walked.pop()) throw escapes();
+      continue;
+    }
+    const entry = tree.list(here.id).get(name);
+    if (!entry) return undefined;
+    if (entry.type === "submodule") throw submoduleFailure(joinPath(here.path, name));
+    if (entry.type === "symlink") {
+      if (++symlinks > MAX_SYMLINKS) throw invalidInput(`${path} is a loop of symlinks`);
+      const target = new TextDecoder().decode((await tree.read(entry.id)).subarray(0, 4096));
+      if (target.startsWith("/")) throw escapes();
+      ahead.unshift(...target.split("/"));
+    } else {
+      walked.push({ type: entry.type, id: entry.id, path: joinPath(here.path, name) });
+    }
+  }
+  return walked.at(-1) ?? root;
+}
+
+/** What is in a directory, by name, with each subdirectory that `enters` followed at once by its content. */
+export function walkTree(tree: Tree, directoryId: string, enters: (path: string) => boolean) {
+  const entries: (TreeEntry & { readonly name: string; readonly path: string })[] = [];
+  function walk(id: string, directory: string, depth: number): void {
+    for (const [name, entry] of [...tree.list(id)].sort(([a], [b]) => compareText(a, b))) {
+      if (entries.length === MAX_ENTRIES || depth > MAX_DEPTH) {
+        throw invalidInput(`the directory has over ${MAX_ENTRIES} entries, or over ${MAX_DEPTH} levels`);
+      }
+      const path = joinPath(directory, name);
+      entries.push({ ...entry, name, path });
+      if (entry.type === "directory" && enters(path)) walk(entry.id, path, depth + 1);
+    }
+  }
+  walk(directoryId, "", 0);
+  return entries;
+}

@@ -1,0 +1,73 @@
+import { compareText } from "../base/json.ts";
+import type { Tree, TreeEntry } from "./tree.ts";
+
+// A watched path is `/a/b`, for whether that exists and as which file, or `/a/b/` for all that is in a directory.
+// If every watched path reads the same in a later commit, whoever looked at them would come to the same result.
+
+export type WatchedTree = { readonly tree: Tree; paths(): string[] };
+
+/** A view of `tree` that notes what is looked at, absent names too. Its directories' ids are their paths. */
+export function watchTree(tree: Tree): WatchedTree {
+  const noted = new Set<string>();
+  const realIds = new Map([["/", tree.root]]);
+
+  function list(directory: string): ReadonlyMap<string, TreeEntry> {
+    const real = tree.list(realIds.get(directory) ?? "");
+    const shown = (name: string, entry: TreeEntry): TreeEntry => {
+      if (entry.type !== "directory") return entry;
+      realIds.set(`${directory}${name}/`, entry.id);
+      return { type: "directory", id: `${directory}${name}/` };
+    };
+    const get = (name: string) => {
+      noted.add(directory + name);
+      const entry = real.get(name);
+      return entry && shown(name, entry);
+    };
+    const whole = () => {
+      noted.add(directory);
+      return new Map([...real].map(([name, entry]) => [name, shown(name, entry)]));
+    };
+    return {
+      get,
+      has: (name) => get(name) !== undefined,
+      get size() {
+        return whole().size;
+      },
+      keys: () => whole().keys(),
+      values: () => whole().values(),
+      entries: () => whole().entries(),
+      forEach: (visit) => whole().forEach(visit),
+      [Symbol.iterator]: () => whole().entries(),
+    };
+  }
+  return { tree: { root: "/", list, read: (id) => tree.read(id) }, paths: () => essential(noted) };
+}
+
+/** A whole directory stands for all below it, and a path for the directories on its way. */
+function essential(noted: ReadonlySet<string>): string[] {
+  const directoriesAbove = (path: string) =>
+    [...path.slice(0, -1).matchAll(/\//g)].map(({ index }) => path.slice(0, index + 1));
+  const onTheWay = new Set(
+    [...noted].flatMap((path) => [...directoriesAbove(path), ...(path.endsWith("/") ? [path] : [])]),
+  );
+  return [...noted]
+    .filter(
+      (path) =>
+        !directoriesAbove(path).some((directory) => noted.has(directory)) && !onTheWay.has(`${path}/`),
+    )
+    .sort(compareText);
+}
+
+/** What each watched path reads as in `tree`. It fetches nothing. */
+export function readWatched(tree: Tree, paths: readonly string[]): string[] {
+  return paths.map((path) => {
+    let entry: TreeEntry = { type: "directory", id: tree.root };
+    for (const [depth, name] of path.split("/").filter(Boolean).entries()) {
+      const next: TreeEntry | undefined =
+        entry.type === "directory" ? tree.list(entry.id).get(name) : undefined;
+      if (!next) return `${entry.type} without step ${depth}`;
+      entry = next;
+    }
+    return entry.type === "directory" && !path.endsWith("/") ? "directory" : `${entry.type} ${entry.id}`;
+  });
+}

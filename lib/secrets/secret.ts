@@ -1,0 +1,161 @@
+import { type DigestKey, keyedDigest } from "../base/digest.ts";
+import { invalidInput } from "../base/failure.ts";
+import { formatPath } from "../base/field-path.ts";
+import { at, isObject, type Json, type JsonObject, mapValues, only, without } from "../base/json.ts";
+import { type Manifest, UNOWNED_METADATA } from "../kube/manifest.ts";
+import { compileTraces, isChecksum } from "./traces.ts";
+
+/** Client-side apply copies a whole manifest here, secret values included. */
+export const LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration";
+
+const BASE64 = /^[A-Za-z0-9+/]*={0,2}$/;
+const MASK = /^hmac:[0-9a-f]+:[0-9a-f]+$/;
+/** A tool's copy of the manifest, whose values may be short, or those of an earlier version. */
+const MANIFEST_COPY = /\b(data|stringData)\\?"?:/;
+
+export const SECRET_FIELDS = ["apiVersion", "kind", "metadata", "type", "immutable", "data", "stringData"];
+export const PUBLIC_METADATA = ["name", "generateName", "namespace", "labels", "annotations", "finalizers"];
+const SECRET_METADATA = [
+  ...PUBLIC_METADATA,
+  ...UNOWNED_METADATA,
+  "ownerReferences",
+  "deletionTimestamp",
+  "deletionGracePeriodSeconds",
+];
+/** The names of stray fields that can be shown. Any other may be secret text that was read as a key. */
+const FIELD_LIKE =
+  /^((string|binary)?[-_]?datas?|type|immutable|spec|metadata|labels?|annotations?|namespace)$/i;
+const UNNAMED_FIELD = "(hidden field)";
+
+export function isSecret(manifest: Pick<Manifest, "apiVersion" | "kind">): boolean {
+  return manifest.kind === "Secret" && manifest.apiVersion === "v1";
+}
+
+/** Misspelt ones too, which hold secrets all the same. */
+export function isSecretLike({ apiVersion, kind }: Manifest): boolean {
+  return kind.toLowerCase() === "secret" && !apiVersion.includes(".");
+}
+
+/** Without a space after the colon, a value is part of its key. So any other key must not be shown. */
+export function isDataKey(key: string): boolean {
+  return /^[\w.-]+$/.test(key);
+}
+
+/** A Secret's `data` as the API server would store it: base64, with `stringData` folded in. */
+export function secretData(secret: Manifest): Record<string, string> {
+  const encoded = mapValues(textMap(secret, "data"), (text, key) => {
+    const compact = text.replace(/[\r\n]/g, "");
+    if (compact.length % 4 === 0 && BASE64.test(compact)) return Buffer.from(compact, "base64");
+    throw invalidInput(`${formatPath(["data", key])} is not base64`);
+  });
+  const plain = mapValues(textMap(secret, "stringData"), (text) => Buffer.from(text));
+  return mapValues({ ...encoded, ...plain }, (bytes) => bytes.toString("base64"));
+}
+
+function textMap(secret: Manifest, field: string): Record<string, string> {
+  const map = at(secret, field) ?? {};
+  if (!isObject(map)) throw invalidInput(`${field} must be a map`);
+  return mapValues(map, (value, key) => {
+    if (!isDataKey(key))
+      throw invalidInput(`${field} has a key with other characters than letters, digits, _, . and -`);
+    if (value === null || typeof value === "string") return value ?? "";
+    throw invalidInput(`${formatPath([field, key])} must be text: put the value in quotes`);
+  });
+}
+
+/** Each value's keyed digest. Its place is part of it, so equal values in other Secrets do not show as equal. */
+export function maskData(
+  data: JsonObject,
+  secret: { namespace?: string; name?: string },
+  key: DigestKey,
+): JsonObject {
+  const mask = (base64: Json, dataKey: string) =>
+    keyedDigest(key, [secret.namespace, secret.name, dataKey, base64 ?? ""]);
+  return mapValues(data, (base64, dataKey) => `hmac:${key.id}:${mask(base64, dataKey)}`);
+}
+
+/** Replaces a Secret's values by their masks, and passes other objects on. The result is safe to store and to show. */
+export function maskSecret(manifest: Manifest, key: DigestKey): Manifest {
+  const { apiVersion, kind, metadata } = manifest;
+  if (!isSecretLike(manifest)) return manifest;
+  if (!isSecret(manifest)) throw invalidInput("a Secret needs apiVersion: v1 and kind: Secret");
+  const data = secretData(manifest);
+  const mask = (value: Json, place: string) =>
+    `hmac:${key.id}:${keyedDigest(key, [metadata.namespace, metadata.name, [place], value])}`;
+  const shown = withoutLastApplied(only(metadata, PUBLIC_METADATA));
+  const stray = strayFields(manifest, mask);
+  return {
+    ...only(manifest, ["type", "immutable"]),
+    ...stray.top,
+    apiVersion,
+    kind,
+    metadata: {
+      ...shown,
+      ...stray.metadata,
+      ...(isObject(shown.annotations) && { annotations: maskAnnotations(shown.annotations, data, mask) }),
+    },
+    data: maskData(data, metadata, key),
+  };
+}
+
+type Mask = (value: Json, place: string) => string;
+
+function maskAnnotations(annotations: JsonObject, data: Record<string, string>, mask: Mask): JsonObject {
+  const holdsTrace = compileTraces(Object.values(data));
+  return mapValues(annotations, (text, name) =>
+    typeof text === "string" && (holdsTrace(text) || MANIFEST_COPY.test(text) || isChecksum(name, text))
+      ? mask(text, name)
+      : text,
+  );
+}
+
+/**
+ * The fields that no Secret has, which make the server refuse it. A misspelt or wrongly indented `stringData` holds
+ * secrets too, so each gets a name that is safe to show, and its value goes through `mask`.
+ */
+export function strayFields(secret: Manifest, mask: Mask): { top: JsonObject; metadata: JsonObject } {
+  function masked(fields: JsonObject): JsonObject {
+    const named = Object.keys(fields).filter((name) => FIELD_LIKE.test(name));
+    const others = without(fields, named);
+    const hasOthers = Object.keys(others).length > 0;
+    return mapValues({ ...only(fields, named), ...(hasOthers && { [UNNAMED_FIELD]: others }) }, mask);
+  }
+  return {
+    top: masked(without(secret, SECRET_FIELDS)),
+    metadata: masked(without(secret.metadata, SECRET_METADATA)),
+  };
+}
+
+export function maskedAnnotations(masked: Manifest): string[][] {
+  const { annotations } = masked.metadata;
+  if (!isSecret(masked) || !isObject(annotations)) return [];
+  return Object.entries(annotations).flatMap(([name, text]) =>
+    typeof text === "string" && MASK.test(text) ? [["metadata", "annotations", name]] : [],
+  );
+}
+
+/** The masks outside a Secret's `data`. No live object has them, so they must not be declared. */
+export function undeclaredMasks(masked: Manifest): string[][] {
+  if (!isSecret(masked)) return [];
+  return [
+    ...Object.keys(without(masked, SECRET_FIELDS)).map((name) => [name]),
+    ...Object.keys(without(masked.metadata, SECRET_METADATA)).map((name) => ["metadata", name]),
+    ...maskedAnnotations(masked),
+  ];
+}
+
+/** Without those that repeat the Secret, as `kapp.k14s.io/original` does. */
+export function withoutCopies(annotations: Readonly<Record<string, string>>): Record<string, string> {
+  return Object.fromEntries(Object.entries(annotations).filter(([, text]) => !MANIFEST_COPY.test(text)));
+}
+
+export function isMask(text: string): boolean {
+  return MASK.test(text);
+}
+
+export function withoutLastApplied<Metadata extends JsonObject>(metadata: Metadata): Metadata {
+  const annotations = metadata.annotations;
+  return isObject(annotations)
+    ? { ...metadata, annotations: without(annotations, [LAST_APPLIED]) }
+    : metadata;
+}

@@ -1,0 +1,44 @@
+import type { PathStep } from "../base/field-path.ts";
+import { atSteps, isList, isObject, type Json, mapValues } from "../base/json.ts";
+
+// Finds and hides the values that derive from a Secret. It goes by their texts, since the path of a change or of a
+// declared field is keyed and normalised where a noted one is not.
+
+export type Texts = ReadonlySet<string>;
+
+export const HIDDEN = "(secret)";
+
+/** The scalars at and below these paths, as text. */
+export function textsAt(root: Json | undefined, paths: readonly (readonly string[])[]): string[] {
+  return paths.flatMap((path) => textsIn(atSteps(root, path)));
+}
+
+function textsIn(value: Json | undefined): string[] {
+  if (value === undefined || value === null) return [];
+  return typeof value === "object" ? Object.values(value).flatMap(textsIn) : [`${value}`];
+}
+
+export function holdsAny(value: Json | undefined, texts: Texts): boolean {
+  if (value === undefined || value === null) return false;
+  if (typeof value !== "object") return texts.has(`${value}`);
+  return Object.values(value).some((part) => holdsAny(part, texts));
+}
+
+export function hide(value: Json, texts: Texts): Json {
+  if (isList(value)) return value.map((item) => hide(item, texts));
+  if (isObject(value)) return mapValues(value, (child) => hide(child, texts));
+  return holdsAny(value, texts) ? HIDDEN : value;
+}
+
+/** A set's member and an item's key are values too. Without `texts`, all of them are hidden. */
+export function hideStep(step: PathStep, texts?: Texts): PathStep {
+  if (typeof step !== "object") return step;
+  const hidden = (value: Json) => (texts ? hide(value, texts) : HIDDEN);
+  if ("member" in step) return { member: hidden(step.member) };
+  // A `name` is never noted, though it may equal a value that is.
+  return { key: mapValues(step.key, (value, field) => (field === "name" ? value : hidden(value))) };
+}
+
+export function hideInSteps(steps: readonly PathStep[], texts: Texts): PathStep[] {
+  return steps.map((step) => hideStep(step, texts));
+}

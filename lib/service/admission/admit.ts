@@ -1,0 +1,115 @@
+import { startDeadline } from "../../base/deadline.ts";
+import { digest } from "../../base/digest.ts";
+import { Failure } from "../../base/failure.ts";
+import { type JsonObject, parseClusterJson } from "../../base/json.ts";
+import { mutate } from "../../guard/mutate.ts";
+import { isActive } from "../../guard/pause.ts";
+import { isProbe, PROBE_ANSWER } from "../../guard/probe.ts";
+import { switchCommand } from "../../guard/registration.ts";
+import {
+  ALLOWED,
+  candidateIds,
+  deletedContents,
+  type Review,
+  reviewResponse,
+  toReview,
+  type Verdict,
+} from "../../guard/review.ts";
+import { readToken } from "../../guard/token.ts";
+import { isAlwaysTrusted } from "../../guard/trust.ts";
+import { describeError } from "../ports/describe-error.ts";
+import type { GuardFacts } from "../state/guard-store.ts";
+import { type AdmitPorts, check } from "./check.ts";
+
+type AdmissionRequest = {
+  readonly clusterName: string;
+  readonly token: string;
+  readonly phase: "validate" | "mutate";
+  readonly body: string;
+  readonly milliseconds: number;
+};
+
+type Admission =
+  | { readonly kind: "unauthorized" }
+  | { readonly kind: "malformed"; readonly cause: string }
+  | { readonly kind: "answered"; readonly review: JsonObject };
+
+const FAILED_OPEN: Verdict = {
+  allowed: true,
+  warnings: [
+    "driftgate: this change was not checked against Git, because the guard failed or ran out of time.",
+  ],
+};
+
+const FAILED_CLOSED: Verdict = {
+  allowed: false,
+  message:
+    "driftgate cannot check this change against Git, because it failed or ran out of time, and this cluster fails closed. " +
+    `Try again, or switch the guard off: ${switchCommand("off")}`,
+};
+
+/** Answers within `request.milliseconds`. Whatever goes wrong on our side, the token says what the answer is. */
+export async function admit(ports: AdmitPorts, request: AdmissionRequest): Promise<Admission> {
+  const terms = readToken(request.token);
+  if (!terms) return { kind: "unauthorized" };
+  const { cluster } = terms;
+  const [now, deadline] = [ports.clock.now(), startDeadline(request.milliseconds)];
+  const parsed = parseReview(request.body);
+  const answer = (verdict: Verdict): Admission =>
+    parsed instanceof Failure
+      ? { kind: "malformed", cause: parsed.message }
+      : { kind: "answered", review: reviewResponse(parsed.uid, verdict) };
+  const review = parsed instanceof Failure ? undefined : parsed;
+  const isValidating = request.phase === "validate";
+
+  try {
+    const candidates = review ? candidateIds(cluster, review) : [];
+    const contents = review && isValidating ? deletedContents(cluster, review) : [];
+    const query = { cluster, tokenDigest: digest(request.token), objects: [...candidates, ...contents] };
+    const stored = await deadline.race(ports.store.readGuardFacts(query, deadline.signal));
+    if (!isAuthorized(stored, request.clusterName)) return { kind: "unauthorized" };
+    if (!review) return answer(ALLOWED);
+
+    const { settings, appliers, pauses, objects } = stored;
+    const object = objects.slice(0, candidates.length).find(({ claims }) => claims.length > 0);
+    const facts = {
+      cluster: { id: cluster, guard: settings?.guard, appliers: appliers.concat(settings?.appliers ?? []) },
+      claims: object?.claims ?? [],
+      holders: objects.slice(candidates.length).flatMap(({ claims }) => claims),
+      pauses: pauses.filter((pause) => isActive(pause, now)),
+    };
+    if (!isValidating) return answer(mutate(review, facts));
+    if (!object && isProbe(review)) return answer({ allowed: true, warnings: [PROBE_ANSWER] });
+    return answer(
+      await check(ports, { review, clusterName: request.clusterName, facts, object, now, deadline }),
+    );
+  } catch (error) {
+    const closed =
+      terms.failClosed &&
+      review &&
+      isValidating &&
+      review.subResource !== "status" &&
+      !isAlwaysTrusted(review.userInfo);
+    ports.log.error(closed ? "failing closed" : "failing open", { cluster, ...describeError(error) });
+    ports.count(closed ? "FailedClosed" : "FailedOpen");
+    return answer(closed ? FAILED_CLOSED : FAILED_OPEN);
+  } finally {
+    deadline.cancel();
+  }
+}
+
+/** The name that a token was minted for keeps working, so renaming a cluster does not switch its guard off. */
+function isAuthorized({ grant, settings }: GuardFacts, clusterName: string): boolean {
+  return !!grant && (grant.clusterName === clusterName || !!settings?.names.includes(clusterName));
+}
+
+function parseReview(body: string): Review | Failure {
+  try {
+    return toReview(parseClusterJson(body));
+  } catch (error) {
+    return new Failure(
+      "invalid-input",
+      `not an AdmissionReview: ${error instanceof Failure ? error.message : "invalid JSON"}`,
+    );
+  }
+}

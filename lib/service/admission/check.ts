@@ -1,0 +1,105 @@
+import { allFinished } from "../../base/concurrency.ts";
+import type { Deadline } from "../../base/deadline.ts";
+import type { DigestKey } from "../../base/digest.ts";
+import type { Jq } from "../../base/jq.ts";
+import type { Aids } from "../../guard/comparison.ts";
+import { type Decision, decide, type Facts, needsSelection, rulingClaim } from "../../guard/decide.ts";
+import { definitionToCheck } from "../../guard/definitions.ts";
+import { incidentOf } from "../../guard/incident.ts";
+import { observe } from "../../guard/observation.ts";
+import type { Review, Verdict } from "../../guard/review.ts";
+import { sight } from "../../guard/sighting.ts";
+import { describeError } from "../ports/describe-error.ts";
+import type { Clock, Log, Queue } from "../ports/ports.ts";
+import type { GuardReader, ObjectFacts, Recorder } from "../state/guard-store.ts";
+
+export type AdmitPorts = {
+  readonly store: Pick<GuardReader, "readGuardFacts"> & Recorder;
+  readonly queue: Queue;
+  readonly digestKey: () => Promise<DigestKey>;
+  readonly jq: Jq;
+  readonly clock: Pick<Clock, "now">;
+  readonly log: Log;
+  readonly count: (
+    metric: "FailedOpen" | "FailedClosed" | "RecordLost" | "Denied" | "Warned" | "Paused" | "Held",
+  ) => void;
+};
+
+/** A review from a known cluster, with what the store has on it. */
+type Case = {
+  readonly review: Review;
+  readonly clusterName: string;
+  readonly facts: Facts;
+  readonly object: ObjectFacts | undefined;
+  /** When it arrived, in ms. */
+  readonly now: number;
+  readonly deadline: Deadline;
+};
+
+const METRICS = { denied: "Denied", warned: "Warned", paused: "Paused" } as const;
+
+/** Gives the verdict, and keeps what the review showed. */
+export async function check(ports: AdmitPorts, known: Case): Promise<Verdict> {
+  const { review, deadline } = known;
+  const kind = definitionToCheck(review, known.facts);
+  // The generators and template parsers are large, so only these reviews load them.
+  const reason =
+    kind &&
+    (await deadline.race(import("../../argo/appset/refusal.ts"))).reasonToRefuse(kind, review.object?.spec);
+  if (reason) return { allowed: false, message: `${kind} ${review.name} cannot work: ${reason}` };
+
+  const { jqFault, ...aids } = await fetchAids(ports, known);
+  const facts = { ...known.facts, ...aids };
+  const decision = decide(review, facts);
+  // What looks like drift may be what the expressions cover.
+  if (jqFault && decision.finding && decision.finding.outcome !== "paused") throw jqFault;
+  if (review.dryRun || jqFault) return decision.verdict;
+  // The verdict stands, whatever becomes of its record.
+  await deadline.race(record(ports, { ...known, facts }, decision)).catch((error) => {
+    ports.log.error("a review was not recorded", describeError(error));
+    ports.count("RecordLost");
+  });
+  return decision.verdict;
+}
+
+async function fetchAids(
+  { digestKey, jq, log }: AdmitPorts,
+  { review, facts, deadline }: Case,
+): Promise<Aids & { jqFault?: unknown }> {
+  const claim = rulingClaim(review, facts);
+  if (!claim) return {};
+  const key = claim.digestKeyId
+    ? await deadline.race(digestKey()).catch((error) => void log.error("no digest key", describeError(error)))
+    : undefined;
+  if (!needsSelection(review, claim, { digestKey: key })) return { digestKey: key };
+  const sides = [review.oldObject ?? {}, review.object ?? {}];
+  return deadline.race(jq.selectPaths(claim.ignoredExpressions ?? [], sides)).then(
+    (selected) => ({ digestKey: key, selected }),
+    (jqFault) => ({ digestKey: key, jqFault }),
+  );
+}
+
+async function record(
+  { store, queue, log, count }: AdmitPorts,
+  { review, clusterName, facts, object, now, deadline: { signal } }: Case,
+  decision: Decision,
+): Promise<void> {
+  const incident = decision.finding && incidentOf(review, decision.finding, clusterName);
+  if (incident) {
+    log.info(incident.outcome, incident);
+    count(METRICS[incident.outcome]);
+  }
+  const observation =
+    object && observe(review, { ...facts, observed: object.observed }, decision, new Date(now).toISOString());
+  if (decision.held) count("Held");
+  const sighted = sight(review, { ...facts, sighted: object?.sighted }, decision.verdict);
+  const wakeWatcher = () => queue.wake(0, facts.claims[0]?.application);
+  // Lambda freezes on return, so one write's failure must not leave the other running.
+  await allFinished(
+    [
+      incident && store.noteIncident(incident, now, signal),
+      observation && store.noteObservation(object, observation, now, signal),
+      sighted && object && store.noteSighting(object.id, sighted, now, signal).then(wakeWatcher),
+    ].map(async (write) => void (await write)),
+  );
+}

@@ -1,0 +1,121 @@
+import pLimit from "p-limit";
+import type { ClusterReader, Collection } from "../../argo/appset/generators/remote-inputs.ts";
+import { credentialOf } from "../../argo/installation/installation.ts";
+import { remember } from "../../base/concurrency.ts";
+import { startDeadline } from "../../base/deadline.ts";
+import { Failure } from "../../base/failure.ts";
+import { equal } from "../../base/json.ts";
+import { type Consumer, type Reference, referenceKey } from "../../dataflow/input.ts";
+import { waiting } from "../../dataflow/readiness.ts";
+import type { Look, Sighting } from "../../dataflow/resolve.ts";
+import { watchedPaths } from "../../guard/claims/inputs.ts";
+import { MAX_SIGHTED_LENGTH, type Sighted, sightOf, watchedBy } from "../../guard/sighting.ts";
+import { accessTo } from "../ports/cluster-access.ts";
+import type { Ports } from "../ports/ports.ts";
+import type { Fleet } from "../state/fleet.ts";
+import type { ObjectFacts } from "../state/guard-store.ts";
+
+export type Watched = Collection & {
+  readonly id: string;
+  readonly name: string;
+  /** The one that asks. */
+  readonly application: string;
+  readonly paths: readonly string[];
+};
+
+export type Seen = {
+  readonly sighted?: Sighted;
+  /** Why the cluster could not be asked. `sighted` is then the last that was seen. */
+  readonly unreadable?: string;
+  /** The application whose older claim rules. Naming its object in Git must not be a way to read it. */
+  readonly otherOwner?: string;
+};
+
+/** What is known of each object: by a live read where there are credentials, and otherwise from reviews. */
+export type Sightings = (server: string, objects: readonly Watched[], fleet: Fleet) => Promise<Seen[]>;
+
+// Pushes wait for this.
+const READ_MILLISECONDS = 3000;
+// A review precedes its write, so for a moment a live read would undo it. An API server gives webhooks 30 s at most.
+const PROPOSAL_MILLISECONDS = 30_000;
+const READS_AT_ONCE = 16;
+
+export function openSightings({ store, credentials, remote, clock }: Ports): Sightings {
+  const readers = new Map<string, Promise<ClusterReader>>();
+  const silent = new Set<string>();
+  const limit = pLimit(READS_AT_ONCE);
+
+  async function readLive(server: string, credential: string, object: Watched) {
+    const tooSlow = new Failure(
+      "unavailable",
+      `${server} did not answer within ${READ_MILLISECONDS / 1000} s`,
+    );
+    if (silent.has(server)) return tooSlow;
+    const opened = remember(readers, server, async () =>
+      remote.openCluster(await accessTo(server, credential, credentials)),
+    );
+    const deadline = startDeadline(READ_MILLISECONDS);
+    try {
+      return await deadline.race(opened.then((reader) => reader.get(object, object.name)));
+    } catch (error) {
+      if (error instanceof Failure) return error;
+      if (!deadline.signal.aborted) throw error;
+      silent.add(server);
+      return tooSlow;
+    } finally {
+      deadline.cancel();
+    }
+  }
+
+  async function see(
+    server: string,
+    credential: string,
+    object: Watched,
+    facts?: ObjectFacts,
+  ): Promise<Seen> {
+    const { sighted, sightedAt = 0, claims = [] } = facts ?? {};
+    const now = clock.now();
+    const live = await limit(readLive, server, credential, object);
+    if (live instanceof Failure) return { sighted, unreadable: live.message };
+    const read = sightOf(live, [...new Set([...watchedBy(claims), ...object.paths])].sort());
+    const isPending =
+      sighted?.unconfirmed && now - sightedAt < PROPOSAL_MILLISECONDS && !equal(sighted.object, read.object);
+    if (isPending && object.paths.every((path) => sighted.paths.includes(path))) return { sighted };
+    // Kept for when the cluster is away.
+    if (!equal(read, sighted)) await store.noteSighting(object.id, read, now);
+    return { sighted: read };
+  }
+
+  return async (server, objects, { registrations }) => {
+    const facts = await store.readObjects(objects.map(({ id }) => id));
+    const credential = credentialOf(server, registrations);
+    return Promise.all(
+      objects.map((object, index) => {
+        const owner = facts[index]?.claims[0]?.application ?? object.application;
+        if (owner !== object.application) return { otherOwner: owner };
+        return credential
+          ? see(server, credential, object, facts[index])
+          : { sighted: facts[index]?.sighted };
+      }),
+    );
+  };
+}
+
+/** For one consumer, since a sighting may predate some of the paths that are read now. */
+export function lookIn(seen: ReadonlyMap<string, Seen>, consumer: Consumer): Look {
+  const needed = watchedPaths([consumer]);
+  return (reference: Reference): Sighting => {
+    const key = referenceKey(reference);
+    const { sighted, unreadable, otherOwner } = seen.get(key) ?? {};
+    if (otherOwner) return { state: "invalid", reason: `the object belongs to application ${otherOwner}` };
+    const isCovered = needed.get(key)?.every((path) => sighted?.paths.includes(path));
+    if (sighted?.state === "absent") return { state: "absent" };
+    if (!sighted || !isCovered || sighted.state === "doubtful") {
+      if (unreadable) return { state: "unreadable", reason: unreadable };
+      return waiting("no review has shown it yet; any write to it will, if it exists");
+    }
+    if (!sighted.object)
+      return { state: "invalid", reason: `the fields that are read exceed ${MAX_SIGHTED_LENGTH} characters` };
+    return { state: "present", object: sighted.object, ...(sighted.unconfirmed && { unconfirmed: true }) };
+  };
+}

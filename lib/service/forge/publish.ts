@@ -1,0 +1,90 @@
+import { Failure } from "../../base/failure.ts";
+import type { Pull, Reviews, WorkerPorts } from "../ports/forge.ts";
+import type { Lease } from "../ports/lease.ts";
+import { newRunId } from "../runs/runs.ts";
+import type { PullJob, PullResult } from "../state/records.ts";
+import { Superseded } from "../state/store.ts";
+import { commitStatus, putComment } from "./posts.ts";
+import { type Report, withMessage } from "./reports.ts";
+
+export type Posting = {
+  readonly ports: WorkerPorts;
+  readonly job: PullJob;
+  readonly lease: Lease;
+  /** As it was planned. */
+  readonly pull: Pull;
+  /** Whether another attempt is left. */
+  readonly mayRetry: boolean;
+  connect(): Promise<Reviews>;
+};
+
+/** Throws, so that the job stays queued, for an outage or a rate limit. A refusal would only be repeated. */
+export function retryIfPassing(failure: Failure): void {
+  if (
+    failure.kind === "unavailable" &&
+    !/HTTP 4(?!08|29)\d\d/.test(failure.message.replace(/.*rate limit.*/is, ""))
+  )
+    throw new Error("the forge is unavailable", { cause: failure });
+}
+
+/** Gives the Failure's message, if there is one. */
+function failureOf(work: Promise<unknown>, what: string, mayRetry: boolean): Promise<string | undefined> {
+  return work.then(
+    () => undefined,
+    (error) => {
+      if (!(error instanceof Failure)) throw error;
+      if (mayRetry) retryIfPassing(error);
+      return `${what}: ${error.message}`;
+    },
+  );
+}
+
+/** A forge has no conditional write. One that may have landed after a successor's is put right by another plan. */
+async function underLease({ ports, job, lease }: Posting, write: () => Promise<void>): Promise<void> {
+  const { repository, forge, number } = job;
+  await lease.confirm();
+  await write().finally(() =>
+    lease.confirm().catch(async (error) => {
+      if (error instanceof Superseded)
+        await ports.store.queuePull({ run: newRunId(ports), repository, forge, number });
+      throw error;
+    }),
+  );
+}
+
+async function postStatus(posting: Posting, status: NonNullable<Report["status"]>): Promise<void> {
+  const { ports, pull, connect } = posting;
+  const reviews = await connect();
+  // A status belongs to a commit, which may be proposed to several branches.
+  const subject =
+    pull.baseBranch === pull.defaultBranch ? "plan" : (`plan (${pull.baseBranch.slice(0, 100)})` as const);
+  const named = commitStatus(ports.installation, subject, { ...status, branch: pull.headBranch });
+  await underLease(posting, () => reviews.setStatus(pull.head, named));
+}
+
+/** A refusal is not reported: GitLab refuses a repeat, and any other cause shows again with the final status. */
+export async function announce(posting: Posting): Promise<void> {
+  await failureOf(postStatus(posting, { state: "pending", description: "Planning" }), "pending", false);
+}
+
+/** Posts the comment and then the status. One that the forge refuses is named in the result, and the other is still tried. */
+export async function publish(posting: Posting, report: Report): Promise<PullResult | "outdated"> {
+  const { ports, job, pull, connect, mayRetry } = posting;
+  let outdated = false;
+
+  async function comment(): Promise<void> {
+    const reviews = await connect();
+    const now = await reviews.pull(job.number);
+    outdated = now.open && (now.head !== pull.head || now.baseBranch !== pull.baseBranch);
+    const post = { installation: ports.installation, number: job.number, ...report.comment };
+    if (!outdated) await putComment(reviews, post, (write) => underLease(posting, write));
+  }
+
+  const refusals = [
+    await failureOf(comment(), "the comment was not posted", mayRetry),
+    // Even an outdated plan is true of its own commit, which would otherwise stay pending.
+    report.status &&
+      (await failureOf(postStatus(posting, report.status), "the status was not set", mayRetry)),
+  ];
+  return outdated ? "outdated" : withMessage(report.result, ...refusals);
+}

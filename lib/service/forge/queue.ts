@@ -1,0 +1,69 @@
+import { digest } from "../../base/digest.ts";
+import { describeError } from "../ports/describe-error.ts";
+import type { WorkerPorts } from "../ports/forge.ts";
+import { acquireLease, type Lease, secondsUntilFree } from "../ports/lease.ts";
+import { forRun } from "../ports/logging.ts";
+import type { PullJob } from "../state/records.ts";
+import { Superseded } from "../state/store.ts";
+import { reviewPull } from "./review.ts";
+
+const MAX_ATTEMPTS = 3;
+// A status that stays pending would tell reviewers to wait for ever.
+const MAX_ATTEMPTS_TO_TELL = 8;
+const RETRY_SECONDS = 5;
+
+const keyOf = ({ repository, number }: PullJob) => digest([repository.id, number]);
+
+/** Plans the waiting pull requests that no other worker has, until none is left or the clock passes `stopAt`. */
+export async function drainPulls(ports: WorkerPorts, stopAt: number): Promise<void> {
+  const { store, queue, clock } = ports;
+  const postponed = new Map<string, number>();
+  for (;;) {
+    const waiting = (await store.listPulls()).map(keyOf);
+    const key = waiting.find((each) => !postponed.has(each));
+    if (key === undefined) {
+      // For a retry, and in case the holder of a lease has died.
+      if (waiting.length > 0) await queue.wake(Math.min(...postponed.values()));
+      return;
+    }
+    if (clock.now() >= stopAt) return queue.wake(0);
+    const lease = await acquireLease({ clock, store: { ...store, ...store.pullLease(key) } });
+    const retryIn =
+      "busyUntil" in lease
+        ? secondsUntilFree(lease, clock)
+        : await attemptPull(ports, key, lease).finally(lease.release);
+    if (retryIn !== undefined) postponed.set(key, retryIn);
+  }
+}
+
+/** One plan answers every run that waits for this pull request. Gives the seconds to wait, if it must be tried again. */
+async function attemptPull(ports: WorkerPorts, key: string, lease: Lease): Promise<number | undefined> {
+  const { store, clock, log } = ports;
+  // Listed before the forge is read, so that the plan is newer than each of these deliveries.
+  const jobs = (await store.listPulls()).filter((job) => keyOf(job) === key);
+  const newest = jobs.at(-1);
+  if (!newest) return undefined;
+  const { run, attempts } = newest;
+  if (!(await store.countPullAttempt(run, lease.fence))) return undefined;
+  try {
+    const gaveUp = `the plan was interrupted ${attempts} times; the worker's log has the cause`;
+    // Even saying so can be interrupted, and then only the Run does.
+    const result =
+      attempts > MAX_ATTEMPTS_TO_TELL
+        ? { state: "failed" as const, message: gaveUp, entries: [] }
+        : await reviewPull(forRun(ports, run), newest, lease, {
+            gaveUp: attempts >= MAX_ATTEMPTS ? gaveUp : undefined,
+            mayRetry: attempts < MAX_ATTEMPTS - 1,
+          });
+    if (result === "outdated") return undefined;
+    await lease.confirm();
+    for (const job of jobs) await store.finishPull(job.run, result, lease.fence, clock.now());
+    log.info(`plan ${result.state}`, { run, applications: result.entries.length });
+    return undefined;
+  } catch (error) {
+    if (error instanceof Superseded) return RETRY_SECONDS;
+    if (attempts > MAX_ATTEMPTS_TO_TELL) throw error;
+    log.error("plan interrupted", { run, ...describeError(error) });
+    return RETRY_SECONDS * (attempts + 1);
+  }
+}

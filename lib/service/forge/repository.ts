@@ -1,0 +1,40 @@
+import { followedRevisions } from "../../argo/appset/triggers.ts";
+import { compareText } from "../../base/json.ts";
+import { repositoriesNamedBy } from "../../desired/access/hosts.ts";
+import { findRepository, type Repository, sameRepository } from "../../repository/repository-url.ts";
+import type { Fleet } from "../state/fleet.ts";
+
+/**
+ * The repository that a delivery is about, as an application or a Git generator names it. A delivery's own URLs
+ * are never called: they can differ in scheme and port, and only what is registered may be trusted.
+ */
+export function repositoryRead(delivered: readonly string[], fleet: Fleet): Repository | undefined {
+  const ofSets = readByGenerators(fleet).map(({ repository }) => repository);
+  const matching = [...repositoriesNamedBy([...fleet.applications.values()], []), ...ofSets]
+    .filter(({ url }) => delivered.some((each) => sameRepository(each, url)))
+    // With `.git` first, which every server answers to.
+    .sort((a, b) => compareText(b.url, a.url));
+  const exact = new Set(delivered.map((url) => findRepository(url)?.id));
+  return matching.find(({ id }) => exact.has(id)) ?? matching[0];
+}
+
+function readByGenerators({ sets }: Fleet): { repository: Repository; revision: string }[] {
+  return [...sets.values()]
+    .flatMap(({ set }) => followedRevisions(set.spec, { requeued: false }))
+    .flatMap(({ repoURL = "", targetRevision }) => {
+      const repository = findRepository(repoURL);
+      return repository ? { repository, revision: targetRevision || "HEAD" } : [];
+    });
+}
+
+/** Whether a generator reads one of these targetRevisions, or an application has ever been resolved from one. */
+export function isFollowed({ id }: Repository, branches: readonly string[], fleet: Fleet): boolean {
+  const ofSets = readByGenerators(fleet).map(({ repository, revision }) => ({
+    repository: repository.id,
+    revision,
+  }));
+  return [...fleet.pointers.values(), ...ofSets].some(
+    ({ repository, revision }) =>
+      repository === id && branches.includes(revision.replace(/^refs\/heads\//, "")),
+  );
+}

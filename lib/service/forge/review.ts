@@ -1,0 +1,96 @@
+import { repositoriesOf } from "../../argo/installation/installation.ts";
+import { Failure } from "../../base/failure.ts";
+import { coveringSecrets, repositoryCredentials } from "../../desired/access/credentials.ts";
+import { checkHost } from "../../repository/hosts.ts";
+import { openWorld, type World } from "../clusters/context.ts";
+import type { History, Pull, WorkerPorts } from "../ports/forge.ts";
+import type { Lease } from "../ports/lease.ts";
+import { loadFleet } from "../state/fleet.ts";
+import type { PullJob, PullResult } from "../state/records.ts";
+import { pullFromGit } from "./from-git.ts";
+import { keepPlan } from "./plans.ts";
+import { announce, type Posting, publish, retryIfPassing } from "./publish.ts";
+import { planCommits } from "./pull-plan.ts";
+import { FORK_REPORT, failureReport, planReport, type Report, withMessage } from "./reports.ts";
+import { isFollowed } from "./repository.ts";
+
+type Session = {
+  readonly ports: WorkerPorts;
+  readonly job: PullJob;
+  readonly world: World;
+  readonly history: History;
+  /** Gives up with this cause, in place of planning. */
+  readonly gaveUp: string | undefined;
+};
+
+const NO_CREDENTIALS =
+  "nothing was posted, and the base is taken to be the default branch, since no repository Secret has credentials for the forge";
+
+/**
+ * Plans a pull request as it is now, and tells the forge. Nothing becomes current. `outdated` means that it
+ * changed meanwhile, and must be planned again.
+ */
+export async function reviewPull(
+  ports: WorkerPorts,
+  job: PullJob,
+  lease: Lease,
+  { gaveUp, mayRetry }: { gaveUp?: string; mayRetry: boolean },
+): Promise<PullResult | "outdated"> {
+  const { repository, forge, number } = job;
+  const world = await openWorld(ports, await loadFleet(ports.store));
+  const { allowedOrigins } = world;
+  const credentials = repositoryCredentials(repositoriesOf(world.fleet.registrations), ports);
+  // A client lasts for minutes and an App's token for an hour, so each use after a plan opens its own.
+  const connect = async () => {
+    const credential = await credentials.forForge(repository);
+    return credential && ports.openReviews(forge, repository.url, credential);
+  };
+  try {
+    checkHost(repository.url, allowedOrigins);
+    const authorization = await credentials.forGit(repository);
+    const history = ports.openHistory(repository.url, { authorization, allowedOrigins });
+    const session = { ports, job, world, history, gaveUp };
+    const reviews = await connect();
+    if (!reviews) {
+      const result = await pullFromGit(history, forge, number).then(
+        async (pull) => (await assess(session, pull)).result,
+        notPlanned,
+      );
+      return withMessage(result, NO_CREDENTIALS);
+    }
+    const pull = await reviews.pull(number);
+    if (!pull.open) return { state: "done", message: `pull request ${number} is not open`, entries: [] };
+    const posting = { ports, job, lease, pull, mayRetry, connect: async () => (await connect()) ?? reviews };
+    return await publish(posting, await assess(session, pull, posting));
+  } catch (error) {
+    if (mayRetry && error instanceof Failure) retryIfPassing(error);
+    return notPlanned(error);
+  }
+}
+
+async function assess(session: Session, pull: Pull, posting?: Posting): Promise<Report> {
+  const { ports, job, world, history, gaveUp } = session;
+  const { repository, number } = job;
+  const { head, baseBranch, defaultBranch } = pull;
+  const [secret] = coveringSecrets(repositoriesOf(world.fleet.registrations), repository);
+  if (pull.fromFork && !secret?.planForks) return FORK_REPORT;
+  if (gaveUp) return failureReport(head, gaveUp);
+  if (posting) await announce(posting);
+  try {
+    const reviews = await posting?.connect();
+    const base = await (reviews?.mergeBase?.(pull) ?? history.mergeBase(baseBranch, head));
+    const branches = baseBranch === defaultBranch ? [baseBranch, "HEAD"] : [baseBranch];
+    const plan = await planCommits(ports, world, { repository, branches, base, head });
+    const reference = await keepPlan(ports, plan, { repository: repository.url, pullRequest: number });
+    return planReport(ports, plan, reference, { followed: isFollowed(repository, branches, world.fleet) });
+  } catch (error) {
+    if (!(error instanceof Failure)) throw error;
+    if (posting?.mayRetry) retryIfPassing(error);
+    return failureReport(head, error.message);
+  }
+}
+
+function notPlanned(error: unknown): PullResult {
+  if (!(error instanceof Failure)) throw error;
+  return { state: "failed", message: `the pull request could not be read: ${error.message}`, entries: [] };
+}

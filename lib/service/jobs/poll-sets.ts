@@ -1,0 +1,56 @@
+import { targetOf } from "../../argo/application/revision.ts";
+import { followedRevisions, requeueSeconds } from "../../argo/appset/triggers.ts";
+import { Failure } from "../../base/failure.ts";
+import { changesNothing, planSets, setKeyOf } from "../../desired/sets.ts";
+import type { World } from "../clusters/context.ts";
+import type { Ports } from "../ports/ports.ts";
+import { setIdOf } from "../state/fleet.ts";
+import type { SetRecord } from "../state/records.ts";
+import { writeAll } from "../state/write-all.ts";
+
+const SECONDS_AFTER_AN_ERROR = 180;
+// Ticks are not exactly a minute apart, and one that comes a moment early would cost a whole minute.
+const TICK_JITTER_MILLISECONDS = 5000;
+
+/** The sets that need a run. Generators that are due run here first, without the lease, since most find nothing new. */
+export async function unsettledSets(ports: Ports, world: World): Promise<string[]> {
+  const { store, clock } = ports;
+  const records = [...world.fleet.sets.values()];
+  if (records.length === 0) return [];
+  const now = clock.now();
+  const requeuedAt = new Map((await store.listRequeues()).map(({ set, at }) => [set, at]));
+
+  const isUnfinished = (record: SetRecord) =>
+    !!record.intent || !!record.removal || record.expanded?.key !== setKeyOf(record, world);
+  const isDue = (record: SetRecord) => {
+    const seconds = record.problem ? SECONDS_AFTER_AN_ERROR : requeueSeconds(record.set.spec);
+    const last = Math.max(requeuedAt.get(setIdOf(record)) ?? 0, record.expanded?.at ?? 0);
+    return seconds > 0 && now + TICK_JITTER_MILLISECONDS >= last + seconds * 1000;
+  };
+  const finished = records.filter((record) => !isUnfinished(record));
+  const moved = await Promise.all(finished.map((record) => followsMovedRef(record, world)));
+
+  const plans = await planSets(
+    finished.filter((record, index) => isDue(record) || moved[index]),
+    world,
+    ports,
+  );
+  await writeAll(plans.filter(changesNothing), ({ record }) => store.noteRequeue(setIdOf(record), now));
+  const changing = plans.filter((plan) => !changesNothing(plan)).map(({ record }) => record);
+  return [...records.filter(isUnfinished), ...changing].map(setIdOf);
+}
+
+/** The run that follows a branch for the applications should also find the directories that came and went on it. */
+async function followsMovedRef({ set }: SetRecord, { repositories, fleet }: World): Promise<boolean> {
+  for (const source of followedRevisions(set.spec)) {
+    try {
+      const target = targetOf(source);
+      const known = fleet.pointers.get(target.id)?.commit;
+      if (known && known !== (await repositories.resolve(target))) return true;
+    } catch (error) {
+      // The generator reports it when it is due.
+      if (!(error instanceof Failure)) throw error;
+    }
+  }
+  return false;
+}

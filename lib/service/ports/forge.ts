@@ -1,0 +1,59 @@
+import type { ForgeKind } from "../../argo/appset/generators/remote-inputs.ts";
+import type { ForgeCredential, GitAccess } from "../../desired/access/ports.ts";
+import type { Plan } from "../../plan/model/plan.ts";
+import type { SyncPorts } from "./cluster-writer.ts";
+
+export type Pull = {
+  readonly open: boolean;
+  readonly head: string;
+  readonly headBranch?: string;
+  readonly baseBranch: string;
+  readonly defaultBranch: string;
+  /** Its commits may come from somebody who cannot push to the repository. */
+  readonly fromFork: boolean;
+};
+
+export type Comment = { readonly id: number; readonly body: string };
+
+export type CommitStatus = {
+  readonly context: string;
+  readonly state: "pending" | "success" | "failure";
+  readonly description: string;
+  readonly url?: string;
+  readonly branch?: string;
+};
+
+/** One repository's pull requests and statuses. Every method throws a Failure that names the URL. */
+export type Reviews = {
+  pull(number: number): Promise<Pull>;
+  /** Absent if the forge cannot be relied on for it. */
+  mergeBase?(pull: Pull): Promise<string>;
+  /** Those that were written with this credential's account, oldest first. */
+  ownComments(number: number): Promise<Comment[]>;
+  addComment(number: number, body: string): Promise<void>;
+  editComment(number: number, comment: Comment): Promise<void>;
+  setStatus(commit: string, status: CommitStatus): Promise<void>;
+};
+
+/** What Git alone can tell of a pull request. */
+export type History = {
+  /** Every branch, and `ref` if it exists. */
+  refs(ref: string): Promise<{ tips: ReadonlyMap<string, string>; defaultBranch?: string }>;
+  mergeBase(branch: string, commit: string): Promise<string>;
+};
+
+export type LinkPorts = { linkKey(): Promise<string> };
+
+export type WorkerPorts = SyncPorts &
+  LinkPorts & {
+    readonly installation: string;
+    readonly count: (metric: "RunDone" | "RunAbandoned" | "RunInterrupted", about: { run: string }) => void;
+    /** Where people reach this service, without a final slash. */
+    readonly publicUrl: string;
+    readonly openReviews: (forge: ForgeKind, repositoryUrl: string, credential: ForgeCredential) => Reviews;
+    readonly openHistory: (repositoryUrl: string, access: GitAccess) => History;
+    readonly views: {
+      planMarkdown(plan: Plan, options: { limit: number; link: string }): string;
+      planHeadline(plan: Plan): string;
+    };
+  };

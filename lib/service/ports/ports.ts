@@ -1,0 +1,50 @@
+import type { RemoteInputs } from "../../argo/appset/generators/remote-inputs.ts";
+import type { Credential } from "../../argo/installation/registrations.ts";
+import type { DigestKey } from "../../base/digest.ts";
+import type { Jq } from "../../base/jq.ts";
+import type { Git, RegistryAccess } from "../../desired/access/ports.ts";
+import type { Registries, Renderers } from "../../render/renderer/job.ts";
+import type { Store } from "../state/store.ts";
+
+/** A message only wakes a worker: the work itself is in the store. */
+export type Queue = {
+  /** `application` is one whose inputs may have changed, so that it need not wait for the schedule. */
+  wake(delaySeconds: number, application?: string): Promise<void>;
+};
+
+export type Credentials = {
+  put(name: string, credential: Credential): Promise<void>;
+  get(name: string): Promise<Credential | undefined>;
+  /** For good. One that is not there is no error. */
+  remove(name: string): Promise<void>;
+};
+
+export type ReachPorts = Pick<Ports, "git" | "openRegistries" | "githubAppToken"> & CredentialReader;
+
+export type CredentialReader = { readonly credentials: Pick<Credentials, "get"> };
+
+export type Clock = { now(): number; sleep(milliseconds: number): Promise<void> };
+
+export type Log = Record<
+  "info" | "warn" | "error",
+  (message: string, fields?: Record<string, unknown>) => void
+>;
+
+export type Ports = {
+  readonly store: Store;
+  readonly queue: Queue;
+  readonly git: Git;
+  readonly remote: RemoteInputs;
+  readonly renderers: Renderers;
+  readonly jq: Jq;
+  readonly openRegistries: (access: RegistryAccess) => Registries;
+  /** An installation token, from the keys of a repository Secret. */
+  readonly githubAppToken: (data: Credential["data"], repositoryUrl: string) => Promise<string>;
+  readonly credentials: Credentials;
+  readonly digestKey: () => Promise<DigestKey>;
+  readonly randomBytes: (count: number) => Uint8Array;
+  readonly clock: Clock;
+  readonly log: Log;
+  /** How many applications another worker is given at a time. */
+  readonly batchSize?: number;
+};

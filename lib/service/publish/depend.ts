@@ -1,0 +1,106 @@
+import { isHook } from "../../argo/application/hooks.ts";
+import { SYNC_ANNOTATION } from "../../argo/installation/clusters.ts";
+import { digest } from "../../base/digest.ts";
+import { Failure } from "../../base/failure.ts";
+import { objectKey, referenceKey, referenceTo } from "../../dataflow/input.ts";
+import { edgeOf, resolveInputs, type Unsatisfied } from "../../dataflow/resolve.ts";
+import type { RenderedObject } from "../../desired/objects/combine.ts";
+import { withInputs } from "../../guard/claims/consumer.ts";
+import { storableInputs } from "../../guard/claims/inputs.ts";
+import type { OwnedObject, PlacedClaim } from "../../guard/claims/own.ts";
+import type { Catalog } from "../../kube/catalog.ts";
+import { describeManifest, describeObject } from "../../kube/manifest.ts";
+import { isSecret } from "../../secrets/secret.ts";
+import type { World } from "../clusters/context.ts";
+import type { Seen } from "../clusters/sightings.ts";
+import { lookIn } from "../clusters/sightings.ts";
+import type { DependencyState } from "../state/records.ts";
+
+/** An application's objects, with what Git alone says of them. */
+type Owned = {
+  readonly server: string;
+  readonly owned: readonly OwnedObject[];
+  readonly claims: readonly PlacedClaim[];
+  readonly kindOf: Catalog;
+};
+
+export type Depended = { readonly claims: readonly PlacedClaim[]; readonly dependency?: DependencyState };
+
+/** Reviews show neither a Secret's values, which would have to be stored, nor hooks, which nobody claims. */
+export function refuseWithoutSync(objects: readonly RenderedObject[]): void {
+  const hooks = new Set(objects.filter(({ manifest }) => isHook(manifest)).map(objectKey));
+  for (const { manifest, file, inputs = [] } of objects) {
+    for (const { output, from, secret, gates } of inputs) {
+      const cause =
+        ((secret || (gates && isSecret(manifest))) &&
+          "involves a Secret, whose values driftgate does not store") ||
+        ((isHook(manifest) || !manifest.metadata.name || hooks.has(referenceKey(from))) &&
+          "involves a hook or an object without a name");
+      if (cause) {
+        const input = `${describeManifest(manifest)}: the input ${output}, from ${describeObject(from)},`;
+        throw new Failure(
+          "unsupported",
+          `${file}: ${input} ${cause}. That needs ${SYNC_ANNOTATION}: "true" on the cluster`,
+        );
+      }
+    }
+  }
+}
+
+/** Resolves every input against what is known of the cluster now, and puts the result into its consumer's claim. */
+export async function depend({ server, owned, claims, kindOf }: Owned, world: World): Promise<Depended> {
+  const consumers = owned.filter(({ inputs }) => inputs);
+  if (consumers.length === 0) return { claims };
+  const watched = owned.flatMap(({ id, manifest, claim: { application, watched: paths } }) => {
+    const reference = referenceTo(manifest);
+    return paths ? { ...reference, id, application, paths, plural: kindOf(manifest).plural } : [];
+  });
+  const sights = await world.sightings(server, watched, world.fleet);
+  const seen = new Map(watched.map((object, index) => [referenceKey(object), sights[index] ?? {}]));
+  const ownedKeys = new Set(owned.map(objectKey));
+
+  const resolved = consumers.map((object) => {
+    // A hook's outputs are known to the sync that ran it.
+    const inputs = storableInputs(object).filter(({ from }) => ownedKeys.has(referenceKey(from)));
+    const consumer = { manifest: object.manifest, inputs };
+    const resolution = resolveInputs(consumer, lookIn(seen, consumer));
+    const { claim, unsatisfied } = withInputs(object, resolution, kindOf(object.manifest), world.digestKey);
+    const unconfirmed = resolution.readings.flatMap((reading) =>
+      "unconfirmed" in reading ? edgeOf(object.manifest, reading.input) : [],
+    );
+    const unmet = resolution.readings.filter(({ obstacle }) => obstacle);
+    const withOutage = (entry: Unsatisfied, index: number) => {
+      const reading = unmet[index];
+      const subject = reading && ("isGate" in reading ? referenceTo(object.manifest) : reading.input.from);
+      return duringOutage(entry, subject && seen.get(referenceKey(subject)));
+    };
+    return { id: object.id, claim, unconfirmed, unsatisfied: unsatisfied.map(withOutage) };
+  });
+
+  const byId = new Map(resolved.map(({ id, claim }) => [id, claim]));
+  return {
+    claims: claims.map(({ id, claim }) => ({ id, claim: byId.get(id) ?? claim })),
+    dependency: {
+      claims: Object.fromEntries(resolved.map(({ id, claim }) => [id, digest(claim)])),
+      unsatisfied: resolved.flatMap(({ unsatisfied }) => unsatisfied),
+      unconfirmed: resolved.flatMap(({ unconfirmed }) => unconfirmed),
+    },
+  };
+}
+
+/** What was ready before an outage stays so. What was not is no longer known to be waiting. */
+function duringOutage(entry: Unsatisfied, seen: Seen | undefined): Unsatisfied {
+  if (!seen?.unreadable || entry.state !== "waiting") return entry;
+  return {
+    ...entry,
+    state: "unreadable",
+    reason: `${entry.reason}, when last seen; now: ${seen.unreadable}`,
+  };
+}
+
+/** The consumers whose claims differ between two states. */
+export function changedConsumers(before: DependencyState | undefined, after: DependencyState | undefined) {
+  return Object.entries(after?.claims ?? {}).flatMap(([id, claim]) =>
+    before?.claims[id] === claim ? [] : id,
+  );
+}

@@ -1,0 +1,66 @@
+import type { PlacedClaim } from "../../guard/claims/own.ts";
+import type { World } from "../clusters/context.ts";
+import type { Lease } from "../ports/lease.ts";
+import type { Ports } from "../ports/ports.ts";
+import { idOf, isLive } from "../state/fleet.ts";
+import type { ApplicationRecord, Pointer, RunEntry } from "../state/records.ts";
+import { writeAll } from "../state/write-all.ts";
+import type { TimeBudget } from "./time-budget.ts";
+
+/** What reconciling one application needs, in the lease's holder or in a worker that helps it. */
+export type TaskContext = {
+  readonly ports: Ports;
+  readonly run: string;
+  readonly lease: Pick<Lease, "fence" | "confirm">;
+  /** A run has a round for each level of applications that render others. */
+  readonly round: number;
+  readonly world: World;
+};
+
+export type RunContext = TaskContext & { readonly budget: TimeBudget };
+
+type Publication = {
+  readonly before: ApplicationRecord;
+  readonly after: ApplicationRecord;
+  /** The objects whose claims must be written. Those that are not among `claims` are released. */
+  readonly touched: readonly string[];
+  readonly claims: readonly PlacedClaim[];
+};
+
+export const MAX_ROUNDS = 100;
+export const APPLICATIONS_AT_ONCE = 16;
+
+/**
+ * The intended keys, then the claims, then the application. Wherever this stops, a successor either finds
+ * the list and rewrites every key under its higher fence, or began before it, and then nothing follows it.
+ */
+export async function publish(
+  { before, after, touched, claims }: Publication,
+  { ports, lease }: TaskContext,
+): Promise<void> {
+  const { store, clock } = ports;
+  await store.putApplication({ ...before, intent: touched }, lease.fence);
+  await lease.confirm();
+
+  const byId = new Map(claims.map(({ id, claim }) => [id, claim]));
+  const guard = after.published?.guard;
+  await writeAll(touched, (id) => {
+    const claim = byId.get(id);
+    return claim
+      ? store.putClaim(id, { ...claim, ...(guard && { guard }) }, lease.fence)
+      : store.releaseClaim(id, idOf(after), lease.fence, clock.now());
+  });
+  await (isLive(after)
+    ? store.putApplication(after, lease.fence)
+    : store.buryApplication(after, lease.fence, clock.now()));
+}
+
+export type Pending = { readonly applications: readonly string[]; readonly sets: readonly string[] };
+
+/** What a run has done so far, by id. Each round adds to it. */
+export type Progress = {
+  readonly resumed: boolean;
+  readonly applications: Map<string, RunEntry>;
+  readonly sets: Map<string, RunEntry>;
+  readonly moves: Map<string, Pointer>;
+};

@@ -1,0 +1,38 @@
+import type { Clock } from "../ports/ports.ts";
+import type { Reconciled } from "../state/batch-store.ts";
+import type { ApplicationRecord } from "../state/records.ts";
+
+/** The invocation's time is up. The run stays queued, and its next attempt passes over what this one published. */
+export class OutOfTime extends Error {
+  override readonly name = "OutOfTime";
+}
+
+/** The part of a run that fits into one invocation. */
+export type TimeBudget = {
+  /** Whether no earlier attempt has published it. If a branch has moved since, those are done again, but last. */
+  isFresh(record: ApplicationRecord): boolean;
+  note(before: ApplicationRecord, after: Reconciled): Reconciled;
+  /** Throws OutOfTime, but only once something is published, or the next attempt would get no further. */
+  stopIfOver(): void;
+  /** Whether it published a fresh application. A run has only so many, so such attempts need not be counted. */
+  readonly hasProgress: boolean;
+};
+
+export function startTimeBudget(run: string, clock: Clock, stopAt: number): TimeBudget {
+  let [hasPublished, hasProgress] = [false, false];
+  const isFresh = ({ lastChange }: ApplicationRecord) => lastChange?.run !== run;
+  return {
+    isFresh,
+    note(before, after) {
+      hasPublished ||= before.checked?.fence !== after.record.checked?.fence;
+      hasProgress ||= isFresh(before) && !isFresh(after.record);
+      return after;
+    },
+    stopIfOver() {
+      if (hasPublished && clock.now() >= stopAt) throw new OutOfTime("the run goes on in another invocation");
+    },
+    get hasProgress() {
+      return hasProgress;
+    },
+  };
+}

@@ -1,0 +1,134 @@
+import pLimit from "p-limit";
+import { clusterNameOf } from "../../../argo/installation/clusters.ts";
+import { clustersOf, credentialOf, syncedServers } from "../../../argo/installation/installation.ts";
+import { shellWord } from "../../../base/printable.ts";
+import { clusterId, normaliseServer } from "../../../kube/identity.ts";
+import type { Ports } from "../../ports/ports.ts";
+import { queuedAt } from "../../runs/runs.ts";
+import type { LastImport } from "../../state/activity.ts";
+import { type Fleet, loadFleet, serverOf } from "../../state/fleet.ts";
+import { ago, type Check, someOf } from "./check.ts";
+import { checkDeliveries } from "./deliveries.ts";
+import { checkProblems } from "./problems.ts";
+
+type CheckupPorts = Pick<Ports, "store" | "clock" | "credentials">;
+
+/** `now` is the service's, in ms. */
+export type Checkup = {
+  readonly checks: readonly Check[];
+  readonly lastImport?: LastImport;
+  readonly now: number;
+};
+
+// Longer than one invocation of the worker.
+const STUCK_MILLISECONDS = 20 * 60_000;
+const READS_AT_ONCE = 16;
+
+/** What the service can tell of its own health. It writes nothing, and calls nothing but AWS. */
+export async function checkup(ports: CheckupPorts): Promise<Checkup> {
+  const { store, clock } = ports;
+  const [fleet, oldestRun, deliveries, lastImport] = await Promise.all([
+    loadFleet(store),
+    store.oldestQueuedRunId(),
+    store.listDeliveries(),
+    store.getLastImport(),
+  ]);
+  const now = clock.now();
+  const [secrets, access, connections] = await Promise.all([
+    checkStoredCredentials(fleet, ports),
+    checkClusterAccess(fleet, ports),
+    checkConnections(fleet, ports),
+  ]);
+  const checks = [
+    checkQueue(oldestRun === undefined ? 0 : now - queuedAt(oldestRun)),
+    ...secrets,
+    ...access,
+    ...checkProblems(fleet),
+    ...checkDeliveries(fleet, deliveries, now),
+    ...connections,
+  ];
+  return { checks, lastImport, now };
+}
+
+function checkQueue(waited: number): Check {
+  if (waited < STUCK_MILLISECONDS) return { area: "service", state: "ok", message: "no run is stuck" };
+  const message = `a run that was queued ${ago(waited)} has not ended`;
+  return {
+    area: "service",
+    state: "failed",
+    message,
+    mend: "read the worker's log, and see that its schedule is enabled",
+  };
+}
+
+async function checkStoredCredentials(
+  { registrations }: Fleet,
+  { credentials }: CheckupPorts,
+): Promise<Check[]> {
+  const secrets = registrations.flatMap((entry) =>
+    "credential" in entry && entry.credential ? { name: entry.name, credential: entry.credential } : [],
+  );
+  const found = await pLimit(READS_AT_ONCE).map(secrets, ({ credential }) => credentials.get(credential));
+  const lost = secrets.filter((_, index) => !found[index]).map(({ name }) => name);
+  if (lost.length > 0) {
+    const message = `the secret store no longer has those of ${someOf(lost)}`;
+    return [{ area: "credentials", state: "failed", message, mend: "register these Secrets again" }];
+  }
+  const message = `the secret store has those of ${someOf(secrets.map(({ name }) => name))}`;
+  return secrets.length > 0 ? [{ area: "credentials", state: "ok", message }] : [];
+}
+
+async function checkClusterAccess({ registrations }: Fleet, { store }: CheckupPorts): Promise<Check[]> {
+  const servers = new Set(clustersOf(registrations).map(({ server }) => normaliseServer(server)));
+  const lacking = [...syncedServers(registrations)].filter((server) => !credentialOf(server, registrations));
+  const unread = (await store.listCapabilities())
+    .filter(({ server, read }) => !read && servers.has(server) && credentialOf(server, registrations))
+    .map(({ server }) => server);
+  const checks: Check[] = [];
+  if (lacking.length > 0) {
+    const message = `sync is on for ${someOf(lacking)}, without credentials`;
+    checks.push({
+      area: "credentials",
+      state: "failed",
+      message,
+      mend: "register the cluster's Secret with its config",
+    });
+  }
+  if (unread.length > 0) {
+    const message = `the worker could never read ${someOf(unread)}, so Helm assumes its version`;
+    checks.push({
+      area: "credentials",
+      state: "warning",
+      message,
+      mend: "correct the Secret's config, or let the worker reach the cluster",
+    });
+  }
+  return checks;
+}
+
+async function checkConnections(fleet: Fleet, { store }: CheckupPorts): Promise<Check[]> {
+  const clusters = clustersOf(fleet.registrations);
+  const servers = new Set(
+    [...fleet.applications.values()].flatMap((record) => serverOf(record, fleet) ?? []),
+  );
+  const found = await pLimit(READS_AT_ONCE).map(servers, async (server) => ({
+    name: clusterNameOf(server, clusters),
+    hasToken: (await store.readAccess(clusterId(server))).tokens.size > 0,
+  }));
+  const named = (hasToken: boolean) =>
+    found.filter((each) => each.hasToken === hasToken).map(({ name }) => name);
+  const [connected, unguarded] = [named(true), named(false)];
+  const checks: Check[] = [];
+  if (unguarded[0] !== undefined) {
+    const mend = `run driftgate connect ${shellWord(unguarded[0])} | kubectl --context ITS_CONTEXT apply -f -`;
+    checks.push({
+      area: "clusters",
+      state: "warning",
+      message: `not connected to the guard: ${someOf(unguarded)}`,
+      mend,
+    });
+  }
+  if (connected.length > 0)
+    checks.push({ area: "clusters", state: "ok", message: `a token was minted for ${someOf(connected)}` });
+  return checks;
+}

@@ -1,0 +1,212 @@
+import { excerpt } from "../../apply/fields/leaf.ts";
+import type { ClusterSettings, GuardMode } from "../../argo/application/guard-settings.ts";
+import { settingsOf } from "../../argo/installation/clusters.ts";
+import { clustersOf } from "../../argo/installation/installation.ts";
+import type { Registration } from "../../argo/installation/registrations.ts";
+import { remember } from "../../base/concurrency.ts";
+import { compareText } from "../../base/json.ts";
+import { covers, isActive, type Pause } from "../../guard/pause.ts";
+import { clusterId } from "../../kube/identity.ts";
+import { describeObject } from "../../kube/manifest.ts";
+import { type PauseView, viewOf } from "../access/pauses.ts";
+import type { Ports } from "../ports/ports.ts";
+import type { StoredApplication } from "../state/application-status.ts";
+import { readApplication } from "../state/application-status.ts";
+import { currentCommits, idOf, loadFleet, type Pointers, serverOf } from "../state/fleet.ts";
+import type { CountedIncident } from "../state/guard-store.ts";
+import { type StandingDrift, sharedWarnings, standingDrift } from "../state/object-status.ts";
+import type { ApplicationRecord } from "../state/records.ts";
+import { withSyncSummaries } from "./sync-summary.ts";
+
+type OverviewPorts = Pick<Ports, "store" | "clock">;
+
+export type ApplicationSummary = {
+  readonly name: string;
+  readonly cluster?: string;
+  readonly revisions: readonly string[];
+  readonly sync: "Synced" | "OutOfSync" | "Unknown";
+  /** What its sync is waiting for. */
+  readonly syncing?: string;
+  /** The first object that its last sync found degraded, and why. */
+  readonly degraded?: string;
+  readonly guard: GuardMode | "paused";
+  readonly problem?: string;
+};
+
+/** Somebody whose writes drew warnings. Trust them or stop them before enforcing. */
+export type WouldDeny = {
+  readonly user: string;
+  readonly count: number;
+  readonly last: string;
+  readonly applications: readonly string[];
+};
+
+/** What `driftgate status` shows. Only one application's has `drift` and `warnings`. */
+export type Overview = {
+  readonly applications: readonly ApplicationSummary[];
+  readonly nextOffset?: number;
+  readonly pauses: readonly PauseView[];
+  readonly drift?: readonly (StandingDrift & { readonly object: string })[];
+  readonly warnings?: readonly string[];
+  /** Newest first. */
+  readonly incidents: readonly CountedIncident[];
+  readonly moreIncidents: number;
+  readonly wouldDeny: readonly WouldDeny[];
+};
+
+// Lambda returns 6 MB at most.
+const PAGE_APPLICATIONS = 2000;
+const MAX_LISTED = 200;
+
+/** The fleet, and what makes a row of each application. A row lacks what only its sync has seen. */
+export async function surveyFleet({ store, clock }: OverviewPorts) {
+  const [fleet, pauses, drifted] = await Promise.all([
+    loadFleet(store),
+    activePauses({ store, clock }),
+    store.listDrifted().then(store.readObjects),
+  ]);
+  const outOfSync = new Set(
+    drifted.filter((facts) => standingDrift(facts).length > 0).map(({ claims }) => claims[0]?.application),
+  );
+  const placeOf = placesIn(fleet.registrations);
+  return {
+    fleet,
+    pauses: pauses.map(viewOf),
+    serverOf: (record: ApplicationRecord) => placeOf(record)?.server,
+    summaryOf: (record: ApplicationRecord) =>
+      summarise(
+        record,
+        { place: placeOf(record), pointers: fleet.pointers, pauses },
+        outOfSync.has(idOf(record)),
+      ),
+  };
+}
+
+export async function fleetOverview({ store, clock }: OverviewPorts, offset = 0): Promise<Overview> {
+  const [{ fleet, pauses, summaryOf }, incidents] = await Promise.all([
+    surveyFleet({ store, clock }),
+    offset === 0 ? store.listIncidents(clock.now()) : [],
+  ]);
+  const records = [...fleet.applications.values()];
+  const withSync = withSyncSummaries(store, fleet.registrations);
+  const end = offset + PAGE_APPLICATIONS;
+  return {
+    applications: await Promise.all(
+      records.slice(offset, end).map((record) => withSync(record, summaryOf(record))),
+    ),
+    ...(end < records.length && { nextOffset: end }),
+    pauses,
+    ...digestIncidents(incidents),
+  };
+}
+
+export async function applicationOverview(ports: OverviewPorts, id: string): Promise<Overview | undefined> {
+  const state = await readApplication(ports.store, id);
+  if (!state) return undefined;
+  const { revision, standing } = state;
+  const [{ summary, pauses }, { drift, ...incidents }] = await Promise.all([
+    summariseApplication(ports, state),
+    guardRecordOf(ports, state),
+  ]);
+  return {
+    applications: [summary],
+    pauses,
+    drift: drift
+      .slice(0, MAX_LISTED)
+      .map(({ object, ...rest }) => ({ object: describeObject(object), ...rest })),
+    warnings: [...(revision?.warnings ?? []), ...sharedWarnings(standing)].map(({ message }) => message),
+    ...incidents,
+  };
+}
+
+/** One application's row, with the whole of its problem, and the pauses that cover it. */
+export async function summariseApplication(
+  ports: OverviewPorts,
+  { record, pointers, standing }: StoredApplication,
+): Promise<{ summary: ApplicationSummary; pauses: PauseView[] }> {
+  const [registrations, pauses] = await Promise.all([ports.store.listRegistrations(), activePauses(ports)]);
+  const around = { place: placesIn(registrations)(record), pointers, pauses };
+  const hasDrift = standing.some(({ drift }) => drift.length > 0);
+  const summary = { ...summarise(record, around, hasDrift), problem: record.problem?.message };
+  return {
+    summary: await withSyncSummaries(ports.store, registrations)(record, summary),
+    pauses: pausesOver(record, around).map(viewOf),
+  };
+}
+
+/** What the guard has seen of one application. */
+export async function guardRecordOf(
+  { store, clock }: OverviewPorts,
+  { record, standing }: StoredApplication,
+) {
+  return {
+    drift: standing.flatMap(({ object, drift }) => drift.map((each) => ({ object, ...each }))),
+    ...digestIncidents(await store.listIncidents(clock.now(), idOf(record))),
+  };
+}
+
+export type GuardRecord = Awaited<ReturnType<typeof guardRecordOf>>;
+
+async function activePauses({ store, clock }: OverviewPorts): Promise<Pause[]> {
+  return (await store.listPauses()).map(({ pause }) => pause).filter((pause) => isActive(pause, clock.now()));
+}
+
+type Place = ClusterSettings & { readonly id: string };
+
+type Surroundings = {
+  readonly place: Place | undefined;
+  readonly pointers: Pointers;
+  readonly pauses: readonly Pause[];
+};
+
+/** Finding a cluster goes through all of them, so it is done once for each, and not for each application. */
+function placesIn(registrations: readonly Registration[]): (record: ApplicationRecord) => Place | undefined {
+  const clusters = clustersOf(registrations);
+  const known = new Map<string, { place?: Place }>();
+  return (record) => {
+    const { name, server: url } = record.application.spec.destination ?? {};
+    return remember(known, JSON.stringify([name, url]), () => {
+      const server = serverOf(record, { registrations });
+      return server === undefined
+        ? {}
+        : { place: { ...settingsOf(server, clusters), id: clusterId(server) } };
+    }).place;
+  };
+}
+
+function pausesOver(record: ApplicationRecord, { place, pauses }: Surroundings): Pause[] {
+  const owner = { application: idOf(record), cluster: place?.id ?? "" };
+  return pauses.filter((pause) => covers(pause, owner));
+}
+
+function summarise(record: ApplicationRecord, around: Surroundings, hasDrift: boolean): ApplicationSummary {
+  const mode = record.published?.guard ?? around.place?.guard ?? "warn";
+  return {
+    name: idOf(record),
+    cluster: around.place?.names[0],
+    revisions: currentCommits(record, around.pointers) ?? [],
+    sync: hasDrift ? "OutOfSync" : "Unknown",
+    guard: pausesOver(record, around).length > 0 ? "paused" : mode,
+    problem: record.problem && excerpt(record.problem.message),
+  };
+}
+
+function digestIncidents(
+  all: readonly CountedIncident[],
+): Pick<Overview, "incidents" | "moreIncidents" | "wouldDeny"> {
+  const incidents = all.toSorted((a, b) => compareText(b.last, a.last));
+  const users = new Map<string, { count: number; last: string; applications: Set<string> }>();
+  for (const { user, count, last, application } of incidents.filter(({ outcome }) => outcome === "warned")) {
+    const tally = remember(users, user, () => ({ count: 0, last, applications: new Set<string>() }));
+    tally.count += count;
+    if (tally.applications.size < MAX_LISTED) tally.applications.add(application);
+  }
+  return {
+    incidents: incidents.slice(0, MAX_LISTED),
+    moreIncidents: Math.max(incidents.length - MAX_LISTED, 0),
+    wouldDeny: [...users]
+      .map(([user, { applications, ...tally }]) => ({ user, ...tally, applications: [...applications] }))
+      .sort((a, b) => b.count - a.count)
+      .slice(0, MAX_LISTED),
+  };
+}

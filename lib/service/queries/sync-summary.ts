@@ -1,0 +1,47 @@
+import pLimit from "p-limit";
+import { excerpt } from "../../apply/fields/leaf.ts";
+import { syncedServers } from "../../argo/installation/installation.ts";
+import type { Registration } from "../../argo/installation/registrations.ts";
+import type { Survey } from "../../sync/record.ts";
+import { syncStatusOf } from "../../sync/status.ts";
+import { idOf, serverOf } from "../state/fleet.ts";
+import type { ApplicationRecord } from "../state/records.ts";
+import type { SyncStore } from "../state/sync-store.ts";
+import type { ApplicationSummary } from "./overview.ts";
+
+const READS_AT_ONCE = 16;
+
+/** Puts into a row of `driftgate status` what the application's last sync pass saw, where driftgate syncs. */
+export function withSyncSummaries(store: SyncStore, registrations: readonly Registration[]) {
+  const servers = syncedServers(registrations);
+  const limit = pLimit(READS_AT_ONCE);
+  return async (record: ApplicationRecord, summary: ApplicationSummary): Promise<ApplicationSummary> => {
+    const isSynced =
+      servers.size > 0 && !record.problem && servers.has(serverOf(record, { registrations }) ?? "");
+    const {
+      survey,
+      operation,
+      conditions = [],
+    } = (isSynced && (await limit(store.getSync, idOf(record)))) || {};
+    if (!survey || survey.revision !== record.published?.number) return summary;
+    const hasFailed = operation?.phase === "Failed" && operation.revision === survey.revision;
+    const error = conditions.find(({ type }) => type.endsWith("Error")) ?? (hasFailed && operation);
+    const degraded = describeDegraded(survey);
+    return {
+      ...summary,
+      sync: syncStatusOf(survey),
+      ...(error && { problem: excerpt(error.message) }),
+      ...(degraded && { degraded: excerpt(degraded) }),
+      ...(operation?.phase === "Running" && { syncing: excerpt(operation.message) }),
+    };
+  };
+}
+
+function describeDegraded({ objects }: Survey): string | undefined {
+  for (const [key, { health }] of Object.entries(objects)) {
+    // A key is the object's group, a space, and its description.
+    if (health?.status === "Degraded")
+      return [key.slice(key.indexOf(" ") + 1), health.message].filter(Boolean).join(": ");
+  }
+  return undefined;
+}

@@ -1,0 +1,53 @@
+import { compareText, own } from "../../../base/json.ts";
+import { referenceKey } from "../../../dataflow/input.ts";
+import { describeObject } from "../../../kube/manifest.ts";
+import type { Survey, ObjectSyncState as Surveyed } from "../../../sync/record.ts";
+import type { PauseView } from "../../access/pauses.ts";
+import type { Ports } from "../../ports/ports.ts";
+import type { StoredApplication } from "../../state/application-status.ts";
+import { readApplication } from "../../state/application-status.ts";
+import type { ObjectStatus } from "../../state/object-status.ts";
+import { type ApplicationSummary, summariseApplication } from "../overview.ts";
+import { type Page, pageOf } from "./paging.ts";
+import { searchFor } from "./search.ts";
+
+type ReadPorts = Pick<Ports, "store" | "clock">;
+
+/** What every page of one application starts from. */
+export type Inspected = StoredApplication & {
+  readonly summary: ApplicationSummary;
+  readonly pauses: readonly PauseView[];
+};
+
+export type ObjectRow = ObjectStatus & { readonly surveyed: Surveyed | undefined };
+
+const PAGE_OBJECTS = 200;
+
+export async function inspectApplication(ports: ReadPorts, id: string): Promise<Inspected | undefined> {
+  const state = await readApplication(ports.store, id);
+  return state && { ...state, ...(await summariseApplication(ports, state)) };
+}
+
+/** What its last sync saw, unless that was of an earlier revision. */
+export function currentSurvey({ sync, revision }: StoredApplication): Survey | undefined {
+  return sync?.survey?.revision === revision?.number ? sync?.survey : undefined;
+}
+
+/** Those that differ from Git come first. */
+export function listObjects(
+  state: StoredApplication,
+  search: string | undefined,
+  page: number,
+): Page<ObjectRow> {
+  const [isFound, survey] = [searchFor(search), currentSurvey(state)];
+  const differs = ({ drift, surveyed }: ObjectRow) => drift.length > 0 || surveyed?.status === "OutOfSync";
+  const rows = state.standing
+    .filter(({ object }) => isFound([describeObject(object), object.file]))
+    .map((row) => ({ ...row, surveyed: own(survey?.objects, referenceKey({ name: "", ...row.object })) }))
+    .sort(
+      (a, b) =>
+        Number(differs(b)) - Number(differs(a)) ||
+        compareText(describeObject(a.object), describeObject(b.object)),
+    );
+  return pageOf(rows, page, PAGE_OBJECTS);
+}

@@ -1,0 +1,132 @@
+import { RE2JS } from "re2js";
+import type { ClusterReader } from "../../../argo/appset/generators/remote-inputs.ts";
+import { SECRET_TYPE_LABEL } from "../../../argo/installation/secrets.ts";
+import { SETTINGS_NAME } from "../../../argo/installation/settings.ts";
+import { Failure, invalidInput } from "../../../base/failure.ts";
+import { compileGlob } from "../../../base/glob.ts";
+import { type JsonObject, textAt } from "../../../base/json.ts";
+import { type Manifest, toManifests } from "../../../kube/manifest.ts";
+import type { ResourceName } from "../names.ts";
+import { liveName } from "./makers.ts";
+import { generatorReferences, type Reference, tokenReference } from "./references.ts";
+
+type ArgoReader = Pick<ClusterReader, "get" | "list"> & {
+  plurals(groupVersion: string): Promise<string[]>;
+};
+
+/** A running Argo CD's objects, as its API server gives them. */
+export type ArgoObjects = {
+  readonly namespace: string;
+  readonly settings?: Manifest;
+  readonly parameters?: Manifest;
+  readonly certificates?: Manifest;
+  readonly applications: readonly Manifest[];
+  readonly sets: readonly Manifest[];
+  /** Those in other namespaces, which Argo CD may have been given by a flag, or which are another's. */
+  readonly elsewhere: readonly ResourceName[];
+  /** Of clusters, repositories and credential templates. */
+  readonly secrets: readonly Manifest[];
+  /** What generators name. A Secret's values are read only on request. */
+  readonly configMaps: readonly Manifest[];
+  readonly tokens: readonly (Reference & { readonly secret?: Manifest })[];
+};
+
+const ARGO = "argoproj.io/v1alpha1";
+
+export async function readArgo(
+  cluster: ArgoReader,
+  { namespace, withTokens }: { namespace: string; withTokens: boolean },
+): Promise<ArgoObjects> {
+  const get = async (kind: "ConfigMap" | "Secret", where: string, name: string) => {
+    const found = await cluster.get(
+      { apiVersion: "v1", plural: `${kind.toLowerCase()}s`, namespace: where },
+      name,
+    );
+    return found && toManifests(found)[0];
+  };
+  // The items of a built-in kind's list do not name their kind.
+  const list = async (apiVersion: string, kind: string, where: string | undefined, selector = "") => {
+    const items = await cluster.list(
+      { apiVersion, plural: `${kind.toLowerCase()}s`, namespace: where },
+      selector,
+    );
+    return items.flatMap((item: JsonObject) => toManifests({ ...item, apiVersion, kind }));
+  };
+  const served = await cluster.plurals(ARGO);
+  if (!served.includes("applications"))
+    throw invalidInput(
+      "this cluster has no Argo CD, since it serves no Applications; choose another with --context",
+    );
+  const [settings, parameters, certificates] = await Promise.all(
+    [SETTINGS_NAME, "argocd-cmd-params-cm", "argocd-tls-certs-cm"].map((name) =>
+      get("ConfigMap", namespace, name),
+    ),
+  );
+  const elsewhere: ResourceName[] = [];
+  async function listManaged(kind: string, parameter: string): Promise<Manifest[]> {
+    const others = textAt(parameters, "data", parameter)?.trim();
+    const matchers = others
+      ? others.split(",").map((pattern) => namespaceMatcher(pattern.trim(), parameter))
+      : [];
+    const all = await list(ARGO, kind, undefined).catch((error) => {
+      // The right to list Argo CD's own namespace is then enough.
+      if (others || !(error instanceof Failure)) throw error;
+      return list(ARGO, kind, namespace);
+    });
+    return all.filter((object) => {
+      const name = liveName(object);
+      const isManaged = name.namespace === namespace || matchers.some((matches) => matches(name.namespace));
+      if (!isManaged) elsewhere.push(name);
+      return isManaged;
+    });
+  }
+  const [applications, sets, secrets] = await Promise.all([
+    listManaged("Application", "application.namespaces"),
+    served.includes("applicationsets")
+      ? listManaged("ApplicationSet", "applicationsetcontroller.namespaces")
+      : [],
+    list("v1", "Secret", namespace, `${SECRET_TYPE_LABEL} in (cluster,repository,repo-creds)`),
+  ]);
+  if (!settings && applications.length + sets.length === 0)
+    throw invalidInput(
+      `the namespace ${namespace} has no ${SETTINGS_NAME} and no Applications; name Argo CD's with --namespace`,
+    );
+
+  const named = generatorReferences(sets);
+  const configMaps: Manifest[] = [];
+  for (const { namespace: where, name } of named.configMaps) {
+    const found = (await get("ConfigMap", where, name)) ?? (await get("ConfigMap", namespace, name));
+    if (found) configMaps.push(found);
+  }
+  const tokens = [];
+  for (const token of [...named.tokens, ...configMaps.flatMap((each) => tokenReference(each) ?? [])])
+    tokens.push({
+      ...token,
+      secret: withTokens ? await get("Secret", token.namespace, token.name) : undefined,
+    });
+  return {
+    namespace,
+    settings,
+    parameters,
+    certificates,
+    applications,
+    sets,
+    elsewhere,
+    secrets,
+    configMaps,
+    tokens,
+  };
+}
+
+/** A glob, or a regular expression between slashes. */
+function namespaceMatcher(pattern: string, parameter: string): (namespace: string) => boolean {
+  const expression = /^\/(.+)\/$/.exec(pattern)?.[1];
+  try {
+    const regex = expression === undefined ? undefined : RE2JS.compile(expression);
+    return regex ? (namespace) => regex.matcher(namespace).find() : compileGlob(pattern);
+  } catch {
+    throw invalidInput(
+      `argocd-cmd-params-cm: ${parameter}: ${JSON.stringify(pattern)} is no glob or RE2 expression`,
+    );
+  }
+}

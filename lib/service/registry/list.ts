@@ -1,0 +1,71 @@
+import type { Registration } from "../../argo/installation/registrations.ts";
+import type { Resource } from "../../argo/resources.ts";
+import type { FailureKind } from "../../base/failure.ts";
+import type { LastImport } from "../state/activity.ts";
+import { type Fleet, loadFleet } from "../state/fleet.ts";
+import type { DefinitionRecord } from "../state/records.ts";
+import type { Store } from "../state/store.ts";
+import { fingerprintOf, labelOf, nameOf, type ResourceName } from "./names.ts";
+import { wantersOf } from "./wanted.ts";
+
+/** Something that driftgate tracks. The first two origins are direct, and only those can be unregistered. */
+export type Tracked = ResourceName & {
+  readonly origin: "registered" | "imported" | "generated" | "rendered";
+  /** The set or the application that makes it. */
+  readonly from?: string;
+  /** For what is imported: the labels of the sets and applications that would make it otherwise. */
+  readonly wantedBy?: readonly string[];
+  readonly fingerprint?: string;
+  readonly hasCredentials?: true;
+  readonly problem?: FailureKind;
+};
+
+export type TrackedPage = {
+  readonly resources: readonly Tracked[];
+  readonly lastImport?: LastImport;
+  readonly nextOffset?: number;
+};
+
+// Lambda returns 6 MB at most.
+const PAGE_RESOURCES = 2000;
+
+export const isDirect = ({ origin }: Tracked) => origin === "registered" || origin === "imported";
+
+function direct(resource: Resource, { imported }: { imported?: true }) {
+  return { origin: imported ? "imported" : "registered", fingerprint: fingerprintOf(resource) } as const;
+}
+
+function ofRecord(record: DefinitionRecord): Tracked {
+  const { origin, problem } = record;
+  const common = { ...nameOf(record), ...(problem && { problem: problem.kind }) };
+  if (origin.kind === "direct") return { ...common, ...direct(record, origin) };
+  return origin.kind === "set"
+    ? { ...common, origin: "generated", from: origin.set }
+    : { ...common, origin: "rendered", from: origin.application };
+}
+
+function ofRegistration(registration: Registration): Tracked {
+  const name = nameOf({ registration });
+  if (registration.type === "cluster" && registration.parent)
+    return { ...name, origin: "rendered", from: registration.parent };
+  const hasCredentials = "credential" in registration && !!registration.credential;
+  return { ...name, ...direct({ registration }, registration), ...(hasCredentials && { hasCredentials }) };
+}
+
+export function trackedIn({ registrations, sets, applications }: Fleet): Tracked[] {
+  const staying = [...sets.values(), ...applications.values()].filter(({ removal }) => !removal);
+  return [...registrations.map(ofRegistration), ...staying.map(ofRecord)];
+}
+
+export async function listTracked(store: Store, offset = 0): Promise<TrackedPage> {
+  const [fleet, lastImport] = await Promise.all([loadFleet(store), store.getLastImport()]);
+  const [all, end] = [trackedIn(fleet), offset + PAGE_RESOURCES];
+  const page = all.slice(offset, end);
+  const imported = new Set(page.filter(({ origin }) => origin === "imported"));
+  const wanters = await wantersOf([...imported], fleet, store);
+  const resources = page.map((each) => {
+    const wantedBy = imported.has(each) ? wanters(each).map(labelOf) : [];
+    return wantedBy.length > 0 ? { ...each, wantedBy } : each;
+  });
+  return { resources, lastImport, ...(end < all.length && { nextOffset: end }) };
+}

@@ -1,0 +1,117 @@
+import pLimit from "p-limit";
+import { allNodes } from "../../argo/appset/nodes.ts";
+import { clusterNameOf } from "../../argo/installation/clusters.ts";
+import { clustersOf, syncedServers } from "../../argo/installation/installation.ts";
+import { attempt, Failure, invalidInput } from "../../base/failure.ts";
+import { shellWord } from "../../base/printable.ts";
+import { lineageOf } from "../../desired/fleet/lineage.ts";
+import { clusterId, IN_CLUSTER, normaliseServer } from "../../kube/identity.ts";
+import { type Fleet, idOf, serverOf } from "../state/fleet.ts";
+import type { ApplicationRecord, SetRecord } from "../state/records.ts";
+import type { Store } from "../state/store.ts";
+import { labelOf, nameOf, type ResourceName } from "./names.ts";
+import { wantersOf } from "./wanted.ts";
+
+const READS_AT_ONCE = 32;
+
+type IsLeaving = (name: ResourceName) => boolean;
+
+const stayingIn = ({ registrations }: Fleet, isLeaving: IsLeaving) =>
+  registrations.filter((registration) => !isLeaving(nameOf({ registration })));
+
+/** Without a name, a cluster's tokens could no longer be revoked, and its API server would go on asking. */
+export async function refuseIfConnected(
+  isLeaving: IsLeaving,
+  fleet: Fleet,
+  { store, isEverything }: { store: Store; isEverything: boolean },
+): Promise<void> {
+  const clusters = clustersOf(fleet.registrations);
+  const servers = new Set(clusters.map(({ server }) => normaliseServer(server)));
+  for (const { server } of clustersOf(stayingIn(fleet, isLeaving))) servers.delete(normaliseServer(server));
+  // It keeps its name without any Secret.
+  if (isEverything) servers.add(IN_CLUSTER.server);
+  else servers.delete(IN_CLUSTER.server);
+
+  const accesses = await Promise.all([...servers].map((server) => store.readAccess(clusterId(server))));
+  const names = [...servers]
+    .filter((_, index) => accesses[index]?.tokens.size)
+    .map((server) => clusterNameOf(server, clusters));
+  if (names[0] === undefined) return;
+  throw invalidInput(
+    `still connected: ${names.join(", ")}. First run: driftgate disconnect ${shellWord(names[0])} | kubectl --context ITS_CONTEXT delete -f -`,
+  );
+}
+
+/**
+ * What leaves is released without a deletion. But its leaving can also change what stays, and a sync would write for
+ * that as it does for a change in Git.
+ */
+export async function refuseIfSyncCouldWrite(
+  isLeaving: IsLeaving,
+  fleet: Fleet,
+  store: Store,
+): Promise<void> {
+  const synced = syncedServers(stayingIn(fleet, isLeaving));
+  if (synced.size === 0) return;
+  const onSynced = [...fleet.applications.values()].filter((record) =>
+    synced.has(serverOf(record, fleet) ?? ""),
+  );
+  // Those, and whatever makes them.
+  const steering = new Map(
+    onSynced.flatMap((record) => lineageOf(record, fleet)).map((record) => [labelOf(nameOf(record)), record]),
+  );
+  const refuse = (cause: string) =>
+    invalidInput(
+      `${cause}, so a sync might then change or delete objects. Unregister that too, or turn sync off first`,
+    );
+  const stayingSets = [...fleet.sets.values()].filter((record) => !isLeaving(nameOf(record)));
+
+  const cluster = fleet.registrations
+    .filter(({ type }) => type === "cluster")
+    .map((registration) => nameOf({ registration }))
+    .find(isLeaving);
+  const reader = stayingSets.find((record) => steering.has(labelOf(nameOf(record))) && readsClusters(record));
+  if (cluster && reader) throw refuse(`${labelOf(nameOf(reader))} may generate from ${labelOf(cluster)}`);
+
+  const freed = [...steering.values()].map(nameOf).filter(isLeaving);
+  const wanters = await wantersOf(freed, fleet, store);
+  for (const name of freed) {
+    const heir = wanters(name).find((each) => !isLeaving(each));
+    if (heir) throw refuse(`${labelOf(heir)} would take ${labelOf(name)} over`);
+  }
+
+  const staying = onSynced.filter((record) => !isLeaving(nameOf(record)));
+  const settings = fleet.registrations.find(
+    (registration) =>
+      registration.type === "configmap" &&
+      registration.ignoreDifferences?.length &&
+      isLeaving(nameOf({ registration })),
+  );
+  if (settings && staying[0])
+    throw refuse(
+      `${labelOf(nameOf(staying[0]))} syncs under the ignoreDifferences of ${labelOf(nameOf({ registration: settings }))}`,
+    );
+
+  // A prune waits while an application fails, since the objects may have moved there.
+  const failing = onSynced.find((record) => record.problem && isLeaving(nameOf(record)));
+  const waiting = failing && (await findWaitingToPrune(staying, store));
+  if (waiting)
+    throw refuse(
+      `${labelOf(nameOf(waiting))} has objects that may have moved to ${labelOf(nameOf(failing))}`,
+    );
+}
+
+async function findWaitingToPrune(records: readonly ApplicationRecord[], store: Store) {
+  const syncs = await pLimit(READS_AT_ONCE).map(records, (record) => store.getSync(idOf(record)));
+  return records.find(
+    (_, index) => syncs[index]?.operation?.phase === "Running" && syncs[index].survey?.extra.length,
+  );
+}
+
+function readsClusters({ set }: SetRecord): boolean {
+  const nodes = attempt(() => allNodes(set.spec));
+  return (
+    nodes instanceof Failure ||
+    nodes.some(({ kind }) => kind === "clusters" || kind === "clusterDecisionResource")
+  );
+}

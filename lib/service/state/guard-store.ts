@@ -1,0 +1,81 @@
+import type { Applier, ClusterSettings } from "../../argo/application/guard-settings.ts";
+import type { Claim } from "../../guard/claims/claim.ts";
+import type { Incident } from "../../guard/incident.ts";
+import type { Observation } from "../../guard/observation.ts";
+import type { Pause } from "../../guard/pause.ts";
+import type { Sighted } from "../../guard/sighting.ts";
+import type { TokenGrant } from "./access-store.ts";
+
+/** What an object's item holds. */
+export type ObjectFacts = {
+  readonly id: string;
+  /** Oldest first. */
+  readonly claims: readonly Claim[];
+  readonly observed?: Observation;
+  readonly sighted?: Sighted;
+  /** In ms. */
+  readonly sightedAt?: number;
+};
+
+export type GuardFacts = {
+  readonly settings: ClusterSettings | undefined;
+  readonly grant: TokenGrant | undefined;
+  /** Trusted through the API, beside those of the settings. */
+  readonly appliers: readonly Applier[];
+  /** Some may have expired. */
+  readonly pauses: readonly Pause[];
+  /** In the order of the query. */
+  readonly objects: readonly ObjectFacts[];
+};
+
+export type GuardReader = {
+  /** One consistent batch read. It throws rather than take an unread item for an absent one. */
+  readGuardFacts(
+    query: { cluster: string; tokenDigest: string; objects: readonly string[] },
+    signal: AbortSignal,
+  ): Promise<GuardFacts>;
+  readObjects(ids: readonly string[]): Promise<ObjectFacts[]>;
+};
+
+export type GuardWriter = {
+  putClaim(object: string, claim: Claim, fence: number): Promise<void>;
+  releaseClaim(object: string, application: string, fence: number, now: number): Promise<void>;
+  putClusterSettings(cluster: string, settings: ClusterSettings, fence: number): Promise<void>;
+};
+
+/** All that admission writes. `now` is in ms, and of two observations the later stays. */
+export type Recorder = {
+  noteIncident(incident: Incident, now: number, signal: AbortSignal): Promise<void>;
+  noteObservation(
+    object: ObjectFacts,
+    observation: Observation,
+    now: number,
+    signal: AbortSignal,
+  ): Promise<void>;
+  noteSighting(object: string, sighted: Sighted, now: number, signal?: AbortSignal): Promise<void>;
+};
+
+/** Repeats of one incident on one day are counted. */
+export type CountedIncident = Incident & {
+  readonly first: string;
+  readonly last: string;
+  readonly count: number;
+};
+
+export type RecordReader = {
+  listIncidents(now: number, application?: string): Promise<CountedIncident[]>;
+  /** The ids of the objects whose observations may hold drift. */
+  listDrifted(): Promise<string[]>;
+};
+
+/** A pause, and the clusters whose items hold a copy of it for admission. */
+export type PauseRecord = { readonly pause: Pause; readonly clusters: readonly string[] };
+
+export type PauseStore = {
+  /** Some may have expired. */
+  listPauses(): Promise<PauseRecord[]>;
+  putPause(record: PauseRecord, now: number): Promise<void>;
+  removePause(record: PauseRecord): Promise<void>;
+};
+
+export type GuardStore = GuardReader & GuardWriter & Recorder & RecordReader & PauseStore;

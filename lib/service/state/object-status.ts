@@ -1,0 +1,81 @@
+import { decodeStep } from "../../apply/fields/declared.ts";
+import { gitPath, gitValue } from "../../guard/claims/shown.ts";
+import { type Cause, declaredAt, isDrift, standingDifferences } from "../../guard/observation.ts";
+import { describeObject } from "../../kube/manifest.ts";
+import type { GuardReader, ObjectFacts } from "./guard-store.ts";
+import type { Revision, RevisionObject } from "./records.ts";
+
+/** Drift that was let through and still stands. Without a `field`, the object was deleted. */
+export type StandingDrift = Cause & {
+  readonly field?: string;
+  readonly git?: string;
+  /** Only numbers and booleans are kept. Null: the field was removed. */
+  readonly live?: number | boolean | null;
+  readonly confirmed: boolean;
+};
+
+/** What the cluster and other applications have made of one of an application's objects. */
+export type ObjectStatus = {
+  readonly object: RevisionObject;
+  readonly drift: readonly StandingDrift[];
+  readonly sharedWith: readonly string[];
+  /** The application with the oldest claim. */
+  readonly ruledBy: string | undefined;
+};
+
+export async function objectStatusesOf(
+  store: GuardReader,
+  application: string,
+  revision: Revision | undefined,
+): Promise<ObjectStatus[]> {
+  const objects = revision?.objects ?? [];
+  const facts = await store.readObjects(objects.map(({ id }) => id));
+  return objects.map((object, index) => {
+    const claimants = facts[index]?.claims.map((claim) => claim.application) ?? [];
+    return {
+      object,
+      drift: facts[index] ? standingDrift(facts[index], application) : [],
+      sharedWith: claimants.filter((other) => other !== application),
+      ruledBy: claimants[0],
+    };
+  });
+}
+
+/** Reviews are compared with the ruling claim, so the drift is that application's alone. */
+export function standingDrift(
+  { claims: [claim], observed }: ObjectFacts,
+  application?: string,
+): StandingDrift[] {
+  if (!claim || claim.application !== (application ?? claim.application)) return [];
+  // No later review can confirm a deletion.
+  if (observed?.deleted) return [{ ...observed.deleted, confirmed: false }].filter(isDrift);
+  return standingDifferences(observed, claim)
+    .filter(isDrift)
+    .map(({ path: steps, git, removed, value, ...rest }) => {
+      const [path, declared = { fields: {} }] = [steps.map(decodeStep), declaredAt(claim, steps)];
+      const live = removed ? null : value;
+      return {
+        field: gitPath(claim, path),
+        git: gitValue(claim, { path, declared }),
+        ...(live !== undefined && { live }),
+        ...rest,
+      };
+    });
+}
+
+const MAX_SHARED_WARNINGS = 20;
+
+export function sharedWarnings(standing: readonly ObjectStatus[]) {
+  return standing
+    .filter(({ sharedWith }) => sharedWith.length > 0)
+    .slice(0, MAX_SHARED_WARNINGS)
+    .map(({ object, sharedWith, ruledBy }) => {
+      const others =
+        sharedWith.slice(0, 5).join(", ") +
+        (sharedWith.length > 5 ? ` and ${sharedWith.length - 5} more` : "");
+      return {
+        type: "SharedResourceWarning" as const,
+        message: `${describeObject(object)} is also part of ${others}; the guard follows ${ruledBy}, which had it first`,
+      };
+    });
+}

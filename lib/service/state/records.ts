@@ -1,0 +1,271 @@
+import type { Application, IgnoreRule } from "../../argo/application/application.ts";
+import type { GuardMode } from "../../argo/application/guard-settings.ts";
+import type { Named } from "../../argo/application/metadata.ts";
+import type { Compared, Condition } from "../../argo/application/status.ts";
+import type { ApplicationSet } from "../../argo/appset/application-set.ts";
+import type { ForgeKind } from "../../argo/appset/generators/remote-inputs.ts";
+import type { SetProblem } from "../../argo/appset/status.ts";
+import type {
+  ClusterRegistration,
+  MaybeImported,
+  Registration,
+} from "../../argo/installation/registrations.ts";
+import type { FailureKind } from "../../base/failure.ts";
+import type { JsonObject } from "../../base/json.ts";
+import type { Edge, Unsatisfied } from "../../dataflow/resolve.ts";
+import type { Claim } from "../../guard/claims/claim.ts";
+import type { Capabilities } from "../../kube/capabilities.ts";
+import type { KindSummary, ObjectType, SchemaOrigin } from "../../kube/catalog.ts";
+import type { KindDefinitions } from "../../kube/definitions.ts";
+import type { Plan } from "../../plan/model/plan.ts";
+import type { Repository } from "../../repository/repository-url.ts";
+import type { ImportSource } from "./activity.ts";
+import type { SyncReport, SyncRequest } from "./sync-store.ts";
+
+export type DirectOrigin = MaybeImported & { readonly kind: "direct" };
+export type RenderedOrigin = { readonly kind: "application"; readonly application: string };
+
+/** What an application renders that driftgate tracks in turn. */
+export type Children = {
+  readonly applications: readonly Application[];
+  readonly sets: readonly ApplicationSet[];
+  readonly clusters: readonly ClusterRegistration[];
+};
+
+/** The children that an unfinished adoption may have written. Whoever finds this rewrites them all. */
+export type AdoptionIntent = Readonly<Record<keyof Children, readonly Named[]>>;
+
+/** What was last read from a cluster, and when it was last tried, in ms. */
+export type CapabilitiesRecord = {
+  readonly server: string;
+  readonly read?: Capabilities;
+  readonly at: number;
+};
+
+/** The same for one type. Without `read`, the cluster is not known to serve it. */
+export type ClusterKindRecord = {
+  readonly server: string;
+  readonly type: string;
+  readonly read?: KindSummary;
+  readonly at: number;
+};
+
+/** By `typeName`. `from` is the id of the application that renders the CRD, or `cluster`. */
+export type FoundKinds = Readonly<Record<string, KindSummary & { readonly from: string }>>;
+
+/** The schema that an object was last applied under, as far as Git tells, and the render that held it then. */
+export type FormerSchema = { readonly schemaId: string; readonly render: string };
+
+/** What an application's manifests rest on besides its spec and its sources' commits. */
+export type Uses = {
+  readonly tools: readonly ("helm" | "kustomize")[];
+  readonly capabilities: boolean;
+  /** A dependency names a chart repository by its registered name. */
+  readonly aliases: boolean;
+  /** A remote base on a branch, a dependency's range, or a URL: something that can move with no push of its own. */
+  readonly moving: boolean;
+};
+
+export type ForgeEvent = {
+  readonly kind: "push" | "pull-request";
+  readonly repositories: readonly string[];
+  /** Absent for a forge that gets no comments or statuses. */
+  readonly forge?: ForgeKind;
+  /** The pull request's number, if the event can change its plan. */
+  readonly pull?: number;
+};
+
+export type Trigger =
+  | ForgeEvent
+  | { readonly kind: "schedule"; readonly applications: readonly string[]; readonly sets?: readonly string[] }
+  /** What these read from their clusters may have changed. Git is not asked. */
+  | { readonly kind: "inputs"; readonly applications: readonly string[] }
+  | { readonly kind: "sync"; readonly application: string; readonly request: SyncRequest }
+  | {
+      readonly kind: "register";
+      readonly applications: readonly Application[];
+      readonly sets?: readonly ApplicationSet[];
+      readonly registrations: readonly Registration[];
+      readonly importedFrom?: ImportSource;
+      /** The ids of direct registrations to forget. Those of other kinds are tombstones in `registrations`. */
+      readonly removals?: { readonly applications: readonly string[]; readonly sets: readonly string[] };
+    };
+
+export type QueuedRun = { readonly id: string; readonly trigger: Trigger; readonly attempts: number };
+
+export type Outcome = "planned" | "unaffected" | "unsupported" | "failed";
+
+export type RunEntry = Named & {
+  /** Absent for an Application. */
+  readonly kind?: "ApplicationSet";
+  readonly outcome: Outcome;
+  /** It was unregistered, or its set or parent no longer has it, and it owns nothing now. */
+  readonly released?: true;
+  readonly message?: string;
+  readonly patch?: { readonly status: JsonObject };
+  /** Where its sync stood after the first pass. It is not stored with the entry. */
+  readonly sync?: Pick<SyncReport, "phase" | "message">;
+};
+
+export type RunResult = {
+  readonly id: string;
+  /** `done` even if applications failed. `failed` means that the run itself was given up. */
+  readonly state: "done" | "failed";
+  readonly message?: string;
+  readonly entries: readonly RunEntry[];
+  /** It queued a PullJob, and ends only with that job's result. */
+  readonly awaitsPlan?: true;
+  /** It queued SyncJobs, and ends only with their results. */
+  readonly awaitsSyncs?: true;
+};
+
+/** A pull request that waits for its plan. */
+export type PullJob = {
+  readonly run: string;
+  readonly forge: ForgeKind;
+  readonly repository: Repository;
+  readonly number: number;
+};
+
+export type PlanReference = { readonly id: string; readonly url: string; readonly summary: Plan["summary"] };
+
+/** `failed` means that there should be a plan, and is none. */
+export type PullResult = Pick<RunResult, "state" | "message" | "entries"> & { readonly plan?: PlanReference };
+
+/** What a plan with a link is of: a pull request, or a commit that was pushed. */
+export type PlanSubject = { readonly repository: string } & (
+  | { readonly pullRequest: number }
+  | { readonly push: string }
+);
+
+export type StoredPlan = Plan & PlanSubject & { readonly id: string; readonly expiresAt: string };
+
+/** Where a target stood when all its applications were last published or pinned. */
+export type Pointer = {
+  readonly id: string;
+  readonly repository: string;
+  readonly revision: string;
+  readonly commit: string;
+  readonly fence: number;
+  /** The run that moved it here, if that posted no commit status and no webhook has made up for it. */
+  readonly unreported?: string;
+};
+
+/** What an application's present outcome, good or bad, was worked out from. */
+export type Checked = {
+  readonly fence: number;
+  readonly specKey: string;
+  /** Absent if a source could not be read, so that the next run tries again. */
+  readonly sources?: readonly { readonly pointer: string; readonly commit: string }[];
+  readonly inputKey?: string;
+  /** `key` stands for the tools' versions, the cluster's capabilities and the aliases. */
+  readonly uses?: Uses & { readonly key: string };
+  /** By source, the paths that were looked at. While `key` stands for them, no file need be read. */
+  readonly watch?: { readonly paths: readonly (readonly string[])[]; readonly key: string };
+  /** The types that it uses without defining them. `key` stands for what was known of them. */
+  readonly kinds?: {
+    readonly server: string;
+    readonly types: readonly ObjectType[];
+    readonly hasCredentials: boolean;
+    readonly key: string;
+  };
+};
+
+export type Problem = { readonly kind: FailureKind; readonly message: string; readonly since: string };
+
+/** How the published revision's inputs last resolved. */
+export type DependencyState = {
+  /** By object id, the digest of each consumer's claim. */
+  readonly claims: Readonly<Record<string, string>>;
+  readonly unsatisfied: readonly Unsatisfied[];
+  readonly unconfirmed: readonly Edge[];
+};
+
+export type ApplicationRecord = {
+  readonly application: Application;
+  readonly origin: DirectOrigin | RenderedOrigin | { readonly kind: "set"; readonly set: string };
+  /** `pending` until its claims are released. After that the record is only a tombstone, which holds the fence. */
+  readonly removal?: "pending" | "done";
+  readonly checked?: Checked;
+  /** The last good revision. While there is a problem, its commits are pinned: pointers do not apply. */
+  readonly published?: {
+    readonly number: number;
+    readonly commits: readonly string[];
+    readonly guard?: GuardMode;
+    readonly hasChildren?: true;
+    /** Its CRDs, for the other applications on that cluster. */
+    readonly defines?: { readonly server: string; readonly kinds: KindDefinitions };
+  };
+  readonly problem?: Problem;
+  readonly dependency?: DependencyState;
+  /** Objects whose claims an unfinished publication may have touched. Whoever finds this rewrites them all. */
+  readonly intent?: readonly string[];
+  /** Lets a resumed run report what it did before it was interrupted. `deletions` is there if it made a patch. */
+  readonly lastChange?: { readonly run: string; readonly deletions?: JsonObject };
+  /** On a tombstone: the revision whose objects it gave up. */
+  readonly releasedRevision?: number;
+};
+
+export type SetRecord = {
+  readonly set: ApplicationSet;
+  readonly origin: DirectOrigin | RenderedOrigin;
+  /** `pending` until its Applications are marked for removal, and then a tombstone. */
+  readonly removal?: "pending" | "done";
+  /** `key` stands for the set and the other registrations; `at` is in ms. An expansion that changes nothing is not noted. */
+  readonly expanded?: {
+    readonly key: string;
+    readonly run: string;
+    readonly at: number;
+    readonly conditionsSince: string;
+  };
+  readonly problem?: SetProblem;
+  /** Applications that an unfinished expansion may have written. Whoever finds this rewrites them all. */
+  readonly intent?: readonly string[];
+};
+
+export type DefinitionRecord = ApplicationRecord | SetRecord;
+
+export type RevisionObject = {
+  readonly id: string;
+  readonly apiVersion: string;
+  readonly kind: string;
+  readonly namespace?: string;
+  readonly name?: string;
+  readonly schema: SchemaOrigin;
+  readonly schemaId?: string;
+  /** The id of the application whose CRD gave the schema, or `cluster`. */
+  readonly schemaFrom?: string;
+  readonly repository: string;
+  readonly file: string;
+  /** The other files that an expanded object was made from. */
+  readonly alsoFrom?: readonly string[];
+  readonly commit: string;
+  readonly values?: Claim["values"];
+  /** Digests of the masked manifest and of the claim. */
+  readonly content: string;
+  readonly claim: string;
+};
+
+/** Immutable. Its number rises with the fence that it was written under; it counts once an application points to it. */
+export type Revision = Compared & {
+  readonly number: number;
+  readonly previous?: number;
+  readonly run: string;
+  readonly createdAt: string;
+  readonly server: string;
+  readonly render: string;
+  readonly digestKeyId: string;
+  /** The `ignoreDifferences` of `argocd-cm` that its claims were worked out under. */
+  readonly sharedIgnores?: readonly IgnoreRule[];
+  readonly objects: readonly RevisionObject[];
+  /** Its claims on the contents of namespaces. */
+  readonly namespaces?: readonly Pick<RevisionObject, "id" | "claim">[];
+  /** The kinds that it took from elsewhere, so that its claims can be worked out again as they were. */
+  readonly kinds?: FoundKinds;
+  /** By object id, for those with a `SchemaChangeWarning`. */
+  readonly formerSchemas?: Readonly<Record<string, FormerSchema>>;
+  readonly warnings: readonly Condition[];
+  /** The version of each tool that rendered it. */
+  readonly renderers?: Readonly<Record<string, string>>;
+  readonly children?: Children;
+};

@@ -1,0 +1,101 @@
+import type { Registration } from "../../argo/installation/registrations.ts";
+import type { RenderedObject } from "../../desired/objects/combine.ts";
+import type { Schema } from "../../kube/schema/schema.ts";
+import type { ApplicationPlan } from "../../plan/model/plan.ts";
+import type { AccessStore } from "./access-store.ts";
+import type { ActivityStore } from "./activity.ts";
+import type { BatchStore } from "./batch-store.ts";
+import type { GuardStore } from "./guard-store.ts";
+import type { PullStore } from "./pull-store.ts";
+import type {
+  AdoptionIntent,
+  ApplicationRecord,
+  CapabilitiesRecord,
+  ClusterKindRecord,
+  Pointer,
+  QueuedRun,
+  Revision,
+  RunResult,
+  SetRecord,
+} from "./records.ts";
+import type { SyncStore } from "./sync-store.ts";
+
+/** Thrown by a fenced write, or a renewal, once a later lease has taken over. The thrower must stop. */
+export class Superseded extends Error {
+  override readonly name = "Superseded";
+}
+
+export type LeaseStore = {
+  acquireLease(now: number, until: number): Promise<{ fence: number } | { busyUntil: number }>;
+  /** Works after expiry too, unless somebody took the lease. `until: 0` releases it. */
+  renewLease(fence: number, until: number): Promise<void>;
+};
+
+export type RunStore = {
+  queueRun(run: QueuedRun): Promise<void>;
+  oldestQueuedRunId(): Promise<string | undefined>;
+  getQueuedRun(id: string): Promise<QueuedRun | undefined>;
+  countAttempt(id: string, fence: number): Promise<void>;
+  /** For a run that is getting somewhere: it counts as begun, and no more. */
+  forgiveAttempts(id: string, fence: number): Promise<void>;
+  /** Stores the result, unless one is there, and then takes the run off the queue. */
+  finishRun(result: RunResult, fence: number, now: number): Promise<void>;
+  getRunResult(id: string, now: number): Promise<RunResult | undefined>;
+};
+
+export type FleetStore = {
+  listRegistrations(): Promise<Registration[]>;
+  putRegistration(registration: Registration, fence: number): Promise<void>;
+  listApplications(): Promise<ApplicationRecord[]>;
+  getApplication(id: string): Promise<ApplicationRecord | undefined>;
+  putApplication(record: ApplicationRecord, fence: number): Promise<void>;
+  /** Raises its fence, and changes nothing else. */
+  seizeApplication(id: string, fence: number): Promise<void>;
+  /** Leaves a tombstone, which expires once no stalled worker can be left to fence off. */
+  buryApplication(record: ApplicationRecord, fence: number, now: number): Promise<void>;
+  listSets(): Promise<SetRecord[]>;
+  getSet(id: string): Promise<SetRecord | undefined>;
+  putSet(record: SetRecord, fence: number): Promise<void>;
+  /** When the schedule last ran each set's generators. It only spaces them out, so its fence is the time itself. */
+  listRequeues(): Promise<{ set: string; at: number }[]>;
+  noteRequeue(set: string, at: number): Promise<void>;
+  listCapabilities(): Promise<CapabilitiesRecord[]>;
+  /** Like a requeue, it is fenced by its time. */
+  noteCapabilities(record: CapabilitiesRecord): Promise<void>;
+  listClusterKinds(server: string): Promise<ClusterKindRecord[]>;
+  /** Fenced by its time too. Its schema must be stored first. */
+  noteClusterKind(record: ClusterKindRecord): Promise<void>;
+  getAdoptionIntent(): Promise<AdoptionIntent | undefined>;
+  putAdoptionIntent(intent: AdoptionIntent | undefined, fence: number): Promise<void>;
+  /** All of them, or those with these ids. */
+  listPointers(ids?: readonly string[]): Promise<Pointer[]>;
+  putPointer(pointer: Pointer): Promise<void>;
+  putRevision(application: string, revision: Revision): Promise<void>;
+  getRevision(application: string, number: number): Promise<Revision>;
+  /** The stored revision with the next higher number, whether or not it was published. */
+  getRevisionAbove(application: string, number: number): Promise<Revision | undefined>;
+  putRevisionPlan(application: string, number: number, plan: ApplicationPlan): Promise<void>;
+  getRevisionPlan(application: string, number: number): Promise<ApplicationPlan | undefined>;
+  putRender(id: string, objects: readonly RenderedObject[]): Promise<void>;
+  getRender(id: string): Promise<readonly RenderedObject[]>;
+  putSchema(id: string, schema: Schema): Promise<void>;
+  getSchema(id: string): Promise<Schema>;
+};
+
+export type Store = LeaseStore &
+  RunStore &
+  PullStore &
+  SyncStore &
+  BatchStore &
+  FleetStore &
+  ExpiryStore &
+  GuardStore &
+  AccessStore &
+  ActivityStore;
+
+export type ExpiryStore = {
+  /** Lets the plans before revision `current` expire, and no others. */
+  expirePlans(application: string, current: number, now: number): Promise<void>;
+  /** Of the chunks whose ids begin with `prefix`, deletes those that an earlier visit found unused too. */
+  dropUnusedChunks(prefix: string, now: number): Promise<void>;
+};

@@ -1,0 +1,44 @@
+import { at, type Json, type JsonObject, listAt, textAt } from "../../base/json.ts";
+
+/** `message` is stored, so it holds our own words, counts and a reason, never a status's free text. */
+export type Health = {
+  readonly status: "Healthy" | "Progressing" | "Degraded" | "Suspended";
+  readonly message?: string;
+};
+
+/** By convention a reason is one CamelCase word. Some controllers put an error's text there. */
+const REASON = /^[A-Z][A-Za-z]{0,63}$/;
+
+export const HEALTHY: Health = { status: "Healthy" };
+export const UNOBSERVED = progressing("its controller has not seen the latest change");
+
+/** `source` is a condition, or anything else with a `reason`. */
+export function progressing(words: string, source?: Json): Health {
+  return { status: "Progressing", message: withReason(words, source) };
+}
+
+export function degraded(words: string, source?: Json): Health {
+  return { status: "Degraded", message: withReason(words, source) };
+}
+
+function withReason(words: string, source: Json | undefined): string {
+  const reason = textAt(source, "reason") ?? "";
+  return REASON.test(reason) ? `${words} (${reason})` : words;
+}
+
+/** Undefined where there is none, which in a built-in status means zero. */
+export function countAt(value: Json | undefined, ...keys: readonly string[]): number | undefined {
+  const found = at(value, ...keys);
+  return typeof found === "number" || typeof found === "bigint" ? Number(found) : undefined;
+}
+
+/** The condition of this type, and with `status` only if it has that one. */
+export function conditionOf(live: JsonObject, type: string, status?: "True" | "False"): Json | undefined {
+  return listAt(live, "status", "conditions").find(
+    (condition) => at(condition, "type") === type && (!status || at(condition, "status") === status),
+  );
+}
+
+export function generationOf(live: JsonObject): number {
+  return countAt(live, "metadata", "generation") ?? 1;
+}

@@ -1,0 +1,49 @@
+import { at, isObject } from "../base/json.ts";
+import { groupKind } from "../kube/catalog.ts";
+import { annotation, type Manifest } from "../kube/manifest.ts";
+import type { HookEnd, HookRun } from "./record.ts";
+
+const POLICIES = [
+  { when: "recreated", names: ["BeforeHookCreation", "before-hook-creation"] },
+  { when: "succeeded", names: ["HookSucceeded", "hook-succeeded"] },
+  { when: "failed", names: ["HookFailed", "hook-failed"] },
+] as const;
+
+// A hook is looked at every 30 s, and its end must be seen.
+const SHORTEST_LIFE_SECONDS = 300;
+// As the API server cuts a `generateName`, so that the name fits a label.
+const LONGEST_PREFIX = 58;
+const NAME_LETTERS = "bcdfghjklmnpqrstvwxz2456789";
+export const NAME_SUFFIX_LENGTH = 5;
+
+/** When a hook is deleted, by Argo CD's annotation or Helm's. */
+export function deletePoliciesOf(manifest: Manifest): (HookEnd | "recreated")[] {
+  const written = ["argocd.argoproj.io/hook-delete-policy", "helm.sh/hook-delete-policy"]
+    .flatMap((name) => annotation(manifest, name)?.split(",") ?? [])
+    .map((word) => word.trim());
+  const policies = POLICIES.filter(({ names }) => names.some((name) => written.includes(name)));
+  return policies.length > 0 ? policies.map(({ when }) => when) : ["recreated"];
+}
+
+/** A `generateName` is completed here and not by the server, so that the name can be stored before the hook exists. */
+export function hookName({ metadata }: Manifest, random: Uint8Array): string {
+  const suffix = [...random].map((byte) => NAME_LETTERS[byte % NAME_LETTERS.length]).join("");
+  return metadata.name ?? `${metadata.generateName}`.slice(0, LONGEST_PREFIX) + suffix;
+}
+
+export function asHookRun(manifest: Manifest, name: string): Manifest {
+  const named = { ...manifest, metadata: { ...manifest.metadata, name } };
+  const life = groupKind(manifest) === "batch/Job" && at(manifest, "spec", "ttlSecondsAfterFinished");
+  return typeof life === "number" && life < SHORTEST_LIFE_SECONDS && isObject(manifest.spec)
+    ? { ...named, spec: { ...manifest.spec, ttlSecondsAfterFinished: SHORTEST_LIFE_SECONDS } }
+    : named;
+}
+
+/** The hooks that another attempt at the same manifests does not start again. */
+export function lastingHooks(hooks: Readonly<Record<string, HookRun>>): Record<string, HookRun> {
+  return Object.fromEntries(
+    Object.entries(hooks).filter(
+      ([, { phase, state }]) => ["PreSync", "Sync", "PostSync"].includes(phase) && state !== "failed",
+    ),
+  );
+}

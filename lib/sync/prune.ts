@@ -1,0 +1,83 @@
+import type { Application } from "../argo/application/application.ts";
+import { FIELD_MANAGER } from "../argo/application/guard-settings.ts";
+import { syncOption } from "../argo/application/sync-options.ts";
+import { at, isList, type JsonObject, textAt } from "../base/json.ts";
+import { kindRank } from "../dataflow/sync-order.ts";
+import { groupKind } from "../kube/catalog.ts";
+import type { Manifest } from "../kube/manifest.ts";
+import { removalFrom, removalWith } from "../plan/removal.ts";
+import type { Applied, ManualSync, Release } from "./record.ts";
+
+type Propagation = "Foreground" | "Background" | "Orphan";
+
+export type Fate =
+  | { readonly kind: "left"; readonly reason: string }
+  | { readonly kind: "deleted"; readonly propagation: Propagation; readonly isLast: boolean };
+
+const PROPAGATIONS: readonly Propagation[] = ["Foreground", "Background", "Orphan"];
+
+function propagationNamed(name: string | undefined): Propagation {
+  return PROPAGATIONS.find((policy) => policy.toLowerCase() === name) ?? "Background";
+}
+
+/** Deleting a namespace or a CRD deletes what is in it. */
+function holdsAnyOf(staying: readonly Manifest[], live: JsonObject, application: Application): boolean {
+  const name = textAt(live, "metadata", "name");
+  if (live.kind === "CustomResourceDefinition") {
+    const defined = `${textAt(live, "spec", "group")}/${textAt(live, "spec", "names", "kind")}`;
+    return staying.some((manifest) => groupKind(manifest) === defined);
+  }
+  const isCreated =
+    name === application.spec.destination?.namespace &&
+    syncOption("CreateNamespace", {}, application) === "true";
+  return (
+    live.kind === "Namespace" && (isCreated || staying.some(({ metadata }) => metadata.namespace === name))
+  );
+}
+
+/** For a live object that has left Git, while these others are `staying`. */
+export function pruneFate(
+  application: Application,
+  live: JsonObject,
+  { staying, manual }: { staying: readonly Manifest[]; manual?: ManualSync },
+): Fate {
+  const option = (name: string) => syncOption(name, live, application);
+  if (holdsAnyOf(staying, live, application))
+    return { kind: "left", reason: "deleting it would delete what the application still has" };
+  const removal = removalFrom(application, live, staying.length === 0);
+  if (!manual?.prune || option("Prune") === "false") {
+    if (removal.fate !== "pruned") return { kind: "left", reason: removal.reason };
+    if (option("Prune") === "confirm")
+      return { kind: "left", reason: "it has Prune=confirm, so it stays until somebody syncs with prune" };
+  }
+  const propagation = propagationNamed(option("PrunePropagationPolicy"));
+  return { kind: "deleted", propagation, isLast: option("PruneLast") === "true" };
+}
+
+/** For a live object whose application has left Git. */
+export function releaseFate({ application, definition }: Release, live: JsonObject): Fate {
+  const removal = removalWith(application, live, definition);
+  if (removal.fate !== "pruned") return { kind: "left", reason: removal.reason };
+  if (syncOption("Delete", live, application) === "confirm")
+    return { kind: "left", reason: "it has Delete=confirm, and its application is gone" };
+  const asksForeground = application.metadata.finalizers?.some((name) =>
+    name.endsWith("argoproj.io/foreground"),
+  );
+  return { kind: "deleted", propagation: asksForeground ? "Foreground" : "Background", isLast: false };
+}
+
+/** The reverse of applying: the highest wave first, and in it what depends on others. */
+export function inDeletionWaves<Each extends { readonly entry: Applied }>(
+  objects: readonly Each[],
+): Each[][] {
+  const waves = [...new Set(objects.map(({ entry }) => entry.wave))].sort((a, b) => b - a);
+  return waves.map((wave) =>
+    objects.filter(({ entry }) => entry.wave === wave).sort((a, b) => kindRank(b.entry) - kindRank(a.entry)),
+  );
+}
+
+/** Whether an apply that was never acknowledged took place. One that sets no field leaves no manager behind. */
+export function showsOurApply(live: JsonObject): boolean {
+  const entries = at(live, "metadata", "managedFields");
+  return !isList(entries) || entries.some((entry) => textAt(entry, "manager") === FIELD_MANAGER);
+}

@@ -1,0 +1,103 @@
+import type { Application } from "../argo/application/application.ts";
+import type { Phase } from "../argo/application/hooks.ts";
+import type { Condition } from "../argo/application/status.ts";
+import type { Reference } from "../dataflow/input.ts";
+import type { Unsatisfied } from "../dataflow/resolve.ts";
+import type { Removal } from "../plan/model/resource.ts";
+import type { Health } from "./health/health.ts";
+
+/** Enough to ask a cluster for an object. */
+export type Located = Reference & { readonly plural: string };
+
+export type Intended = Located & { readonly wave: number };
+
+/** `fingerprint` stands for the manifest and the inputs that were last applied. It is keyed. */
+export type Applied = Intended & { readonly uid: string; readonly fingerprint?: string };
+
+export type HookEnd = "succeeded" | "failed";
+
+export type HookRun = Located & {
+  readonly phase: Phase;
+  /** `starting` is stored before the hook is created, so it may or may not exist. */
+  readonly state: "starting" | "running" | HookEnd;
+  /** The uid of an earlier run, which must go first. */
+  readonly replaces?: string;
+  readonly uid?: string;
+  readonly deletedIf: readonly HookEnd[];
+};
+
+/** What a sync did with one object. */
+export type Result = Reference & {
+  readonly action: "create" | "update" | "replace" | "delete" | "hook" | "wait" | "leave" | "fail";
+  readonly message?: string;
+};
+
+export type ManualSync = { readonly prune: boolean; readonly rerunHooks: boolean };
+
+/** One sync of one revision. It takes as many passes as it has to wait. */
+export type Operation = {
+  readonly revision: number;
+  readonly render: string;
+  readonly commits: readonly string[];
+  readonly manual?: ManualSync & { readonly run: string };
+  readonly phase: "Running" | "Succeeded" | "Failed";
+  readonly message: string;
+  readonly startedAt: string;
+  readonly finishedAt?: string;
+  /** How many stages have been applied once, and how many of them have become healthy. */
+  readonly visited: number;
+  readonly passed: number;
+  /** By phase and object. */
+  readonly hooks: Readonly<Record<string, HookRun>>;
+  readonly results: Readonly<Record<string, Result>>;
+  /** Why the present attempt failed. `retryAt` is in ms. */
+  readonly failure?: string;
+  readonly retries: number;
+  readonly retryAt?: number;
+};
+
+/** A workload in the list of an OAM scope that is not in Git. */
+export type Membership = { readonly scope: Located; readonly path: string; readonly workload: Reference };
+
+export type ObjectSyncState = {
+  readonly status: "Synced" | "OutOfSync" | "Unknown";
+  readonly health?: Health | Missing;
+};
+type Missing = { readonly status: "Missing" };
+
+/** How the cluster compared with a revision at the end of the last pass. */
+export type Survey = {
+  readonly revision: number;
+  readonly objects: Readonly<Record<string, ObjectSyncState>>;
+  /** Applied once, and no longer in Git. */
+  readonly extra: readonly Reference[];
+  readonly unsatisfied: readonly Unsatisfied[];
+  /** A keyed digest of the inputs' values. When it changes, the guard's claims must follow. */
+  readonly inputs?: string;
+};
+
+/** An application as it was when it left Git, and what became of its own definition. */
+export type Release = { readonly application: Application; readonly definition?: Removal };
+
+export type SyncRecord = {
+  readonly server: string;
+  readonly inventory: Readonly<Record<string, Applied>>;
+  /** Objects that an unfinished pass may have created. Whoever finds this looks for them. */
+  readonly intent?: readonly Intended[];
+  readonly memberships: readonly Membership[];
+  readonly operation?: Operation;
+  readonly survey?: Survey;
+  readonly conditions?: readonly Condition[];
+  /** A digest of the status that the Application in the cluster was last sent. */
+  readonly reported?: string;
+  /** Set until the objects of a released application are deleted or left. */
+  readonly release?: Release;
+};
+
+export function emptyRecord(server: string): SyncRecord {
+  return { server, inventory: {}, memberships: [] };
+}
+
+export function bareReference({ apiVersion, kind, namespace, name }: Reference): Reference {
+  return { apiVersion, kind, ...(namespace && { namespace }), name };
+}

@@ -1,0 +1,99 @@
+import type { Compared, ResourceStatus } from "../argo/application/status.ts";
+import { type JsonObject, listAt, objectAt, own, textAt } from "../base/json.ts";
+import { type Reference, referenceKey } from "../dataflow/input.ts";
+import { splitApiVersion } from "../kube/manifest.ts";
+import type { HookRun, ObjectSyncState, Operation, Result, Survey, SyncRecord } from "./record.ts";
+
+const WORST_HEALTH_FIRST = ["Degraded", "Missing", "Progressing", "Suspended"];
+
+const RESULT_STATUS: Partial<Record<Result["action"], string>> = {
+  create: "Synced",
+  update: "Synced",
+  replace: "Synced",
+  delete: "Pruned",
+  leave: "PruneSkipped",
+  fail: "SyncFailed",
+};
+
+const HOOK_PHASES = { starting: "Running", running: "Running", succeeded: "Succeeded", failed: "Failed" };
+
+/** An Application's `status`, with what its syncs did and saw, in Argo CD's shape. */
+export function withSyncStatus(
+  status: JsonObject,
+  { survey, operation, conditions = [] }: SyncRecord,
+  revision: Compared & { readonly number: number },
+): JsonObject {
+  return {
+    ...status,
+    ...(survey?.revision === revision.number && surveyed(status, survey, revision.resources)),
+    conditions: [...listAt(status, "conditions"), ...conditions],
+    ...(operation && { operationState: operationState(operation, "sourceTypes" in status) }),
+  };
+}
+
+export function syncStatusOf({ objects, extra }: Survey): ObjectSyncState["status"] {
+  const has = (wanted: string) => Object.values(objects).some(({ status }) => status === wanted);
+  if (has("Unknown")) return "Unknown";
+  return has("OutOfSync") || extra.length > 0 ? "OutOfSync" : "Synced";
+}
+
+function surveyed(status: JsonObject, survey: Survey, resources: readonly ResourceStatus[]): JsonObject {
+  const standings = Object.values(survey.objects);
+  const compared = syncStatusOf(survey);
+  const worst = WORST_HEALTH_FIRST.find((each) => standings.some(({ health }) => health?.status === each));
+  const standingOf = ({ group, version, kind, namespace, name = "" }: ResourceStatus) =>
+    own(
+      survey.objects,
+      referenceKey({ apiVersion: group ? `${group}/${version}` : version, kind, namespace, name }),
+    );
+  const hasProblem = listAt(status, "conditions").some((each) => textAt(each, "type")?.endsWith("Error"));
+  return {
+    sync: {
+      ...objectAt(status, "sync"),
+      status: hasProblem ? "Unknown" : compared,
+    },
+    health: { status: compared === "Unknown" ? "Unknown" : (worst ?? "Healthy") },
+    resources: [
+      ...resources.map((resource) => ({ ...resource, ...standingOf(resource) })),
+      ...survey.extra.map((object) => ({ ...identify(object), status: "OutOfSync", requiresPruning: true })),
+    ],
+    ...(survey.inputs && { dependency: { unsatisfied: survey.unsatisfied, unconfirmed: [] } }),
+  };
+}
+
+function identify({ apiVersion, kind, namespace, name }: Reference): JsonObject {
+  const { group, version } = splitApiVersion(apiVersion);
+  return { group, version, kind, namespace: namespace ?? "", name };
+}
+
+function operationState(operation: Operation, isMultiSource: boolean): JsonObject {
+  const { commits, manual, phase, message, startedAt, finishedAt, retries, results, hooks } = operation;
+  const revisions: JsonObject = isMultiSource
+    ? { revision: "", revisions: commits }
+    : { revision: commits[0] ?? "" };
+  const ofResult = ({ action, message = action, ...object }: Result) => {
+    const status = RESULT_STATUS[action];
+    return status ? [{ ...identify(object), status, message }] : [];
+  };
+  const ofHook = (hook: HookRun) => ({
+    ...identify(hook),
+    hookType: hook.phase,
+    syncPhase: hook.phase,
+    hookPhase: HOOK_PHASES[hook.state],
+  });
+  return {
+    operation: {
+      initiatedBy: { automated: !manual },
+      sync: { ...revisions, ...(manual?.prune && { prune: true }) },
+    },
+    phase,
+    message,
+    startedAt,
+    ...(finishedAt && { finishedAt }),
+    ...(retries > 0 && { retryCount: retries }),
+    syncResult: {
+      ...revisions,
+      resources: [...Object.values(results).flatMap(ofResult), ...Object.values(hooks).map(ofHook)],
+    },
+  };
+}
