@@ -5,7 +5,7 @@ export default defineConfig({
   test: {
     ...base.test,
     // The adapters' contracts run a second time here, on moto.
-    include: ["test/aws/**/*.test.ts", "test/adapters/{store,queue,secrets}.test.ts"],
+    include: ["test/aws/**/*.test.ts", "test/service/adapters/{store,queue,secrets}.test.ts"],
     exclude: [],
     globalSetup: "test/aws/support/global-setup.ts",
     // moto answers one request at a time, and the adapters give up on a slow answer.

@@ -5,7 +5,7 @@ import { createStore } from "../../lib/adapters/store/store.ts";
 import { keepPlan } from "../../lib/service/forge/plans.ts";
 import { MAX_SYNCS_READ } from "../../lib/service/queries/web/fleet.ts";
 import { application, change, planOf, resource } from "../support/plan-views.ts";
-import { nameAt, startApi, storeFleet, TOKEN } from "../web/stack.ts";
+import { nameAt, startApi, storeFleet, TOKEN } from "../support/web/stack.ts";
 import { median, range } from "./measure.ts";
 
 const [APPLICATIONS, CLUSTERS, LINK_KEY] = [10_000, 200, "a link key"];

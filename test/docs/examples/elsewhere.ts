@@ -1,7 +1,0 @@
-const INSTALL = "test/e2e/install.test.ts";
-
-export const examples = [
-  { page: "README.md", blocks: ["npm pack"], testedBy: INSTALL },
-  { page: "docs/library.md", testedBy: INSTALL },
-  { page: "docs/ci.md", testedBy: "test/support/ci-recipes.ts" },
-];

@@ -1,0 +1,110 @@
+import { mkdirSync, symlinkSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { expect, test } from "vitest";
+import { CLI } from "../../support/dev.ts";
+import { run } from "../../support/processes.ts";
+import { temporaryFolder } from "../../support/repositories.ts";
+import { RULED_CRD } from "../../support/update-cases/transitions.ts";
+
+const object = (kind, fields, apiVersion = "v1") => ({
+  apiVersion,
+  kind,
+  metadata: { name: "a" },
+  ...fields,
+});
+const bucket = (growing) => object("Bucket", { spec: { growing } }, "example.test/v1");
+
+function diff(files, args, input = undefined) {
+  const cwd = temporaryFolder();
+  for (const [name, content] of Object.entries(files)) {
+    mkdirSync(dirname(join(cwd, name)), { recursive: true });
+    writeFileSync(join(cwd, name), JSON.stringify(content));
+  }
+  return run(process.execPath, [CLI, "diff", ...args], { cwd, input });
+}
+const actionsOf = ({ code, stdout }) => [
+  code,
+  ...JSON.parse(stdout).resources.map(({ kind, action }) => `${action} ${kind}`),
+];
+
+test("folders are read recursively, with their CRDs and without other files", async () => {
+  const files = {
+    "old/crd.json": RULED_CRD,
+    "old/a/b.yaml": bucket(2),
+    "new/all.yml": [RULED_CRD, bucket(1)],
+    "new/values.yaml": { replicas: 1 },
+    "new/kustomization.yaml": { apiVersion: "kustomize.config.k8s.io/v1beta1", kind: "Kustomization" },
+  };
+  expect(actionsOf(await diff(files, ["old", "new", "-o", "json"]))).toEqual([
+    1,
+    "replace Bucket",
+    "same CustomResourceDefinition",
+  ]);
+});
+
+test("a linked folder is read, and a loop of links once", async () => {
+  const folder = temporaryFolder();
+  for (const name of ["new", "shared"]) mkdirSync(join(folder, name));
+  writeFileSync(join(folder, "shared/a.json"), JSON.stringify(object("ConfigMap")));
+  symlinkSync("../shared", join(folder, "new/linked"));
+  symlinkSync("../new", join(folder, "shared/back"));
+  symlinkSync("itself", join(folder, "new/itself"));
+  const answer = await diff({ old: object("ConfigMap") }, ["old", join(folder, "new"), "-o", "json"]);
+  expect([...actionsOf(answer), answer.stderr]).toEqual([0, "same ConfigMap", ""]);
+});
+
+test("an object without a namespace pairs with its only namesake, or in the namespace given", async () => {
+  const secret = (namespace) => object("Secret", { metadata: { name: "a", namespace }, data: { a: "YQ==" } });
+  const files = { bare: secret(), one: secret("x"), two: [secret("x"), secret("y")] };
+  const actions = async (...args) => actionsOf(await diff(files, [...args, "-o", "json"]));
+  expect(await actions("bare", "one")).toEqual([0, "same Secret"]);
+  expect(await actions("one", "bare")).toEqual([0, "same Secret"]);
+  expect(await actions("bare", "two")).toEqual([1, "delete Secret", "create Secret", "create Secret"]);
+  expect(await actions("bare", "two", "-n", "y")).toEqual([1, "create Secret", "same Secret"]);
+});
+
+test("a server's view keeps what no server allocates", async () => {
+  const view = object("Service", { metadata: { name: "a", uid: "1" }, spec: { clusterIP: "None" } });
+  const answer = await diff({ old: object("Service", { spec: {} }), view }, ["old", "view", "-o", "json"]);
+  expect(actionsOf(answer)).toEqual([1, "replace Service"]);
+});
+
+test("stdin is read, and no difference is exit 0", async () => {
+  const answer = await diff(
+    { old: bucket(1), crd: RULED_CRD },
+    ["old", "-", "--crd", "crd", "-o", "json"],
+    JSON.stringify(bucket(1)),
+  );
+  expect(actionsOf(answer)).toEqual([0, "same Bucket"]);
+});
+
+test.each(["text", "markdown", "json"])("%s names a Secret's changed key, and no value", async (format) => {
+  const secret = (token) => object("Secret", { stringData: { token } });
+  const { code, stdout } = await diff({ old: secret("CANARY1"), new: secret("CANARY2") }, [
+    "old",
+    "new",
+    "-o",
+    format,
+  ]);
+  expect([code, stdout]).toEqual([1, expect.stringContaining("data.token")]);
+  expect(stdout).not.toMatch(/CANARY|Q0FOQVJZ|hmac/);
+});
+
+test.each([
+  { args: ["old", "absent"], message: "absent: no such file" },
+  { args: ["-", "-"], message: "only one input can be stdin" },
+  { args: ["folder", "folder"], message: "neither folder nor folder holds a manifest" },
+  {
+    args: ["old", "secret"],
+    message: "secret:1: Secret a: stringData.retries must be text: put the value in quotes",
+  },
+  { args: ["old", "typed"], message: "typed: ConfigMap a: data.a must be text" },
+])("exit 2: $message", async ({ args, message }) => {
+  const files = {
+    old: object("ConfigMap", {}),
+    typed: object("ConfigMap", { data: { a: 1 } }),
+    secret: object("Secret", { stringData: { token: "CANARY", retries: 3 } }),
+    "folder/notes.txt": "",
+  };
+  expect(await diff(files, args)).toEqual({ code: 2, stdout: "", stderr: `driftgate: ${message}\n` });
+});

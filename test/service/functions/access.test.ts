@@ -1,0 +1,134 @@
+import { describe, expect, test } from "vitest";
+import { createApiHandler } from "../../../functions/api/handler.ts";
+import { MAX_APPLIERS } from "../../../lib/argo/installation/appliers.ts";
+import { readToken } from "../../../lib/guard/token.ts";
+import { MAX_TOKENS } from "../../../lib/service/access/tokens.ts";
+import { admit } from "../../../lib/service/admission/admit.ts";
+import { argoSecret, configMap, review } from "../../support/fixtures.ts";
+import { scanTable, startService, tableText } from "../../support/service.ts";
+
+const ARN = "arn:aws:eks:eu-west-1:000000000000:cluster/prod";
+const refusal = (says) => ({ status: 400, body: { error: expect.stringContaining(says) } });
+
+async function start(annotations = {}) {
+  const service = await startService();
+  await service.register(
+    argoSecret("cluster", "prod", { name: ARN, server: "https://prod.example.test" }, annotations),
+  );
+  const handler = createApiHandler({ ...service.ports, apiToken: async () => "token" });
+  async function api(method, target, body?, { cluster = ARN, bearer = "token" } = {}) {
+    const [collection, query] = target.split("?");
+    const reply = await handler({
+      rawPath: `/api/clusters/${cluster}/${collection}`,
+      queryStringParameters: Object.fromEntries(new URLSearchParams(query)),
+      headers: { authorization: `Bearer ${bearer}` },
+      body: JSON.stringify(body),
+      requestContext: { http: { method } },
+    });
+    return { status: reply.statusCode, body: JSON.parse(reply.body) };
+  }
+  const mint = async (body?) => (await api("POST", "tokens", body)).body;
+  const works = async ({ token }) => {
+    const body = JSON.stringify(review(undefined, configMap("a")));
+    const request = { clusterName: ARN, token, phase: "validate", body, milliseconds: 30_000 };
+    return (await admit(service.ports, request)).kind === "answered";
+  };
+  return { service, api, mint, works };
+}
+
+test.each([
+  ["GET", "tokens"],
+  ["POST", "tokens"],
+  ["DELETE", "tokens?old=true"],
+  ["GET", "appliers"],
+  ["POST", "appliers", { appliers: [] }],
+  ["DELETE", "appliers?id=00000000"],
+])("%s %s needs the API token and a known cluster", async (method, target, body = undefined) => {
+  const { api } = await start();
+  expect((await api(method, target, body, { bearer: "wrong" })).status).toBe(401);
+  expect((await api(method, target, body, { cluster: "none" })).status).toBe(404);
+});
+
+describe("tokens", () => {
+  test("they are listed oldest first with their fail mode, and kept nowhere", async () => {
+    const { service, api, mint } = await start();
+    const minted = [await mint(), await mint({ failClosed: true }), await mint({})];
+    expect(minted.map(({ token }) => readToken(token).failClosed)).toEqual([false, true, false]);
+    expect((await api("GET", "tokens")).body.tokens).toEqual(
+      minted.map(({ id, failClosed }) => ({ id, failClosed, createdAt: expect.stringMatching(/^2026-/) })),
+    );
+    const kept = (await tableText(service.table)) + JSON.stringify(service.logs);
+    for (const { token } of minted) expect(kept).not.toContain(token.split(".")[2]);
+  });
+
+  test("revoking ends only those named, and old spares the newest", async () => {
+    const { api, mint, works } = await start();
+    const all = [await mint(), await mint(), await mint(), await mint()];
+    expect((await api("DELETE", `tokens?id=${all[1].id}`)).body.revoked).toMatchObject([{ id: all[1].id }]);
+    expect(await Promise.all(all.map(works))).toEqual([true, false, true, true]);
+    expect((await api("DELETE", "tokens?old=true")).body.revoked).toHaveLength(2);
+    expect((await api("DELETE", "tokens?old=true")).body.revoked).toEqual([]);
+    expect(await Promise.all(all.map(works))).toEqual([false, false, false, true]);
+  });
+
+  test("an unclear request changes nothing", async () => {
+    const { api, mint } = await start();
+    const { id, token } = await mint();
+    for (const query of ["", "id=", "old=false", `id=${id}&old=true`])
+      expect(await api("DELETE", `tokens?${query}`)).toEqual(refusal("either"));
+    expect(await api("DELETE", `tokens?id=${id},00000000`)).toEqual(refusal("no token with the id 00000000"));
+    expect(await api("DELETE", `tokens?id=${id}`, undefined, { cluster: "in-cluster" })).toEqual(refusal(id));
+    expect(JSON.stringify(await api("DELETE", `tokens?id=${token}`))).not.toContain(token);
+    expect(await api("POST", "tokens", { failclosed: true })).toEqual(refusal("failclosed"));
+    expect((await api("GET", "tokens")).body.tokens).toMatchObject([{ id }]);
+  });
+
+  test("their number is bounded, and revoking makes room", async () => {
+    const { api, mint } = await start();
+    for (let i = 0; i < MAX_TOKENS; i++) await mint();
+    expect(await api("POST", "tokens")).toEqual(refusal("driftgate revoke"));
+    await api("DELETE", "tokens?old=true");
+    expect((await api("POST", "tokens")).status).toBe(200);
+  });
+});
+
+describe("appliers", () => {
+  const KEDA = { user: "keda", kinds: ["Deployment", "StatefulSet"], paths: ["/spec/replicas"] };
+
+  test("they are stored once each, listed with the Secret's, and removed by id", async () => {
+    const { service, api } = await start({ "driftgate.io/trusted-groups": "ops" });
+    const fromSecret = { group: "ops", source: "secret" };
+    await api("POST", "appliers", { appliers: [KEDA] });
+    const { body } = await api("POST", "appliers", {
+      appliers: [{ ...KEDA, kinds: KEDA.kinds.toReversed() }],
+    });
+    expect(body.appliers).toEqual([{ ...KEDA, source: "api", id: expect.any(String) }, fromSecret]);
+
+    const attributes = (await scanTable(service.table)).flatMap(Object.entries);
+    expect(attributes.filter(([name]) => name.startsWith("trust:"))).toEqual([
+      [expect.stringMatching(/^trust:[\da-f]{32}$/), { S: JSON.stringify(KEDA) }],
+    ]);
+    expect((await api("DELETE", `appliers?id=${body.appliers[0].id}`)).body.appliers).toEqual([fromSecret]);
+  });
+
+  test("they outlast a rotation and a new Secret", async () => {
+    const { service, api, mint } = await start();
+    const { id } = await mint();
+    await api("POST", "appliers", { appliers: [KEDA] });
+    await api("DELETE", `tokens?id=${id}`);
+    const server = "https://prod.example.test";
+    await service.register(argoSecret("cluster", "prod", { name: "renamed", server }));
+    expect((await api("GET", "appliers", undefined, { cluster: "renamed" })).body.appliers).toMatchObject([
+      KEDA,
+    ]);
+  });
+
+  test("their number is bounded, and a bad one refuses the request", async () => {
+    const { api } = await start();
+    expect(await api("POST", "appliers", { appliers: [KEDA, {}] })).toEqual(refusal("appliers[1]"));
+    const appliers = Array.from({ length: MAX_APPLIERS }, (_, i) => ({ user: `user-${i}` }));
+    expect((await api("POST", "appliers", { appliers })).body.appliers).toHaveLength(MAX_APPLIERS);
+    expect((await api("POST", "appliers", { appliers })).status).toBe(200);
+    expect(await api("POST", "appliers", { appliers: [KEDA] })).toEqual(refusal("over 50"));
+  });
+});

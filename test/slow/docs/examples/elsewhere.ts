@@ -1,0 +1,7 @@
+const INSTALL = "test/slow/install.test.ts";
+
+export const examples = [
+  { page: "README.md", blocks: ["npm pack"], testedBy: INSTALL },
+  { page: "docs/library.md", testedBy: INSTALL },
+  { page: "docs/ci.md", testedBy: "test/support/ci-recipes.ts" },
+];

@@ -1,0 +1,63 @@
+import { expect, test } from "vitest";
+import { seedsAtEachWrite, simulate } from "../../simulation/schedules.ts";
+import { STORIES } from "../../simulation/stories.ts";
+
+const RANDOM_SCHEDULES = 100;
+// The checks run on virtual time; this only keeps a busy machine from failing them.
+const TIMEOUT = 600_000;
+
+// `npm run simulate -- --each-write` stalls the other stories too.
+const CASES = [
+  ...Object.keys(STORIES).flatMap((story) =>
+    ["crash-before", "crash-after"].map((fault) => ({ story, fault })),
+  ),
+  { story: "move", fault: "stall" },
+  { story: "pull", fault: "stall" },
+];
+
+test.each(CASES)(
+  "$story: nothing is lost or goes back, with a $fault at any write",
+  async ({ story, fault }) => {
+    const seeds = await seedsAtEachWrite(story, fault);
+    expect(seeds.length).toBeGreaterThan(30);
+    for (const seed of seeds)
+      expect((await simulate(seed)).faults, seed).toEqual(new Set([`write ${fault}`]));
+  },
+  TIMEOUT,
+);
+
+test(
+  "nothing is lost or goes back under random faults",
+  async () => {
+    const met = new Set();
+    for (let seed = 0; seed < RANDOM_SCHEDULES; seed++) {
+      const { faults, logged, pull } = await simulate(`${seed}`);
+      for (const each of [...faults, ...logged, pull && "plan compared"]) met.add(each);
+    }
+    expect([...met]).toEqual(
+      expect.arrayContaining([
+        ...["crash-before", "crash-after", "stall", "refuse", "lose-reply"].map((fault) => `write ${fault}`),
+        ...["lose", "repeat", "delay"].map((fault) => `send ${fault}`),
+        "batch unprocessed",
+        "git refuse",
+        "forge refuse",
+        "plan compared",
+        "batch done",
+        "run handed on",
+        "timed out",
+      ]),
+    );
+  },
+  TIMEOUT,
+);
+
+test("a seed gives the same schedule each time, and another seed gives another", async () => {
+  async function traceOf(seed) {
+    const lines = [];
+    await simulate(seed, { trace: (line) => lines.push(line) });
+    return lines.slice(lines.indexOf("With faults:"));
+  }
+  const first = await traceOf("7");
+  expect(await traceOf("8")).not.toEqual(first);
+  expect(await traceOf("7")).toEqual(first);
+});

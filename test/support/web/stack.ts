@@ -1,0 +1,86 @@
+import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join, resolve } from "node:path";
+import { BatchWriteItemCommand } from "@aws-sdk/client-dynamodb";
+import { startEmulator } from "../../../infra/emulator/emulator.ts";
+import { createStore } from "../../../lib/adapters/store/store.ts";
+import { FORMAT, keyAttributes } from "../../../lib/adapters/store/table.ts";
+import { parseYaml } from "../../../lib/kube/yaml/yaml.ts";
+import { application } from "../fixtures.ts";
+
+export const TOKEN = "an-api-token";
+
+/** The built api function on the emulator, in its own role. No worker runs, so what a test stores stays as it is. */
+export async function startApi(linkKey = "a link key") {
+  const folder = mkdtempSync(join(tmpdir(), "driftgate-test-"));
+  const template = structuredClone(parseYaml(readFileSync("infra/template.yaml", "utf8"), "template"));
+  for (const { Type, Properties } of Object.values(template.Resources)) {
+    if (Type !== "AWS::Serverless::Function") continue;
+    Properties.CodeUri = resolve("infra", Properties.CodeUri);
+    if (!Properties.CodeUri.endsWith("api")) Properties.Events = {};
+  }
+  writeFileSync(join(folder, "template.json"), JSON.stringify(template));
+  const emulator = await startEmulator({
+    template: join(folder, "template.json"),
+    port: 0,
+    data: join(folder, "data"),
+    secrets: new Map([
+      ["ApiToken", TOKEN],
+      ["LinkKey", linkKey],
+    ]),
+    environment: { AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED: "true" },
+    log: () => {},
+  });
+  return {
+    url: emulator.url,
+    table: { client: emulator.aws.client, name: "Table", installation: "default" },
+    stop: () => emulator.stop().then(() => rmSync(folder, { recursive: true })),
+  };
+}
+
+export const nameAt = (index) => `app-${`${index}`.padStart(5, "0")}`;
+
+/** Writes a fleet straight into the table, spread over its clusters. Every thousandth application fails. */
+export async function storeFleet(table, { applications, clusters, annotations = {} }) {
+  const store = createStore(table);
+  for (let index = 0; index < clusters; index++) {
+    const [name, server] = [`cluster-${index}`, `https://cluster-${index}.example.test`];
+    const cluster = { name, server, project: "", labels: {}, annotations, appliers: [] };
+    await store.putRegistration({ type: "cluster", namespace: "argocd", name, cluster }, 1);
+  }
+  const [commit, key] = ["4f2a9c1".padEnd(40, "0"), "0".repeat(32)];
+  const puts = Array.from({ length: applications }, (_, index) => {
+    const name = nameAt(index);
+    const source = { repoURL: "https://git.example.test/platform/deploy.git", path: `apps/${name}` };
+    const destination = { name: `cluster-${index % clusters}`, namespace: name };
+    const { metadata, ...rest } = application(name, source, { destination });
+    const record = {
+      application: { ...rest, metadata: { ...metadata, namespace: "argocd" } },
+      origin: { kind: "direct" },
+      checked: {
+        fence: 1,
+        specKey: key,
+        inputKey: key,
+        sources: [{ pointer: key, commit }],
+        uses: { tools: [], capabilities: false, aliases: false, moving: false, key },
+        watch: { paths: [[source.path]], key },
+      },
+      published: { number: 100, commits: [commit], guard: "enforce" },
+      ...(index % 1000 === 999 && {
+        problem: {
+          kind: "invalid-input",
+          message: `${source.path}/web.yaml:3: bad indentation`,
+          since: "2026-01-01T00:00:00Z",
+        },
+      }),
+    };
+    const keys = keyAttributes(table, { partition: "applications", sort: `argocd/${name}` });
+    return {
+      PutRequest: { Item: { ...keys, format: { N: `${FORMAT}` }, json: { S: JSON.stringify(record) } } },
+    };
+  });
+  while (puts.length > 0)
+    await table.client.send(
+      new BatchWriteItemCommand({ RequestItems: { [table.name]: puts.splice(0, 25) } }),
+    );
+}

@@ -1,0 +1,44 @@
+import { createApiHandler } from "../../../functions/api/handler.ts";
+
+/** A page's words, with a space for each run of tags. */
+export const wordsOf = ({ body }) =>
+  body
+    .slice(body.indexOf("<main"))
+    .replace(/<wbr>/g, "")
+    .replace(/(<[^>]*>|\s)+/g, " ")
+    .replace(/&#(\d+);/g, (_, code) => String.fromCharCode(code));
+
+/** Where the first link with these words leads. */
+export const linkIn = ({ body }, words) =>
+  [...body.matchAll(/<a href="([^"]*)"[^>]*>([^<]*)/g)]
+    .find(([, , text]) => text === words)?.[1]
+    .replaceAll("&#38;", "&");
+
+/** The api function's handler in this process, and somebody who has signed in to it. */
+export async function visitorOf(ports) {
+  const secrets = { apiToken: "token", linkKey: await ports.linkKey() };
+  const handler = createApiHandler({
+    ...ports,
+    apiToken: async () => secrets.apiToken,
+    linkKey: async () => secrets.linkKey,
+  });
+  function send(method, address, { headers = {}, ...rest } = {}) {
+    const url = new URL(address, `${ports.publicUrl}/ui/`);
+    return handler({
+      rawPath: decodeURIComponent(url.pathname),
+      queryStringParameters: Object.fromEntries(url.searchParams),
+      headers: { host: url.host, accept: "text/html", ...headers },
+      requestContext: { requestId: "request-1", http: { method } },
+      ...rest,
+    });
+  }
+  const signIn = (address = "fleet", headers = {}) => send("POST", address, { body: "token=token", headers });
+  const [cookie] = (await signIn()).cookies[0].split(";");
+  return {
+    secrets,
+    send,
+    signIn,
+    cookie,
+    get: (address) => send("GET", address, { cookies: ["other=1", cookie] }),
+  };
+}
