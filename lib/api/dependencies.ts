@@ -1,6 +1,6 @@
 import { inDependencyOrder } from "../dataflow/graph.ts";
-import { referenceKey, referenceTo } from "../dataflow/input.ts";
 import { type Look, resolveInputs, type Unsatisfied } from "../dataflow/resolve.ts";
+import { objectKey, referenceTo } from "../kube/reference.ts";
 import { inNamespace } from "../plan/manifests/diff-sides.ts";
 import type * as api from "./api.d.ts";
 import { applicationObjects } from "./application-objects.ts";
@@ -16,12 +16,12 @@ export const dependencies: typeof api.dependencies = (manifests, options) =>
     const { objects, kindOf, warnings } = applicationObjects(manifests, crds, namespace);
     const present = new Map(
       inNamespace(readObjects(live, "live"), kindOf, namespace).map(({ manifest }) => [
-        referenceKey(referenceTo(manifest)),
+        objectKey(referenceTo(manifest)),
         manifest,
       ]),
     );
     const look: Look = (reference) => {
-      const object = present.get(referenceKey(reference));
+      const object = present.get(objectKey(reference));
       return object ? { state: "present", object } : { state: "absent" };
     };
     const resolved = inDependencyOrder(objects).map((object) => {

@@ -44,11 +44,6 @@ export function objectAt(value: Json | undefined, ...keys: readonly string[]): J
   return isObject(found) ? found : {};
 }
 
-/** Like `at`, but in a list a step is an index, as in a JSON pointer. */
-export function atSteps(root: Json | undefined, steps: readonly string[]): Json | undefined {
-  return steps.reduce((value, step) => (isList(value) ? value[Number(step)] : at(value, step)), root);
-}
-
 export function without(object: JsonObject, keys: readonly string[]): JsonObject {
   const rest: Record<string, Json> = {};
   for (const key of Object.keys(object)) if (!keys.includes(key)) setOwn(rest, key, object[key] as Json);
@@ -77,15 +72,6 @@ export function mapValues<T, U>(
   const changed: Record<string, U> = {};
   for (const key of Object.keys(record)) setOwn(changed, key, change(record[key] as T, key));
   return changed;
-}
-
-/** The steps of a JSON pointer (RFC 6901), or undefined if the text is none. */
-export function pointerSteps(pointer: string): string[] | undefined {
-  if (!pointer.startsWith("/")) return undefined;
-  return pointer
-    .slice(1)
-    .split("/")
-    .map((step) => step.replaceAll("~1", "/").replaceAll("~0", "~"));
 }
 
 export function equal(a: Json | undefined, b: Json | undefined): boolean {

@@ -1,12 +1,12 @@
 import * as z from "zod";
 import { attempt, Failure, within } from "../base/failure.ts";
+import { parsePath } from "../base/field-path.ts";
 import { type Json, withoutNulls } from "../base/json.ts";
 import { validate } from "../base/validate.ts";
 import { annotation, type Manifest } from "../kube/manifest.ts";
 import { readJson } from "../kube/yaml/documents.ts";
 import { parseYaml } from "../kube/yaml/yaml.ts";
 import { INPUTS_ANNOTATION, OUTPUTS_ANNOTATION } from "./input.ts";
-import { parsePath } from "./path.ts";
 
 // OAM's dataOutputs and dataInputs. Unknown fields are refused: a misspelt `conditions` would let a consumer start early.
 

@@ -1,12 +1,13 @@
 import { invalidInput, within } from "../base/failure.ts";
+import type { IndexPath } from "../base/field-path.ts";
+import { parsePath, pathsOverlap, readPath, writePath } from "../base/field-path.ts";
 import { isList, isObject, type Json, own, stringifyJson, without } from "../base/json.ts";
 import type { Manifest } from "../kube/manifest.ts";
 import { readJson } from "../kube/yaml/documents.ts";
 import type { Input, Operation } from "./input.ts";
-import { type DataPath, parsePath, pathsOverlap, readPath, writePath } from "./path.ts";
 
 /** Git alone says which object this is, and how it is applied. */
-const RESERVED: readonly DataPath[] = [
+const RESERVED: readonly IndexPath[] = [
   ["apiVersion"],
   ["kind"],
   ["metadata", "name"],
@@ -15,7 +16,7 @@ const RESERVED: readonly DataPath[] = [
 ];
 const STEERING = /^(driftgate\.io|argocd\.argoproj\.io)\//;
 
-function isReserved(path: DataPath): boolean {
+function isReserved(path: IndexPath): boolean {
   if (RESERVED.some((reserved) => pathsOverlap(reserved, path))) return true;
   return pathsOverlap(["metadata", "annotations"], path) && (path.length < 3 || STEERING.test(`${path[2]}`));
 }
@@ -87,7 +88,7 @@ function parseDocument(text: Json | undefined): Json {
 }
 
 /** As in a JSON pointer, `items.0` indexes a list, and `items.-` is its end. */
-function indexed(document: Json, path: DataPath): DataPath {
+function indexed(document: Json, path: IndexPath): IndexPath {
   const steps: (string | number)[] = [];
   for (const step of path) {
     const parent = readPath(document, steps);

@@ -1,12 +1,12 @@
 import { invalidInput } from "../base/failure.ts";
 import { describeManifest } from "../kube/manifest.ts";
-import { type Consumer, objectKey, referenceKey } from "./input.ts";
+import { objectKey } from "../kube/reference.ts";
+import type { Consumer } from "./input.ts";
 
 /** The objects with every source before its consumers, and otherwise as they were. A cycle throws, and is named. */
 export function inDependencyOrder<Each extends Consumer>(objects: readonly Each[]): Each[] {
-  const byKey = new Map(objects.map((object) => [objectKey(object), object]));
-  const sourcesOf = ({ inputs = [] }: Each) =>
-    inputs.flatMap(({ from }) => byKey.get(referenceKey(from)) ?? []);
+  const byKey = new Map(objects.map((object) => [objectKey(object.manifest), object]));
+  const sourcesOf = ({ inputs = [] }: Each) => inputs.flatMap(({ from }) => byKey.get(objectKey(from)) ?? []);
   const ordered = new Set<Each>();
 
   // With a stack of its own, since a chain may be as long as the application.

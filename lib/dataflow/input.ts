@@ -1,18 +1,12 @@
 import { digest } from "../base/digest.ts";
 import type { Json, JsonObject } from "../base/json.ts";
-import { annotation, describeObject, type Manifest, splitApiVersion } from "../kube/manifest.ts";
+import { annotation, type Manifest } from "../kube/manifest.ts";
+import type { ObjectReference } from "../kube/reference.ts";
 
 // Inputs are stored with their render, so later releases must read these shapes. Paths are kept as they were written.
 
 export const OUTPUTS_ANNOTATION = "driftgate.io/data-outputs";
 export const INPUTS_ANNOTATION = "driftgate.io/data-inputs";
-
-export type Reference = {
-  readonly apiVersion: string;
-  readonly kind: string;
-  readonly namespace?: string;
-  readonly name: string;
-};
 
 export type Condition = {
   readonly op: "eq" | "notEq" | "notEmpty";
@@ -35,7 +29,7 @@ export type Operation = {
 export type Input = {
   /** The output's name, or words for a store. */
   readonly output: string;
-  readonly from: Reference;
+  readonly from: ObjectReference;
   readonly fieldPath?: string;
   /** On the live source. */
   readonly conditions: readonly Condition[];
@@ -57,20 +51,6 @@ export type Consumer = { readonly manifest: Manifest; readonly inputs?: readonly
 /** Stands for an object's inputs as they are written. */
 export function declarationOf(object: JsonObject): string {
   return digest(annotation(object, INPUTS_ANNOTATION) ?? "");
-}
-
-export function referenceTo({ apiVersion, kind, metadata }: Manifest): Reference {
-  const { namespace, name = `${metadata.generateName}` } = metadata;
-  return { apiVersion, kind, ...(namespace && { namespace }), name };
-}
-
-/** Equal for two references to one object, whatever their versions. */
-export function referenceKey(reference: Reference): string {
-  return `${splitApiVersion(reference.apiVersion).group} ${describeObject(reference)}`;
-}
-
-export function objectKey({ manifest }: { readonly manifest: Manifest }): string {
-  return referenceKey(referenceTo(manifest));
 }
 
 /** An input with neither a path nor conditions is met at once, even if its source is absent. */

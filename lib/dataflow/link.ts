@@ -3,6 +3,8 @@ import { textAt } from "../base/json.ts";
 import { describeManifest, describeObject, type Manifest } from "../kube/manifest.ts";
 import type { ManifestInFile } from "../kube/manifest-in-file.ts";
 import { placeOfDeclarations } from "../kube/manifest-in-file.ts";
+import type { ObjectReference } from "../kube/reference.ts";
+import { objectKey, referenceTo } from "../kube/reference.ts";
 import { readJson } from "../kube/yaml/documents.ts";
 import { isSecret } from "../secrets/secret.ts";
 import {
@@ -15,17 +17,7 @@ import {
 } from "./declarations.ts";
 import { checkTargets } from "./fill.ts";
 import { inDependencyOrder } from "./graph.ts";
-import {
-  type Condition,
-  type Consumer,
-  INPUTS_ANNOTATION,
-  type Input,
-  objectKey,
-  type Reference,
-  readsSource,
-  referenceKey,
-  referenceTo,
-} from "./input.ts";
+import { type Condition, type Consumer, INPUTS_ANNOTATION, type Input, readsSource } from "./input.ts";
 
 /** Names the ApplicationConfiguration that an object came from. Each has output names of its own. */
 export const CONFIGURATION_LABEL = "app.oam.dev/name";
@@ -47,7 +39,7 @@ export function linkDependencies<Each extends ManifestInFile>(objects: readonly 
 
   const inputsOf = new Map<Each, Input[]>(objects.map((object) => [object, []]));
   const named = objects.filter(({ manifest }) => manifest.metadata.name);
-  const byKey = new Map(named.map((object) => [objectKey(object), object]));
+  const byKey = new Map(named.map((object) => [objectKey(object.manifest), object]));
   const inGit = new Set(byKey.keys());
   const producers = new Map<string, Producer[]>();
 
@@ -57,7 +49,7 @@ export function linkDependencies<Each extends ManifestInFile>(objects: readonly 
         producers.set(output.name, withProducer(producers.get(output.name) ?? [], { object, output }));
         if (!output.outputStore) continue;
         const reference = storeBeside(object.manifest, output.outputStore);
-        const key = referenceKey(reference);
+        const key = objectKey(reference);
         const store = byKey.get(key) ?? { ...object, manifest: emptyStore(reference) };
         byKey.set(key, store);
         const source = offered({ object, output });
@@ -147,7 +139,7 @@ function linkInput(
   }
   if (inputStore) {
     const reference = storeBeside(consumer, inputStore);
-    const store = own.get(referenceKey(reference));
+    const store = own.get(objectKey(reference));
     if (!store)
       throw invalidInput(
         `inputStore: ${describeObject(reference)} is not in this application, and no outputStore of it writes there`,
@@ -193,7 +185,7 @@ function storeBeside({ metadata: { namespace } }: Manifest, { apiVersion, kind, 
 }
 
 /** Others may have made the store, or keep their own keys in it, so it is never pruned. */
-function emptyStore({ apiVersion, kind, ...metadata }: Reference): Manifest {
+function emptyStore({ apiVersion, kind, ...metadata }: ObjectReference): Manifest {
   const annotations = { [INPUTS_ANNOTATION]: "[]", "argocd.argoproj.io/sync-options": "Prune=false" };
   return { apiVersion, kind, metadata: { ...metadata, annotations } };
 }
@@ -202,10 +194,10 @@ function emptyStore({ apiVersion, kind, ...metadata }: Reference): Manifest {
 function withSecretsMarked<Each extends Consumer>(objects: readonly Each[]): Each[] {
   const tainted = new Set<string>();
   const isSecretInput = (input: Input) =>
-    readsSource(input) && (isSecret(input.from) || tainted.has(referenceKey(input.from)));
+    readsSource(input) && (isSecret(input.from) || tainted.has(objectKey(input.from)));
   for (const { manifest, inputs = [] } of inDependencyOrder(objects)) {
     if (inputs.some((input) => isSecretInput(input) && input.fieldPath && input.toFieldPaths.length > 0))
-      tainted.add(objectKey({ manifest }));
+      tainted.add(objectKey(manifest));
   }
   const mark = (input: Input): Input => (isSecretInput(input) ? { ...input, secret: true } : input);
   return objects.map((object) => (object.inputs ? { ...object, inputs: object.inputs.map(mark) } : object));

@@ -1,8 +1,8 @@
 import { excerpt } from "../apply/fields/leaf.ts";
 import { attempt, Failure } from "../base/failure.ts";
+import { parsePath, readPath } from "../base/field-path.ts";
 import { at, equal, isList, isObject, type Json, type JsonObject, stringifyJson } from "../base/json.ts";
 import { type Condition, type Input, isHidden } from "./input.ts";
-import { parsePath, readPath } from "./path.ts";
 
 /** Why an input is not met. `unreadable` is not "not ready": nothing is known. `invalid` lasts until something is changed. */
 export type Obstacle = { readonly state: "waiting" | "unreadable" | "invalid"; readonly reason: string };

@@ -1,8 +1,10 @@
 import type { Json, JsonObject } from "../base/json.ts";
 import { describeObject, type Manifest } from "../kube/manifest.ts";
+import type { ObjectReference } from "../kube/reference.ts";
+import { referenceTo } from "../kube/reference.ts";
 import { isSecret } from "../secrets/secret.ts";
 import { fill } from "./fill.ts";
-import { type Consumer, type Input, isHidden, type Reference, readsSource, referenceTo } from "./input.ts";
+import { type Consumer, type Input, isHidden, readsSource } from "./input.ts";
 import { type Obstacle, orObstacle, readGates, readOutput, waiting } from "./readiness.ts";
 
 /** What is known of a live object. */
@@ -12,9 +14,9 @@ export type Sighting =
   | { readonly state: "absent" }
   | Obstacle;
 
-export type Look = (object: Reference) => Sighting;
+export type Look = (object: ObjectReference) => Sighting;
 
-type End = Omit<Reference, "namespace">;
+type End = Omit<ObjectReference, "namespace">;
 
 /** An input in `status.dependency`. */
 export type Edge = {
@@ -41,7 +43,7 @@ export type Resolution = {
 };
 
 /** The objects that `resolveInputs` looks at. */
-export function objectsToSee({ manifest, inputs = [] }: Consumer): Reference[] {
+export function objectsToSee({ manifest, inputs = [] }: Consumer): ObjectReference[] {
   const sources = inputs.filter(readsSource).map(({ from }) => from);
   return inputs.some(({ gates }) => gates) && manifest.metadata.name
     ? [...sources, referenceTo(manifest)]
@@ -102,7 +104,7 @@ export function edgeOf(
   consumer: Manifest,
   { output, from, fieldPath, toFieldPaths, operation }: Input,
 ): Edge {
-  const end = ({ apiVersion, kind, name }: Reference) => ({ apiVersion, kind, name });
+  const end = ({ apiVersion, kind, name }: ObjectReference) => ({ apiVersion, kind, name });
   const inside = operation?.toDataPath ? `(${operation.toDataPath})` : "";
   return {
     output,

@@ -1,9 +1,11 @@
+import type { PointerPath } from "../base/field-path.ts";
+import { parsePath, pathsOverlap } from "../base/field-path.ts";
 import type { Manifest } from "../kube/manifest.ts";
+import { objectKey, referenceTo } from "../kube/reference.ts";
 import { inDependencyOrder } from "./graph.ts";
-import { type Consumer, type Input, objectKey, readsSource, referenceKey, referenceTo } from "./input.ts";
-import { parsePath, pathsOverlap } from "./path.ts";
+import { type Consumer, type Input, readsSource } from "./input.ts";
 
-type Noted = Consumer & { readonly sensitive?: readonly (readonly string[])[] };
+type Noted = Consumer & { readonly sensitive?: readonly PointerPath[] };
 
 /** What a plan must not show of the cluster. Both sides count, since a live object still holds what the old one gave it. */
 export type Secrecy = {
@@ -12,16 +14,19 @@ export type Secrecy = {
   readsSecret(input: Input): boolean;
 };
 
+/** By reference, because the gates of an unnamed consumer refer to that consumer by its `generateName`. */
+const keyOf = ({ manifest }: Consumer) => objectKey(referenceTo(manifest));
+
 export function secrecyAmong(old: readonly Noted[], next: readonly Noted[]): Secrecy {
-  const derived = new Map<string, (readonly string[])[]>();
+  const derived = new Map<string, PointerPath[]>();
   for (const object of [...old, ...next]) {
     if (object.sensitive)
-      derived.set(objectKey(object), [...(derived.get(objectKey(object)) ?? []), ...object.sensitive]);
+      derived.set(keyOf(object), [...(derived.get(keyOf(object)) ?? []), ...object.sensitive]);
   }
   const holders = new Set<string>();
 
   function readsSecret(input: Input): boolean {
-    const source = referenceKey(input.from);
+    const source = objectKey(input.from);
     if (input.secret || (readsSource(input) && holders.has(source))) return true;
     const read = [input.fieldPath, ...input.conditions.flatMap((each) => [each.fieldPath, each.valueFrom])];
     return (derived.get(source) ?? []).some((path) =>
@@ -30,15 +35,15 @@ export function secrecyAmong(old: readonly Noted[], next: readonly Noted[]): Sec
   }
   for (const object of [...inDependencyOrder(old), ...inDependencyOrder(next)]) {
     if (object.inputs?.some((input) => input.toFieldPaths.length > 0 && readsSecret(input)))
-      holders.add(objectKey(object));
+      holders.add(keyOf(object));
   }
-  return { holdsSecret: (object) => holders.has(objectKey(object)), readsSecret };
+  return { holdsSecret: (object) => holders.has(keyOf(object)), readsSecret };
 }
 
 /** Marks the inputs that read a `sensitive` value, or an object that one flows into. */
 export function withDerivedMarked<Each extends Consumer>(
   objects: readonly Each[],
-  sensitiveIn: (manifest: Manifest) => string[][],
+  sensitiveIn: (manifest: Manifest) => PointerPath[],
 ): Each[] {
   const noted = objects.map((object) => ({ ...object, sensitive: sensitiveIn(object.manifest) }));
   const { readsSecret } = secrecyAmong([], noted);

@@ -3,8 +3,9 @@ import { hookPhases, syncWave } from "../argo/application/hooks.ts";
 import { invalidInput } from "../base/failure.ts";
 import { compareText } from "../base/json.ts";
 import { describeManifest, describeObject, type Manifest } from "../kube/manifest.ts";
+import { objectKey, referenceTo } from "../kube/reference.ts";
 import { inDependencyOrder } from "./graph.ts";
-import { type Consumer, objectKey, readsSource, referenceKey, referenceTo } from "./input.ts";
+import { type Consumer, readsSource } from "./input.ts";
 
 /** One wave of one phase. The next begins once this one is healthy. */
 export type Stage<Each> = { readonly phase: Phase; readonly wave: number; readonly objects: readonly Each[] };
@@ -50,17 +51,17 @@ export function stagesOf<Each extends Consumer>(objects: readonly Each[]): Stage
 export function checkOrder(objects: readonly (Consumer & { readonly file: string })[]): void {
   if (!objects.some(({ inputs }) => inputs)) return;
   const stages = stagesOf(objects);
-  const keysIn = (stage: Stage<Consumer>) => stage.objects.map(objectKey);
+  const keysIn = (stage: Stage<Consumer>) => stage.objects.map(({ manifest }) => objectKey(manifest));
   const describe = ({ phase, wave }: Stage<Consumer>) => `${phase} wave ${wave}`;
   const applied = new Set<string>();
   for (const stage of stages) {
     for (const key of keysIn(stage)) applied.add(key);
     for (const { manifest, file, inputs = [] } of stage.objects) {
       const late = inputs.find(
-        (input) => readsSource(input) && !input.optional && !applied.has(referenceKey(input.from)),
+        (input) => readsSource(input) && !input.optional && !applied.has(objectKey(input.from)),
       );
       if (!late) continue;
-      const later = stages.find((other) => keysIn(other).includes(referenceKey(late.from)));
+      const later = stages.find((other) => keysIn(other).includes(objectKey(late.from)));
       const source = `${describeObject(late.from)}, which ${later ? `comes later, in ${describe(later)}` : "is never applied"}`;
       throw invalidInput(
         `${file}: ${describeManifest(manifest)}, in ${describe(stage)}, would wait for ever: its input ${late.output} is from ${source}`,

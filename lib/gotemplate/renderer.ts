@@ -1,5 +1,6 @@
 import { locate, within } from "../base/failure.ts";
-import { formatPath, type PathStep } from "../base/field-path.ts";
+import type { FieldPath } from "../base/field-path.ts";
+import { formatPath } from "../base/field-path.ts";
 import { isList, isObject, type Json, type JsonObject, setOwn } from "../base/json.ts";
 import { compileGoTemplate } from "./go.ts";
 import { compileLegacyTemplate } from "./legacy.ts";
@@ -10,11 +11,11 @@ export type Render<T> = (row: JsonObject) => T;
 
 /** Either engine behind one face. Each distinct text is parsed once, however many rows it serves. */
 export type Renderer = {
-  text(template: string, path: readonly PathStep[]): Render<string>;
+  text(template: string, path: FieldPath): Render<string>;
   /** Renders every string and map key on its own. Parts without a tag are shared between results. */
-  value(template: Json, path: readonly PathStep[]): Render<Json>;
+  value(template: Json, path: FieldPath): Render<Json>;
   /** Like `text`, but a Go template that needs a key which the row lacks is left as it is, for a later row. */
-  textIfComplete(template: string, path: readonly PathStep[]): Render<string>;
+  textIfComplete(template: string, path: FieldPath): Render<string>;
 };
 
 const SHORT_RESULT = 1024;
@@ -35,7 +36,7 @@ export function createRenderer(goTemplate: boolean, context: TemplateContext): R
 
   function bind(
     template: string,
-    path: readonly PathStep[],
+    path: FieldPath,
     run: (parsed: Compiled, row: JsonObject) => string,
   ): Render<string> {
     if (!hasTags(template)) return () => template;
@@ -59,7 +60,7 @@ export function createRenderer(goTemplate: boolean, context: TemplateContext): R
   const text: Renderer["text"] = (template, path) =>
     bind(template, path, (parsed, row) => parsed(row, context));
 
-  function spendOnCopy(entries: number, path: readonly PathStep[]): void {
+  function spendOnCopy(entries: number, path: FieldPath): void {
     try {
       spendBytes(context, entries * BYTES_PER_COPIED_ENTRY);
     } catch (error) {
@@ -67,7 +68,7 @@ export function createRenderer(goTemplate: boolean, context: TemplateContext): R
     }
   }
 
-  function value(template: Json, path: readonly PathStep[]): Render<Json> {
+  function value(template: Json, path: FieldPath): Render<Json> {
     if (typeof template === "string") return text(template, path);
     if (!hasTags(template)) return () => template;
     if (isList(template)) {

@@ -1,8 +1,9 @@
-import { type Declared, decodeStep, isBranch } from "../apply/fields/declared.ts";
-import { childOf, isEmpty, type Path, pathsOf } from "../apply/merge/field-set.ts";
+import { type Declared, isBranch } from "../apply/fields/declared.ts";
+import { childOf, decodeStep, type FieldsV1Path, isEmpty, pathsOf } from "../apply/merge/field-set.ts";
 import { entriesIn, type ManagedFieldsEntry } from "../apply/merge/managers.ts";
-import { formatPath } from "../base/field-path.ts";
-import { equal, isList, isObject, type Json, own } from "../base/json.ts";
+import type { PathStep } from "../base/field-path.ts";
+import { childInManifest, formatPath, isWithin } from "../base/field-path.ts";
+import { at, equal, isList, type Json } from "../base/json.ts";
 import type { RenderedObject } from "../desired/objects/combine.ts";
 import { hideInSteps, textsAt } from "../secrets/texts.ts";
 import type { Claim } from "./claims/claim.ts";
@@ -33,18 +34,15 @@ export function blameFields(
 ): BlamedField[] {
   const entries = entriesIn(observed?.managers ?? []);
   const differences = standingDifferences(observed, claim);
-  const isAbove = (above: Path, path: Path) => above.every((step, index) => step === path[index]);
-  const managersAt = (path: Path) =>
+  const managersAt = (path: FieldsV1Path) =>
     entries.filter(({ fields }) => !isEmpty(path.reduce(childOf, fields))).map(nameOf);
 
   const declared = leavesOf(claim.declared, []);
   const ofGit = declared.map(([steps, node]): BlamedField => {
     const path = steps.map(decodeStep);
-    const isInput = claim.inputs?.fills.some((fill) =>
-      fill.path.every((step, depth) => equal(step, path[depth])),
-    );
+    const isInput = claim.inputs?.fills.some((fill) => isWithin(path, fill.path));
     const { file, commit, values } = (!isInput && originOf(steps, versions)) || claim;
-    const difference = differences.find((each) => isAbove(each.path, steps));
+    const difference = differences.find((each) => isWithin(steps, each.path));
     // A Secret is applied as `stringData`, and stored as `data`.
     const applied = isSecretPath(claim, path) ? managersAt(["f:stringData", ...steps.slice(1)]) : [];
     return {
@@ -64,7 +62,7 @@ export function blameFields(
       const stored = claim.digestKeyId && steps[0] === "f:stringData" ? ["f:data", ...steps.slice(1)] : steps;
       const isContainer = steps.reduce(childOf, entry.fields).children.size > 0;
       const isGits = declared.some(
-        ([path, node]) => isAbove(stored, path) || (!isBranch(node) && isAbove(path, stored)),
+        ([path, node]) => isWithin(path, stored) || (!isBranch(node) && isWithin(stored, path)),
       );
       if (isContainer || isGits) continue;
       const path = formatPath(hideInSteps(steps.map(decodeStep), texts));
@@ -82,29 +80,22 @@ function nameOf({ manager, subresource }: ManagedFieldsEntry): string {
   return subresource ? `${manager || "unnamed"} (${subresource})` : manager;
 }
 
-function leavesOf(node: Declared, path: Path): [Path, Declared][] {
+function leavesOf(node: Declared, path: FieldsV1Path): [FieldsV1Path, Declared][] {
   const children = isBranch(node) ? Object.entries(node.fields) : [];
   if (children.length === 0) return path.length > 1 || !isBranch(node) ? [[path, node]] : [];
   return children.flatMap(([step, child]) => leavesOf(child, [...path, step]));
 }
 
 /** The oldest version since which the field has had its present value. */
-function originOf(path: Path, versions: readonly Version[]): Version | undefined {
-  const values = versions.map(({ manifest }) => path.reduce<Json | undefined>(stepInto, manifest));
+function originOf(path: FieldsV1Path, versions: readonly Version[]): Version | undefined {
+  const values = versions.map(({ manifest }) => path.map(decodeStep).reduce(blamedChild, manifest));
   const changed = values.findIndex((value) => !equal(value, values[0]));
   return versions.at(changed === -1 ? -1 : changed - 1);
 }
 
-/** In a manifest, unlike a live object, an item may leave a key to its default. */
-function stepInto(value: Json | undefined, encoded: string): Json | undefined {
-  const step = decodeStep(encoded);
-  if (typeof step === "string") return isObject(value) ? own(value, step) : undefined;
-  if (!isList(value)) return undefined;
-  if ("member" in step) return value.find((item) => item === step.member);
-  const keys = Object.entries(step.key);
-  const matching = (fallback: (key: Json) => Json | undefined) =>
-    value.find(
-      (item) => isObject(item) && keys.every(([name, key]) => (own(item, name) ?? fallback(key)) === key),
-    );
-  return matching(() => undefined) ?? matching((key) => key);
+/** Tells a null field from an absent field. Of several items with one key, follows the first. */
+function blamedChild(value: Json | undefined, step: PathStep): Json | undefined {
+  if (typeof step === "string") return at(value, step);
+  const found = childInManifest(value, step);
+  return isList(found) ? found[0] : found;
 }

@@ -1,8 +1,8 @@
-import { encodeStep } from "../apply/fields/declared.ts";
-import { childOf, isEmpty } from "../apply/merge/field-set.ts";
+import { isEmpty, subsetAt } from "../apply/merge/field-set.ts";
 import { readEntries } from "../apply/merge/managers.ts";
 import type { DigestKey } from "../base/digest.ts";
-import type { ValuePath } from "../base/jq.ts";
+import type { FieldPath, PointerPath } from "../base/field-path.ts";
+import { pathsOverlap } from "../base/field-path.ts";
 import { at, equal, isList, isObject, type Json, type JsonObject, listAt } from "../base/json.ts";
 import { splitApiVersion } from "../kube/manifest.ts";
 import { isAdmissionToleration } from "../kube/tolerations.ts";
@@ -16,11 +16,11 @@ import type { Review } from "./review.ts";
 export type Aids = {
   readonly digestKey?: DigestKey;
   /** What the claim's jq expressions select in the old object, and in the new. */
-  readonly selected?: readonly (readonly ValuePath[])[];
+  readonly selected?: readonly (readonly PointerPath[])[];
 };
 
 /** The stored or the proposed object, in the terms of a claim. */
-export type Side = { readonly object: JsonObject; readonly selected: readonly ValuePath[] };
+export type Side = { readonly object: JsonObject; readonly selected: readonly PointerPath[] };
 
 /** A review beside Git's claim. */
 export type Comparison = {
@@ -34,7 +34,7 @@ export type Comparison = {
 
 export function compareWithClaim(review: Review, claim: Claim, aids: Aids): Comparison {
   const key = aids.digestKey?.id === claim.digestKeyId ? aids.digestKey : undefined;
-  function side(object: JsonObject, selected: readonly ValuePath[] = []): Side {
+  function side(object: JsonObject, selected: readonly PointerPath[] = []): Side {
     // A Scale leaves zero replicas out.
     if (review.subResource === "scale")
       return { object: nest(replicasPathOf(claim), at(object, "spec", "replicas") ?? 0), selected: [] };
@@ -52,7 +52,7 @@ export function compareWithClaim(review: Review, claim: Claim, aids: Aids): Comp
 }
 
 /** An admission plugin appends these to every Pod's own. */
-function defaultTolerations(pod: JsonObject): ValuePath[] {
+function defaultTolerations(pod: JsonObject): PointerPath[] {
   return listAt(pod, "spec", "tolerations").flatMap((toleration, index) =>
     isAdmissionToleration(toleration) && at(toleration, "tolerationSeconds") === 300
       ? [["spec", "tolerations", `${index}`]]
@@ -60,22 +60,22 @@ function defaultTolerations(pod: JsonObject): ValuePath[] {
   );
 }
 
-export function replicasPathOf(claim: Claim): ValuePath {
+export function replicasPathOf(claim: Claim): PointerPath {
   return claim.replicasPath ?? ["spec", "replicas"];
 }
 
-function nest([name = "", ...rest]: ValuePath, value: Json): JsonObject {
+function nest([name = "", ...rest]: PointerPath, value: Json): JsonObject {
   return { [name]: rest.length > 0 ? nest(rest, value) : value };
 }
 
 /** Whether the review says anything about a declared field. */
-export function canSee({ review, claim, canReadSecrets }: Comparison, path: Drift["path"]): boolean {
+export function canSee({ review, claim, canReadSecrets }: Comparison, path: FieldPath): boolean {
   if (review.subResource === "scale") return equal(path, replicasPathOf(claim));
   return canReadSecrets || !isSecretPath(claim, path);
 }
 
 /** What the request takes away from Git's values, other than at the `excused` paths of an update. */
-export function driftOf(comparison: Comparison, excused: readonly ValuePath[] = []): Drift[] {
+export function driftOf(comparison: Comparison, excused: readonly PointerPath[] = []): Drift[] {
   const { before, after } = comparison;
   return between(comparison, before, after, before ? excused : []);
 }
@@ -89,7 +89,7 @@ function between(
   comparison: Comparison,
   before: Side | undefined,
   after: Side,
-  excused: readonly ValuePath[],
+  excused: readonly PointerPath[],
 ): Drift[] {
   const { review, claim } = comparison;
   const find = (view: (side: Side) => Json) =>
@@ -104,7 +104,7 @@ function between(
   if (excused.length + after.selected.length + (before?.selected.length ?? 0) > 0) {
     // Comparing again without these paths also excuses a change inside an atomic value.
     const remaining = find(({ object, selected }) => withoutPaths(object, excused, selected) ?? {});
-    drifts = drifts.filter(({ path }) => remaining.some((other) => overlap(path, other.path)));
+    drifts = drifts.filter(({ path }) => remaining.some((other) => pathsOverlap(path, other.path)));
   }
   return claim.ignoredManagers ? withoutManaged(drifts, comparison, after) : drifts;
 }
@@ -120,19 +120,15 @@ export function lacksDeclaredFields({ claim: { declared, schema }, after }: Comp
   );
 }
 
-export function overlap(a: Drift["path"], b: Drift["path"]): boolean {
-  return a.every((step, index) => index >= b.length || equal(step, b[index]));
-}
-
 /** Only in `patterns` does `*` stand for any step. */
 function withoutPaths(
   value: Json,
-  patterns: readonly ValuePath[],
-  paths: readonly ValuePath[],
+  patterns: readonly PointerPath[],
+  paths: readonly PointerPath[],
 ): Json | undefined {
   if (patterns.length + paths.length === 0) return value;
   if ([...patterns, ...paths].some(({ length }) => length === 0)) return undefined;
-  const rest = (all: readonly ValuePath[], ...steps: string[]) =>
+  const rest = (all: readonly PointerPath[], ...steps: string[]) =>
     all.filter(([first = ""]) => steps.includes(first)).map((path) => path.slice(1));
   const kept = (entries: [string, Json][]) =>
     entries.flatMap(([step, child]): [string, Json][] => {
@@ -152,11 +148,6 @@ function withoutManaged(drifts: Drift[], { review, claim }: Comparison, { object
     .entries.filter(({ manager }) => isIgnored(manager))
     .map(({ fields }) => fields);
   return drifts.filter(
-    ({ path, removed }) => removed || owned.every((fields) => isEmpty(stepsOf(path).reduce(childOf, fields))),
+    ({ path, removed }) => removed || owned.every((fields) => isEmpty(subsetAt(fields, path))),
   );
-}
-
-/** A declared field's path as FieldsV1 spells it. */
-export function stepsOf(path: Drift["path"]): string[] {
-  return path.map((step) => encodeStep(typeof step === "number" ? `${step}` : step));
 }

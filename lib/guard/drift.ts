@@ -1,4 +1,4 @@
-import { type Branch, type Declared, decodeStep, follow, isBranch } from "../apply/fields/declared.ts";
+import { type Branch, type Declared, isBranch } from "../apply/fields/declared.ts";
 import {
   holdsValue,
   holdsValueBarExtras,
@@ -6,13 +6,15 @@ import {
   type Leaf,
   sameMeaning,
 } from "../apply/fields/leaf.ts";
-import type { PathStep } from "../base/field-path.ts";
+import { decodeStep } from "../apply/merge/field-set.ts";
+import type { FieldPath, PathStep } from "../base/field-path.ts";
+import { childAt } from "../base/field-path.ts";
 import { equal, type Json } from "../base/json.ts";
 import type { SchemaOrigin } from "../kube/catalog.ts";
 
 /** A declared field that a request takes away from Git's value. */
 export type Drift = {
-  readonly path: readonly PathStep[];
+  readonly path: FieldPath;
   readonly declared: Declared;
   readonly removed: boolean;
 };
@@ -51,7 +53,7 @@ export function findDrift(declared: Branch, { before, after, schema }: Change): 
       for (const encoded of Object.keys(node.fields)) {
         const step = decodeStep(encoded);
         path.push(step);
-        visit(node.fields[encoded] as Declared, follow(old, step), follow(next, step));
+        visit(node.fields[encoded] as Declared, childAt(old, step), childAt(next, step));
         path.pop();
       }
     }

@@ -1,8 +1,8 @@
-import { follow, followPath } from "../apply/fields/declared.ts";
+import type { IndexPath } from "../base/field-path.ts";
+import { childAt, readPath, valueAt } from "../base/field-path.ts";
 import { at, equal, isList, isObject, type Json, type JsonObject, textAt } from "../base/json.ts";
 import { printable } from "../base/printable.ts";
 import { INPUTS_ANNOTATION } from "../dataflow/input.ts";
-import { type DataPath, readPath } from "../dataflow/path.ts";
 import type { Claim, Fill } from "./claims/claim.ts";
 import { gitPath } from "./claims/shown.ts";
 import { appliesManifest, takesInputs } from "./hold.ts";
@@ -38,12 +38,12 @@ function isEmpty(value: Json): boolean {
 }
 
 export function isUnfilled(object: JsonObject, fill: Fill): boolean {
-  const present = followPath(object, fill.path);
+  const present = valueAt(object, fill.path);
   return present === undefined || equal(present, fill.placeholder);
 }
 
 /** Where a fill goes in this object, whose keyed items may stand elsewhere than Git's. Undefined if it has no such place. */
-export function placeOfFill(object: JsonObject, { path }: Fill): DataPath | undefined {
+export function placeOfFill(object: JsonObject, { path }: Fill): IndexPath | undefined {
   const steps: (string | number)[] = [];
   for (const [depth, step] of path.entries()) {
     const parent = readPath(object, steps);
@@ -54,9 +54,9 @@ export function placeOfFill(object: JsonObject, { path }: Fill): DataPath | unde
       continue;
     }
     const list = isList(parent) ? parent : [];
-    const index = typeof step === "number" ? step : list.indexOf(follow(list, step) as Json);
+    const index = typeof step === "number" ? step : list.indexOf(childAt(list, step) as Json);
     const isNewItem =
-      typeof step === "object" && follow(list, step) === undefined && depth === path.length - 1;
+      typeof step === "object" && childAt(list, step) === undefined && depth === path.length - 1;
     if (!isNewItem && list[index] === undefined) return undefined;
     steps.push(isNewItem ? list.length : index);
   }
@@ -64,7 +64,7 @@ export function placeOfFill(object: JsonObject, { path }: Fill): DataPath | unde
 }
 
 /** JSON Patch makes no parents, so the operation starts at the first step that is missing. */
-export function operationAt(path: DataPath, before: JsonObject, after: JsonObject): JsonObject {
+export function operationAt(path: IndexPath, before: JsonObject, after: JsonObject): JsonObject {
   const missing = path.findIndex((_, depth) => readPath(before, path.slice(0, depth + 1)) === undefined);
   const steps = missing === -1 ? path : path.slice(0, missing + 1);
   return {

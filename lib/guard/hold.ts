@@ -1,10 +1,11 @@
-import { type Declared, decodeStep, follow, isBranch } from "../apply/fields/declared.ts";
+import { type Declared, isBranch } from "../apply/fields/declared.ts";
+import { decodeStep } from "../apply/merge/field-set.ts";
 import { FIELD_MANAGER } from "../argo/application/guard-settings.ts";
 import { unlessFailing } from "../base/failure.ts";
+import { childAt, parsePath, readPath } from "../base/field-path.ts";
 import { equal, type Json } from "../base/json.ts";
 import { printable, shellWord } from "../base/printable.ts";
 import { declarationOf, INPUTS_ANNOTATION } from "../dataflow/input.ts";
-import { parsePath, readPath } from "../dataflow/path.ts";
 import { annotation, describeObject } from "../kube/manifest.ts";
 import type { Claim } from "./claims/claim.ts";
 import type { Review } from "./review.ts";
@@ -47,11 +48,11 @@ export function awaited({ operation }: Review, { inputs }: Claim): string[] {
 /** Whether it writes what Git or an input gives. A finalizer, or a controller's annotation, must never wait. */
 export function appliesManifest({ operation, oldObject, object }: Review, claim: Claim): boolean {
   const [before, after] = [oldObject ?? {}, object ?? {}];
-  const valueAt = (side: Json, target: string) => unlessFailing(() => readPath(side, parsePath(target)));
+  const read = (side: Json, target: string) => unlessFailing(() => readPath(side, parsePath(target)));
   return (
     operation === "CREATE" ||
     changesDeclared(claim.declared, before, after) ||
-    !!claim.inputs?.targets.some((target) => !equal(valueAt(before, target), valueAt(after, target)))
+    !!claim.inputs?.targets.some((target) => !equal(read(before, target), read(after, target)))
   );
 }
 
@@ -60,7 +61,7 @@ function changesDeclared(node: Declared, old: Json | undefined, next: Json | und
   if (!isBranch(node)) return true;
   return Object.entries(node.fields).some(([encoded, child]) => {
     const step = decodeStep(encoded);
-    const [before, after] = [follow(old, step), follow(next, step)];
+    const [before, after] = [childAt(old, step), childAt(next, step)];
     return (
       (typeof step === "object" && (before === undefined) !== (after === undefined)) ||
       changesDeclared(child, before, after)

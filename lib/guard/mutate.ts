@@ -1,8 +1,7 @@
-import { followPath } from "../apply/fields/declared.ts";
+import { valueAt, writePath } from "../base/field-path.ts";
 import { at, equal, type JsonObject, listAt } from "../base/json.ts";
 import { printable } from "../base/printable.ts";
 import { INPUTS_ANNOTATION } from "../dataflow/input.ts";
-import { writePath } from "../dataflow/path.ts";
 import { gitPath } from "./claims/shown.ts";
 import { exemption, type Facts, isLifted, rulingClaim } from "./decide.ts";
 import { isUnfilled, operationAt, placeOfFill } from "./fills.ts";
@@ -24,7 +23,7 @@ export function mutate(review: Review, facts: Facts): Verdict {
   const patch: JsonObject[] = [];
   const notices: string[] = [];
   for (const fill of claim.inputs.fills) {
-    const [stored, present] = [followPath(review.oldObject, fill.path), followPath(object, fill.path)];
+    const [stored, present] = [valueAt(review.oldObject, fill.path), valueAt(object, fill.path)];
     // A person's own value is drift, which is denied aloud, or was set under a pause. It is not undone in silence.
     const mayReplace = isCurrent && (isApplier || (isReapplied && equal(present, stored)));
     const path = isUnfilled(object, fill) || mayReplace ? placeOfFill(object, fill) : undefined;

@@ -1,8 +1,10 @@
-import { type Declared, decodeStep, followPath, isBranch } from "../apply/fields/declared.ts";
+import { type Declared, isBranch } from "../apply/fields/declared.ts";
 import { holdsValue } from "../apply/fields/leaf.ts";
-import { fromPaths, NOTHING } from "../apply/merge/field-set.ts";
+import type { FieldsV1Path } from "../apply/merge/field-set.ts";
+import { decodeStep, encodePath, fromPaths, NOTHING } from "../apply/merge/field-set.ts";
 import { credit, entriesIn, release, writeEntries } from "../apply/merge/managers.ts";
 import { digest } from "../base/digest.ts";
+import { pathsOverlap, valueAt } from "../base/field-path.ts";
 import {
   compareText,
   equal,
@@ -21,10 +23,8 @@ import {
   canSee,
   compareWithClaim,
   differencesIn,
-  overlap,
   replicasPathOf,
   type Side,
-  stepsOf,
 } from "./comparison.ts";
 import { type Decision, exemption, type Facts, rulingClaim } from "./decide.ts";
 import type { Review } from "./review.ts";
@@ -39,8 +39,7 @@ export type Cause = {
 
 /** A declared field without Git's value. No text is kept, nor a hash of one: people type passwords anywhere. */
 export type Difference = Cause & {
-  /** FieldsV1's steps. */
-  readonly path: readonly string[];
+  readonly path: FieldsV1Path;
   /** A digest of what Git declared at the time. */
   readonly git: string;
   readonly removed?: true;
@@ -90,16 +89,18 @@ export function observe(
   const differences = differencesIn(comparison, latest)
     .slice(0, MAX_DIFFERENCES)
     .flatMap(({ path, declared }): Difference | [] => {
-      const steps = stepsOf(path);
-      const value = followPath(latest.object, path);
+      const steps = encodePath(path);
+      const value = valueAt(latest.object, path);
       const seen = { path: steps, git: digestOf(declared), ...describeValue(value) };
-      if (before && equal(value, followPath(before.object, path))) {
+      if (before && equal(value, valueAt(before.object, path))) {
         const earlier = known.differences.find((old) => equal(old.path, steps) && isAlike(old, seen));
         // A Scale does not show whether an ignored manager set it.
         if (!earlier && review.subResource === "scale" && claim.ignoredManagers) return [];
         return { ...(earlier ?? { cause: "found", at: time }), ...seen, confirmed: true };
       }
-      const drifted = finding?.drifts.some((drift) => overlap(drift.path, path)) ? letThrough : undefined;
+      const drifted = finding?.drifts.some((drift) => pathsOverlap(drift.path, path))
+        ? letThrough
+        : undefined;
       const isTrustedInPart = trustIn(review, claim.kind, facts.cluster.appliers).length > 0;
       return {
         ...written(drifted ?? excuse ?? (isTrustedInPart ? "trusted" : "found")),
@@ -151,7 +152,7 @@ function managersAfter(
   if (equal(before?.object, latest.object)) return { managers: earlier, managersConfirmed };
 
   // A Scale does not show its parent's managers, but the server always moves the one field to the writer.
-  const fields = fromPaths([stepsOf(replicasPathOf(claim))]);
+  const fields = fromPaths([encodePath(replicasPathOf(claim))]);
   const others = release(entriesIn(earlier), {
     written: fields,
     removed: NOTHING,
@@ -193,7 +194,7 @@ export function standingDifferences(observation: Observation | undefined, claim:
   });
 }
 
-export function declaredAt(claim: Claim, path: readonly string[]): Declared | undefined {
+export function declaredAt(claim: Claim, path: FieldsV1Path): Declared | undefined {
   return path.reduce<Declared | undefined>(
     (node, step) => (node && isBranch(node) ? own(node.fields, step) : undefined),
     claim.declared,

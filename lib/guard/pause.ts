@@ -1,4 +1,4 @@
-import type { ValuePath } from "../base/jq.ts";
+import type { PointerPath } from "../base/field-path.ts";
 import { describeObject } from "../kube/manifest.ts";
 import type { Review } from "./review.ts";
 
@@ -16,7 +16,7 @@ export type Pause = PauseTarget & {
   readonly frees: { readonly whole: readonly string[]; readonly syncPolicies: readonly string[] | "all" };
 };
 
-export const SYNC_POLICY_PATHS: readonly ValuePath[] = [
+export const SYNC_POLICY_PATHS: readonly PointerPath[] = [
   ["spec", "syncPolicy"],
   ["spec", "ignoreApplicationDifferences"],
   ["spec", "template", "spec", "syncPolicy"],

@@ -1,6 +1,6 @@
 import { unlessFailing } from "../base/failure.ts";
+import { parsePath, readPath, writePath } from "../base/field-path.ts";
 import { equal, type JsonObject, stringifyJson } from "../base/json.ts";
-import { parsePath, readPath, writePath } from "../dataflow/path.ts";
 import type { Claim } from "./claims/claim.ts";
 import type { Facts } from "./decide.ts";
 import type { Review, Verdict } from "./review.ts";

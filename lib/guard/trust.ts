@@ -1,6 +1,6 @@
 import type { Applier } from "../argo/application/guard-settings.ts";
-import type { ValuePath } from "../base/jq.ts";
-import { pointerSteps } from "../base/json.ts";
+import type { PointerPath } from "../base/field-path.ts";
+import { parsePointer } from "../base/field-path.ts";
 import { CONTROL_PLANE } from "./control-plane.ts";
 import type { Review } from "./review.ts";
 
@@ -31,14 +31,14 @@ export function trustIn(
   { userInfo, resource }: Review,
   kind: string,
   clusterAppliers: readonly Applier[],
-): "whole" | ValuePath[] {
+): "whole" | PointerPath[] {
   if (isAlwaysTrusted(userInfo)) return "whole";
   const isKind = (text: string) => text === kind || text === `${resource.group}/${kind}`;
   const grants = clusterAppliers.filter(
     (applier) => names(applier, userInfo) && (applier.kinds?.some(isKind) ?? true),
   );
   if (grants.some(({ paths }) => !paths)) return "whole";
-  return grants.flatMap(({ paths = [] }) => paths.map(pointerSteps)).filter((steps) => steps !== undefined);
+  return grants.flatMap(({ paths = [] }) => paths.map(parsePointer)).filter((steps) => steps !== undefined);
 }
 
 /** Only `userInfo` is an identity: a field manager's name is whatever the client typed. */

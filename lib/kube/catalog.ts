@@ -1,4 +1,5 @@
 import { digest } from "../base/digest.ts";
+import type { PointerPath } from "../base/field-path.ts";
 import { at, isObject, type Json, listAt, own, textAt } from "../base/json.ts";
 import { guessPlural } from "./identity.ts";
 import { type Manifest, splitApiVersion } from "./manifest.ts";
@@ -14,7 +15,7 @@ export type SchemaOrigin = "built-in" | "crd" | "none";
 export type KindSummary = Omit<KindInfo, "schema"> & {
   readonly statusSubresource?: boolean;
   /** The field that `/scale` writes, unless that is `spec.replicas`. */
-  readonly replicasPath?: readonly string[];
+  readonly replicasPath?: PointerPath;
   /** The digest of a custom kind's schema. */
   readonly schemaId?: string;
 };

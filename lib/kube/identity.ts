@@ -2,6 +2,7 @@ import { digest } from "../base/digest.ts";
 import { invalidInput } from "../base/failure.ts";
 import { baseOf, parseHttpUrl } from "../base/http-url.ts";
 import { splitApiVersion } from "./manifest.ts";
+import type { ObjectReference } from "./reference.ts";
 
 export const IN_CLUSTER = { name: "in-cluster", server: "https://kubernetes.default.svc" } as const;
 
@@ -18,8 +19,8 @@ export function clusterId(normalisedServer: string): string {
   return digest(normalisedServer);
 }
 
-/** Without a version, and by plural, since that is all that a `/scale` review says of its parent. */
-type ObjectIdentity = {
+/** Has a plural in place of a kind, because a `/scale` review does not give the kind of its parent. */
+type ObjectIdParts = {
   readonly cluster: string;
   readonly group: string;
   readonly plural: string;
@@ -27,11 +28,12 @@ type ObjectIdentity = {
   readonly name: string;
 };
 
-export function objectId({ cluster, group, plural, namespace, name }: ObjectIdentity): string {
+/** The id under which the table stores an object's claims. In memory, objects go by `objectKey`. */
+export function objectId({ cluster, group, plural, namespace, name }: ObjectIdParts): string {
   return digest([cluster, group, plural, namespace, name]);
 }
 
-/** For an object as a manifest names it. */
+/** The `objectId` of a reference whose plural is known. */
 export function objectIdIn(
   cluster: string,
   {
@@ -39,7 +41,7 @@ export function objectIdIn(
     plural,
     namespace = "",
     name = "",
-  }: { apiVersion: string; plural: string; namespace?: string; name?: string },
+  }: Partial<ObjectReference> & { apiVersion: string; plural: string },
 ): string {
   return objectId({ cluster, group: splitApiVersion(apiVersion).group, plural, namespace, name });
 }

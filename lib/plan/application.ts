@@ -4,12 +4,12 @@ import { equal, type JsonObject } from "../base/json.ts";
 import type { RenderedObject } from "../desired/objects/combine.ts";
 import type { Catalog } from "../kube/catalog.ts";
 import { describeObject, type Manifest } from "../kube/manifest.ts";
+import { objectKey } from "../kube/reference.ts";
 import { describePending } from "./input-values.ts";
 import { type Foresight, foreseeInputs, type LookFor } from "./inputs.ts";
 import type { ApplicationPlan, PlannedDrift } from "./model/plan.ts";
 import type { Removal, Resource } from "./model/resource.ts";
 import { diffObjects } from "./objects/diff-objects.ts";
-import { identityOf } from "./objects/pairs.ts";
 import { changesAmongOwners, ownershipFindings } from "./ownership/findings.ts";
 import { type Seen, withoutValues } from "./ownership/seen.ts";
 import { LEFT_ON_OLD_CLUSTER, removalByMove, removalFrom, removalWith } from "./removal.ts";
@@ -22,7 +22,7 @@ export type Version = {
   readonly kindOf: Catalog;
 };
 
-/** What is known of the cluster's objects, by `identityOf`. */
+/** What is known of the cluster's objects, by `objectKey`. */
 export type LiveState = {
   readonly restsOn: "git" | "observed" | "live";
   readonly seen: ReadonlyMap<string, Seen>;
@@ -35,7 +35,7 @@ export type LiveState = {
 export type ApplicationChange = {
   readonly old?: Version;
   readonly next?: Version;
-  /** By `identityOf`: objects that it takes over from other applications, and the applications that take its own. */
+  /** By `objectKey`: objects that it takes over from other applications, and the applications that take its own. */
   readonly arriving?: ReadonlyMap<string, { readonly from: string; readonly object: RenderedObject }>;
   readonly leaving?: ReadonlyMap<string, string>;
   /** Without `next`: what becomes of the Application itself, if Git tells. */
@@ -65,7 +65,7 @@ export async function diffApplication(change: ApplicationChange): Promise<Applic
   const here = await diffObjects(filled.old, filled.next, {
     ...options,
     liveOf: (manifest) => {
-      const id = identityOf(manifest);
+      const id = objectKey(manifest);
       const live = sight?.live?.has(id) ? (sight.live.get(id) ?? null) : undefined;
       return live && filled.incomparable.has(id) ? undefined : live;
     },
@@ -80,7 +80,7 @@ export async function diffApplication(change: ApplicationChange): Promise<Applic
   const drift: PlannedDrift[] = [];
   const all = here.map((resource): Resource => {
     if (resource.hook) return resource;
-    const id = identityOfResource(resource);
+    const id = objectKey(resource);
     const shown = sight?.seen.get(id);
     const seen = shown && filled.secretive.has(id) ? withoutValues(shown) : shown;
     const facts = { ...context, old: olds.get(id), next: nexts.get(id), seen };
@@ -129,22 +129,18 @@ export async function diffApplication(change: ApplicationChange): Promise<Applic
 
 function pendingValues({ old, next }: Foresight, sight: LiveState | undefined): string[] {
   const consumers = new Map(
-    old.flatMap((object) => (object.inputs ? [[identityOf(object.manifest), object]] : [])),
+    old.flatMap((object) => (object.inputs ? [[objectKey(object.manifest), object]] : [])),
   );
   if (consumers.size === 0) return [];
   return next.flatMap((object) => {
-    const id = identityOf(object.manifest);
+    const id = objectKey(object.manifest);
     const [was, live] = [consumers.get(id), sight?.live?.get(id)];
     return was && live ? describePending(was, object, live) : [];
   });
 }
 
 function byIdentity(objects: readonly RenderedObject[]): Map<string, Manifest> {
-  return new Map(objects.map(({ manifest }) => [identityOf(manifest), manifest]));
-}
-
-function identityOfResource({ apiVersion, kind, namespace, name }: Resource): string {
-  return identityOf({ apiVersion, kind, metadata: { name, ...(namespace && { namespace }) } });
+  return new Map(objects.map(({ manifest }) => [objectKey(manifest), manifest]));
 }
 
 function removalOf(
@@ -159,7 +155,7 @@ function removalOf(
         next.objects.every((object) => isHook(object.manifest)),
       )
     : removalWith(application, manifest, removal);
-  const taker = leaving?.get(identityOf(manifest));
+  const taker = leaving?.get(objectKey(manifest));
   return taker ? removalByMove(taker, alone) : alone;
 }
 

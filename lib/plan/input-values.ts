@@ -1,9 +1,10 @@
 import { awaitedBy, isUnknown, unknown } from "../apply/difference/unknown.ts";
 import { attempt, Failure } from "../base/failure.ts";
+import type { IndexPath } from "../base/field-path.ts";
+import { parsePath, readPath, writePath } from "../base/field-path.ts";
 import { isList, type Json, type JsonObject } from "../base/json.ts";
 import { fill } from "../dataflow/fill.ts";
 import type { Input } from "../dataflow/input.ts";
-import { type DataPath, parsePath, readPath, writePath } from "../dataflow/path.ts";
 import type { RenderedObject } from "../desired/objects/combine.ts";
 import { targetsOf } from "../guard/claims/inputs.ts";
 import { describeManifest, type Manifest } from "../kube/manifest.ts";
@@ -54,7 +55,7 @@ function written(
 }
 
 /** As much of a path as can be written: it ends at what an earlier input wrote, if that has no such part. */
-function reach(manifest: Manifest, path: DataPath): DataPath {
+function reach(manifest: Manifest, path: IndexPath): IndexPath {
   const isBlocked = attempt(() => readPath(manifest, path)) instanceof Failure;
   return isBlocked ? reach(manifest, path.slice(0, -1)) : path;
 }

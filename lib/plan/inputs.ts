@@ -1,25 +1,18 @@
 import { attempt, Failure } from "../base/failure.ts";
+import { parsePath, readPath } from "../base/field-path.ts";
 import { equal, type Json, objectAt, without } from "../base/json.ts";
 import { inDependencyOrder } from "../dataflow/graph.ts";
-import {
-  type Consumer,
-  INPUTS_ANNOTATION,
-  type Input,
-  OUTPUTS_ANNOTATION,
-  objectKey,
-  referenceKey,
-} from "../dataflow/input.ts";
-import { parsePath, readPath } from "../dataflow/path.ts";
+import { type Consumer, INPUTS_ANNOTATION, type Input, OUTPUTS_ANNOTATION } from "../dataflow/input.ts";
 import { waiting } from "../dataflow/readiness.ts";
 import { type Look, type Reading, resolveInputs, type Unsatisfied } from "../dataflow/resolve.ts";
 import { type Secrecy, secrecyAmong } from "../dataflow/secrecy.ts";
 import type { RenderedObject } from "../desired/objects/combine.ts";
 import { targetsOf } from "../guard/claims/inputs.ts";
 import { describeObject } from "../kube/manifest.ts";
+import { objectKey } from "../kube/reference.ts";
 import { isSecret } from "../secrets/secret.ts";
 import { type Foreseen, withForeseen } from "./input-values.ts";
 import { type DiffOptions, diffObjects } from "./objects/diff-objects.ts";
-import { identityOf } from "./objects/pairs.ts";
 
 /** Both sides of a plan, with values or unknowns where their inputs write. */
 export type Foresight = {
@@ -27,7 +20,7 @@ export type Foresight = {
   readonly next: readonly RenderedObject[];
   readonly unsatisfied: readonly Unsatisfied[];
   readonly notes: readonly string[];
-  /** By `identityOf`: the objects whose live values may be secret. */
+  /** By `objectKey`: the objects whose live values may be secret. */
   readonly secretive: ReadonlySet<string>;
   /** Those, and the objects that lack values which their live ones have. */
   readonly incomparable: ReadonlySet<string>;
@@ -49,10 +42,10 @@ export async function foreseeInputs(
     return { old, next, unsatisfied: [], notes: [], secretive, incomparable };
 
   const secrecy = secrecyAmong(old, next);
-  const inOld = new Set(old.map(objectKey));
+  const inOld = new Set(old.map(({ manifest }) => objectKey(manifest)));
   const resolve = (object: RenderedObject) => resolveOne(object, secrecy, inOld, lookFor);
   function filled(object: RenderedObject, foreseen: readonly Foreseen[]): RenderedObject {
-    const id = identityOf(object.manifest);
+    const id = objectKey(object.manifest);
     if (secrecy.holdsSecret(object)) secretive.add(id);
     if (foreseen.some(({ input, value }) => value === undefined && input.toFieldPaths.length > 0))
       incomparable.add(id);
@@ -60,30 +53,30 @@ export async function foreseeInputs(
   }
 
   const earlier = new Map<string, { was: RenderedObject; foreseen: Foreseen[] }>();
-  const inputsInNext = new Map(next.map((object) => [objectKey(object), object.inputs]));
+  const inputsInNext = new Map(next.map((object) => [objectKey(object.manifest), object.inputs]));
   const before = old.map((object) => {
-    const staying = inputsInNext.get(objectKey(object)) ?? [];
+    const staying = inputsInNext.get(objectKey(object.manifest)) ?? [];
     const foreseen = resolve(object).readings.map((reading) => ({
       ...foresee(reading, object, false),
       isChanging: !staying.some((other) => writeAlike(other, reading.input)),
     }));
     const was = filled(object, foreseen);
-    earlier.set(objectKey(object), { was, foreseen });
+    earlier.set(objectKey(object.manifest), { was, foreseen });
     return was;
   });
-  const sources = new Set(next.flatMap(({ inputs = [] }) => inputs.map(({ from }) => referenceKey(from))));
+  const sources = new Set(next.flatMap(({ inputs = [] }) => inputs.map(({ from }) => objectKey(from))));
   const changed = new Map<string, Update>();
   const after = new Map<RenderedObject, RenderedObject>();
   const unsatisfied: Unsatisfied[] = [];
   const notes: string[] = [];
 
   for (const object of inDependencyOrder(next)) {
-    const { was, foreseen: known = [] } = earlier.get(objectKey(object)) ?? {};
+    const { was, foreseen: known = [] } = earlier.get(objectKey(object.manifest)) ?? {};
     const resolution = resolve(object);
     unsatisfied.push(...resolution.unsatisfied);
     const foreseen = resolution.readings.map((reading) => {
       const { input, obstacle } = reading;
-      const source = referenceKey(input.from);
+      const source = objectKey(input.from);
       if (!obstacle && input.fieldPath && !inOld.has(source)) notes.push(describeAdopted(input));
       const update = changed.get(source);
       const isStale = update !== undefined && mayAlter(update, input);
@@ -96,8 +89,8 @@ export async function foreseeInputs(
     });
     const now = filled(object, foreseen);
     after.set(object, now);
-    if (was && sources.has(objectKey(object)) && (await differs({ was, now }, options)))
-      changed.set(objectKey(object), { was, now });
+    if (was && sources.has(objectKey(object.manifest)) && (await differs({ was, now }, options)))
+      changed.set(objectKey(object.manifest), { was, now });
   }
   return {
     old: before,
@@ -119,10 +112,10 @@ function resolveOne(object: RenderedObject, secrecy: Secrecy, inOld: ReadonlySet
   const look = lookFor(object);
   const { readings, unsatisfied } = resolveInputs({ manifest: object.manifest, inputs }, (reference) => {
     const sighting = look(reference);
-    const key = referenceKey(reference);
+    const key = objectKey(reference);
     if (!("reason" in sighting) || inOld.has(key)) return sighting;
     // Unless the cluster says otherwise, what is new in Git does not exist.
-    return key === objectKey(object) ? { state: "absent" } : waiting("this change creates it");
+    return key === objectKey(object.manifest) ? { state: "absent" } : waiting("this change creates it");
   });
   return { readings: readings.filter((reading) => !("isGate" in reading)), unsatisfied };
 }
@@ -149,7 +142,7 @@ function describeAdopted({ output, from }: Input): string {
 /** Conditions say when a value is written, and not which. */
 function writeAlike(a: Input, b: Input): boolean {
   const essence = ({ from, fieldPath = "", toFieldPaths, mergeKeys = [], operation }: Input): Json => [
-    [referenceKey(from), fieldPath],
+    [objectKey(from), fieldPath],
     [toFieldPaths, mergeKeys, operation ?? null],
   ];
   return equal(essence(a), essence(b));

@@ -1,5 +1,6 @@
 import { type DigestKey, keyedDigest } from "../base/digest.ts";
 import { invalidInput } from "../base/failure.ts";
+import type { PointerPath } from "../base/field-path.ts";
 import { formatPath } from "../base/field-path.ts";
 import { at, isObject, type Json, type JsonObject, mapValues, only, without } from "../base/json.ts";
 import { type Manifest, UNOWNED_METADATA } from "../kube/manifest.ts";
@@ -126,7 +127,7 @@ export function strayFields(secret: Manifest, mask: Mask): { top: JsonObject; me
   };
 }
 
-export function maskedAnnotations(masked: Manifest): string[][] {
+export function maskedAnnotations(masked: Manifest): PointerPath[] {
   const { annotations } = masked.metadata;
   if (!isSecret(masked) || !isObject(annotations)) return [];
   return Object.entries(annotations).flatMap(([name, text]) =>
@@ -135,7 +136,7 @@ export function maskedAnnotations(masked: Manifest): string[][] {
 }
 
 /** The masks outside a Secret's `data`. No live object has them, so they must not be declared. */
-export function undeclaredMasks(masked: Manifest): string[][] {
+export function undeclaredMasks(masked: Manifest): PointerPath[] {
   if (!isSecret(masked)) return [];
   return [
     ...Object.keys(without(masked, SECRET_FIELDS)).map((name) => [name]),

@@ -1,3 +1,4 @@
+import type { PointerPath } from "../base/field-path.ts";
 import { isList, isObject, type Json } from "../base/json.ts";
 import type { Manifest } from "../kube/manifest.ts";
 import { isSecret, maskedAnnotations } from "./secret.ts";
@@ -11,7 +12,7 @@ const FREE_MAPS = ["data", "binaryData", "annotations"];
 /** Finds the paths in a masked manifest whose values derive from the data of the `secrets`. */
 export function compileSensitive(
   secrets: readonly Record<string, string>[],
-): (masked: Manifest) => string[][] {
+): (masked: Manifest) => PointerPath[] {
   if (secrets.length === 0) return () => [];
   const holdsTrace = compileTraces(secrets.flatMap((data) => Object.values(data)));
 
@@ -21,7 +22,7 @@ export function compileSensitive(
   }
 
   return (masked) => {
-    const found: string[][] = [];
+    const found: PointerPath[] = [];
     const path: string[] = [];
     function search(value: Json | undefined, step: string): void {
       path.push(step);
@@ -31,7 +32,7 @@ export function compileSensitive(
       path.pop();
     }
     for (const name of isSecret(masked) ? ["metadata"] : Object.keys(masked)) search(masked[name], name);
-    const isNew = ([, , name]: string[]) =>
+    const isNew = ([, , name]: PointerPath) =>
       !found.some((other) => other[1] === "annotations" && other[2] === name);
     return [...found, ...maskedAnnotations(masked).filter(isNew)];
   };

@@ -1,5 +1,6 @@
-import type { PathStep } from "../base/field-path.ts";
-import { atSteps, isList, isObject, type Json, mapValues } from "../base/json.ts";
+import type { FieldPath, PathStep, PointerPath } from "../base/field-path.ts";
+import { valueAt } from "../base/field-path.ts";
+import { isList, isObject, type Json, mapValues } from "../base/json.ts";
 
 // Finds and hides the values that derive from a Secret. It goes by their texts, since the path of a change or of a
 // declared field is keyed and normalised where a noted one is not.
@@ -9,8 +10,8 @@ export type Texts = ReadonlySet<string>;
 export const HIDDEN = "(secret)";
 
 /** The scalars at and below these paths, as text. */
-export function textsAt(root: Json | undefined, paths: readonly (readonly string[])[]): string[] {
-  return paths.flatMap((path) => textsIn(atSteps(root, path)));
+export function textsAt(root: Json | undefined, paths: readonly PointerPath[]): string[] {
+  return paths.flatMap((path) => textsIn(valueAt(root, path)));
 }
 
 function textsIn(value: Json | undefined): string[] {
@@ -39,6 +40,6 @@ export function hideStep(step: PathStep, texts?: Texts): PathStep {
   return { key: mapValues(step.key, (value, field) => (field === "name" ? value : hidden(value))) };
 }
 
-export function hideInSteps(steps: readonly PathStep[], texts: Texts): PathStep[] {
+export function hideInSteps(steps: FieldPath, texts: Texts): PathStep[] {
   return steps.map((step) => hideStep(step, texts));
 }

@@ -1,25 +1,13 @@
-import { follow } from "../apply/fields/declared.ts";
-import type { PathStep } from "../base/field-path.ts";
-import {
-  at,
-  atSteps,
-  isList,
-  isObject,
-  type Json,
-  type JsonObject,
-  own,
-  textAt,
-  without,
-} from "../base/json.ts";
+import type { FieldPath } from "../base/field-path.ts";
+import { childAt, valueAt } from "../base/field-path.ts";
+import { at, isList, isObject, type Json, type JsonObject, own, textAt, without } from "../base/json.ts";
 import type { RenderedObject } from "../desired/objects/combine.ts";
 import { UNSTABLE } from "../desired/objects/unstable.ts";
 import type { Manifest } from "../kube/manifest.ts";
 import { isSecret, secretData } from "../secrets/secret.ts";
 
-type Path = readonly PathStep[];
-
 /** The manifest with the cluster's value at each of these paths where both have one. Leaving a field out would remove it. */
-export function withLiveValues(manifest: Manifest, live: JsonObject, paths: readonly Path[]): Manifest {
+export function withLiveValues(manifest: Manifest, live: JsonObject, paths: readonly FieldPath[]): Manifest {
   const touchesData = isSecret(manifest) && paths.some(([field]) => field === "data");
   const start = touchesData ? { ...without(manifest, ["stringData"]), data: secretData(manifest) } : manifest;
   return paths
@@ -27,7 +15,7 @@ export function withLiveValues(manifest: Manifest, live: JsonObject, paths: read
     .reduce<Json>((kept, path) => keep(kept, live, path), start) as Manifest;
 }
 
-function keep(ours: Json, live: Json | undefined, [step, ...rest]: Path): Json {
+function keep(ours: Json, live: Json | undefined, [step, ...rest]: FieldPath): Json {
   if (live === undefined) return ours;
   if (step === undefined) return live;
   if (isObject(ours) && typeof step === "string") {
@@ -39,7 +27,7 @@ function keep(ours: Json, live: Json | undefined, [step, ...rest]: Path): Json {
     // A key may have a default, such as a port's protocol, which only the live item spells out.
     const isMeant = (item: Json) =>
       "key" in step && Object.entries(step.key).every(([name, value]) => (at(item, name) ?? value) === value);
-    return ours.map((item) => (isMeant(item) ? keep(item, follow(live, step), rest) : item));
+    return ours.map((item) => (isMeant(item) ? keep(item, childAt(live, step), rest) : item));
   }
   return ours.map((item, index) =>
     `${index}` === `${step}` ? keep(item, twinOf(item, index, live), rest) : item,
@@ -53,8 +41,8 @@ function twinOf(item: Json, index: number, live: readonly Json[]): Json | undefi
 }
 
 /** The paths whose whole value differs on every render. A text with stable words may hold a real change too. */
-export function randomPaths({ manifest, unstable = [] }: RenderedObject): Path[] {
+export function randomPaths({ manifest, unstable = [] }: RenderedObject): FieldPath[] {
   return unstable.filter(
-    (path) => atSteps(manifest, path) === UNSTABLE && (path.at(-1) !== "data" || !isSecret(manifest)),
+    (path) => valueAt(manifest, path) === UNSTABLE && (path.at(-1) !== "data" || !isSecret(manifest)),
   );
 }

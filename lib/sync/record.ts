@@ -1,13 +1,13 @@
 import type { Application } from "../argo/application/application.ts";
 import type { Phase } from "../argo/application/hooks.ts";
 import type { Condition } from "../argo/application/status.ts";
-import type { Reference } from "../dataflow/input.ts";
 import type { Unsatisfied } from "../dataflow/resolve.ts";
+import type { ObjectReference } from "../kube/reference.ts";
 import type { Removal } from "../plan/model/resource.ts";
 import type { Health } from "./health/health.ts";
 
 /** Enough to ask a cluster for an object. */
-export type Located = Reference & { readonly plural: string };
+export type Located = ObjectReference & { readonly plural: string };
 
 export type Intended = Located & { readonly wave: number };
 
@@ -27,7 +27,7 @@ export type HookRun = Located & {
 };
 
 /** What a sync did with one object. */
-export type Result = Reference & {
+export type Result = ObjectReference & {
   readonly action: "create" | "update" | "replace" | "delete" | "hook" | "wait" | "leave" | "fail";
   readonly message?: string;
 };
@@ -57,7 +57,11 @@ export type Operation = {
 };
 
 /** A workload in the list of an OAM scope that is not in Git. */
-export type Membership = { readonly scope: Located; readonly path: string; readonly workload: Reference };
+export type Membership = {
+  readonly scope: Located;
+  readonly path: string;
+  readonly workload: ObjectReference;
+};
 
 export type ObjectSyncState = {
   readonly status: "Synced" | "OutOfSync" | "Unknown";
@@ -70,7 +74,7 @@ export type Survey = {
   readonly revision: number;
   readonly objects: Readonly<Record<string, ObjectSyncState>>;
   /** Applied once, and no longer in Git. */
-  readonly extra: readonly Reference[];
+  readonly extra: readonly ObjectReference[];
   readonly unsatisfied: readonly Unsatisfied[];
   /** A keyed digest of the inputs' values. When it changes, the guard's claims must follow. */
   readonly inputs?: string;
@@ -96,8 +100,4 @@ export type SyncRecord = {
 
 export function emptyRecord(server: string): SyncRecord {
   return { server, inventory: {}, memberships: [] };
-}
-
-export function bareReference({ apiVersion, kind, namespace, name }: Reference): Reference {
-  return { apiVersion, kind, ...(namespace && { namespace }), name };
 }

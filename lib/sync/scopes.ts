@@ -1,8 +1,8 @@
 import { invalidInput } from "../base/failure.ts";
+import { parsePath, readPath, writePath } from "../base/field-path.ts";
 import { isList, type JsonObject, textAt } from "../base/json.ts";
 import { mergePatchBetween } from "../base/merge-patch.ts";
 import { refersTo } from "../dataflow/oam/scopes.ts";
-import { parsePath, readPath, writePath } from "../dataflow/path.ts";
 import type { Membership } from "./record.ts";
 
 /** The merge patch that puts a workload into a scope's list or takes it out, unless that is so already. */

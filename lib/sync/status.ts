@@ -1,7 +1,9 @@
 import type { Compared, ResourceStatus } from "../argo/application/status.ts";
+import { referenceOfStatus } from "../argo/application/status.ts";
 import { type JsonObject, listAt, objectAt, own, textAt } from "../base/json.ts";
-import { type Reference, referenceKey } from "../dataflow/input.ts";
 import { splitApiVersion } from "../kube/manifest.ts";
+import type { ObjectReference } from "../kube/reference.ts";
+import { objectKey } from "../kube/reference.ts";
 import type { HookRun, ObjectSyncState, Operation, Result, Survey, SyncRecord } from "./record.ts";
 
 const WORST_HEALTH_FIRST = ["Degraded", "Missing", "Progressing", "Suspended"];
@@ -41,11 +43,8 @@ function surveyed(status: JsonObject, survey: Survey, resources: readonly Resour
   const standings = Object.values(survey.objects);
   const compared = syncStatusOf(survey);
   const worst = WORST_HEALTH_FIRST.find((each) => standings.some(({ health }) => health?.status === each));
-  const standingOf = ({ group, version, kind, namespace, name = "" }: ResourceStatus) =>
-    own(
-      survey.objects,
-      referenceKey({ apiVersion: group ? `${group}/${version}` : version, kind, namespace, name }),
-    );
+  const standingOf = (resource: ResourceStatus) =>
+    own(survey.objects, objectKey(referenceOfStatus(resource)));
   const hasProblem = listAt(status, "conditions").some((each) => textAt(each, "type")?.endsWith("Error"));
   return {
     sync: {
@@ -61,7 +60,7 @@ function surveyed(status: JsonObject, survey: Survey, resources: readonly Resour
   };
 }
 
-function identify({ apiVersion, kind, namespace, name }: Reference): JsonObject {
+function identify({ apiVersion, kind, namespace, name }: ObjectReference): JsonObject {
   const { group, version } = splitApiVersion(apiVersion);
   return { group, version, kind, namespace: namespace ?? "", name };
 }

@@ -3,7 +3,7 @@ import { deepStrictEqual, strictEqual } from "node:assert";
 import { randomBytes } from "node:crypto";
 import { GetItemCommand } from "@aws-sdk/client-dynamodb";
 import { createAdmissionHandler } from "../../functions/admission/handler.ts";
-import { objectKey } from "../../lib/adapters/store/guard-reader.ts";
+import { objectItemKey } from "../../lib/adapters/store/guard-reader.ts";
 import { createStore } from "../../lib/adapters/store/store.ts";
 import { createDynamoClient, keyAttributes } from "../../lib/adapters/store/table.ts";
 import { ownObjects } from "../../lib/guard/claims/own.ts";
@@ -123,7 +123,7 @@ try {
     await table.client.send(
       new GetItemCommand({
         TableName: "Table",
-        Key: keyAttributes(table, objectKey(id)),
+        Key: keyAttributes(table, objectItemKey(id)),
         ConsistentRead: true,
       }),
     );

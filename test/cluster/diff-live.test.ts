@@ -3,8 +3,8 @@ import { join } from "node:path";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { applyMergePatch } from "../../lib/base/merge-patch.ts";
 import { createCatalog } from "../../lib/kube/catalog.ts";
+import { objectKey } from "../../lib/kube/reference.ts";
 import { diffApplication } from "../../lib/plan/application.ts";
-import { identityOf } from "../../lib/plan/objects/pairs.ts";
 import { seenInLive } from "../../lib/plan/ownership/seen.ts";
 import { CLI } from "../support/dev.ts";
 import { diffOne, rendered } from "../support/diff.ts";
@@ -66,7 +66,7 @@ describeWith(...KUBERNETES)("the diff and live objects", () => {
       ignored: [],
       ignoredManagers: [],
     });
-    const byId = (value) => new Map([[identityOf(after), value]]);
+    const byId = (value) => new Map([[objectKey(after), value]]);
     const { resources, drift } = await diffApplication({
       old: version(before),
       next: version(after),

@@ -1,7 +1,7 @@
-import { referenceKey, referenceTo } from "../../lib/dataflow/input.ts";
 import { expandOam } from "../../lib/dataflow/oam/expand.ts";
 import { resolveInputs } from "../../lib/dataflow/resolve.ts";
 import { combineSources } from "../../lib/desired/objects/combine.ts";
+import { objectKey, referenceTo } from "../../lib/kube/reference.ts";
 
 const OUTPUTS = "driftgate.io/data-outputs";
 const INPUTS = "driftgate.io/data-inputs";
@@ -64,9 +64,9 @@ export const named = (objects, name) => objects.find(({ manifest }) => manifest.
 
 /** A cluster with these objects in `shop`. */
 export function lookAmong(...live) {
-  const keyOf = (object) => referenceKey({ ...referenceTo(object), namespace: "shop" });
+  const keyOf = (object) => objectKey({ ...referenceTo(object), namespace: "shop" });
   return (reference) => {
-    const object = live.find((each) => keyOf(each) === referenceKey(reference));
+    const object = live.find((each) => keyOf(each) === objectKey(reference));
     return object ? { state: "present", object } : { state: "absent" };
   };
 }

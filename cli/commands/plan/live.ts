@@ -9,14 +9,14 @@ import { remember } from "../../../lib/base/concurrency.ts";
 import type { DigestKey } from "../../../lib/base/digest.ts";
 import { attempt } from "../../../lib/base/failure.ts";
 import { type JsonObject, textAt } from "../../../lib/base/json.ts";
-import type { Reference } from "../../../lib/dataflow/input.ts";
 import type { Sighting } from "../../../lib/dataflow/resolve.ts";
 import { compileIgnoreRules, withSelectedPaths } from "../../../lib/desired/objects/ignore.ts";
 import { type Kind, typeName } from "../../../lib/kube/catalog.ts";
 import { IN_CLUSTER, normaliseServer } from "../../../lib/kube/identity.ts";
+import type { ObjectReference } from "../../../lib/kube/reference.ts";
+import { objectKey } from "../../../lib/kube/reference.ts";
 import type { LiveState, Version } from "../../../lib/plan/application.ts";
 import type { PlanPorts } from "../../../lib/plan/change/ports.ts";
-import { identityOf } from "../../../lib/plan/objects/pairs.ts";
 import { seenInLive } from "../../../lib/plan/ownership/seen.ts";
 
 type Live = Pick<PlanPorts, "kinds" | "see"> & {
@@ -54,9 +54,9 @@ export async function openLive(
     if (!present || !isThere(present.server)) return undefined;
     const ignoring = { spec: present.application.spec, sharedIgnores };
     const before = await withSelectedPaths(old?.objects ?? [], ignoring, jq);
-    const olds = new Map(before.map((object) => [identityOf(object.manifest), object]));
+    const olds = new Map(before.map((object) => [objectKey(object.manifest), object]));
     const all = new Map(
-      [...before, ...(next?.objects ?? [])].map(({ manifest }) => [identityOf(manifest), manifest]),
+      [...before, ...(next?.objects ?? [])].map(({ manifest }) => [objectKey(manifest), manifest]),
     );
     const ignoredIn = compileIgnoreRules(ignoring);
 
@@ -86,7 +86,7 @@ export async function openLive(
       async (storageClass) => {
         const type = { apiVersion: storageClass.apiVersion, plural: "storageclasses" };
         const live = await cluster.read(type, "", storageClass.metadata.name).catch(() => undefined);
-        return { id: identityOf(storageClass), live };
+        return { id: objectKey(storageClass), live };
       },
     );
     const objects = new Map(read.map(({ id, live }) => [id, live]));
@@ -116,10 +116,10 @@ export async function openLive(
 }
 
 function sightingOf(
-  { apiVersion, kind, ...metadata }: Reference,
+  { apiVersion, kind, ...metadata }: ObjectReference,
   objects: ReadonlyMap<string, JsonObject | undefined>,
 ): Sighting {
-  const id = identityOf({ apiVersion, kind, metadata });
+  const id = objectKey({ apiVersion, kind, metadata });
   if (!objects.has(id)) return { state: "unreadable", reason: "it is a hook, which each sync makes anew" };
   const object = objects.get(id);
   return object ? { state: "present", object } : { state: "absent" };

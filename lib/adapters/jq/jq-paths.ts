@@ -1,8 +1,8 @@
-import type { ValuePath } from "../../base/jq.ts";
+import type { PointerPath } from "../../base/field-path.ts";
 import { isList, isObject, type Json, own } from "../../base/json.ts";
 
 /** What a path from jq names in `value`. It may hold slices and negative indices, and lead to nothing. */
-export function existingPaths(value: Json, steps: readonly Json[]): ValuePath[] {
+export function existingPaths(value: Json, steps: readonly Json[]): PointerPath[] {
   const path: string[] = [];
   let current: Json | undefined = value;
   // After a slice, the next step counts within it.

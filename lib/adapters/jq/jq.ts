@@ -1,5 +1,6 @@
 import { Failure } from "../../base/failure.ts";
-import type { Jq, ValuePath } from "../../base/jq.ts";
+import type { PointerPath } from "../../base/field-path.ts";
+import type { Jq } from "../../base/jq.ts";
 import { isList, type Json, stringifyJson } from "../../base/json.ts";
 import { existingPaths } from "./jq-paths.ts";
 import { createJqRunner, type JqRun } from "./jq-runner.ts";
@@ -24,7 +25,7 @@ export function createJq(): Jq {
     async selectPaths(expressions, values) {
       const distinct = checked(expressions);
       const batches = distinct.length > 0 ? inBatches(values) : [];
-      const found = values.map(() => new Map<string, ValuePath>());
+      const found = values.map(() => new Map<string, PointerPath>());
       let left = LIMIT_MILLISECONDS;
 
       for (const expression of distinct) {

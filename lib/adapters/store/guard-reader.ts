@@ -7,7 +7,7 @@ import type { GuardReader, ObjectFacts } from "../../service/state/guard-store.t
 import { type Item, type Key, readItems, type Table } from "./table.ts";
 
 export const clusterKey = (id: string): Key => ({ partition: `cluster#${id}`, sort: "cluster" });
-export const objectKey = (id: string): Key => ({ partition: `object#${id}`, sort: "object" });
+export const objectItemKey = (id: string): Key => ({ partition: `object#${id}`, sort: "object" });
 
 /** An object's item has these attributes for each application that claims it, or once did. */
 export const claimAttributes = (application: string) => ({
@@ -24,7 +24,7 @@ export function guardReader(table: Table): GuardReader {
     async readGuardFacts({ cluster, tokenDigest, objects }, signal) {
       const [item = {}, ...items] = await readItems(
         table,
-        [clusterKey(cluster), ...objects.map(objectKey)],
+        [clusterKey(cluster), ...objects.map(objectItemKey)],
         signal,
       );
       const parse = (text: string | undefined) => (text === undefined ? undefined : JSON.parse(text));
@@ -40,7 +40,7 @@ export function guardReader(table: Table): GuardReader {
     },
 
     async readObjects(ids) {
-      const items = await readItems(table, ids.map(objectKey));
+      const items = await readItems(table, ids.map(objectItemKey));
       return ids.map((id, index) => objectFacts(id, items[index]));
     },
   };

@@ -3,7 +3,7 @@ import { invalidInput } from "../../base/failure.ts";
 import { stringifyJson } from "../../base/json.ts";
 import type { GuardWriter } from "../../service/state/guard-store.ts";
 import { updateAttributes } from "./attributes.ts";
-import { claimAttributes, clusterKey, objectKey } from "./guard-reader.ts";
+import { claimAttributes, clusterKey, objectItemKey } from "./guard-reader.ts";
 import { number, type Table, text, unlessSuperseded } from "./table.ts";
 
 export function guardWriter(table: Table): GuardWriter {
@@ -17,7 +17,7 @@ export function guardWriter(table: Table): GuardWriter {
 
   return {
     async putClaim(object, claim, fence) {
-      const write = updateAttributes(table, objectKey(object), {
+      const write = updateAttributes(table, objectItemKey(object), {
         ...claimUpdate(claim.application, fence),
         set: "#claim = :claim, #since = if_not_exists(#since, :fence)",
         // What nobody watches goes stale unseen.
@@ -32,7 +32,7 @@ export function guardWriter(table: Table): GuardWriter {
 
     releaseClaim: (object, application, fence, now) =>
       unlessSuperseded(
-        updateAttributes(table, objectKey(object), {
+        updateAttributes(table, objectItemKey(object), {
           ...claimUpdate(application, fence),
           set: "#released = :now",
           // Nothing is observed of an object that nobody claims, so these would go stale.

@@ -5,7 +5,7 @@ import { type Json, stringifyJson } from "../../base/json.ts";
 import { hasDrift } from "../../guard/observation.ts";
 import type { Recorder } from "../../service/state/guard-store.ts";
 import { updateAttributes } from "./attributes.ts";
-import { objectKey } from "./guard-reader.ts";
+import { objectItemKey } from "./guard-reader.ts";
 import { type Key, keyAttributes, number, type Table, text, unlessRefused } from "./table.ts";
 
 export const INCIDENTS = "incidents";
@@ -39,7 +39,7 @@ export function recorder(table: Table): Recorder {
       unlessRefused(
         updateAttributes(
           table,
-          objectKey(id),
+          objectItemKey(id),
           { set: "sighted = :sighted", values: { ":sighted": packed(sighted) }, fence: ["sightedAt", now] },
           signal,
         ),
@@ -53,7 +53,12 @@ export function recorder(table: Table): Recorder {
         await unlessRefused(updateAttributes(table, listing, { fence }, abortSignal));
       const values = { ":observed": packed(observation) };
       await unlessRefused(
-        updateAttributes(table, objectKey(id), { set: "observed = :observed", values, fence }, abortSignal),
+        updateAttributes(
+          table,
+          objectItemKey(id),
+          { set: "observed = :observed", values, fence },
+          abortSignal,
+        ),
       );
       if (hasDrift(observation) || !observed || !hasDrift(observed)) return;
       const unlist = new DeleteItemCommand({

@@ -1,4 +1,4 @@
-import type { PathStep } from "../../base/field-path.ts";
+import type { FieldPath } from "../../base/field-path.ts";
 import { at, isList, isObject, type Json } from "../../base/json.ts";
 import { fieldSchema, type Schema, type TransitionRule } from "../../kube/schema/schema.ts";
 import { keyOf, pairByIdentity, unknownList } from "../difference/items.ts";
@@ -7,7 +7,7 @@ import { isUnknown } from "../difference/unknown.ts";
 /** A place where a rule runs. Below an unknown, `next` is that unknown. */
 export type Site = {
   readonly rule: TransitionRule;
-  readonly steps: readonly PathStep[];
+  readonly steps: FieldPath;
   readonly schema: Schema;
   readonly old: Json | undefined;
   readonly next: Json;
@@ -29,7 +29,7 @@ export function sitesIn(
   before: Json | undefined,
   after: Json | undefined,
   schema: Schema | undefined,
-  steps: readonly PathStep[] = [],
+  steps: FieldPath = [],
 ): Site[] {
   if (after === undefined || after === null || !hasRules(schema)) return [];
   const old = before ?? undefined;

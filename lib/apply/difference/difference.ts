@@ -1,11 +1,11 @@
-import type { PathStep } from "../../base/field-path.ts";
+import type { FieldPath, PathStep } from "../../base/field-path.ts";
 import { equal, isList, isObject, type Json, type JsonObject, own } from "../../base/json.ts";
 import { resolveSchema } from "../../kube/schema/builtin-types.ts";
 import { fieldSchema, type Schema } from "../../kube/schema/schema.ts";
 import type { Pairing } from "./align.ts";
 import { isShuffled, keyOf, mergeAtIndex, pairByIdentity, pairInOrder, unknownList } from "./items.ts";
 
-type Place = Pairing & { readonly steps: readonly PathStep[]; readonly schema: Schema };
+type Place = Pairing & { readonly steps: FieldPath; readonly schema: Schema };
 
 /** A change with its values as they are, secrets and unknowns included. It is not for showing. */
 export type Difference = Place & {

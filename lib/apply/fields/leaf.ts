@@ -1,4 +1,6 @@
 import { digest } from "../../base/digest.ts";
+import type { PointerPath } from "../../base/field-path.ts";
+import { pathsBelow } from "../../base/field-path.ts";
 import {
   equal,
   isList,
@@ -18,7 +20,7 @@ type Reading = {
   /** The part of the schema that the value touches, with no `ref` left in it. */
   readonly schema?: Schema;
   /** Paths inside the value that the application's `ignoreDifferences` covers. */
-  readonly ignored?: readonly (readonly string[])[];
+  readonly ignored?: readonly PointerPath[];
 };
 
 /** A value that is owned whole. A long one is kept as digests and an excerpt. */
@@ -98,7 +100,7 @@ function meaning(value: Json | undefined, { schema = {}, ignored = [] }: Reading
   if (value === undefined || value === null || ignored.some((path) => path.length === 0)) return undefined;
   if (isList(value)) {
     return value.map(
-      (item, i) => meaning(item, { schema: schema.items, ignored: below(ignored, `${i}`) }) ?? null,
+      (item, i) => meaning(item, { schema: schema.items, ignored: pathsBelow(ignored, `${i}`) }) ?? null,
     );
   }
   if (isObject(value)) {
@@ -107,7 +109,7 @@ function meaning(value: Json | undefined, { schema = {}, ignored = [] }: Reading
     return objectOf(names, (name) =>
       meaning(own(struct, name) ?? own(schema.fields, name)?.default, {
         schema: fieldSchema(schema, name),
-        ignored: below(ignored, name),
+        ignored: pathsBelow(ignored, name),
       }),
     );
   }
@@ -133,9 +135,4 @@ function objectOf(names: Iterable<string>, valueFor: (name: string) => Json | un
     if (value !== undefined) setOwn(object, name, value);
   }
   return object;
-}
-
-/** The rest of each path that starts with `step`. */
-export function below(paths: readonly (readonly string[])[], step: string): readonly (readonly string[])[] {
-  return paths.length === 0 ? paths : paths.filter((path) => path[0] === step).map((path) => path.slice(1));
 }

@@ -1,5 +1,6 @@
 import { invalidInput } from "../../base/failure.ts";
-import { formatPath, type PathStep } from "../../base/field-path.ts";
+import type { FieldPath } from "../../base/field-path.ts";
+import { formatPath } from "../../base/field-path.ts";
 import type { Json } from "../../base/json.ts";
 import type { Schema, TransitionRule } from "../../kube/schema/schema.ts";
 import type { Evaluate } from "../cel/evaluate.ts";
@@ -64,11 +65,8 @@ function reasonOf({ rule, message }: TransitionRule): string {
 }
 
 /** Finds the differences at, below or above a path, without a search through all for each of many items. */
-function indexByPath(found: readonly Difference[]): (steps: readonly PathStep[]) => Difference[] {
-  const prefixes = (steps: readonly PathStep[]) => [
-    "",
-    ...steps.map((_, i) => formatPath(steps.slice(0, i + 1))),
-  ];
+function indexByPath(found: readonly Difference[]): (steps: FieldPath) => Difference[] {
+  const prefixes = (steps: FieldPath) => ["", ...steps.map((_, i) => formatPath(steps.slice(0, i + 1)))];
   const exactly = new Map(found.map((difference) => [formatPath(difference.steps), difference]));
   const beneath = new Map<string, Difference[]>();
   for (const difference of found) {

@@ -1,5 +1,5 @@
-import { formatPath } from "../../base/field-path.ts";
-import { equal, own } from "../../base/json.ts";
+import { formatPath, isWithin } from "../../base/field-path.ts";
+import { own } from "../../base/json.ts";
 import { groupKind } from "../../kube/catalog.ts";
 import { type Difference, differences, type Force } from "../difference/difference.ts";
 import type { Side, Write } from "../update/forecast.ts";
@@ -22,9 +22,6 @@ export async function refusedIn(update: Update, next: Side, write: Write): Promi
     return refusal ? [{ ...refusal, steps }] : [];
   });
 }
-
-const isWithin = (inner: Difference["steps"], outer: Difference["steps"]) =>
-  outer.every((step, i) => equal(step, inner[i]));
 
 /** The strongest refusal at, above or below a listed difference. */
 export function refusalNear({ steps }: Difference, refused: readonly Refused[]): Refusal | undefined {

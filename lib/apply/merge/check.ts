@@ -1,4 +1,4 @@
-import type { PathStep } from "../../base/field-path.ts";
+import type { FieldPath, PathStep } from "../../base/field-path.ts";
 import { canonicalJson, equal, isList, isObject, type Json, own } from "../../base/json.ts";
 import { quantityAmount } from "../../kube/quantity.ts";
 import { resolveSchema } from "../../kube/schema/builtin-types.ts";
@@ -7,12 +7,11 @@ import { hasFields, isGranularList, isTypeless, itemStep, wantsObject } from "./
 
 /** It names places by index and never quotes a value, which might be secret. */
 export type Problem = {
-  readonly path: readonly PathStep[];
+  readonly path: FieldPath;
   readonly cause: string;
   /** The merge can hold the value, so a custom resource's conflicts are found before this is. */
   readonly mergeable?: boolean;
 };
-type Place = Problem["path"];
 
 export const REPEATED = "repeats an earlier item's identity";
 const SET_OF_OBJECTS = "is in a set, which can only merge scalars";
@@ -31,7 +30,7 @@ const SCALARS: Record<NonNullable<Schema["type"]>, readonly [string, (value: Jso
 };
 
 /** What stops a value from being merged: wrong types, unknown fields, and items with no identity of their own. */
-export function checkTypes(value: Json, schema: Schema, start: Place = []): Problem[] {
+export function checkTypes(value: Json, schema: Schema, start: FieldPath = []): Problem[] {
   // Nearly every value is sound, so a path is copied only for a problem.
   const path = [...start];
   const problems: Problem[] = [];
@@ -73,7 +72,7 @@ function unmetType(value: Json, schema: Schema): string | undefined {
   return accepts(value) ? undefined : name;
 }
 
-function checkIdentities(list: readonly Json[], schema: Schema, path: Place): Problem[] {
+function checkIdentities(list: readonly Json[], schema: Schema, path: FieldPath): Problem[] {
   const seen = new Set<string>();
   return list.flatMap((item, i) => {
     const problem = (cause: string) => [{ path: [...path, i], cause }];
@@ -96,7 +95,7 @@ export function checkCustom(value: Json, old: Json | undefined, schema: Schema):
   return [...faults, ...checkPresence(value, old, schema)];
 }
 
-function checkPresence(value: Json, old: Json | undefined, schema: Schema, path: Place = []): Problem[] {
+function checkPresence(value: Json, old: Json | undefined, schema: Schema, path: FieldPath = []): Problem[] {
   // Only metadata has a `ref`, and it drops its nulls.
   if (schema.ref || isTypeless(schema) || equal(value, old)) return [];
   if (value === null) return schema.nullable ? [] : [{ path, cause: "would be null, and is not nullable" }];

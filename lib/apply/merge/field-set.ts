@@ -1,9 +1,15 @@
+import type { FieldPath, PathStep } from "../../base/field-path.ts";
+import { canonicalJson, isObject, parseJson } from "../../base/json.ts";
 /**
  * A set of paths, as a tree of the steps that `encodeStep` writes. A node may lead to members without being
  * one. No child is empty, so equal sets have equal trees.
  */
 export type FieldSet = { readonly member: boolean; readonly children: ReadonlyMap<string, FieldSet> };
-export type Path = readonly string[];
+/** A `FieldPath` as FieldsV1 spells it: `f:spec`, `k:{"port":80}`, `v:"member"`. Claims and observations store this form. */
+export type FieldsV1Path = readonly string[];
+
+/** FieldsV1 has no list indices. */
+export type FieldsV1Step = Exclude<PathStep, number>;
 
 export const NOTHING: FieldSet = { member: false, children: new Map() };
 /** Only the path that leads here. */
@@ -32,13 +38,13 @@ export function mapChildren(set: FieldSet, change: (child: FieldSet, step: strin
   );
 }
 
-export function fromPaths(paths: readonly Path[]): FieldSet {
+export function fromPaths(paths: readonly FieldsV1Path[]): FieldSet {
   return paths
     .map((path) => path.reduceRight((rest, step) => fieldSet(false, [[step, rest]]), ITSELF))
     .reduce(union, NOTHING);
 }
 
-export function pathsOf(set: FieldSet): Path[] {
+export function pathsOf(set: FieldSet): FieldsV1Path[] {
   const below = [...set.children].flatMap(([step, child]) => pathsOf(child).map((rest) => [step, ...rest]));
   return set.member ? [[], ...below] : below;
 }
@@ -68,4 +74,44 @@ export function withoutSubtrees(set: FieldSet, roots: FieldSet): FieldSet {
   if (roots.member) return NOTHING;
   if (isEmpty(roots)) return set;
   return mapChildren(set, (child, step) => withoutSubtrees(child, childOf(roots, step)));
+}
+
+/** The part of a set at and below a path. */
+export function subsetAt(set: FieldSet, path: FieldPath): FieldSet {
+  return path.reduce<FieldSet>(
+    (node, step) => (typeof step === "number" ? NOTHING : childOf(node, encodeStep(step))),
+    set,
+  );
+}
+
+export function encodeStep(step: FieldsV1Step): string {
+  if (typeof step === "string") return `f:${step}`;
+  return "key" in step ? `k:${canonicalJson(step.key)}` : `v:${canonicalJson(step.member)}`;
+}
+
+// Every review reads its claim anew, but the same few steps come back. A field's name is worth keeping
+// too: a freshly cut string is slow to look a property up with.
+const decodedSteps = new Map<string, FieldsV1Step>();
+
+const MAX_DECODED_STEPS = 10_000;
+
+export function decodeStep(step: string): FieldsV1Step {
+  let decoded = decodedSteps.get(step);
+  if (decoded === undefined) {
+    decoded = parseStep(step);
+    if (decodedSteps.size >= MAX_DECODED_STEPS) decodedSteps.clear();
+    decodedSteps.set(step, decoded);
+  }
+  return decoded;
+}
+
+function parseStep(step: string): FieldsV1Step {
+  const text = step.slice(2);
+  if (step.startsWith("f:")) return text;
+  const value = parseJson(text);
+  return step.startsWith("k:") && isObject(value) ? { key: value } : { member: value };
+}
+
+export function encodePath(path: FieldPath): FieldsV1Path {
+  return path.map((step) => encodeStep(typeof step === "number" ? `${step}` : step));
 }

@@ -8,8 +8,15 @@ import {
   parseClusterJson,
 } from "../../base/json.ts";
 import { unicodeEscape } from "../../base/printable.ts";
-import { decodeStep } from "../fields/declared.ts";
-import { type FieldSet, fieldSet, ITSELF, NOTHING, type Path, union } from "./field-set.ts";
+import {
+  decodeStep,
+  type FieldSet,
+  type FieldsV1Path,
+  fieldSet,
+  ITSELF,
+  NOTHING,
+  union,
+} from "./field-set.ts";
 
 /** The set as `managedFields` holds it. The root is never a member. */
 export function toFieldsV1(set: FieldSet): JsonObject {
@@ -26,7 +33,7 @@ export function fromFieldsV1(value: Json): FieldSet | undefined {
 }
 
 /** As the API server names a field in a conflict: `.spec.ports[port=80,protocol="TCP"].name`. */
-export function serverPath(path: Path): string {
+export function serverPath(path: FieldsV1Path): string {
   return path
     .map(decodeStep)
     .map((step) => (typeof step === "string" ? `.${step}` : formatPath([step])))

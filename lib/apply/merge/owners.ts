@@ -1,13 +1,9 @@
-import type { PathStep } from "../../base/field-path.ts";
-import { compareText, equal, isList, isObject, type Json, own } from "../../base/json.ts";
+import type { FieldPath } from "../../base/field-path.ts";
+import { childInManifest } from "../../base/field-path.ts";
+import { compareText, type Json } from "../../base/json.ts";
 import type { Manifest } from "../../kube/manifest.ts";
-import { decodeStep, encodeStep, follow } from "../fields/declared.ts";
-import { childOf, type FieldSet, isEmpty, NOTHING } from "./field-set.ts";
+import { decodeStep, type FieldSet, isEmpty, subsetAt } from "./field-set.ts";
 import type { ManagedFieldsEntry } from "./managers.ts";
-
-// Reads `managedFields` against a manifest, without a schema.
-
-export type Steps = readonly PathStep[];
 
 /** An object's managers, with the one that syncs it told from the rest. */
 export type Managers = {
@@ -48,44 +44,22 @@ function ownerOfMost(entries: readonly ManagedFieldsEntry[], old: Manifest | und
 }
 
 /** The deepest paths of `set` that `value` has too. */
-export function leavesIn(set: FieldSet, value: Json | undefined, path: Steps): Steps[] {
+export function leavesIn(set: FieldSet, value: Json | undefined, path: FieldPath): FieldPath[] {
   if (value === undefined) return [];
   if (set.children.size === 0) return set.member ? [path] : [];
   return [...set.children].flatMap(([encoded, child]) => {
     const step = decodeStep(encoded);
-    return leavesIn(child, stepInto(value, step), [...path, step]);
+    return leavesIn(child, childInManifest(value, step), [...path, step]);
   });
 }
 
-export function valueAt(root: Json | undefined, path: Steps): Json | undefined {
-  return path.reduce(stepInto, root);
-}
-
-export function stepInto(value: Json | undefined, step: PathStep): Json | undefined {
-  if (typeof step === "number") return isList(value) ? value[step] : undefined;
-  const found = follow(value, step);
-  if (found !== undefined || typeof step === "string" || !("key" in step) || !isList(value)) return found;
-  // A manifest may leave part of a key to its default, such as a port's protocol.
-  const keys = Object.entries(step.key);
-  return value.find(
-    (item) => isObject(item) && keys.every(([name, key]) => equal(own(item, name) ?? key, key)),
-  );
-}
-
-export function setAt(set: FieldSet, path: Steps): FieldSet {
-  return path.reduce<FieldSet>(
-    (node, step) => (typeof step === "number" ? NOTHING : childOf(node, encodeStep(step))),
-    set,
-  );
-}
-
-export function ownersAt(entries: readonly ManagedFieldsEntry[], path: Steps): ManagedFieldsEntry[] {
-  return entries.filter(({ fields }) => !isEmpty(setAt(fields, path)));
+export function ownersAt(entries: readonly ManagedFieldsEntry[], path: FieldPath): ManagedFieldsEntry[] {
+  return entries.filter(({ fields }) => !isEmpty(subsetAt(fields, path)));
 }
 
 /** Whether anybody owns a part of the value, which shows that it is not atomic. */
-export function isGranular(entries: readonly ManagedFieldsEntry[], path: Steps): boolean {
-  return entries.some(({ fields }) => setAt(fields, path).children.size > 0);
+export function isGranular(entries: readonly ManagedFieldsEntry[], path: FieldPath): boolean {
+  return entries.some(({ fields }) => subsetAt(fields, path).children.size > 0);
 }
 
 export function namesOf(entries: readonly ManagedFieldsEntry[]): string {

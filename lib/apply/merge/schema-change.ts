@@ -2,12 +2,12 @@ import type { Json, JsonObject } from "../../base/json.ts";
 import { resolveSchema } from "../../kube/schema/builtin-types.ts";
 import type { Schema } from "../../kube/schema/schema.ts";
 import { adaptToSchema, claimsOf } from "./claims.ts";
-import { childOf, type FieldSet, fromPaths, isEmpty, type Path } from "./field-set.ts";
+import { childOf, type FieldSet, type FieldsV1Path, fromPaths, isEmpty } from "./field-set.ts";
 import type { ManagedFieldsEntry } from "./managers.ts";
 import { type Part, partsOf, schemaAt } from "./structure.ts";
 
 /** What a new schema does to the ownership of one list or map. `managers` is empty if no entries were given. */
-export type SchemaChange = { readonly path: Path; readonly managers: readonly string[] } & (
+export type SchemaChange = { readonly path: FieldsV1Path; readonly managers: readonly string[] } & (
   | {
       /** `managers` owned these steps below `path`, and will not until they apply them again. */
       readonly kind: "granular" | "rekeyed";
@@ -33,7 +33,7 @@ type SchemaComparison = {
 
 type Owner = { readonly manager?: string; readonly fields: FieldSet };
 type Place = {
-  readonly path: Path;
+  readonly path: FieldsV1Path;
   readonly before: Schema;
   readonly after: Schema;
   readonly owners: readonly Owner[];

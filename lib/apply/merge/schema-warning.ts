@@ -1,6 +1,6 @@
 import { formatPath } from "../../base/field-path.ts";
-import { decodeStep } from "../fields/declared.ts";
-import type { Path } from "./field-set.ts";
+import type { FieldsV1Path } from "./field-set.ts";
+import { decodeStep } from "./field-set.ts";
 import type { SchemaChange } from "./schema-change.ts";
 
 const MAX_LISTED = 5;
@@ -35,7 +35,7 @@ export function describeSchemaChange(change: SchemaChange): string {
   }
 }
 
-const shown = (path: Path) => formatPath(path.map(decodeStep)).slice(0, MAX_NAME_LENGTH);
+const shown = (path: FieldsV1Path) => formatPath(path.map(decodeStep)).slice(0, MAX_NAME_LENGTH);
 const quoted = (manager: string) => JSON.stringify(manager);
 
 function listed(names: readonly string[]): string {

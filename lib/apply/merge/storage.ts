@@ -1,14 +1,14 @@
+import type { PointerPath } from "../../base/field-path.ts";
 import { at, type Json, type JsonObject, objectAt, own, without } from "../../base/json.ts";
 import type { Kind } from "../../kube/catalog.ts";
 import { SERVER_METADATA, UNOWNED_METADATA } from "../../kube/manifest.ts";
 import { blankBuiltin } from "../../kube/normalise/builtin.ts";
-import { encodeStep } from "../fields/declared.ts";
-import { type FieldSet, fromPaths } from "./field-set.ts";
+import { encodePath, type FieldSet, fromPaths } from "./field-set.ts";
 
 /** Where a write goes. */
 export type Endpoint = { readonly kind: Kind; readonly subresource?: "status" };
 
-const named = (paths: readonly string[][]) => fromPaths(paths.map((path) => path.map(encodeStep)));
+const named = (paths: readonly PointerPath[]) => fromPaths(paths.map(encodePath));
 
 export const NEVER_RECORDED = named([
   ["apiVersion"],

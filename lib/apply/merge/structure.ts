@@ -1,7 +1,7 @@
 import { isList, isObject, type Json, own } from "../../base/json.ts";
 import { resolveSchema } from "../../kube/schema/builtin-types.ts";
 import { fieldSchema, type Schema } from "../../kube/schema/schema.ts";
-import { encodeStep } from "../fields/declared.ts";
+import { encodeStep } from "./field-set.ts";
 
 /** A field of a granular object, or an item of a granular list. */
 export type Part = { readonly step: string; readonly value: Json };

@@ -1,6 +1,7 @@
 import { invalidInput } from "../../base/failure.ts";
-import { formatPath } from "../../base/field-path.ts";
-import { at, isList, type Json } from "../../base/json.ts";
+import type { FieldPath } from "../../base/field-path.ts";
+import { childAt, formatPath, isWithin } from "../../base/field-path.ts";
+import type { Json } from "../../base/json.ts";
 import type { Kind } from "../../kube/catalog.ts";
 import type { Manifest } from "../../kube/manifest.ts";
 import { withDefaults } from "../../kube/normalise/custom.ts";
@@ -27,7 +28,7 @@ export function checkValidity(
   const problems = found.filter(
     ({ path }) =>
       !(path[0] === "status" && kind.statusSubresource) &&
-      !unstable.some((steps) => steps.every((step, i) => step === `${path[i]}`)) &&
+      !unstable.some((above) => isWithin(path, above)) &&
       !restsOnUnknown(manifest, path),
   );
   const describe = (some: readonly Problem[]) =>
@@ -37,11 +38,11 @@ export function checkValidity(
   return describe(problems).map((problem) => `${problem}, so the API server may refuse the object`);
 }
 
-function restsOnUnknown(manifest: Manifest, path: Problem["path"]): boolean {
+function restsOnUnknown(manifest: Manifest, path: FieldPath): boolean {
   let value: Json | undefined = manifest;
   for (const step of path) {
     if (isUnknown(value)) return true;
-    value = isList(value) ? value[Number(step)] : at(value, `${step}`);
+    value = childAt(value, step);
   }
   return holdsUnknown(value);
 }

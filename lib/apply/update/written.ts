@@ -1,4 +1,4 @@
-import type { PathStep } from "../../base/field-path.ts";
+import type { FieldPath, PointerPath } from "../../base/field-path.ts";
 import {
   isObject,
   type Json,
@@ -22,9 +22,9 @@ export type DiffedObject = {
   readonly manifest: Manifest;
   readonly file?: string;
   /** The paths that differ on every render. */
-  readonly unstable?: readonly (readonly string[])[];
+  readonly unstable?: readonly PointerPath[];
   /** The paths whose values derive from one of the render's Secrets, which a plan does not show. */
-  readonly sensitive?: readonly (readonly string[])[];
+  readonly sensitive?: readonly PointerPath[];
   /** A Secret's keys that came as `stringData`, which the API server never prunes. */
   readonly stringKeys?: readonly string[];
 };
@@ -32,7 +32,7 @@ export type DiffedObject = {
 const BASE64 = /^[A-Za-z0-9+/=\r\n]*$/;
 const PUBLIC_FIELDS = ["apiVersion", "kind", "metadata", "type", "immutable"];
 
-export function isSecretAt(manifest: Manifest, [field, part]: readonly PathStep[]): boolean {
+export function isSecretAt(manifest: Manifest, [field, part]: FieldPath): boolean {
   if (!isSecretLike(manifest) || field === undefined) return false;
   if (field === "metadata") return part !== undefined && !PUBLIC_METADATA.includes(`${part}`);
   return !PUBLIC_FIELDS.includes(`${field}`);

@@ -37,6 +37,6 @@ export function syncWave(manifest: Manifest): number {
   return Number(waves.find((wave) => /^[-+]?\d+$/.test(wave ?? "")) ?? 0);
 }
 
-// What is stored of an application's syncs, so later releases must read these shapes. Objects are keyed by `referenceKey`.
+// What is stored of an application's syncs, so later releases must read these shapes. Objects are keyed by `objectKey`.
 
 export type Phase = "PreSync" | "Sync" | "PostSync" | "SyncFail" | "PreDelete" | "PostDelete";

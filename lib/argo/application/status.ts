@@ -1,6 +1,8 @@
 import { isObject, type JsonObject, mapValues } from "../../base/json.ts";
 import { withDeletions } from "../../base/merge-patch.ts";
-import { describeObject, type Manifest, splitApiVersion } from "../../kube/manifest.ts";
+import { type Manifest, splitApiVersion } from "../../kube/manifest.ts";
+import type { ObjectReference } from "../../kube/reference.ts";
+import { objectKey } from "../../kube/reference.ts";
 import { type Application, isMultiSource, sourceShape } from "./application.ts";
 import { isHook, syncWave } from "./hooks.ts";
 import type { Tool } from "./source-type.ts";
@@ -68,9 +70,7 @@ export function applicationStatus(
   const multiSource = isMultiSource(spec);
   const compares = [multiSource ? "sources" : "source", "destination", "ignoreDifferences"];
   const comparedTo = Object.fromEntries(Object.entries(spec).filter(([key]) => compares.includes(key)));
-  const outOfSync = new Set(
-    drifted.map((object) => `${splitApiVersion(object.apiVersion).group} ${describeObject(object)}`),
-  );
+  const outOfSync = new Set(drifted.map((object) => objectKey({ name: "", ...object })));
   const types = tools.map((tool) => tool ?? "");
   return {
     sync: {
@@ -83,13 +83,23 @@ export function applicationStatus(
       outOfSync.size === 0
         ? resources
         : resources.map((resource) =>
-            outOfSync.has(`${resource.group ?? ""} ${describeObject(resource)}`)
+            outOfSync.has(objectKey(referenceOfStatus(resource)))
               ? { ...resource, status: "OutOfSync" }
               : resource,
           ),
     conditions,
     ...(notes && { notes }),
   };
+}
+
+export function referenceOfStatus({
+  group,
+  version,
+  kind,
+  namespace,
+  name = "",
+}: ResourceStatus): ObjectReference {
+  return { apiVersion: group ? `${group}/${version}` : version, kind, namespace, name };
 }
 
 const nulls = (...keys: string[]) => Object.fromEntries(keys.map((key) => [key, null]));

@@ -1,4 +1,5 @@
-import { isList, isObject, type Json, type JsonObject, own, pointerSteps, without } from "../../base/json.ts";
+import { parsePointer } from "../../base/field-path.ts";
+import { isList, isObject, type Json, type JsonObject, own, without } from "../../base/json.ts";
 import { applyMergePatch, mergePatchBetween } from "../../base/merge-patch.ts";
 import type { Application } from "../application/application.ts";
 import type { SetSpec } from "./application-set.ts";
@@ -42,7 +43,7 @@ export function updatedApplication(
 
   const ignored = (spec.ignoreApplicationDifferences ?? [])
     .filter(({ name }) => !name || name === existing.metadata.name)
-    .flatMap(({ jsonPointers }) => (jsonPointers ?? []).map(pointerSteps))
+    .flatMap(({ jsonPointers }) => (jsonPointers ?? []).map(parsePointer))
     .filter((steps) => steps !== undefined);
   if (ignored.length === 0) return wanted;
   const visible = (application: Application) => ignored.reduce<Json>(withoutPath, application) as JsonObject;

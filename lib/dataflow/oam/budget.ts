@@ -1,6 +1,6 @@
 import { invalidInput } from "../../base/failure.ts";
+import { parsePath, writePath } from "../../base/field-path.ts";
 import { type Json, stringifyJson } from "../../base/json.ts";
-import { parsePath, writePath } from "../path.ts";
 
 // A few lines can name one large Component, or one large value, any number of times.
 const MAX_OBJECTS = 5000;

@@ -4,7 +4,7 @@ import { validate } from "../../base/validate.ts";
 import { describeManifest } from "../../kube/manifest.ts";
 import type { ManifestInFile } from "../../kube/manifest-in-file.ts";
 import { placeOf } from "../../kube/manifest-in-file.ts";
-import { objectKey } from "../input.ts";
+import { objectKey } from "../../kube/reference.ts";
 import { startBudget } from "./budget.ts";
 import { expandEntry } from "./entry.ts";
 import { openLibrary } from "./library.ts";
@@ -28,7 +28,9 @@ export function expandOam(sources: readonly (readonly ManifestInFile[])[]): Mani
   const all = sources.flat();
   if (!all.some(needsExpansion)) return sources.map((objects) => [...objects]);
   // A later source overrides an earlier one, as it does for any object.
-  const configurations = new Map(all.filter(isConfiguration).map((object) => [objectKey(object), object]));
+  const configurations = new Map(
+    all.filter(isConfiguration).map((object) => [objectKey(object.manifest), object]),
+  );
   const component = all.find(needsExpansion);
   if (component && configurations.size === 0) {
     const cause = "this application has no ApplicationConfiguration, and Components cannot serve another's";
@@ -52,9 +54,9 @@ export function expandOam(sources: readonly (readonly ManifestInFile[])[]): Mani
         const traits = made.traits.map((trait) => ({ ...trait, madeBy }));
         if (entry.scopes.length > 0) memberships.push({ workload, scopes: entry.scopes });
         for (const object of [workload, ...traits]) {
-          const earlier = makers.get(objectKey(object));
+          const earlier = makers.get(objectKey(object.manifest));
           if (earlier) throw invalidInput(`${describeManifest(object.manifest)} is made by ${earlier} too`);
-          makers.set(objectKey(object), `${place} of ${configuration.manifest.metadata.name}`);
+          makers.set(objectKey(object.manifest), `${place} of ${configuration.manifest.metadata.name}`);
         }
         return [workload, ...traits];
       });

@@ -1,9 +1,9 @@
 import { invalidInput, within } from "../../base/failure.ts";
+import { parsePath, readPath } from "../../base/field-path.ts";
 import { canonicalJson } from "../../base/json.ts";
 import type { Manifest } from "../../kube/manifest.ts";
 import { type DeclaredCondition, type DeclaredStore, readDeclarations } from "../declarations.ts";
 import { INPUTS_ANNOTATION, OUTPUTS_ANNOTATION } from "../input.ts";
-import { parsePath, readPath } from "../path.ts";
 import type { Budget } from "./budget.ts";
 import type { Data } from "./shapes.ts";
 

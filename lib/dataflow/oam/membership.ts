@@ -1,11 +1,10 @@
 import { invalidInput, within } from "../../base/failure.ts";
+import { parsePath, readPath, writePath } from "../../base/field-path.ts";
 import { isList, stringifyJson } from "../../base/json.ts";
-import { groupKind } from "../../kube/catalog.ts";
 import type { Manifest } from "../../kube/manifest.ts";
 import type { ManifestInFile } from "../../kube/manifest-in-file.ts";
 import { placeOf, placeOfDeclarations } from "../../kube/manifest-in-file.ts";
-import type { Reference } from "../input.ts";
-import { parsePath, readPath, writePath } from "../path.ts";
+import { objectKey } from "../../kube/reference.ts";
 import type { Budget } from "./budget.ts";
 import { inReach, type Library } from "./library.ts";
 import { refersTo, SCOPES_ANNOTATION, type ScopeReference, workloadReference } from "./scopes.ts";
@@ -26,7 +25,7 @@ export function joinScopes(
 ): Map<ManifestInFile, ManifestInFile> {
   const namesakes = new Map<string, ManifestInFile[]>();
   for (const object of objects) {
-    const key = keyOf(workloadReference(object.manifest));
+    const key = objectKey(workloadReference(object.manifest));
     namesakes.set(key, [...(namesakes.get(key) ?? []), object]);
   }
   const edited = new Map<ManifestInFile, ManifestInFile>();
@@ -40,7 +39,7 @@ export function joinScopes(
     const { namespace } = workload.manifest.metadata;
     const elsewhere: ScopeReference[] = [];
     const definedIn: string[] = [];
-    for (const [key, scope] of new Map(scopes.map(({ scopeRef }) => [keyOf(scopeRef), scopeRef]))) {
+    for (const [key, scope] of new Map(scopes.map(({ scopeRef }) => [objectKey(scopeRef), scopeRef]))) {
       const definition = library.definition("ScopeDefinition", scope);
       if (definition) definedIn.push(definition.object.file);
       const workloadRefsPath = definition?.spec.workloadRefsPath ?? DEFAULT_PATH;
@@ -61,10 +60,6 @@ export function joinScopes(
     );
   }
   return edited;
-}
-
-function keyOf(reference: Reference): string {
-  return `${groupKind(reference)} ${reference.name}`;
 }
 
 function withMember(scope: Manifest, fieldPath: string, workload: Manifest, budget: Budget): Manifest {

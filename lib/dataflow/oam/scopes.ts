@@ -4,9 +4,9 @@ import { type Json, textAt } from "../../base/json.ts";
 import { validate } from "../../base/validate.ts";
 import { groupKind } from "../../kube/catalog.ts";
 import { annotation, type Manifest } from "../../kube/manifest.ts";
+import type { ObjectReference } from "../../kube/reference.ts";
 import { readJson } from "../../kube/yaml/documents.ts";
 import { fieldPathShape } from "../declarations.ts";
-import type { Reference } from "../input.ts";
 
 /** On a workload: the scopes outside its application that it belongs to, as JSON. */
 export const SCOPES_ANNOTATION = "driftgate.io/scopes";
@@ -33,7 +33,7 @@ export function workloadReference({ apiVersion, kind, metadata: { name = "" } }:
 }
 
 /** Whether an item of a scope's list is this workload, in whatever version. */
-export function refersTo(member: Json, workload: Reference): boolean {
+export function refersTo(member: Json, workload: ObjectReference): boolean {
   const [apiVersion = "", kind = "", name] = ["apiVersion", "kind", "name"].map((field) =>
     textAt(member, field),
   );

@@ -2,15 +2,17 @@ import type { DiffedObject } from "../../apply/update/written.ts";
 import type { Condition } from "../../argo/application/status.ts";
 import type { DigestKey } from "../../base/digest.ts";
 import { Failure, within } from "../../base/failure.ts";
+import type { PointerPath } from "../../base/field-path.ts";
 import { isObject, without } from "../../base/json.ts";
 import type { Consumer, Input } from "../../dataflow/input.ts";
 import { linkDependencies } from "../../dataflow/link.ts";
 import { scopesOf } from "../../dataflow/oam/scopes.ts";
 import { withDerivedMarked } from "../../dataflow/secrecy.ts";
 import { type Catalog, createCatalog } from "../../kube/catalog.ts";
-import { describeManifest, type Manifest, splitApiVersion } from "../../kube/manifest.ts";
+import { describeManifest, type Manifest } from "../../kube/manifest.ts";
 import type { ManifestInFile } from "../../kube/manifest-in-file.ts";
 import { placeOf } from "../../kube/manifest-in-file.ts";
+import { objectKey } from "../../kube/reference.ts";
 import { isSecret, maskSecret, secretData } from "../../secrets/secret.ts";
 import { compileSensitive } from "../../secrets/sensitive.ts";
 
@@ -21,7 +23,7 @@ export type PlacedObject = ManifestInFile & Consumer & { readonly source: number
 export type RenderedObject = Omit<PlacedObject, "line" | "madeBy"> &
   DiffedObject & {
     /** The paths that the jq expressions of `ignoreDifferences` select. */
-    readonly selected?: readonly (readonly string[])[];
+    readonly selected?: readonly PointerPath[];
   };
 
 export type Render = { readonly objects: readonly PlacedObject[]; readonly warnings: readonly Condition[] };
@@ -104,8 +106,7 @@ export function placeSources(
       const manifest = within(placeOf(written), () =>
         inNamespace(written.manifest, kindOf(written.manifest).namespaced, destinationNamespace),
       );
-      const { group } = splitApiVersion(manifest.apiVersion);
-      const identity = manifest.metadata.name ? `${group} ${describeManifest(manifest)}` : Symbol();
+      const identity = manifest.metadata.name ? objectKey(manifest) : Symbol();
       const earlier = objects.get(identity);
       if (earlier && warnings.length < MAX_WARNINGS) {
         const message = `${describeManifest(manifest)} is in ${earlier.file} and again in ${file}; the last one counts`;

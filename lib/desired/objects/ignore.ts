@@ -1,16 +1,17 @@
-import { below } from "../../apply/fields/leaf.ts";
 import type { Application, IgnoreRule } from "../../argo/application/application.ts";
 import { within, withinAsync } from "../../base/failure.ts";
+import type { PointerPath } from "../../base/field-path.ts";
+import { parsePointer, pathsBelow } from "../../base/field-path.ts";
 import { compileGlob } from "../../base/glob.ts";
-import type { Jq, ValuePath } from "../../base/jq.ts";
-import { isList, isObject, type Json, mapValues, pointerSteps } from "../../base/json.ts";
+import type { Jq } from "../../base/jq.ts";
+import { isList, isObject, type Json, mapValues } from "../../base/json.ts";
 import { type Manifest, splitApiVersion } from "../../kube/manifest.ts";
 import { isSecret } from "../../secrets/secret.ts";
 import type { RenderedObject } from "./combine.ts";
 
 /** What an application's `ignoreDifferences` says about one object. */
 type Ignored = {
-  readonly paths: readonly ValuePath[];
+  readonly paths: readonly PointerPath[];
   readonly expressions: readonly string[];
   readonly managers: readonly string[];
 };
@@ -38,7 +39,7 @@ export function compileIgnoreRules({
       .filter((rule) => rule.isGroup(splitApiVersion(apiVersion).group) && rule.isKind(kind))
       .filter((rule) => !rule.name || rule.name === metadata.name)
       .filter((rule) => !rule.namespace || rule.namespace === metadata.namespace);
-    const pointers = matching.flatMap((rule) => rule.jsonPointers ?? []).map(pointerSteps);
+    const pointers = matching.flatMap((rule) => rule.jsonPointers ?? []).map(parsePointer);
     // A controller fills these in, whatever Git says.
     const isAggregated = kind === "ClusterRole" && !!manifest.aggregationRule;
     return {
@@ -53,7 +54,7 @@ export function compileIgnoreRules({
 }
 
 /** A Secret's `stringData` is declared as the `data` that it becomes. */
-function asDeclared(path: ValuePath, manifest: Manifest): ValuePath {
+function asDeclared(path: PointerPath, manifest: Manifest): PointerPath {
   return isSecret(manifest) && path[0] === "stringData" ? ["data", ...path.slice(1)] : path;
 }
 
@@ -63,25 +64,25 @@ function asDeclared(path: ValuePath, manifest: Manifest): ValuePath {
  */
 export function withoutSelectedItems(
   manifest: Manifest,
-  selected: readonly ValuePath[],
-  paths: readonly ValuePath[],
+  selected: readonly PointerPath[],
+  paths: readonly PointerPath[],
 ) {
   if (selected.length === 0) return { manifest, paths };
-  const kept: ValuePath[] = [];
+  const kept: PointerPath[] = [];
   function strip(
     value: Json,
-    marks: readonly ValuePath[],
-    ignored: readonly ValuePath[],
-    path: ValuePath,
+    marks: readonly PointerPath[],
+    ignored: readonly PointerPath[],
+    path: PointerPath,
   ): Json {
     if (marks.length + ignored.length === 0) return value;
     if ([...marks, ...ignored].some(({ length }) => length === 0)) kept.push(path);
     const child = (part: Json, step: string, now = step) =>
-      strip(part, below(marks, step), below(ignored, step), [...path, now]);
+      strip(part, pathsBelow(marks, step), pathsBelow(ignored, step), [...path, now]);
     if (isObject(value)) return mapValues(value, child);
     if (!isList(value)) return value;
     const staying = [...value.entries()].filter(([index]) =>
-      below(marks, `${index}`).every(({ length }) => length > 0),
+      pathsBelow(marks, `${index}`).every(({ length }) => length > 0),
     );
     return staying.map(([index, item], now) => child(item, `${index}`, `${now}`));
   }

@@ -1,5 +1,5 @@
 import { invalidInput } from "../../base/failure.ts";
-import { formatValuePath } from "../../base/field-path.ts";
+import { formatPointerPath } from "../../base/field-path.ts";
 import { equal, isList, isObject, type Json, mapValues, own, without } from "../../base/json.ts";
 import { describeManifest, type Manifest } from "../../kube/manifest.ts";
 import { isMask, isSecret } from "../../secrets/secret.ts";
@@ -53,7 +53,7 @@ function mark(value: Json, twin: Json | undefined, path: string[], found: string
 }
 
 export function describeUnstable({ manifest, unstable = [] }: RenderedObject): string[] {
-  const paths = unstable.slice(0, 10).map(formatValuePath);
+  const paths = unstable.slice(0, 10).map(formatPointerPath);
   // Only digests are left of a Secret's values, so nothing stable can be kept of one.
   const isBlind = isSecret(manifest) && unstable.some(([field]) => field === "data");
   const caveat = isBlind ? "; such a key could not be compared, so a real change to it does not show" : "";

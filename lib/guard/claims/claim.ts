@@ -1,6 +1,6 @@
 import type { Branch } from "../../apply/fields/declared.ts";
 import type { GuardMode } from "../../argo/application/guard-settings.ts";
-import type { PathStep } from "../../base/field-path.ts";
+import type { FieldPath, PointerPath } from "../../base/field-path.ts";
 import type { Json } from "../../base/json.ts";
 import type { SchemaOrigin } from "../../kube/catalog.ts";
 
@@ -27,7 +27,7 @@ export type Claim = {
   readonly ignoredExpressions?: readonly string[];
   readonly ignoredManagers?: readonly string[];
   /** The field that `/scale` writes, unless that is `spec.replicas`. */
-  readonly replicasPath?: readonly string[];
+  readonly replicasPath?: PointerPath;
   /** For a claim on a namespace's contents: one of the application's objects there. */
   readonly holds?: string;
   readonly declared: Branch;
@@ -37,7 +37,7 @@ export type Claim = {
 };
 
 /** A value that an input gives. `placeholder` is what Git has there. */
-export type Fill = { readonly path: readonly PathStep[]; readonly value: Json; readonly placeholder?: Json };
+export type Fill = { readonly path: FieldPath; readonly value: Json; readonly placeholder?: Json };
 
 /** A consumer's inputs, as they were last resolved. */
 type ClaimedInputs = {

@@ -1,12 +1,13 @@
 import { checkValidity } from "../../apply/update/validity.ts";
 import type { DigestKey } from "../../base/digest.ts";
 import { attempt, Failure, invalidInput } from "../../base/failure.ts";
+import type { PointerPath } from "../../base/field-path.ts";
 import { stringifyJson } from "../../base/json.ts";
 import { declarationOf } from "../../dataflow/input.ts";
 import { edgeOf, type Resolution, type Unsatisfied } from "../../dataflow/resolve.ts";
 import type { Kind } from "../../kube/catalog.ts";
 import { isSecret } from "../../secrets/secret.ts";
-import { asValuePath, filledIn, targetsOf } from "./inputs.ts";
+import { asPointerPath, filledIn, targetsOf } from "./inputs.ts";
 import type { OwnedObject } from "./own.ts";
 
 const MAX_FILLS_LENGTH = 64 * 1024;
@@ -68,7 +69,7 @@ export function withInputs(
 }
 
 /** A placeholder may be of any type, and a masked Secret's data is not base64. */
-function unchecked({ manifest }: OwnedObject, { readings }: Resolution): string[][] {
+function unchecked({ manifest }: OwnedObject, { readings }: Resolution): PointerPath[] {
   const unmet = readings.flatMap(({ input, obstacle }) => (obstacle ? input : []));
-  return [...targetsOf(manifest, unmet).map(asValuePath), ...(isSecret(manifest) ? [["data"]] : [])];
+  return [...targetsOf(manifest, unmet).map(asPointerPath), ...(isSecret(manifest) ? [["data"]] : [])];
 }

@@ -1,6 +1,9 @@
-import { type Branch, type Declared, decodeStep, encodeStep } from "../../apply/fields/declared.ts";
-import { below, createLeaf } from "../../apply/fields/leaf.ts";
+import type { Branch, Declared } from "../../apply/fields/declared.ts";
+import { createLeaf } from "../../apply/fields/leaf.ts";
+import { decodeStep, encodeStep } from "../../apply/merge/field-set.ts";
 import { invalidInput } from "../../base/failure.ts";
+import type { PointerPath } from "../../base/field-path.ts";
+import { pathsBelow } from "../../base/field-path.ts";
 import { equal, isList, isObject, type Json, own, stringifyJson, without } from "../../base/json.ts";
 import { type Manifest, UNOWNED_METADATA } from "../../kube/manifest.ts";
 import { pruned } from "../../kube/normalise/custom.ts";
@@ -10,15 +13,14 @@ import { fieldSchema, type Schema } from "../../kube/schema/schema.ts";
 import { LAST_APPLIED } from "../../secrets/secret.ts";
 import { hideStep, holdsAny, type Texts } from "../../secrets/texts.ts";
 
-type Paths = readonly (readonly string[])[];
-type Child = { step: string; value: Json; schema: Schema | undefined; ignored: Paths };
+type Child = { step: string; value: Json; schema: Schema | undefined; ignored: readonly PointerPath[] };
 type Rules = { widest: number; sensitive: Texts };
 
 /** Several claims must fit in one item of 400 KB, which admission reads whole. */
 const MAX_BYTES = 128 * 1024;
 
 /** The object's identity, and what only the server or kubectl writes. */
-const NEVER_DECLARED: Paths = [
+const NEVER_DECLARED: readonly PointerPath[] = [
   ["apiVersion"],
   ["kind"],
   ["status"],
@@ -34,7 +36,7 @@ const NEVER_DECLARED: Paths = [
 export function declareFields(
   manifest: Manifest,
   schema: Schema,
-  ignored: Paths = [],
+  ignored: readonly PointerPath[] = [],
   sensitive: Texts = new Set(),
 ): Branch {
   // What a CRD's schema prunes is never stored, so no live object could agree with it.
@@ -76,14 +78,14 @@ function holdsInStep(encoded: string, texts: Texts): boolean {
 }
 
 /** The parts of a granular value. Undefined for one that is owned whole. */
-function childrenOf(value: Json, schema: Schema, ignored: Paths): Child[] | undefined {
+function childrenOf(value: Json, schema: Schema, ignored: readonly PointerPath[]): Child[] | undefined {
   if (isObject(value) && !schema.atomic) {
     const stored = completed(value, schema);
     return Object.entries(value).map(([name, field]) => ({
       step: encodeStep(name),
       value: survives(field, own(stored, name)) ? unlessUnset(field, fieldSchema(schema, name)) : null,
       schema: fieldSchema(schema, name),
-      ignored: below(ignored, name),
+      ignored: pathsBelow(ignored, name),
     }));
   }
   if (!isList(value)) return undefined;
@@ -97,7 +99,7 @@ function childrenOf(value: Json, schema: Schema, ignored: Paths): Child[] | unde
       twin === undefined
         ? { value: item, schema: schema.items }
         : { value: [twin, item].flat(), schema: { items: schema.items } };
-    const inside = below(ignored, `${index}`);
+    const inside = pathsBelow(ignored, `${index}`);
     // Without its key, an item cannot be found again.
     if (inside.some((path) => path.length === 1 && schema.keys?.includes(path[0] ?? ""))) continue;
     items.set(step, { step, ...child, ignored: inside });

@@ -1,6 +1,7 @@
-import { decodeStep } from "../../apply/fields/declared.ts";
+import { decodeStep } from "../../apply/merge/field-set.ts";
 import type { DigestKey } from "../../base/digest.ts";
-import type { PathStep } from "../../base/field-path.ts";
+import type { PathStep, PointerPath } from "../../base/field-path.ts";
+import { parsePath } from "../../base/field-path.ts";
 import {
   equal,
   isList,
@@ -12,11 +13,11 @@ import {
   own,
   without,
 } from "../../base/json.ts";
-import { type Consumer, type Input, objectKey, readsSource, referenceKey } from "../../dataflow/input.ts";
-import { parsePath } from "../../dataflow/path.ts";
+import { type Consumer, type Input, readsSource } from "../../dataflow/input.ts";
 import { STALENESS_PATHS } from "../../dataflow/readiness.ts";
 import type { Resolution } from "../../dataflow/resolve.ts";
 import type { Manifest } from "../../kube/manifest.ts";
+import { objectKey } from "../../kube/reference.ts";
 import { resolveSchema } from "../../kube/schema/builtin-types.ts";
 import { fieldSchema, type Schema } from "../../kube/schema/schema.ts";
 import { isMask, isSecret, maskData } from "../../secrets/secret.ts";
@@ -34,7 +35,7 @@ export function storableInputs({ manifest, inputs = [] }: Consumer): Input[] {
     : open.map(({ gates, ...input }) => input);
 }
 
-/** By `referenceKey`: the fields that these consumers read in each object. */
+/** By `objectKey`: the fields that these consumers read in each object. */
 export function watchedPaths(consumers: readonly Consumer[]): Map<string, string[]> {
   const watched = new Map<string, string[]>();
   const watch = (
@@ -51,8 +52,8 @@ export function watchedPaths(consumers: readonly Consumer[]): Map<string, string
   for (const consumer of consumers) {
     for (const input of storableInputs(consumer)) {
       if (readsSource(input))
-        watch(referenceKey(input.from), input.conditions, [input.fieldPath, ...STALENESS_PATHS]);
-      if (input.gates) watch(objectKey(consumer), input.gates);
+        watch(objectKey(input.from), input.conditions, [input.fieldPath, ...STALENESS_PATHS]);
+      if (input.gates) watch(objectKey(consumer.manifest), input.gates);
     }
   }
   return watched;
@@ -64,7 +65,7 @@ export function targetsOf(manifest: Manifest, inputs: readonly Input[]): string[
   return isSecret(manifest) ? paths.map((path) => path.replace(/^stringData\b/, "data")) : paths;
 }
 
-export function asValuePath(target: string): string[] {
+export function asPointerPath(target: string): PointerPath {
   return parsePath(target).map(String);
 }
 

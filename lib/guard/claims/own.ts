@@ -4,18 +4,19 @@ import { isHook } from "../../argo/application/hooks.ts";
 import { sourceUrl } from "../../argo/application/revision.ts";
 import { digest } from "../../base/digest.ts";
 import { within } from "../../base/failure.ts";
-import { declarationOf, type Input, objectKey } from "../../dataflow/input.ts";
+import { declarationOf, type Input } from "../../dataflow/input.ts";
 import type { RenderedObject } from "../../desired/objects/combine.ts";
 import { compileIgnoreRules, type IgnoreSource, withoutSelectedItems } from "../../desired/objects/ignore.ts";
 import { type Catalog, createCatalog } from "../../kube/catalog.ts";
 import { objectIdIn } from "../../kube/identity.ts";
 import { describeManifest, type Manifest } from "../../kube/manifest.ts";
+import { objectKey } from "../../kube/reference.ts";
 import { findRepository } from "../../repository/repository-url.ts";
 import { isSecret, undeclaredMasks } from "../../secrets/secret.ts";
 import { textsAt } from "../../secrets/texts.ts";
 import type { Claim } from "./claim.ts";
 import { declareFields } from "./declare.ts";
-import { asValuePath, targetsOf, watchedPaths } from "./inputs.ts";
+import { asPointerPath, targetsOf, watchedPaths } from "./inputs.ts";
 
 export type PlacedClaim = { readonly id: string; readonly claim: Omit<Claim, "guard"> };
 
@@ -94,12 +95,12 @@ export function ownObjects(
           ...paths,
           ...unstable,
           ...undeclaredMasks(manifest),
-          ...targetsOf(manifest, open).map(asValuePath),
+          ...targetsOf(manifest, open).map(asPointerPath),
         ]);
         const passedOn = targetsOf(
           manifest,
           met.filter(({ derived }) => derived),
-        ).map(asValuePath);
+        ).map(asPointerPath);
         const texts = new Set([
           ...textsAt(manifest, sensitive),
           ...textsAt(filled, [...sensitive, ...passedOn]),
@@ -108,7 +109,7 @@ export function ownObjects(
           declareFields(compared.manifest, schema, compared.paths, texts),
         );
       }
-      const watched = watchedIn.size > 0 ? watchedIn.get(objectKey({ manifest })) : undefined;
+      const watched = watchedIn.size > 0 ? watchedIn.get(objectKey(manifest)) : undefined;
       const claim = {
         application,
         repository,

@@ -2,11 +2,11 @@ import { isHook } from "../../argo/application/hooks.ts";
 import { remember } from "../../base/concurrency.ts";
 import type { RenderedObject } from "../../desired/objects/combine.ts";
 import { applicationId } from "../../kube/identity.ts";
+import { objectKey } from "../../kube/reference.ts";
 import { definitionOf, type Fleet } from "../../service/state/fleet.ts";
 import type { DefinitionRecord } from "../../service/state/records.ts";
 import type { ApplicationChange, Version } from "../application.ts";
 import type { Removal } from "../model/resource.ts";
-import { identityOf } from "../objects/pairs.ts";
 import { removalFrom, removalWith } from "../removal.ts";
 
 type Moves = {
@@ -27,7 +27,7 @@ export function findMoves(
   for (const [place, arrival] of changes.flatMap(({ old, next }) => onlyIn(next, old))) {
     const departure = departures.get(place);
     if (!departure) continue;
-    const id = identityOf(arrival.object.manifest);
+    const id = objectKey(arrival.object.manifest);
     movesOf(departure.version).leaving.set(id, arrival.version.application.metadata.name);
     movesOf(arrival.version).arriving.set(id, {
       from: departure.version.application.metadata.name,
@@ -40,13 +40,11 @@ export function findMoves(
 function onlyIn(version: Version | undefined, other: Version | undefined) {
   if (!version) return [];
   const theirs = new Set(
-    other?.server === version.server ? other.objects.map(({ manifest }) => identityOf(manifest)) : [],
+    other?.server === version.server ? other.objects.map(({ manifest }) => objectKey(manifest)) : [],
   );
   return version.objects
-    .filter(
-      ({ manifest }) => manifest.metadata.name && !isHook(manifest) && !theirs.has(identityOf(manifest)),
-    )
-    .map((object) => [`${version.server} ${identityOf(object.manifest)}`, { version, object }] as const);
+    .filter(({ manifest }) => manifest.metadata.name && !isHook(manifest) && !theirs.has(objectKey(manifest)))
+    .map((object) => [`${version.server} ${objectKey(object.manifest)}`, { version, object }] as const);
 }
 
 /** What becomes of an Application or a set that the head no longer has. Undefined: Git does not say who deletes it. */

@@ -3,7 +3,7 @@ import type { Catalog } from "../../kube/catalog.ts";
 import type { Manifest } from "../../kube/manifest.ts";
 import type { ManifestInFile } from "../../kube/manifest-in-file.ts";
 import { isServerView, withoutServerChoices } from "../../kube/normalise/server-view.ts";
-import { identityOf } from "../objects/pairs.ts";
+import { objectKey } from "../../kube/reference.ts";
 
 type Side = readonly ManifestInFile[];
 
@@ -34,25 +34,25 @@ export function comparable(old: Side, next: Side, kindOf: Catalog): [Side, Side]
 
 /** An object without a namespace takes that of its only namesake on the other side, unless that has a partner. */
 function withNamespacesOf(other: Side, side: Side): Side {
-  const nameOf = (manifest: Manifest) => identityOf(withNamespace(manifest, undefined));
+  const nameOf = (manifest: Manifest) => objectKey(withNamespace(manifest, undefined));
   const namespaces = new Map<string, Set<string | undefined>>();
   for (const { manifest } of other) {
     const name = nameOf(manifest);
     namespaces.set(name, (namespaces.get(name) ?? new Set()).add(manifest.metadata.namespace));
   }
-  const taken = new Set(side.map(({ manifest }) => identityOf(manifest)));
+  const taken = new Set(side.map(({ manifest }) => objectKey(manifest)));
   return mapManifests(side, (manifest) => {
     const found = namespaces.get(nameOf(manifest));
     if (manifest.metadata.namespace || found?.size !== 1) return manifest;
     const placed = withNamespace(manifest, [...found][0]);
-    return taken.has(identityOf(placed)) ? manifest : placed;
+    return taken.has(objectKey(placed)) ? manifest : placed;
   });
 }
 
 function withoutChoices(side: Side, other: Side, kindOf: Catalog): Side {
-  const partners = new Map(other.map(({ manifest }) => [identityOf(manifest), manifest]));
+  const partners = new Map(other.map(({ manifest }) => [objectKey(manifest), manifest]));
   return mapManifests(side, (manifest) => {
-    const partner = isServerView(manifest) && partners.get(identityOf(manifest));
+    const partner = isServerView(manifest) && partners.get(objectKey(manifest));
     return partner ? withoutServerChoices(manifest, partner, kindOf(manifest)) : manifest;
   });
 }

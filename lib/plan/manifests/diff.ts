@@ -5,9 +5,9 @@ import { createCatalog } from "../../kube/catalog.ts";
 import type { Manifest } from "../../kube/manifest.ts";
 import type { ManifestInFile } from "../../kube/manifest-in-file.ts";
 import { placeOf } from "../../kube/manifest-in-file.ts";
+import { objectKey } from "../../kube/reference.ts";
 import type { Resource } from "../model/resource.ts";
 import { diffObjects } from "../objects/diff-objects.ts";
-import { identityOf } from "../objects/pairs.ts";
 import { comparable, inNamespace } from "./diff-sides.ts";
 
 type Side = readonly ManifestInFile[];
@@ -48,8 +48,8 @@ export function diffManifests(
 function* describeRepeats(objects: Side): Generator<string> {
   const files = new Map<string, string>();
   for (const object of objects.filter(({ manifest }) => manifest.metadata.name)) {
-    const earlier = files.get(identityOf(object.manifest));
+    const earlier = files.get(objectKey(object.manifest));
     if (earlier) yield printable(`${placeOf(object)} is in ${earlier} too; the last one counts`);
-    files.set(identityOf(object.manifest), object.file);
+    files.set(objectKey(object.manifest), object.file);
   }
 }

@@ -1,5 +1,5 @@
 import type { DifferenceType, Force } from "../../apply/difference/difference.ts";
-import type { PathStep } from "../../base/field-path.ts";
+import type { FieldPath, PointerPath } from "../../base/field-path.ts";
 import type { Json } from "../../base/json.ts";
 
 // What a plan says of one object. It is stored and printed as it is, so it never holds a secret value.
@@ -9,7 +9,7 @@ export type Action = "create" | "update" | "replace" | "may-replace" | "delete" 
 export type Change = {
   /** For people, as `formatPath` writes it. */
   readonly path: string;
-  readonly steps: readonly PathStep[];
+  readonly steps: FieldPath;
   readonly type: DifferenceType;
   /** Absent for a secret, an unknown, or a text that has `lines`. For a reorder, the items' keys. */
   readonly old?: Json;
@@ -57,7 +57,7 @@ export type Resource = {
   /** The paths that differ on every render, and so are not compared. */
   readonly unstable?: readonly string[];
   /** The paths, in either manifest, whose values derive from a Secret. */
-  readonly sensitive?: readonly (readonly string[])[];
+  readonly sensitive?: readonly PointerPath[];
   readonly warnings?: readonly string[];
 };
 

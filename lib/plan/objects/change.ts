@@ -1,6 +1,7 @@
 import type { Difference, Force } from "../../apply/difference/difference.ts";
 import { awaitedBy, describeUnknowns, holdsUnknown, isUnknown } from "../../apply/difference/unknown.ts";
-import { formatPath, type PathStep } from "../../base/field-path.ts";
+import type { FieldPath } from "../../base/field-path.ts";
+import { formatPath } from "../../base/field-path.ts";
 import { isObject, type Json } from "../../base/json.ts";
 import type { Change } from "../model/resource.ts";
 import { diffLines } from "./lines.ts";
@@ -8,7 +9,7 @@ import { diffLines } from "./lines.ts";
 /** What may be shown of a difference. A map of secrets that comes or goes is listed key by key. */
 export function toChanges(difference: Difference, isSecret: boolean, forces?: Force): Change[] {
   const { steps, type, old, next, oldIndex, newIndex } = difference;
-  const change = (path: readonly PathStep[], value: Json | undefined, shown: Partial<Change>): Change => ({
+  const change = (path: FieldPath, value: Json | undefined, shown: Partial<Change>): Change => ({
     path: formatPath(path),
     steps: path,
     type,

@@ -3,14 +3,15 @@ import { asWritten, type DiffedObject } from "../../apply/update/written.ts";
 import { hookPhases } from "../../argo/application/hooks.ts";
 import { replaceOptionsOf } from "../../argo/application/sync-options.ts";
 import { locate } from "../../base/failure.ts";
-import { formatValuePath } from "../../base/field-path.ts";
+import { formatPointerPath } from "../../base/field-path.ts";
 import { equal, type JsonObject } from "../../base/json.ts";
 import type { Catalog } from "../../kube/catalog.ts";
 import { describeManifest, type Manifest } from "../../kube/manifest.ts";
+import { objectKey } from "../../kube/reference.ts";
 import type { Resource } from "../model/resource.ts";
 import { dataAtRiskIn } from "./consequences.ts";
 import { creation, type Effect, transition } from "./effect.ts";
-import { identityOf, nameOf, pairObjects } from "./pairs.ts";
+import { nameOf, pairObjects } from "./pairs.ts";
 import { redactResources } from "./redact.ts";
 
 export type DiffOptions = {
@@ -36,7 +37,7 @@ export async function diffObjects(
 ): Promise<Resource[]> {
   const find: Find = (wanted) =>
     next.findLast(
-      ({ manifest }) => manifest.kind === wanted.kind && identityOf(manifest) === identityOf(wanted),
+      ({ manifest }) => manifest.kind === wanted.kind && objectKey(manifest) === objectKey(wanted),
     )?.manifest ??
     options.liveOf?.(wanted) ??
     undefined;
@@ -95,7 +96,7 @@ function toResource({ manifest, file, unstable }: DiffedObject, { warnings, ...e
     ...effect,
     ...(file && { file }),
     ...(hook && { hook }),
-    ...(unstable?.length ? { unstable: unstable.map(formatValuePath) } : {}),
+    ...(unstable?.length ? { unstable: unstable.map(formatPointerPath) } : {}),
     ...(warnings?.length ? { warnings } : {}),
   };
 }

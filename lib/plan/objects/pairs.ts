@@ -10,13 +10,6 @@ export function nameOf({ metadata: { name, generateName } }: Manifest): string {
   return name ?? (typeof generateName === "string" ? generateName : "");
 }
 
-/** Equal for two manifests of one object, whatever their versions. Unnamed ones go by `generateName`. */
-export function identityOf(manifest: Manifest): string {
-  const { apiVersion, kind, metadata } = manifest;
-  const naming = metadata.name === undefined ? "generated" : "named";
-  return `${metadata.namespace ?? ""} ${kind} ${splitApiVersion(apiVersion).group} ${nameOf(manifest)} ${naming}`;
-}
-
 /** By namespace, kind and name. Of two with one name the last counts, and unnamed twins pair in turn. */
 export function pairObjects(old: readonly DiffedObject[], next: readonly DiffedObject[]): Pair[] {
   const [before, after] = [byIdentity(old), byIdentity(next)];
@@ -30,10 +23,17 @@ function byIdentity(objects: readonly DiffedObject[]): Map<string, DiffedObject>
   const turns = new Map<string, number>();
   return new Map(
     objects.map((object) => {
-      const identity = identityOf(object.manifest);
+      const identity = sortKey(object.manifest);
       const turn = object.manifest.metadata.name === undefined ? (turns.get(identity) ?? 0) + 1 : 0;
       turns.set(identity, turn);
       return [`${identity} ${turn}`, object];
     }),
   );
+}
+
+/** Identifies an object as `objectKey` does, with the parts in the order in which a plan lists objects. */
+function sortKey(manifest: Manifest): string {
+  const { apiVersion, kind, metadata } = manifest;
+  const naming = metadata.name === undefined ? "generated" : "named";
+  return `${metadata.namespace ?? ""} ${kind} ${splitApiVersion(apiVersion).group} ${nameOf(manifest)} ${naming}`;
 }

@@ -1,11 +1,10 @@
-import { valueAt } from "../../apply/merge/owners.ts";
 import type { DiffedObject } from "../../apply/update/written.ts";
-import { formatPath } from "../../base/field-path.ts";
+import { formatPath, valueInManifest } from "../../base/field-path.ts";
 import { type Json, stringifyJson } from "../../base/json.ts";
-import { type Manifest, splitApiVersion } from "../../kube/manifest.ts";
+import type { Manifest } from "../../kube/manifest.ts";
+import { objectKey, referenceTo } from "../../kube/reference.ts";
 import { HIDDEN, hide, hideInSteps, holdsAny, type Texts, textsAt } from "../../secrets/texts.ts";
 import type { Change, Resource } from "../model/resource.ts";
-import { nameOf } from "./pairs.ts";
 
 // Takes what derives from a Secret out of a finished diff.
 
@@ -17,17 +16,10 @@ export function redactResources(
   if (!old.some(({ sensitive }) => sensitive) && !next.some(({ sensitive }) => sensitive)) return resources;
   const versions = new Map<string, DiffedObject[]>();
   for (const object of [...old, ...next]) {
-    const { manifest } = object;
-    const key = keyOf(manifest, manifest.metadata.namespace ?? "", nameOf(manifest));
+    const key = objectKey(referenceTo(object.manifest));
     versions.set(key, [...(versions.get(key) ?? []), object]);
   }
-  return resources.map((resource) =>
-    redacted(resource, versions.get(keyOf(resource, resource.namespace, resource.name)) ?? []),
-  );
-}
-
-function keyOf({ apiVersion, kind }: Pick<Resource, "apiVersion" | "kind">, namespace: string, name: string) {
-  return [splitApiVersion(apiVersion).group, kind, namespace, name].join(" ");
+  return resources.map((resource) => redacted(resource, versions.get(objectKey(resource)) ?? []));
 }
 
 function redacted(resource: Resource, versions: readonly DiffedObject[]): Resource {
@@ -65,5 +57,5 @@ function redactedChange(change: Change, texts: Texts, manifests: readonly Manife
 function wholeTextsOf({ steps, oldIndex }: Change, manifests: readonly Manifest[]): (Json | undefined)[] {
   const hasMoved = typeof steps.at(-1) === "number" && oldIndex !== undefined;
   const places = hasMoved ? [steps, [...steps.slice(0, -1), oldIndex]] : [steps];
-  return manifests.flatMap((manifest) => places.map((place) => valueAt(manifest, place)));
+  return manifests.flatMap((manifest) => places.map((place) => valueInManifest(manifest, place)));
 }

@@ -1,8 +1,8 @@
 import { differences } from "../../apply/difference/difference.ts";
 import { holdsUnknown } from "../../apply/difference/unknown.ts";
-import { valueAt } from "../../apply/merge/owners.ts";
 import type { Forecast, Side } from "../../apply/update/forecast.ts";
 import { isSecretAt } from "../../apply/update/written.ts";
+import { valueInManifest } from "../../base/field-path.ts";
 import { equal, isObject, type JsonObject, stringifyJson } from "../../base/json.ts";
 import type { Manifest } from "../../kube/manifest.ts";
 import { toChanges } from "./change.ts";
@@ -31,7 +31,7 @@ export function describeKept(
   if (equal(fresh, after) || holdsUnknown(fresh)) return [];
   return differences(fresh, after, kind.schema)
     .filter(({ steps, next }) => steps.at(-1) !== "serviceAccount" && next !== undefined)
-    .filter(({ steps }) => !overLive || valueAt(overLive, steps) !== undefined)
+    .filter(({ steps }) => !overLive || valueInManifest(overLive, steps) !== undefined)
     .flatMap((difference) => toChanges(difference, isSecretAt(manifest, difference.steps)))
     .slice(0, MAX_KEPT)
     .map(({ path, new: value }) => {

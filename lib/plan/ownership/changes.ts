@@ -1,18 +1,9 @@
-import { decodeStep } from "../../apply/fields/declared.ts";
 import type { FieldSet } from "../../apply/merge/field-set.ts";
+import { decodeStep, subsetAt } from "../../apply/merge/field-set.ts";
 import type { ManagedFieldsEntry } from "../../apply/merge/managers.ts";
-import {
-  isApply,
-  isGranular,
-  leavesIn,
-  type Managers,
-  namesOf,
-  type Steps,
-  setAt,
-  stepInto,
-  valueAt,
-} from "../../apply/merge/owners.ts";
-import { formatPath } from "../../base/field-path.ts";
+import { isApply, isGranular, leavesIn, type Managers, namesOf } from "../../apply/merge/owners.ts";
+import type { FieldPath } from "../../base/field-path.ts";
+import { childInManifest, formatPath, valueInManifest } from "../../base/field-path.ts";
 import { equal, type Json, stringifyJson } from "../../base/json.ts";
 import type { Manifest } from "../../kube/manifest.ts";
 import { LAST_APPLIED } from "../../secrets/secret.ts";
@@ -29,7 +20,7 @@ type Update = {
 };
 
 type Effect = "taken" | "contested" | "stays" | "removed";
-type Finding = { readonly effect: Effect; readonly path: Steps; readonly entry: ManagedFieldsEntry };
+type Finding = { readonly effect: Effect; readonly path: FieldPath; readonly entry: ManagedFieldsEntry };
 
 const SENTENCES: Record<Effect, (owners: string) => string> = {
   taken: (owners) => `is taken from ${owners}`,
@@ -42,7 +33,7 @@ const UNLESS_MIGRATED = ", unless the applier takes over that client-side apply 
 const MAX_WARNINGS = 20;
 
 /** `explained` is a path that another warning covers. */
-export function changeWarnings(changes: readonly Change[], update: Update, explained?: Steps): string[] {
+export function changeWarnings(changes: readonly Change[], update: Update, explained?: FieldPath): string[] {
   const byField = new Map<string, { effect: Effect; field: string; entries: ManagedFieldsEntry[] }>();
   for (const { effect, path, entry } of changes.flatMap((change) => findingsOf(change, update))) {
     const field = formatPath(path);
@@ -70,7 +61,7 @@ export function asRemovalIfKept(change: Change, update: Update): Change {
 }
 
 function isClientSideApply(entry: ManagedFieldsEntry): boolean {
-  return !isApply(entry) && setAt(entry.fields, ["metadata", "annotations", LAST_APPLIED]).member;
+  return !isApply(entry) && subsetAt(entry.fields, ["metadata", "annotations", LAST_APPLIED]).member;
 }
 
 function findingsOf({ steps, type, waitsFor }: Change, update: Update): Finding[] {
@@ -79,7 +70,8 @@ function findingsOf({ steps, type, waitsFor }: Change, update: Update): Finding[
   if (atom) return takings(atom, update);
   if (type === "reorder") return [];
   // A dropped field with a default is planned as a change to that default.
-  const isDropped = !waitsFor && valueAt(next, steps) === undefined && valueAt(old, steps) !== undefined;
+  const isDropped =
+    !waitsFor && valueInManifest(next, steps) === undefined && valueInManifest(old, steps) !== undefined;
   if (type !== "remove" && !isDropped) return takings(steps, update);
 
   const { entries, applier, others, serverSide } = managers;
@@ -87,7 +79,7 @@ function findingsOf({ steps, type, waitsFor }: Change, update: Update): Finding[
     ? entries.filter((entry) => !(applier.includes(entry) && isApply(entry)))
     : others;
   return keepers.flatMap((entry) =>
-    heldOf(setAt(entry.fields, steps), valueAt(old, steps), steps, entries).map((path) => ({
+    heldOf(subsetAt(entry.fields, steps), valueInManifest(old, steps), steps, entries).map((path) => ({
       effect: serverSide ? "stays" : "removed",
       path,
       entry,
@@ -96,30 +88,32 @@ function findingsOf({ steps, type, waitsFor }: Change, update: Update): Finding[
 }
 
 /** The list or map above `steps` that is owned whole, so that any edit inside it writes all of it. */
-function atomAbove(steps: Steps, { old, managers: { entries } }: Update): Steps | undefined {
+function atomAbove(steps: FieldPath, { old, managers: { entries } }: Update): FieldPath | undefined {
   const path = steps.map((_, length) => steps.slice(0, length)).find((above) => !isGranular(entries, above));
-  if (!path || !entries.some(({ fields }) => setAt(fields, path).member)) return undefined;
-  const value = valueAt(old, path);
+  if (!path || !entries.some(({ fields }) => subsetAt(fields, path).member)) return undefined;
+  const value = valueInManifest(old, path);
   // An empty map has no parts to own, atomic or not.
   return value === undefined || equal(value, {}) ? undefined : path;
 }
 
-function takings(steps: Steps, { old, next, managers, differing }: Update): Finding[] {
+function takings(steps: FieldPath, { old, next, managers, differing }: Update): Finding[] {
   return managers.others.flatMap((entry) =>
     // An unknown value is not in the manifest yet.
-    leavesIn(setAt(entry.fields, steps), valueAt(next, steps) ?? null, steps).flatMap((path): Finding[] => {
-      if (isGranular(managers.entries, path) || isItemIdentity(path)) return [];
-      const drifted = differing.find((difference) => formatPath(difference.path) === formatPath(path));
-      const wanted = valueAt(next, path);
-      if (wanted !== undefined && drifted?.live === stringifyJson(wanted)) return [];
-      const isLiveKnown = drifted ? drifted.live !== undefined : valueAt(old, path) !== undefined;
-      return [{ effect: isLiveKnown && wanted !== undefined ? "taken" : "contested", path, entry }];
-    }),
+    leavesIn(subsetAt(entry.fields, steps), valueInManifest(next, steps) ?? null, steps).flatMap(
+      (path): Finding[] => {
+        if (isGranular(managers.entries, path) || isItemIdentity(path)) return [];
+        const drifted = differing.find((difference) => formatPath(difference.path) === formatPath(path));
+        const wanted = valueInManifest(next, path);
+        if (wanted !== undefined && drifted?.live === stringifyJson(wanted)) return [];
+        const isLiveKnown = drifted ? drifted.live !== undefined : valueInManifest(old, path) !== undefined;
+        return [{ effect: isLiveKnown && wanted !== undefined ? "taken" : "contested", path, entry }];
+      },
+    ),
   );
 }
 
 /** An item's key and a set's member are equal for all who write them, so they are only ever shared. */
-function isItemIdentity(path: Steps): boolean {
+function isItemIdentity(path: FieldPath): boolean {
   const [parent, last] = [path.at(-2), path.at(-1)];
   if (typeof last === "object") return true;
   return typeof parent === "object" && "key" in parent && Object.hasOwn(parent.key, `${last}`);
@@ -129,15 +123,15 @@ function isItemIdentity(path: Steps): boolean {
 function heldOf(
   set: FieldSet,
   value: Json | undefined,
-  path: Steps,
+  path: FieldPath,
   entries: readonly ManagedFieldsEntry[],
-): Steps[] {
+): FieldPath[] {
   if (value === undefined) return [];
   // A list item takes along what others own inside it, unless they own the item itself.
   if (typeof path.at(-1) === "object") return set.member ? [path] : [];
   if (set.children.size === 0) return set.member && !isGranular(entries, path) ? [path] : [];
   return [...set.children].flatMap(([encoded, child]) => {
     const step = decodeStep(encoded);
-    return heldOf(child, stepInto(value, step), [...path, step], entries);
+    return heldOf(child, childInManifest(value, step), [...path, step], entries);
   });
 }

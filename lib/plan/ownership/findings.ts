@@ -1,8 +1,8 @@
 import { describeUnknowns } from "../../apply/difference/unknown.ts";
 import { excerpt } from "../../apply/fields/leaf.ts";
 import { entriesIn } from "../../apply/merge/managers.ts";
-import { namesOf, sortManagers, valueAt } from "../../apply/merge/owners.ts";
-import { formatPath } from "../../base/field-path.ts";
+import { namesOf, sortManagers } from "../../apply/merge/owners.ts";
+import { formatPath, valueInManifest } from "../../base/field-path.ts";
 import { stringifyJson } from "../../base/json.ts";
 import { describeObject, type Manifest } from "../../kube/manifest.ts";
 import { isSecret } from "../../secrets/secret.ts";
@@ -77,8 +77,8 @@ function plannedDrift(
   { path, live, by }: Differing,
 ): PlannedDrift {
   const texts = new Set([old, next].flatMap((manifest) => textsAt(manifest, resource.sensitive ?? [])));
-  const isHidden = [old, next].some((manifest) => holdsAny(valueAt(manifest, path), texts));
-  const git = isHidden || isSecret(resource) ? undefined : valueAt(old, path);
+  const isHidden = [old, next].some((manifest) => holdsAny(valueInManifest(manifest, path), texts));
+  const git = isHidden || isSecret(resource) ? undefined : valueInManifest(old, path);
   return {
     object: describeObject(resource),
     path: formatPath(hideInSteps(path, texts)),

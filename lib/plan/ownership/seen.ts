@@ -1,15 +1,15 @@
-import { decodeStep } from "../../apply/fields/declared.ts";
 import { excerpt } from "../../apply/fields/leaf.ts";
+import { decodeStep } from "../../apply/merge/field-set.ts";
 import { readEntries } from "../../apply/merge/managers.ts";
-import { namesOf, ownersAt, valueAt } from "../../apply/merge/owners.ts";
+import { namesOf, ownersAt } from "../../apply/merge/owners.ts";
 import type { DigestKey } from "../../base/digest.ts";
-import type { PathStep } from "../../base/field-path.ts";
-import type { ValuePath } from "../../base/jq.ts";
+import type { FieldPath, PointerPath } from "../../base/field-path.ts";
+import { valueInManifest } from "../../base/field-path.ts";
 import { isObject, type Json, type JsonObject, listAt, stringifyJson } from "../../base/json.ts";
 import type { RenderedObject } from "../../desired/objects/combine.ts";
 import type { Claim } from "../../guard/claims/claim.ts";
 import { declareFields } from "../../guard/claims/declare.ts";
-import { asValuePath, targetsOf } from "../../guard/claims/inputs.ts";
+import { asPointerPath, targetsOf } from "../../guard/claims/inputs.ts";
 import { findDrift } from "../../guard/drift.ts";
 import { isDrift, type Observation, standingDifferences } from "../../guard/observation.ts";
 import type { Kind } from "../../kube/catalog.ts";
@@ -18,7 +18,7 @@ import { isSecret, maskData, undeclaredMasks, withoutLastApplied } from "../../s
 
 /** A declared field that the cluster has otherwise than the base. */
 export type Differing = {
-  readonly path: readonly PathStep[];
+  readonly path: FieldPath;
   /** A short text, and never one of a Secret. */
   readonly live?: string;
   readonly value?: number | boolean;
@@ -38,7 +38,7 @@ export type Seen = {
 type LiveContext = {
   readonly digestKey: DigestKey;
   /** From `ignoreDifferences`. */
-  readonly ignored: readonly ValuePath[];
+  readonly ignored: readonly PointerPath[];
   readonly ignoredManagers?: readonly string[];
 };
 
@@ -61,7 +61,7 @@ export function seenInLive(
     ...ignored,
     ...selected,
     ...unstable,
-    ...targetsOf(manifest, inputs).map(asValuePath),
+    ...targetsOf(manifest, inputs).map(asPointerPath),
     ...undeclaredMasks(manifest),
   ]);
   const after = comparable(live, manifest, digestKey);
@@ -72,7 +72,7 @@ export function seenInLive(
       const owners = ownersAt(entries, path);
       return {
         path,
-        ...(!isSecret(manifest) && shown(valueAt(after, path))),
+        ...(!isSecret(manifest) && shown(valueInManifest(after, path))),
         ...(owners.length > 0 && { by: namesOf(owners) }),
         ...(owners.some(({ manager }) => ignoredManagers.includes(manager)) && { excused: true }),
       };

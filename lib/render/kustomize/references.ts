@@ -1,5 +1,6 @@
 import { holdsOnlyZeros } from "../../argo/application/source-type.ts";
 import { Failure, withinAsync } from "../../base/failure.ts";
+import type { FieldPath } from "../../base/field-path.ts";
 import { formatPath, type PathStep } from "../../base/field-path.ts";
 import { isList, isObject, type Json, type JsonObject, own, textAt } from "../../base/json.ts";
 import { gather } from "../../repository/refused-hosts.ts";
@@ -88,7 +89,7 @@ export function pluginFields(config: Json): Fields {
   return own(BUILTIN_PLUGINS, kind) ?? {};
 }
 
-export type Reference = { readonly text: string; readonly role: Role; readonly at: readonly PathStep[] };
+export type Reference = { readonly text: string; readonly role: Role; readonly at: FieldPath };
 
 /** A field of the wrong type is passed over, for Kustomize to report. */
 export function findReferences(document: Json, fields: Fields): Reference[] {
@@ -118,7 +119,7 @@ export async function followAll(
 }
 
 export function applyRewrites(document: Json, rewrites: readonly Rewrite[]): Json {
-  function replace(value: Json | undefined, [step, ...rest]: readonly PathStep[], text: string): Json {
+  function replace(value: Json | undefined, [step, ...rest]: FieldPath, text: string): Json {
     if (isList(value) && typeof step === "number") return value.with(step, replace(value[step], rest, text));
     if (isObject(value) && typeof step === "string")
       return { ...value, [step]: replace(value[step], rest, text) };

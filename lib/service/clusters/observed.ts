@@ -1,9 +1,8 @@
-import { objectKey, referenceKey } from "../../dataflow/input.ts";
 import { watchedPaths } from "../../guard/claims/inputs.ts";
 import { clusterId, objectIdIn } from "../../kube/identity.ts";
+import { objectKey } from "../../kube/reference.ts";
 import type { LiveState, Version } from "../../plan/application.ts";
 import type { LookFor } from "../../plan/inputs.ts";
-import { identityOf } from "../../plan/objects/pairs.ts";
 import { type Seen, seenInReviews } from "../../plan/ownership/seen.ts";
 import { isSecret } from "../../secrets/secret.ts";
 import type { GuardReader } from "../state/guard-store.ts";
@@ -29,8 +28,8 @@ export async function observedState(
   const sightings = new Map<string, Sighting>();
   for (const [index, manifest] of manifests.entries()) {
     const { observed, sighted, claims: [claim] = [] } = facts[index] ?? {};
-    if (observed && claim) seen.set(identityOf(manifest), seenInReviews(observed, claim));
-    if (sighted) sightings.set(objectKey({ manifest }), { sighted });
+    if (observed && claim) seen.set(objectKey(manifest), seenInReviews(observed, claim));
+    if (sighted) sightings.set(objectKey(manifest), { sighted });
   }
   return {
     restsOn: seen.size + sightings.size > 0 ? "observed" : "git",
@@ -43,7 +42,7 @@ function lookAmong(sightings: ReadonlyMap<string, Sighting>): LookFor {
   return (consumer) => {
     const [watched, look] = [watchedPaths([consumer]), lookIn(sightings, consumer)];
     return (reference) =>
-      watched.has(referenceKey(reference)) && !isSecret(reference)
+      watched.has(objectKey(reference)) && !isSecret(reference)
         ? look(reference)
         : { state: "unreadable", reason: "it may hold a secret, so only a sync reads it" };
   };

@@ -5,11 +5,13 @@ import { remember } from "../../base/concurrency.ts";
 import { startDeadline } from "../../base/deadline.ts";
 import { Failure } from "../../base/failure.ts";
 import { equal } from "../../base/json.ts";
-import { type Consumer, type Reference, referenceKey } from "../../dataflow/input.ts";
+import type { Consumer } from "../../dataflow/input.ts";
 import { waiting } from "../../dataflow/readiness.ts";
 import type { Look, Sighting } from "../../dataflow/resolve.ts";
 import { watchedPaths } from "../../guard/claims/inputs.ts";
 import { MAX_SIGHTED_LENGTH, type Sighted, sightOf, watchedBy } from "../../guard/sighting.ts";
+import type { ObjectReference } from "../../kube/reference.ts";
+import { objectKey } from "../../kube/reference.ts";
 import { accessTo } from "../ports/cluster-access.ts";
 import type { Ports } from "../ports/ports.ts";
 import type { Fleet } from "../state/fleet.ts";
@@ -104,8 +106,8 @@ export function openSightings({ store, credentials, remote, clock }: Ports): Sig
 /** For one consumer, since a sighting may predate some of the paths that are read now. */
 export function lookIn(seen: ReadonlyMap<string, Seen>, consumer: Consumer): Look {
   const needed = watchedPaths([consumer]);
-  return (reference: Reference): Sighting => {
-    const key = referenceKey(reference);
+  return (reference: ObjectReference): Sighting => {
+    const key = objectKey(reference);
     const { sighted, unreadable, otherOwner } = seen.get(key) ?? {};
     if (otherOwner) return { state: "invalid", reason: `the object belongs to application ${otherOwner}` };
     const isCovered = needed.get(key)?.every((path) => sighted?.paths.includes(path));

@@ -2,7 +2,6 @@ import { isHook } from "../../argo/application/hooks.ts";
 import { SYNC_ANNOTATION } from "../../argo/installation/clusters.ts";
 import { digest } from "../../base/digest.ts";
 import { Failure } from "../../base/failure.ts";
-import { objectKey, referenceKey, referenceTo } from "../../dataflow/input.ts";
 import { edgeOf, resolveInputs, type Unsatisfied } from "../../dataflow/resolve.ts";
 import type { RenderedObject } from "../../desired/objects/combine.ts";
 import { withInputs } from "../../guard/claims/consumer.ts";
@@ -10,6 +9,7 @@ import { storableInputs } from "../../guard/claims/inputs.ts";
 import type { OwnedObject, PlacedClaim } from "../../guard/claims/own.ts";
 import type { Catalog } from "../../kube/catalog.ts";
 import { describeManifest, describeObject } from "../../kube/manifest.ts";
+import { objectKey, referenceTo } from "../../kube/reference.ts";
 import { isSecret } from "../../secrets/secret.ts";
 import type { World } from "../clusters/context.ts";
 import type { Seen } from "../clusters/sightings.ts";
@@ -28,13 +28,15 @@ export type Depended = { readonly claims: readonly PlacedClaim[]; readonly depen
 
 /** Reviews show neither a Secret's values, which would have to be stored, nor hooks, which nobody claims. */
 export function refuseWithoutSync(objects: readonly RenderedObject[]): void {
-  const hooks = new Set(objects.filter(({ manifest }) => isHook(manifest)).map(objectKey));
+  const hooks = new Set(
+    objects.filter(({ manifest }) => isHook(manifest)).map(({ manifest }) => objectKey(manifest)),
+  );
   for (const { manifest, file, inputs = [] } of objects) {
     for (const { output, from, secret, gates } of inputs) {
       const cause =
         ((secret || (gates && isSecret(manifest))) &&
           "involves a Secret, whose values driftgate does not store") ||
-        ((isHook(manifest) || !manifest.metadata.name || hooks.has(referenceKey(from))) &&
+        ((isHook(manifest) || !manifest.metadata.name || hooks.has(objectKey(from))) &&
           "involves a hook or an object without a name");
       if (cause) {
         const input = `${describeManifest(manifest)}: the input ${output}, from ${describeObject(from)},`;
@@ -56,12 +58,12 @@ export async function depend({ server, owned, claims, kindOf }: Owned, world: Wo
     return paths ? { ...reference, id, application, paths, plural: kindOf(manifest).plural } : [];
   });
   const sights = await world.sightings(server, watched, world.fleet);
-  const seen = new Map(watched.map((object, index) => [referenceKey(object), sights[index] ?? {}]));
-  const ownedKeys = new Set(owned.map(objectKey));
+  const seen = new Map(watched.map((object, index) => [objectKey(object), sights[index] ?? {}]));
+  const ownedKeys = new Set(owned.map(({ manifest }) => objectKey(manifest)));
 
   const resolved = consumers.map((object) => {
     // A hook's outputs are known to the sync that ran it.
-    const inputs = storableInputs(object).filter(({ from }) => ownedKeys.has(referenceKey(from)));
+    const inputs = storableInputs(object).filter(({ from }) => ownedKeys.has(objectKey(from)));
     const consumer = { manifest: object.manifest, inputs };
     const resolution = resolveInputs(consumer, lookIn(seen, consumer));
     const { claim, unsatisfied } = withInputs(object, resolution, kindOf(object.manifest), world.digestKey);
@@ -72,7 +74,7 @@ export async function depend({ server, owned, claims, kindOf }: Owned, world: Wo
     const withOutage = (entry: Unsatisfied, index: number) => {
       const reading = unmet[index];
       const subject = reading && ("isGate" in reading ? referenceTo(object.manifest) : reading.input.from);
-      return duringOutage(entry, subject && seen.get(referenceKey(subject)));
+      return duringOutage(entry, subject && seen.get(objectKey(subject)));
     };
     return { id: object.id, claim, unconfirmed, unsatisfied: unsatisfied.map(withOutage) };
   });

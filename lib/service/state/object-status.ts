@@ -1,4 +1,4 @@
-import { decodeStep } from "../../apply/fields/declared.ts";
+import { decodeStep } from "../../apply/merge/field-set.ts";
 import { gitPath, gitValue } from "../../guard/claims/shown.ts";
 import { type Cause, declaredAt, isDrift, standingDifferences } from "../../guard/observation.ts";
 import { describeObject } from "../../kube/manifest.ts";

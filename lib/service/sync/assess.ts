@@ -1,10 +1,11 @@
 import { keyedDigest } from "../../base/digest.ts";
 import { Failure } from "../../base/failure.ts";
-import type { PathStep } from "../../base/field-path.ts";
+import type { FieldPath } from "../../base/field-path.ts";
 import { equal, type Json, type JsonObject, own } from "../../base/json.ts";
-import { isHidden, referenceKey } from "../../dataflow/input.ts";
+import { isHidden } from "../../dataflow/input.ts";
 import { objectsToSee, type Resolution, resolveInputs, type Sighting } from "../../dataflow/resolve.ts";
 import type { OwnedObject } from "../../guard/claims/own.ts";
+import { objectKey } from "../../kube/reference.ts";
 import { isSecret, maskSecret } from "../../secrets/secret.ts";
 import { driftedPaths } from "../../sync/drift.ts";
 import type { Pass } from "./context.ts";
@@ -31,13 +32,13 @@ export async function fillInputs(object: Wanted, pass: Pass, { reveal = false } 
   );
   const isRevealed = inputsNeedGit || (reveal && (isSecret(manifest) || !!unstable));
   const consumer = isRevealed ? await object.reveal() : object;
-  const keys = objectsToSee(consumer).map(referenceKey);
+  const keys = objectsToSee(consumer).map(objectKey);
   const sightings = new Map(
     await Promise.all(keys.map(async (key) => [key, await sight(key, pass)] as const)),
   );
   const resolution = resolveInputs(
     consumer,
-    (source) => sightings.get(referenceKey(source)) ?? { state: "absent" },
+    (source) => sightings.get(objectKey(source)) ?? { state: "absent" },
   );
   const values = resolution.readings.flatMap((reading) =>
     reading.obstacle ? [] : [[reading.input.output, reading.value]],
@@ -72,9 +73,9 @@ async function sight(key: string, pass: Pass): Promise<Sighting> {
 }
 
 type Drift = {
-  readonly paths: readonly (readonly PathStep[])[];
+  readonly paths: readonly FieldPath[];
   /** Those that differ too, but belong to a manager in `ignoreDifferences`. */
-  readonly ceded: readonly (readonly PathStep[])[];
+  readonly ceded: readonly FieldPath[];
 };
 
 export async function driftIn(

@@ -2,7 +2,7 @@ import pLimit from "p-limit";
 import { remember } from "../../base/concurrency.ts";
 import { Failure } from "../../base/failure.ts";
 import { type JsonObject, textAt } from "../../base/json.ts";
-import { referenceKey } from "../../dataflow/input.ts";
+import { objectKey } from "../../kube/reference.ts";
 import type { Located } from "../../sync/record.ts";
 import type { ClusterWriter } from "../ports/cluster-writer.ts";
 
@@ -67,15 +67,15 @@ export function openCluster(
   }
 
   function learn<Stored extends JsonObject | undefined>(object: Located, stored: Stored): Stored {
-    seen.set(referenceKey(object), Promise.resolve(stored));
+    seen.set(objectKey(object), Promise.resolve(stored));
     return stored;
   }
 
-  const see = (object: Located) => remember(seen, referenceKey(object), () => limit(read, object));
+  const see = (object: Located) => remember(seen, objectKey(object), () => limit(read, object));
   return {
     see,
     seeAgain(object) {
-      seen.delete(referenceKey(object));
+      seen.delete(objectKey(object));
       return see(object);
     },
     apply: async (object, manifest) =>
@@ -91,7 +91,7 @@ export function openCluster(
     async delete(object, deletion) {
       await write((writer) => writer.delete(object, object.name, { ...deletion, dryRun }));
       if (dryRun) learn(object, undefined);
-      else seen.delete(referenceKey(object));
+      else seen.delete(objectKey(object));
     },
     get outage() {
       return outage?.message;

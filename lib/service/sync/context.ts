@@ -1,6 +1,7 @@
 import type { Application } from "../../argo/application/application.ts";
-import type { Reference } from "../../dataflow/input.ts";
-import { bareReference, type Result } from "../../sync/record.ts";
+import type { ObjectReference } from "../../kube/reference.ts";
+import { bareReference } from "../../kube/reference.ts";
+import type { Result } from "../../sync/record.ts";
 import type { World } from "../clusters/context.ts";
 import type { SyncPorts } from "../ports/cluster-writer.ts";
 import type { Cluster } from "./cluster.ts";
@@ -24,6 +25,6 @@ export type Pass = Visit & {
   readonly desired: Desired;
 };
 
-export function resultFor(object: Reference, action: Result["action"], message?: string): Result {
+export function resultFor(object: ObjectReference, action: Result["action"], message?: string): Result {
   return { ...bareReference(object), action, ...(message && { message }) };
 }

@@ -4,7 +4,6 @@ import { targetOf } from "../../argo/application/revision.ts";
 import { once } from "../../base/concurrency.ts";
 import { Failure } from "../../base/failure.ts";
 import { equal } from "../../base/json.ts";
-import { objectKey, referenceKey, referenceTo } from "../../dataflow/input.ts";
 import { combineRenders, gatherInputs, renderSources } from "../../desired/evaluate.ts";
 import { loadCatalog } from "../../desired/kinds.ts";
 import type { PlacedObject, RenderedObject } from "../../desired/objects/combine.ts";
@@ -13,6 +12,7 @@ import { type OwnedObject, ownObjects } from "../../guard/claims/own.ts";
 import { type Catalog, crdsAmong, groupKind } from "../../kube/catalog.ts";
 import { applicationId, clusterId } from "../../kube/identity.ts";
 import type { Manifest } from "../../kube/manifest.ts";
+import { objectKey, referenceTo } from "../../kube/reference.ts";
 import type { Intended } from "../../sync/record.ts";
 import type { World } from "../clusters/context.ts";
 import type { Revision } from "../state/records.ts";
@@ -62,7 +62,7 @@ export async function loadDesired(basis: Basis, store: FleetStore, world: World)
     return {
       ...object,
       // Several objects may have one `generateName`.
-      key: referenceKey(reference) + (manifest.metadata.name ? "" : ` ${index}`),
+      key: objectKey(reference) + (manifest.metadata.name ? "" : ` ${index}`),
       at: { ...reference, plural: kindOf(manifest).plural, wave: syncWave(manifest) },
       owned: owned.get(manifest),
       reveal: async () => (await renderedAgain())[index] as PlacedObject,
@@ -76,7 +76,7 @@ export async function loadDesired(basis: Basis, store: FleetStore, world: World)
     kindOf,
     definitionOf(manifest) {
       const crd = definitions.get(groupKind(manifest));
-      return crd && byKey.get(objectKey({ manifest: crd }));
+      return crd && byKey.get(objectKey(crd));
     },
   };
 }

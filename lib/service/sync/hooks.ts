@@ -2,8 +2,8 @@ import type { Phase } from "../../argo/application/hooks.ts";
 import { isHook } from "../../argo/application/hooks.ts";
 import { Failure, invalidInput } from "../../base/failure.ts";
 import { own } from "../../base/json.ts";
-import { referenceKey } from "../../dataflow/input.ts";
 import type { Manifest } from "../../kube/manifest.ts";
+import { objectKey } from "../../kube/reference.ts";
 import { hasRun, healthOf, hookOutcome } from "../../sync/health/health.ts";
 import { asHookRun, deletePoliciesOf, hookName, NAME_SUFFIX_LENGTH } from "../../sync/hooks.ts";
 import type { HookEnd, HookRun, Result } from "../../sync/record.ts";
@@ -81,7 +81,7 @@ async function planRun(
   const replaces = isSpent ? uidOf(earlier) : undefined;
   // Inputs are read on every pass, so their source has to stay.
   const isSource = desired.objects.some(({ inputs }) =>
-    inputs?.some(({ from }) => referenceKey(from) === object.key),
+    inputs?.some(({ from }) => objectKey(from) === object.key),
   );
   const deletedIf = isSource ? [] : policies.filter((policy) => policy !== "recreated");
   return { ...at, phase, state: "starting", replaces, deletedIf };

@@ -1,6 +1,6 @@
 import { Failure } from "../../base/failure.ts";
 import type { JsonObject } from "../../base/json.ts";
-import { referenceKey } from "../../dataflow/input.ts";
+import { objectKey } from "../../kube/reference.ts";
 import { showsOurApply } from "../../sync/prune.ts";
 import type { Intended } from "../../sync/record.ts";
 import { uidOf } from "./cluster.ts";
@@ -14,10 +14,10 @@ export function noteApplied(
   fingerprint?: string,
 ): void {
   const entry = { ...object, uid: uidOf(stored) ?? "", ...(fingerprint && { fingerprint }) };
-  const [key, { inventory, intent }] = [referenceKey(object), journal.record];
+  const [key, { inventory, intent }] = [objectKey(object), journal.record];
   journal.note({
     inventory: { ...inventory, [key]: entry },
-    intent: intent?.filter((each) => referenceKey(each) !== key),
+    intent: intent?.filter((each) => objectKey(each) !== key),
   });
 }
 
@@ -33,9 +33,9 @@ export async function intend(
   object: Intended,
   upcoming: readonly Intended[] = [],
 ): Promise<void> {
-  const intent = new Map(journal.record.intent?.map((each) => [referenceKey(each), each]));
-  if (intent.has(referenceKey(object))) return;
-  for (const each of [object, ...upcoming]) intent.set(referenceKey(each), each);
+  const intent = new Map(journal.record.intent?.map((each) => [objectKey(each), each]));
+  if (intent.has(objectKey(object))) return;
+  for (const each of [object, ...upcoming]) intent.set(objectKey(each), each);
   journal.note({ intent: [...intent.values()] });
   await journal.save();
 }

@@ -1,6 +1,6 @@
 import { syncOption } from "../../argo/application/sync-options.ts";
 import { at, objectAt, only } from "../../base/json.ts";
-import { referenceKey } from "../../dataflow/input.ts";
+import { objectKey } from "../../kube/reference.ts";
 import type { Result } from "../../sync/record.ts";
 import { readable } from "./cluster.ts";
 import { type Pass, resultFor } from "./context.ts";
@@ -17,7 +17,7 @@ export async function ensureNamespace({
   if (!name || syncOption("CreateNamespace", {}, application) !== "true") return undefined;
   const type = { apiVersion: "v1", kind: "Namespace" };
   const namespace = { ...type, plural: "namespaces", name };
-  const key = referenceKey(namespace);
+  const key = objectKey(namespace);
   // Git's own manifest rules, and would lose its fields to this one.
   const managed = desired.byKey.has(key)
     ? undefined

@@ -1,14 +1,13 @@
-import { referenceKey } from "../../dataflow/input.ts";
 import { scopesOf } from "../../dataflow/oam/scopes.ts";
-import { bareReference, type Membership, type Result } from "../../sync/record.ts";
+import { bareReference, objectKey } from "../../kube/reference.ts";
+import type { Membership, Result } from "../../sync/record.ts";
 import { membershipPatch } from "../../sync/scopes.ts";
 import { readable } from "./cluster.ts";
 import { type Pass, resultFor, type Visit } from "./context.ts";
 import type { Wanted } from "./desired.ts";
 import { orSetback } from "./write.ts";
 
-const keyOf = ({ scope, path, workload }: Membership) =>
-  `${referenceKey(scope)} ${path} ${referenceKey(workload)}`;
+const keyOf = ({ scope, path, workload }: Membership) => `${objectKey(scope)} ${path} ${objectKey(workload)}`;
 
 async function membershipsOf(
   objects: readonly Wanted[],

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { referenceKey } from "../../../lib/dataflow/input.ts";
+import { objectKey } from "../../../lib/kube/reference.ts";
 import { keepPlan } from "../../../lib/service/forge/plans.ts";
 import { blame } from "../../../lib/service/queries/blame.ts";
 import { fleetOverview } from "../../../lib/service/queries/overview.ts";
@@ -268,7 +268,7 @@ test.each([
 ])("an application that is as Git says, and $name, reads $row", async ({ health, phase, revision, row }) => {
   const { ports, table } = await startService();
   await storeFleet(table, { applications: 1, clusters: 1, annotations: { "driftgate.io/sync": "true" } });
-  const key = referenceKey({ apiVersion: "apps/v1", kind: "Deployment", namespace: "shop", name: "web" });
+  const key = objectKey({ apiVersion: "apps/v1", kind: "Deployment", namespace: "shop", name: "web" });
   const getSync = async () => ({
     survey: { revision: 100, objects: { [key]: { status: "Synced", health } }, extra: [] },
     operation: { revision: revision ?? 100, phase, message: "how it ended" },

@@ -3,8 +3,8 @@ import { describe, expect, test } from "vitest";
 import { pathsOf } from "../../../lib/apply/merge/field-set.ts";
 import { fromFieldsV1, serverPath, toFieldsV1 } from "../../../lib/apply/merge/fields-v1.ts";
 import { attempt, Failure } from "../../../lib/base/failure.ts";
-import { parseJson, pointerSteps, stringifyJson } from "../../../lib/base/json.ts";
-import { parsePath, readPath, writePath } from "../../../lib/dataflow/path.ts";
+import { parsePath, parsePointer, readPath, writePath } from "../../../lib/base/field-path.ts";
+import { parseJson, stringifyJson } from "../../../lib/base/json.ts";
 import { canonicalQuantity, quantityAmount } from "../../../lib/kube/quantity.ts";
 import { runs, textOf } from "../../support/fuzz.ts";
 
@@ -34,7 +34,7 @@ describe("field paths", () => {
     fc.assert(
       fc.property(fc.array(textOf([..."~/01a"], 4), { minLength: 1 }), (steps) => {
         const pointer = steps.map((step) => `/${step.replaceAll("~", "~0").replaceAll("/", "~1")}`).join("");
-        expect(pointerSteps(pointer)).toEqual(steps);
+        expect(parsePointer(pointer)).toEqual(steps);
       }),
     );
   });

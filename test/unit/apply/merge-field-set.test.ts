@@ -1,8 +1,8 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { encodeStep } from "../../../lib/apply/fields/declared.ts";
 import {
   difference,
+  encodeStep,
   fromPaths,
   intersection,
   isEmpty,

@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { parsePath, pathsOverlap, readPath, writePath } from "../../../lib/dataflow/path.ts";
+import { parsePath, pathsOverlap, readPath, writePath } from "../../../lib/base/field-path.ts";
 
 test.each([
   ["spec.containers[0].env[1].value", ["spec", "containers", 0, "env", 1, "value"]],

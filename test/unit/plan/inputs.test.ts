@@ -2,8 +2,8 @@ import { describe, expect, test } from "vitest";
 import { stringifyJson } from "../../../lib/base/json.ts";
 import { maskObjects } from "../../../lib/desired/objects/combine.ts";
 import { createCatalog } from "../../../lib/kube/catalog.ts";
+import { objectKey } from "../../../lib/kube/reference.ts";
 import { diffApplication } from "../../../lib/plan/application.ts";
-import { identityOf } from "../../../lib/plan/objects/pairs.ts";
 import { seenInLive } from "../../../lib/plan/ownership/seen.ts";
 import { input, linked, lookAmong, offering, taking, thing } from "../../support/dependencies.ts";
 import { application, configMap, DIGEST_KEY, deployment, secret } from "../../support/fixtures.ts";
@@ -31,7 +31,7 @@ async function plan(before, after, live?) {
     const found = live?.find((each) => each.kind === kind && each.metadata.name === metadata.name);
     const base = old.objects.includes(object) ? object : undefined;
     const seen = seenInLive(found, base, kindOf(object.manifest), { digestKey: DIGEST_KEY, ignored: [] });
-    return { id: identityOf(object.manifest), found, seen };
+    return { id: objectKey(object.manifest), found, seen };
   });
   const sight = live && {
     restsOn: "live",

@@ -1,6 +1,6 @@
 import { compareText, own } from "../../../base/json.ts";
-import { referenceKey } from "../../../dataflow/input.ts";
 import { describeObject } from "../../../kube/manifest.ts";
+import { objectKey } from "../../../kube/reference.ts";
 import type { Survey, ObjectSyncState as Surveyed } from "../../../sync/record.ts";
 import type { PauseView } from "../../access/pauses.ts";
 import type { Ports } from "../../ports/ports.ts";
@@ -43,7 +43,7 @@ export function listObjects(
   const differs = ({ drift, surveyed }: ObjectRow) => drift.length > 0 || surveyed?.status === "OutOfSync";
   const rows = state.standing
     .filter(({ object }) => isFound([describeObject(object), object.file]))
-    .map((row) => ({ ...row, surveyed: own(survey?.objects, referenceKey({ name: "", ...row.object })) }))
+    .map((row) => ({ ...row, surveyed: own(survey?.objects, objectKey({ name: "", ...row.object })) }))
     .sort(
       (a, b) =>
         Number(differs(b)) - Number(differs(a)) ||

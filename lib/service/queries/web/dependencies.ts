@@ -1,9 +1,11 @@
 import { remember } from "../../../base/concurrency.ts";
 import { canonicalJson } from "../../../base/json.ts";
-import { type Input, type Reference, referenceKey, referenceTo } from "../../../dataflow/input.ts";
+import type { Input } from "../../../dataflow/input.ts";
 import { type Edge, edgeOf, type Unsatisfied } from "../../../dataflow/resolve.ts";
 import type { RenderedObject } from "../../../desired/objects/combine.ts";
 import { describeObject } from "../../../kube/manifest.ts";
+import type { ObjectReference } from "../../../kube/reference.ts";
+import { objectKey, referenceTo } from "../../../kube/reference.ts";
 import type { StoredApplication } from "../../state/application-status.ts";
 import type { FleetStore } from "../../state/store.ts";
 import { currentSurvey } from "./application.ts";
@@ -13,7 +15,7 @@ import { type Page, pageOf } from "./paging.ts";
 const INPUT_STATES = ["invalid", "waiting", "unreadable", "unknown", "unconfirmed", "met"] as const;
 export type InputState = (typeof INPUT_STATES)[number];
 
-export type GraphObject = Reference & {
+export type GraphObject = ObjectReference & {
   readonly key: string;
   /** Absent for an object that nobody claims, such as a hook. */
   readonly id?: string;
@@ -47,8 +49,8 @@ export async function listDependencies(
 ): Promise<Dependencies> {
   const { revision } = state;
   const render = revision ? await store.getRender(revision.render) : [];
-  const ids = new Map(revision?.objects.map((object) => [referenceKey({ name: "", ...object }), object.id]));
-  const judge = judgeOf(state, (reference) => ids.has(referenceKey(reference)));
+  const ids = new Map(revision?.objects.map((object) => [objectKey({ name: "", ...object }), object.id]));
+  const judge = judgeOf(state, (reference) => ids.has(objectKey(reference)));
   const judged = render.flatMap((consumer) =>
     (consumer.inputs ?? []).map((input) => ({
       input,
@@ -57,9 +59,9 @@ export async function listDependencies(
     })),
   );
   const unmet = judged.filter(({ reasons }) => reasons.length > 0);
-  const held = new Set(unmet.flatMap(({ input, to }) => (input.optional ? [] : referenceKey(to))));
-  const objectOf = (reference: Reference): GraphObject => {
-    const key = referenceKey(reference);
+  const held = new Set(unmet.flatMap(({ input, to }) => (input.optional ? [] : objectKey(to))));
+  const objectOf = (reference: ObjectReference): GraphObject => {
+    const key = objectKey(reference);
     return { ...reference, key, id: ids.get(key), held: held.has(key) };
   };
   const inputs = judged
@@ -76,7 +78,7 @@ export function inputsOf(state: StoredApplication) {
   return { knownBy: dependency && "reviews", unsatisfied: [], unconfirmed: [], ...dependency } as const;
 }
 
-function judgeOf(state: StoredApplication, isClaimed: (object: Reference) => boolean) {
+function judgeOf(state: StoredApplication, isClaimed: (object: ObjectReference) => boolean) {
   const known = inputsOf(state);
   const unconfirmed = new Set(known.unconfirmed.map(keyOf));
   const unmet = new Map<string, Unsatisfied[]>();
