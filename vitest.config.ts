@@ -1,21 +1,38 @@
-import { configDefaults, defineConfig } from "vitest/config";
+import { availableParallelism } from "node:os";
+import { defineConfig, type TestUserConfig } from "vitest/config";
+
+export const COMMON = {
+  setupFiles: "test/support/setup.ts",
+  // These end a test that hangs. They say nothing of speed, so a busy machine must not reach them.
+  testTimeout: 300_000,
+  hookTimeout: 300_000,
+  expect: { poll: { timeout: 60_000 } },
+  // No test may reach AWS, whatever the machine's own settings are.
+  env: {
+    AWS_ACCESS_KEY_ID: "dummy",
+    AWS_SECRET_ACCESS_KEY: "dummy",
+    AWS_REGION: "us-east-1",
+    AWS_ENDPOINT_URL: "http://127.0.0.1:1",
+    AWS_EC2_METADATA_DISABLED: "true",
+    AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED: "true",
+  },
+} satisfies TestUserConfig;
+
+const tier = (name: string, options: TestUserConfig = {}) => ({
+  test: { ...COMMON, name, include: [`test/${name}/**/*.test.ts`], ...options },
+});
 
 export default defineConfig({
   test: {
-    include: ["test/**/*.test.ts"],
-    exclude: [...configDefaults.exclude, "test/aws/**"],
     globalSetup: "test/support/global-setup.ts",
-    setupFiles: "test/support/setup.ts",
-    testTimeout: 120_000,
-    hookTimeout: 120_000,
-    // No test may reach AWS, whatever the machine's own settings are.
-    env: {
-      AWS_ACCESS_KEY_ID: "dummy",
-      AWS_SECRET_ACCESS_KEY: "dummy",
-      AWS_REGION: "us-east-1",
-      AWS_ENDPOINT_URL: "http://127.0.0.1:1",
-      AWS_EC2_METADATA_DISABLED: "true",
-      AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED: "true",
-    },
+    // vitest's default leaves a core idle, which on two cores doubles the time.
+    maxWorkers: availableParallelism(),
+    projects: [
+      // Without a PATH, a unit test that runs a program fails on every machine.
+      tier("unit", { env: { ...COMMON.env, PATH: "" } }),
+      tier("service"),
+      tier("cluster"),
+      tier("slow"),
+    ],
   },
 });

@@ -1,19 +1,49 @@
+// Prepares only what the chosen test files need, which their imports show.
 import { execFileSync } from "node:child_process";
+import { existsSync, readFileSync } from "node:fs";
+import { dirname, resolve } from "node:path";
 import { provisionPrograms } from "./tools.ts";
 
-export default function setup({ provide }) {
-  // End-to-end tests run the built bundles.
-  execFileSync(process.execPath, ["--import", "tsx", "scripts/build.ts"], { stdio: "inherit" });
+/** Each way to a built bundle: its path, the package's command, or the emulator. */
+const RUNS_BUNDLES = /\bdist\/|\.bin\.driftgate|\bstartEmulator\b/;
 
-  const { found, missing } = provisionPrograms();
+export default function setup({ provide, vitest }) {
+  const files = vitest.state.getPaths().filter((file) => !file.startsWith(resolve("test/unit")));
+  const sources = importedBy(files);
+  const uses = (name) => sources.has(resolve("test/support", name));
+
+  if ([...sources].some((file) => RUNS_BUNDLES.test(readFileSync(file, "utf8"))))
+    execFileSync(process.execPath, ["--import", "tsx", "scripts/build.ts"], { stdio: "inherit" });
+
+  const { found, missing } = uses("programs.ts") ? provisionPrograms() : { found: {}, missing: [] };
   provide("programs", found);
-  if (missing.length === 0) return;
+  const notice = missing.length > 0 && noticeOf(missing);
+  if (notice && process.env.CI === "true")
+    throw new Error(`${notice} Under CI=true, no test may be skipped.`);
+
+  return () => {
+    if (notice) console.error(`\n${"!".repeat(100)}\nTESTS WERE SKIPPED. ${notice}\n${"!".repeat(100)}\n`);
+  };
+}
+
+/** `files`, and every file under `test/` that they import, directly or not. */
+function importedBy(files) {
+  const found = new Set(files);
+  // A Set's iterator also visits what is added on the way.
+  for (const file of found) {
+    for (const [, path] of readFileSync(file, "utf8").matchAll(/(?:from|import) "(\.[^"]+\.ts)"/g)) {
+      const target = resolve(dirname(file), path);
+      if (target.startsWith(resolve("test")) && existsSync(target)) found.add(target);
+    }
+  }
+  return found;
+}
+
+function noticeOf(missing) {
   const remedies = [
     missing.some((name) => name !== "chromium") && "Put them on PATH, or install micromamba or conda.",
     missing.includes("chromium") &&
       "Install Chromium (apt-get install chromium), or set CHROMIUM to its path.",
   ];
-  const notice = `Not found: ${missing.join(", ")}. ${remedies.filter(Boolean).join(" ")}`;
-  if (process.env.CI === "true") throw new Error(`${notice} Under CI=true, no test may be skipped.`);
-  return () => console.error(`\n${"!".repeat(100)}\nTESTS WERE SKIPPED. ${notice}\n${"!".repeat(100)}\n`);
+  return `Not found: ${missing.join(", ")}. ${remedies.filter(Boolean).join(" ")}`;
 }

@@ -1,5 +1,4 @@
-import { execFileSync } from "node:child_process";
-import { mkdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
+import { mkdirSync, symlinkSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { createRenderers } from "../../lib/adapters/renderers.ts";
 import { invalidInput } from "../../lib/base/failure.ts";
@@ -7,6 +6,7 @@ import { readDocuments } from "../../lib/kube/yaml/documents.ts";
 import { planHelm } from "../../lib/render/helm/plan.ts";
 import { lookUp } from "../../lib/repository/tree.ts";
 import { highestVersion } from "../../lib/repository/versions.ts";
+import { archiveOf } from "./charts.ts";
 import { memoryTree } from "./fixtures.ts";
 import { run, succeeded } from "./processes.ts";
 import { programs } from "./programs.ts";
@@ -48,11 +48,7 @@ export function writeFolder(files) {
   return folder;
 }
 
-export function archive(files) {
-  const folder = writeFolder(under("package", files));
-  execFileSync("tar", ["-czf", "chart.tgz", "package"], { cwd: folder });
-  return readFileSync(join(folder, "chart.tgz"));
-}
+export const archive = (files) => archiveOf(under("package", files));
 
 /** `charts` is `{"URL name": {version: files}}`. `asked` notes each download. */
 export function memoryRegistries(charts = {}, downloads = {}) {

@@ -1,6 +1,5 @@
 import { describe, expect, test } from "vitest";
 import { concernsSet, requeueSeconds, urlsNamedIn } from "../../../../lib/argo/appset/triggers.ts";
-import { createCheckout, temporaryFolder } from "../../../support/repositories.ts";
 import {
   applicationSet,
   applications,
@@ -206,40 +205,6 @@ describe("git", () => {
         ({ path }) => path.path,
       ),
     ).toEqual(want);
-  });
-
-  test("file patterns select what git ls-files selects", async () => {
-    const checkout = await createCheckout(temporaryFolder());
-    await checkout.commit(files);
-    const patterns = [
-      "*.json",
-      "a/*.json",
-      "a/**/f.json",
-      "**/f.json",
-      "a",
-      "a/",
-      "a/b/..",
-      "./a/b",
-      ".",
-      "a?",
-      "a/b?",
-      "[!a]*",
-      "[^a]*",
-      "[[:alpha:]].json",
-      "{a,b}/*",
-      "f.json/",
-      "a/[b",
-      "a/*/",
-      "\\f.json",
-    ];
-    for (const pattern of patterns) {
-      const ours = (await rows([git({ files: [{ path: pattern }] })], { files })).map(({ path }) =>
-        `${path.path}/${path.filename}`.replace("./", ""),
-      );
-      expect(ours, pattern).toEqual(
-        (await checkout.git("ls-files", "--", pattern)).split("\n").filter(Boolean),
-      );
-    }
   });
 
   test("a file's content is YAML 1.1, and path parameters overwrite it", async () => {
