@@ -13,8 +13,6 @@ export type Request = {
   /** Each is `NAME=VALUE`. */
   readonly cookies: readonly string[];
   readonly body: Buffer;
-  /** API Gateway has decoded the body, so these may not be the bytes that were sent. */
-  readonly cameAsText: boolean;
 };
 
 export type Reply = APIGatewayProxyStructuredResultV2;
@@ -65,7 +63,6 @@ export function httpHandler(
       headers: event.headers,
       cookies: event.cookies ?? [],
       body: Buffer.from(event.body ?? "", event.isBase64Encoded ? "base64" : "utf8"),
-      cameAsText: !event.isBase64Encoded,
     };
     try {
       return await handle(request);

@@ -1,3 +1,4 @@
+import { decodeText } from "../../lib/kube/yaml/text.ts";
 import { checkup } from "../../lib/service/queries/checkup/checkup.ts";
 import { listTracked } from "../../lib/service/registry/list.ts";
 import {
@@ -10,7 +11,6 @@ import { unregister } from "../../lib/service/registry/unregister.ts";
 import { hasEnded } from "../../lib/service/runs/runs.ts";
 import { json } from "../http.ts";
 import { runReply } from "../run-reply.ts";
-import { bodyText } from "./routing/body-text.ts";
 import { wholeNumberIn } from "./routing/query.ts";
 import type { Route } from "./routing/route.ts";
 
@@ -19,7 +19,7 @@ export function resourceRoutes(ports: RegisterPorts): Route[] {
     {
       method: "POST",
       path: /^\/api\/resources$/,
-      handle: async (request) => runReply(await register(ports, bodyText(request))),
+      handle: async (request) => runReply(await register(ports, decodeText(request.body, "body"))),
     },
     {
       method: "GET",
@@ -29,20 +29,20 @@ export function resourceRoutes(ports: RegisterPorts): Route[] {
     {
       method: "POST",
       path: /^\/api\/imports$/,
-      handle: async (request) => runReply(await registerImport(ports, bodyText(request))),
+      handle: async (request) => runReply(await registerImport(ports, decodeText(request.body, "body"))),
     },
     {
       method: "POST",
       path: /^\/api\/removals$/,
       async handle(request) {
-        const removal = await unregister(ports, bodyText(request));
+        const removal = await unregister(ports, decodeText(request.body, "body"));
         return json(removal.run && !hasEnded(removal.run) ? 202 : 200, removal);
       },
     },
     {
       method: "POST",
       path: /^\/api\/hosts$/,
-      handle: async (request) => runReply(await allowHosts(ports, bodyText(request))),
+      handle: async (request) => runReply(await allowHosts(ports, decodeText(request.body, "body"))),
     },
     { method: "GET", path: /^\/api\/checkup$/, handle: async () => json(200, await checkup(ports)) },
   ];

@@ -1,3 +1,4 @@
+import { visit } from "jsonc-parser";
 import { invalidInput } from "../../base/failure.ts";
 import { endOfString, type Json, parseJson } from "../../base/json.ts";
 import { type Allowance, MAX_NESTING, newAllowance, spend } from "./allowance.ts";
@@ -41,30 +42,13 @@ export function readJson(text: string, file: string, allowance = newAllowance())
   if (first) return first.value;
   try {
     return parseJson(text);
-  } catch (error) {
-    throw invalidInput(`${file}:${countLines(text, syntaxErrorOffset(text, error)) + 1}: not valid JSON`);
-  }
-}
-
-/** V8 gives an offset for some errors only. For the rest, find the shortest prefix that is already wrong. */
-function syntaxErrorOffset(text: string, error: unknown): number {
-  const stated = /at position (\d+)(?: \(line \d+ column \d+\))?$/.exec(String(error))?.[1];
-  if (stated !== undefined) return Number(stated);
-  let [low, high] = [0, text.length];
-  while (low < high) {
-    const middle = (low + high) >> 1;
-    if (hasUnexpectedToken(text.slice(0, middle + 1))) high = middle;
-    else low = middle + 1;
-  }
-  return low;
-}
-
-function hasUnexpectedToken(prefix: string): boolean {
-  try {
-    JSON.parse(prefix);
-    return false;
-  } catch (error) {
-    return String(error).endsWith("is not valid JSON");
+  } catch {
+    // JSON.parse does not always say where the error is, and its message may quote a secret.
+    const onError = (_code: number, offset: number): never => {
+      throw invalidInput(`${file}:${countLines(text, offset) + 1}: not valid JSON`);
+    };
+    visit(text, { onError }, { disallowComments: true });
+    throw invalidInput(`${file}: not valid JSON`);
   }
 }
 

@@ -4,7 +4,6 @@ import { formatPath, type PathStep } from "../../base/field-path.ts";
 import { isList, isObject, type Json } from "../../base/json.ts";
 import { type Allowance, MAX_NESTING, newAllowance, spend } from "./allowance.ts";
 import { booleanScalar, isNullScalar, numberScalar } from "./yaml-scalars.ts";
-import { slipBefore } from "./yaml-slips.ts";
 
 // The only module that knows js-yaml.
 
@@ -54,11 +53,8 @@ export function parseYaml(text: string, file: string, line = 1, allowance = newA
     value = (load(text, options) ?? null) as Json;
   } catch (error) {
     if (!(error instanceof YAMLException)) throw error;
-    const slip = slipBefore(text, error.mark?.position ?? text.length);
     // No `cause`: the exception holds a snippet of the file.
-    throw invalidInput(
-      `${file}:${line + (error.mark?.line ?? 0)}: ${explain(error.reason)}${slip ? `; ${slip}` : ""}`,
-    );
+    throw invalidInput(`${file}:${line + (error.mark?.line ?? 0)}: ${explain(error.reason)}`);
   }
   const { problem, values, size } = measure(value, 2 * text.length + MAX_ALIAS_GROWTH);
   spend(allowance, "values", values, place);
