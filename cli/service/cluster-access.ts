@@ -11,7 +11,7 @@ const GROUP = "group:";
 /** The running service's routes for one cluster's tokens and appliers. */
 export function clusterAccess(cluster: string) {
   const { send } = clientFromEnvironment();
-  const ask = async <T>(method: string, route: string, body?: object) =>
+  const ask = async <T>(method: "GET" | "POST" | "DELETE", route: string, body?: object) =>
     (await send(method, `/api/clusters/${encodeURIComponent(cluster)}/${route}`, JSON.stringify(body))) as T;
   const withIds = (ids: readonly string[]) => `id=${ids.map(encodeURIComponent).join(",")}`;
   type Appliers = { appliers: ListedApplier[] };

@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import { HttpFailure, type HttpRequest, send as sendHttp } from "../../lib/adapters/http/client.ts";
 import { type Json, parseJson, textAt } from "../../lib/base/json.ts";
 import { hasEnded, type Run } from "../../lib/service/runs/runs.ts";
 
@@ -18,38 +19,35 @@ export class ServiceError extends Error {
 
 /** A client for a running service. */
 export function serviceClient(url: string, apiToken: string) {
-  const bearer = { authorization: `Bearer ${apiToken}` };
+  const bearer = { authorization: `Bearer ${apiToken.trim()}` };
 
   const call = (path: string, body?: string, headers?: Record<string, string>) =>
     send(body === undefined ? "GET" : "POST", path, body, headers);
 
   async function send(
-    method: string,
+    method: HttpRequest["method"],
     path: string,
     body?: string,
     headers: Record<string, string> = bearer,
   ): Promise<Json> {
-    const init = {
+    const { status, body: bytes } = await sendHttp({
       method,
-      headers,
+      url: new URL(url.replace(/\/+$/, "") + path),
+      // API Gateway passes text on as it is. It would inflate any other body with base64.
+      headers: { ...(body !== undefined && { "content-type": "text/plain; charset=utf-8" }), ...headers },
       body,
-      redirect: "manual",
-      signal: AbortSignal.timeout(35_000),
-    } as const;
-    const response = await fetch(url.replace(/\/+$/, "") + path, init).catch((error) => {
-      const code = `${error.cause?.code ?? error.name}`;
-      const advice = /CERT|UNABLE_TO_VERIFY/.test(code)
-        ? "; name its certificate's file in NODE_EXTRA_CA_CERTS"
-        : "";
-      throw new ServiceError(`${url} cannot be reached (${code})${advice}`);
+      followRedirects: false,
+      limits: { milliseconds: 35_000 },
+    }).catch((error: unknown) => {
+      if (!(error instanceof HttpFailure)) throw error;
+      const advice = error.code === "untrusted" ? "; name its certificate's file in NODE_EXTRA_CA_CERTS" : "";
+      // Not the failure's own message: the path may hold an admission token.
+      throw new ServiceError(`${url}: ${error.reason}${advice}`);
     });
-    const reply = await response
-      .text()
-      .then(parseJson)
-      .catch(() => undefined);
-    if (response.ok && reply !== undefined) return reply;
+    const reply = jsonIn(bytes);
+    if (status >= 200 && status < 300 && reply !== undefined) return reply;
     const reason = textAt(reply, "error") ?? "it does not look like driftgate";
-    throw new ServiceError(`${url} answered ${response.status}: ${reason}`, response.status, reason);
+    throw new ServiceError(`${url} answered ${status}: ${reason}`, status, reason);
   }
 
   /** Waits for the Run that a call answers with. */
@@ -62,11 +60,19 @@ export function serviceClient(url: string, apiToken: string) {
   return { call, send, ended };
 }
 
+function jsonIn(body: Buffer): Json | undefined {
+  try {
+    return parseJson(body.toString());
+  } catch {
+    return undefined;
+  }
+}
+
 export function clientFromEnvironment(): ReturnType<typeof serviceClient> {
   const { DRIFTGATE_URL: url, DRIFTGATE_API_TOKEN: token } = process.env;
   if (!url || !token) throw new Error("set DRIFTGATE_URL and DRIFTGATE_API_TOKEN to reach the service");
-  // Errors name the address, so this one does not.
-  if (!/^https?:\/\/[^@/]+(\/[^@]*)?$/i.test(url))
+  // Other errors quote the URL, so refuse one with a password, and do not quote it here.
+  if (!/^https?:\/\/[^@/]+(\/[^@]*)?$/i.test(url) || !URL.canParse(url))
     throw new Error("DRIFTGATE_URL must be an http:// or https:// address without a user or a password");
   return serviceClient(url, token);
 }

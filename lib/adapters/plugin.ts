@@ -1,7 +1,8 @@
 import * as z from "zod";
 import type { PluginCall } from "../argo/appset/generators/remote-inputs.ts";
 import { isObject, type JsonObject, stringifyJson } from "../base/json.ts";
-import { expectSuccess, readReply, send, urlBelow } from "./http/client.ts";
+import { send, urlBelow } from "./http/client.ts";
+import { expectSuccess, readReply } from "./http/reply.ts";
 
 // A plugin written in Go sends null for an empty list. A reply without the key is a fault, not "no rows".
 const replyShape = z.lazy(() =>

@@ -2,7 +2,8 @@ import pLimit from "p-limit";
 import * as z from "zod";
 import { compareText } from "../../base/json.ts";
 import type { Capabilities } from "../../kube/capabilities.ts";
-import { type HttpReply, readReply } from "../http/client.ts";
+import type { HttpReply } from "../http/client.ts";
+import { readReply } from "../http/reply.ts";
 
 /** Gives a reply whose status is 2xx or among `tolerated`, and throws on any other. */
 export type ReadPath = (

@@ -1,7 +1,8 @@
 import * as z from "zod";
 import type { ClusterAccess, ClusterReader } from "../../argo/appset/generators/remote-inputs.ts";
 import type { JsonObject } from "../../base/json.ts";
-import { expectSuccess, readReply, unavailableAt, urlBelow } from "../http/client.ts";
+import { unavailableAt, urlBelow } from "../http/client.ts";
+import { expectSuccess, readReply } from "../http/reply.ts";
 import { type ReadPath, readCapabilities } from "./capabilities.ts";
 import { type ClusterCredentials, readClusterConfig } from "./config.ts";
 import { objectShape, openConnection, pathOf, type Refusals, SECRET_REFUSALS } from "./connection.ts";

@@ -2,7 +2,7 @@ import * as z from "zod";
 import { Failure, within } from "../../base/failure.ts";
 import { validate } from "../../base/validate.ts";
 import { readJson } from "../../kube/yaml/documents.ts";
-import type { Tls } from "../http/client.ts";
+import type { Tls } from "../http/dispatcher.ts";
 import { eksToken } from "./eks/tokens.ts";
 
 export type ClusterCredentials = {

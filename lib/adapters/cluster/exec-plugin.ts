@@ -4,7 +4,7 @@ import * as z from "zod";
 import { Failure, within } from "../../base/failure.ts";
 import { stringifyJson } from "../../base/json.ts";
 import { validate } from "../../base/validate.ts";
-import type { Tls } from "../http/client.ts";
+import type { Tls } from "../http/dispatcher.ts";
 import type { ExecConfig } from "./kubeconfig-files.ts";
 
 export type Identity = { readonly token?: string; readonly client?: Tls["client"] };

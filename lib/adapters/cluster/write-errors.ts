@@ -1,7 +1,8 @@
 import * as z from "zod";
 import { unlessFailing } from "../../base/failure.ts";
 import { Refused } from "../../service/ports/cluster-writer.ts";
-import { expectSuccess, type HttpReply, readReply, unavailableAt } from "../http/client.ts";
+import { type HttpReply, unavailableAt } from "../http/client.ts";
+import { expectSuccess, readReply } from "../http/reply.ts";
 import { SECRET_REFUSALS } from "./connection.ts";
 
 const statusShape = z.lazy(() =>

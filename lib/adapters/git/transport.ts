@@ -1,5 +1,6 @@
 import { Failure } from "../../base/failure.ts";
 import type { GitAccess } from "../../desired/access/ports.ts";
+import { HttpFailure, type HttpReply, type HttpRequest, send } from "../http/client.ts";
 import { Refusal, tooLarge } from "./errors.ts";
 
 type TransportLimits = {
@@ -21,67 +22,74 @@ export type Transport = {
   request(body: Buffer, version: 0 | 2): Promise<Buffer>;
 };
 
-const DISCOVERY = "/info/refs?service=git-upload-pack";
-const MAX_REDIRECTS = 5;
+const REFS_PATH = "/info/refs";
 
 const unavailable = (message: string) => new Failure("unavailable", message);
 
 export async function connect(url: string, access: GitAccess, limits: TransportLimits): Promise<Transport> {
-  const home = new URL(url).origin;
-  const headersFor = (target: string, version: 0 | 2) => ({
-    // Some servers speak the smart protocol only to a client whose name starts with "git/".
-    "user-agent": "git/2.0 (driftgate)",
-    ...(version === 2 && { "git-protocol": "version=2" }),
-    ...(access.authorization && new URL(target).origin === home && { authorization: access.authorization }),
-  });
+  const discovery = new URL(`${url}${REFS_PATH}?service=git-upload-pack`);
+  const authorizationFor = ({ origin }: URL) =>
+    origin === discovery.origin ? access.authorization?.trim() : undefined;
 
-  let base = url;
-  for (let redirects = 0; redirects <= MAX_REDIRECTS; redirects++) {
-    const headers = headersFor(base, 2);
-    const reply = await exchange(base + DISCOVERY, { headers }, limits.idleMilliseconds.advertise, limits);
-    const location = reply.status >= 300 && reply.status < 400 ? reply.headers.get("location") : null;
-    if (location) {
-      base = redirectTarget(base, location, home, access);
-      continue;
-    }
-    checkStatus(reply.status, "authorization" in headers);
-    if (!reply.headers.get("content-type")?.startsWith("application/x-git-upload-pack-advertisement")) {
-      throw unavailable("the server does not speak Git's smart HTTP protocol at this URL");
-    }
-    return {
-      advertisement: reply.body,
-      async request(body, version) {
-        const headers = {
-          ...headersFor(base, version),
-          "content-type": "application/x-git-upload-pack-request",
-          accept: "application/x-git-upload-pack-result",
-        };
-        const init = { method: "POST", headers, body };
-        const result = await exchange(
-          `${base}/git-upload-pack`,
-          init,
-          limits.idleMilliseconds.request,
-          limits,
-        );
-        if (result.status === 400) throw new Refusal("HTTP 400");
-        checkStatus(result.status, "authorization" in headers);
-        return result.body;
-      },
+  async function call(request: HttpRequest, version: 0 | 2, idleMilliseconds: number): Promise<HttpReply> {
+    const authorization = authorizationFor(request.url);
+    const headers = {
+      // Some servers speak the smart protocol only to a client whose name starts with "git/".
+      "user-agent": "git/2.0 (driftgate)",
+      ...(version === 2 && { "git-protocol": "version=2" }),
+      ...(authorization && { authorization }),
+      ...request.headers,
     };
+    const { replyBytes, totalMilliseconds: milliseconds } = limits;
+    try {
+      return await send({
+        ...request,
+        headers,
+        idempotent: true,
+        limits: { replyBytes, milliseconds, idleMilliseconds },
+      });
+    } catch (error) {
+      if (!(error instanceof HttpFailure)) throw error;
+      // The caller adds the repository's URL to the message.
+      throw error.code === "too-large"
+        ? tooLarge("the server's reply", replyBytes)
+        : unavailable(error.reason);
+    }
   }
-  throw unavailable("too many redirects");
-}
 
-/** A renamed repository redirects. Anywhere else than a registered host is not followed. */
-function redirectTarget(base: string, location: string, home: string, access: GitAccess): string {
-  const target = URL.parse(location, base + DISCOVERY);
-  if (!target?.pathname.endsWith("/info/refs")) {
-    throw unavailable("the server redirects to a page that is no repository; it may want credentials");
+  /** A renamed repository redirects. Only registered hosts are followed. */
+  function checkRedirect({ origin, pathname }: URL): void {
+    if (!pathname.endsWith(REFS_PATH))
+      throw unavailable("the server redirects to a page that is no repository; it may want credentials");
+    if (origin !== discovery.origin && !access.allowedOrigins.has(origin))
+      throw unavailable(`the server redirects to ${origin}, which no registered resource names`);
   }
-  if (target.origin !== home && !access.allowedOrigins.has(target.origin)) {
-    throw unavailable(`the server redirects to ${target.origin}, which no registered resource names`);
-  }
-  return target.origin + target.pathname.slice(0, -"/info/refs".length);
+
+  const found = await call(
+    { method: "GET", url: discovery, checkRedirect },
+    2,
+    limits.idleMilliseconds.advertise,
+  );
+  const service = new URL("../git-upload-pack", found.finalUrl);
+  const hasCredentials = !!authorizationFor(service);
+  checkStatus(found.status, hasCredentials);
+  if (!found.headers["content-type"]?.startsWith("application/x-git-upload-pack-advertisement"))
+    throw unavailable("the server does not speak Git's smart HTTP protocol at this URL");
+
+  return {
+    advertisement: found.body,
+    async request(body, version) {
+      const headers = {
+        "content-type": "application/x-git-upload-pack-request",
+        accept: "application/x-git-upload-pack-result",
+      };
+      const request = { method: "POST", url: service, headers, body, followRedirects: false } as const;
+      const reply = await call(request, version, limits.idleMilliseconds.request);
+      if (reply.status === 400) throw new Refusal("HTTP 400");
+      checkStatus(reply.status, hasCredentials);
+      return reply.body;
+    },
+  };
 }
 
 function checkStatus(status: number, sentCredentials: boolean): void {
@@ -93,36 +101,4 @@ function checkStatus(status: number, sentCredentials: boolean): void {
   throw unavailable(
     status === 404 ? `HTTP 404: the repository does not exist, or ${advice}` : `HTTP ${status}`,
   );
-}
-
-async function exchange(url: string, init: RequestInit, idleMilliseconds: number, limits: TransportLimits) {
-  const controller = new AbortController();
-  const abortAfter = (milliseconds: number, what: string) =>
-    setTimeout(() => controller.abort(unavailable(`${what} ${milliseconds / 1000} s`)), milliseconds);
-  const idle = abortAfter(idleMilliseconds, "the server was silent for");
-  const total = abortAfter(limits.totalMilliseconds, "the transfer took over");
-  try {
-    const response = await fetch(url, { ...init, redirect: "manual", signal: controller.signal });
-    const chunks: Uint8Array[] = [];
-    let bytes = 0;
-    for await (const chunk of response.body ?? []) {
-      idle.refresh();
-      bytes += chunk.length;
-      if (bytes > limits.replyBytes) throw tooLarge("the server's reply", limits.replyBytes);
-      chunks.push(chunk);
-    }
-    return { status: response.status, headers: response.headers, body: Buffer.concat(chunks) };
-  } catch (error) {
-    if (controller.signal.aborted) throw controller.signal.reason;
-    // The code alone: the message of an invalid header would repeat the credential.
-    throw error instanceof Failure ? error : unavailable(`cannot be reached (${codeOf(error)})`);
-  } finally {
-    clearTimeout(idle);
-    clearTimeout(total);
-  }
-}
-
-function codeOf(error: unknown): string {
-  if (!(error instanceof Error)) return "connection failed";
-  return "code" in error && typeof error.code === "string" ? error.code : codeOf(error.cause);
 }

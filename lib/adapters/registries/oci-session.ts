@@ -3,7 +3,8 @@ import { Failure } from "../../base/failure.ts";
 import type { RegistryAccess } from "../../desired/access/ports.ts";
 import { isLoopback } from "../../repository/chart-url.ts";
 import { RefusedHosts } from "../../repository/refused-hosts.ts";
-import { type HttpReply, readReply, unavailableAt } from "../http/client.ts";
+import { type HttpReply, unavailableAt } from "../http/client.ts";
+import { readReply } from "../http/reply.ts";
 import { expectFound, get, httpUrl, identityOf, isDowngrade, isSet, type Reply } from "./requests.ts";
 
 /** One repository of a registry, with the scheme found and the signing in done. */
