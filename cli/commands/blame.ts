@@ -1,9 +1,23 @@
+import type { Command } from "commander";
 import type { Blame } from "../../lib/service/queries/blame.ts";
 import { blameText } from "../../lib/views/blame.ts";
-import { printReport, type ReportFormat } from "../output/report.ts";
+import { example, format } from "../options/flags.ts";
+import type { ReportFormat } from "../output/output.ts";
+import { printReport } from "../output/output.ts";
 import { clientFromEnvironment } from "../service/service-client.ts";
 
-export async function blame(
+export function define(command: Command): void {
+  command
+    .description("show each field of an object with its owner: a commit and file, or a manager")
+    .argument("<kind/name>", "as for kubectl, such as deploy/web")
+    .option("-n, --namespace <name>", "the object's namespace, if several have one of that name")
+    .option("--cluster <name>", "its cluster, if several have it")
+    .addOption(format("text", "json"))
+    .addHelpText("after", example("driftgate blame deployment/web -n shop"))
+    .action(blame);
+}
+
+async function blame(
   object: string,
   { namespace, cluster, output }: { namespace?: string; cluster?: string; output: ReportFormat },
 ): Promise<void> {

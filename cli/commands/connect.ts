@@ -1,14 +1,29 @@
+import type { Command } from "commander";
 import { Failure, invalidInput, within } from "../../lib/base/failure.ts";
 import { stringifyJson } from "../../lib/base/json.ts";
 import { switchCommand, webhookBase, webhookRegistrations } from "../../lib/guard/registration.ts";
 import { yamlStream } from "../../lib/views/yaml.ts";
 import { readText } from "../input/read-text.ts";
+import { APPLIER_HELP, clusterArgument, example, format, repeatable } from "../options/flags.ts";
 import type { Format } from "../output/output.ts";
 import { clusterAccess, toApplier } from "../service/cluster-access.ts";
 
+export function define(command: Command): void {
+  command
+    .description("mint a token, and print the webhook registration that puts a cluster under the guard")
+    .addArgument(clusterArgument())
+    .option("--url <url>", "where the API server reaches the service, if not at DRIFTGATE_URL")
+    .option("--ca-file <file>", "the PEM certificate that the API server should trust there")
+    .option("--fail-closed", "deny changes while the service cannot read its store")
+    .option("--trust <applier>", `trust an applier (repeatable); ${APPLIER_HELP}`, repeatable)
+    .addOption(format("yaml", "json"))
+    .addHelpText("after", example("driftgate connect in-cluster | kubectl apply -f -"))
+    .action(connect);
+}
+
 type Options = { url?: string; caFile?: string; failClosed?: boolean; trust?: string[]; output: Format };
 
-export async function connect(clusterName: string, options: Options): Promise<void> {
+async function connect(clusterName: string, options: Options): Promise<void> {
   const access = clusterAccess(clusterName);
   // Whatever can be refused comes first, so that no token is minted in vain.
   const base = baseOf(options);

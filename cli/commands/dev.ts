@@ -1,11 +1,31 @@
 import { readFileSync } from "node:fs";
 import { createSecureContext } from "node:tls";
-import type { ReportFormat } from "../output/report.ts";
-import { startLocalStack, USER_SECRETS } from "../service/local-stack.ts";
+import { type Command, InvalidArgumentError } from "commander";
+import { example, format } from "../options/flags.ts";
+import type { ReportFormat } from "../output/output.ts";
+
+export function define(command: Command): void {
+  command
+    .description("run the whole service on 127.0.0.1, without AWS")
+    .option("--port <number>", "the port to listen on; 0 takes a free one", parsePort, 8080)
+    .option("--data <dir>", "where the table and the secrets are kept", ".driftgate")
+    .option("--tls-cert <file>", "serve HTTPS, which an API server requires, with this PEM certificate")
+    .option("--tls-key <file>", "the certificate's PEM key")
+    .addOption(format("text", "json"))
+    .addHelpText("after", example("DRIFTGATE_API_TOKEN=local driftgate dev --port 8080 --data .driftgate"))
+    .action(dev);
+}
+
+function parsePort(text: string): number {
+  if (!/^\d+$/.test(text) || Number(text) > 65_535) throw new InvalidArgumentError("Expected 0 to 65535.");
+  return Number(text);
+}
 
 type Options = { port: number; data: string; tlsCert?: string; tlsKey?: string; output: ReportFormat };
 
-export async function dev(options: Options): Promise<void> {
+async function dev(options: Options): Promise<void> {
+  // On demand, since `driftgate --help` loads this file too.
+  const { startLocalStack, USER_SECRETS } = await import("../service/local-stack.ts");
   const given = Object.entries(USER_SECRETS).flatMap(([variable, id]) => {
     const value = process.env[variable];
     return value ? [[id, value] as const] : [];

@@ -1,11 +1,24 @@
+import type { Command } from "commander";
 import type { Plan } from "../../lib/plan/model/plan.ts";
 import type { History } from "../../lib/service/queries/applications.ts";
 import { historyText } from "../../lib/views/history.ts";
+import { example, planFormat } from "../options/flags.ts";
+import { printReport } from "../output/output.ts";
 import { type PlanFormat, printPlan } from "../output/plan.ts";
-import { printReport } from "../output/report.ts";
 import { applicationPath, clientFromEnvironment } from "../service/service-client.ts";
 
-export async function history(
+export function define(command: Command): void {
+  command
+    .description("list an application's revisions in the running service, or show the plan of one")
+    .argument("<application>", "NAME, or NAMESPACE/NAME")
+    .argument("[revision]", "a number from the list")
+    .option("--from <revision>", "start the list at this revision")
+    .addOption(planFormat())
+    .addHelpText("after", example("driftgate history shop"))
+    .action(history);
+}
+
+async function history(
   application: string,
   revision: string | undefined,
   { from, output }: { from?: string; output: PlanFormat },

@@ -1,3 +1,4 @@
+import type { Command } from "commander";
 import { readEntries } from "../../lib/apply/merge/managers.ts";
 import { schemaChanges } from "../../lib/apply/merge/schema-change.ts";
 import { describeSchemaChange } from "../../lib/apply/merge/schema-warning.ts";
@@ -11,9 +12,29 @@ import { describeManifest, type Manifest } from "../../lib/kube/manifest.ts";
 import { yamlStream } from "../../lib/views/yaml.ts";
 import { readCrds } from "../input/crds.ts";
 import { readText } from "../input/read-text.ts";
+import { crdOption, example, format, repeatable } from "../options/flags.ts";
 import { EXIT_FINDINGS } from "../output/exit-codes.ts";
 import { type Format, failOn } from "../output/output.ts";
 import { warn } from "../output/warn.ts";
+
+export function define(command: Command): void {
+  command
+    .description("predict a server-side apply: the object with its owners, or the conflicts")
+    .argument("<config>", "the object to apply; - is stdin")
+    .requiredOption("--manager <name>", "the field manager that writes")
+    .option("--live <file>", "the object in the cluster, from kubectl get --show-managed-fields")
+    .addOption(crdOption())
+    .option(
+      "--previous-crd <file>",
+      "the CRD that the owners were recorded under, to warn of what changed",
+      repeatable,
+    )
+    .option("--force", "take conflicting fields from their owners")
+    .option("--update", "create or replace the whole object, instead of applying")
+    .addOption(format("yaml", "json"))
+    .addHelpText("after", example("driftgate merge deployment.yaml --manager ci --live live.yaml"))
+    .action(merge);
+}
 
 type Options = {
   manager: string;
@@ -25,7 +46,7 @@ type Options = {
   output: Format;
 };
 
-export function merge(file: string, options: Options): void {
+function merge(file: string, options: Options): void {
   const { manager, force, update } = options;
   if (manager === "") throw invalidInput("--manager needs a name");
   const config = readObject(file);

@@ -1,14 +1,39 @@
 import { userInfo } from "node:os";
+import { type Command, InvalidArgumentError } from "commander";
 import { printable } from "../../lib/base/printable.ts";
 import type { SelfHealStep } from "../../lib/guard/self-heal.ts";
-import type { PauseReply, ResumeReply } from "../../lib/service/access/pauses.ts";
+import type { PauseReply } from "../../lib/service/access/pauses.ts";
 import { describePause } from "../../lib/views/status.ts";
-import { printReport, type ReportFormat } from "../output/report.ts";
+import { example, format } from "../options/flags.ts";
+import type { ReportFormat } from "../output/output.ts";
+import { printReport } from "../output/output.ts";
 import { applicationPath, clientFromEnvironment } from "../service/service-client.ts";
 
-type Options = { cluster?: string; output: ReportFormat };
+export function define(command: Command): void {
+  command
+    .description("let every change to an application or a cluster through, for a while")
+    .argument("[application]", "NAME, or NAMESPACE/NAME")
+    .addOption(format("text", "json"))
+    .option("--cluster <name>", "pause this whole cluster instead")
+    .requiredOption("--for <time>", "how long, such as 30m or 2h; 7d at most", duration)
+    .requiredOption("--reason <text>", "why; it is recorded with each write")
+    .option("--by <name>", "who pauses; by default your user name")
+    .addHelpText("after", example('driftgate pause shop --for 30m --reason "checkout is down"'))
+    .action(pause);
+}
 
-function pausePath(application: string | undefined, { cluster }: Options): string {
+const UNIT_SECONDS: Readonly<Record<string, number>> = { d: 86_400, h: 3600, m: 60, s: 1 };
+
+function duration(text: string): number {
+  if (!/^(\d+[dhms])+$/.test(text))
+    throw new InvalidArgumentError("Expected a time such as 30m, 2h or 1h30m.");
+  const parts = [...text.matchAll(/(\d+)(.)/g)];
+  return parts.reduce((sum, [, count, unit = ""]) => sum + Number(count) * (UNIT_SECONDS[unit] ?? 0), 0);
+}
+
+export type Options = { cluster?: string; output: ReportFormat };
+
+export function pausePath(application: string | undefined, { cluster }: Options): string {
   if (application && !cluster) return applicationPath(application, "/pause");
   if (cluster && !application) return `/api/clusters/${encodeURIComponent(cluster)}/pause`;
   throw new Error("name either an application or a --cluster");
@@ -23,11 +48,11 @@ function currentUser(): string {
   }
 }
 
-function commands(title: string, steps: readonly SelfHealStep[], which: keyof SelfHealStep): string[] {
+export function commands(title: string, steps: readonly SelfHealStep[], which: keyof SelfHealStep): string[] {
   return steps.length > 0 ? ["", title, ...steps.map((step) => `  ${printable(step[which])}`)] : [];
 }
 
-export async function pause(
+async function pause(
   application: string | undefined,
   options: Options & { for: number; reason: string; by?: string },
 ): Promise<void> {
@@ -53,16 +78,6 @@ export async function pause(
     ...(selfHeal.length === 0 && !omitted
       ? ["Automated sync is off, so Argo CD will leave your changes alone."]
       : []),
-  ];
-  printReport(reply, options.output, () => lines.join("\n"));
-}
-
-export async function resume(application: string | undefined, options: Options): Promise<void> {
-  const path = pausePath(application, options);
-  const reply = (await clientFromEnvironment().send("DELETE", path)) as ResumeReply;
-  const lines = [
-    reply.ended ? printable(`Resumed ${reply.ended.kind} ${reply.ended.name}.`) : "It was not paused.",
-    ...commands("If you stopped Argo CD's sync, start it again:", reply.selfHeal.toReversed(), "restore"),
   ];
   printReport(reply, options.output, () => lines.join("\n"));
 }

@@ -1,13 +1,25 @@
+import type { Command } from "commander";
 import { invalidInput } from "../../lib/base/failure.ts";
 import { printable } from "../../lib/base/printable.ts";
 import { labelOf, nameOf } from "../../lib/service/registry/names.ts";
 import { registeredText } from "../../lib/views/registration.ts";
 import { readResourceFiles } from "../input/resource-files.ts";
-import { printReport, type ReportFormat } from "../output/report.ts";
+import { example, format } from "../options/flags.ts";
+import type { ReportFormat } from "../output/output.ts";
+import { printReport } from "../output/output.ts";
 import { warn } from "../output/warn.ts";
 import { failOnFailed, joinRuns, registryClient } from "../service/registry-client.ts";
 
-export async function register(files: string[], options: { output: ReportFormat }): Promise<void> {
+export function define(command: Command): void {
+  command
+    .description("register Applications, ApplicationSets, Secrets and ConfigMaps from files")
+    .argument("<file...>", "YAML or JSON; - is stdin")
+    .addOption(format("text", "json"))
+    .addHelpText("after", example("driftgate register root.yaml repository-secret.yaml"))
+    .action(register);
+}
+
+async function register(files: string[], options: { output: ReportFormat }): Promise<void> {
   const places = new Map<string, string>();
   const passOver = (place: string) =>
     warn(printable(`${place}: passed over, since driftgate has no use for it`));

@@ -1,12 +1,29 @@
+import type { Command } from "commander";
 import { statusPatch } from "../../lib/argo/application/status.ts";
 import { invalidInput } from "../../lib/base/failure.ts";
 import { objectAt, stringifyJson } from "../../lib/base/json.ts";
 import type { Overview } from "../../lib/service/queries/overview.ts";
 import { statusText } from "../../lib/views/status.ts";
-import { printReport, type ReportFormat } from "../output/report.ts";
+import { example, format } from "../options/flags.ts";
+import type { ReportFormat } from "../output/output.ts";
+import { printReport } from "../output/output.ts";
 import { applicationPath, clientFromEnvironment } from "../service/service-client.ts";
 
-export async function status(
+export function define(command: Command): void {
+  command
+    .description("show applications, pauses, drift, and what the guard denied or warned of")
+    .argument("[application]", "NAME, or NAMESPACE/NAME")
+    .addOption(format("text", "json", "patch"))
+    .addHelpText(
+      "after",
+      example(
+        'driftgate status shop\n  kubectl patch application shop -n argocd --type merge -p "$(driftgate status shop -o patch)"',
+      ),
+    )
+    .action(status);
+}
+
+async function status(
   application: string | undefined,
   options: { output: ReportFormat | "patch" },
 ): Promise<void> {

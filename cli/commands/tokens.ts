@@ -1,12 +1,22 @@
-import { invalidInput } from "../../lib/base/failure.ts";
-import { readToken } from "../../lib/guard/token.ts";
+import type { Command } from "commander";
 import { table } from "../../lib/views/common/table.ts";
-import { printReport, type ReportFormat } from "../output/report.ts";
+import { clusterArgument, example, format } from "../options/flags.ts";
+import type { ReportFormat } from "../output/output.ts";
+import { printReport } from "../output/output.ts";
 import { clusterAccess } from "../service/cluster-access.ts";
+
+export function define(command: Command): void {
+  command
+    .description("list a cluster's admission tokens, oldest first")
+    .addArgument(clusterArgument())
+    .addOption(format("text", "json"))
+    .addHelpText("after", example("driftgate tokens in-cluster"))
+    .action(tokens);
+}
 
 type Options = { output: ReportFormat };
 
-export async function tokens(cluster: string, { output }: Options): Promise<void> {
+async function tokens(cluster: string, { output }: Options): Promise<void> {
   const reply = await clusterAccess(cluster).tokens();
   const rows = reply.tokens.map(({ id, createdAt, failClosed }) => [
     id,
@@ -17,22 +27,5 @@ export async function tokens(cluster: string, { output }: Options): Promise<void
     rows.length === 0
       ? `${cluster} has no tokens; driftgate connect mints one`
       : table([["ID", "MINTED", "FAILS"], ...rows]).join("\n"),
-  );
-}
-
-export async function revoke(
-  cluster: string,
-  ids: string[],
-  options: Options & { old?: boolean },
-): Promise<void> {
-  if (ids.length > 0 === !!options.old) throw invalidInput("give either the ids of tokens or --old");
-  // Ids travel in the URL, which a proxy may log.
-  if (ids.some(readToken))
-    throw invalidInput("give the token's id, which driftgate tokens lists, not the token");
-  const reply = await clusterAccess(cluster).revoke(options.old ? "old" : ids);
-  printReport(
-    reply,
-    options.output,
-    () => `revoked ${reply.revoked.map(({ id }) => id).join(", ") || "nothing"}`,
   );
 }

@@ -1,16 +1,40 @@
+import type { Command } from "commander";
 import type { Applier } from "../../lib/argo/application/guard-settings.ts";
 import { invalidInput } from "../../lib/base/failure.ts";
 import { equal } from "../../lib/base/json.ts";
 import type { ListedApplier } from "../../lib/service/access/appliers.ts";
 import { table } from "../../lib/views/common/table.ts";
-import { printReport, type ReportFormat } from "../output/report.ts";
+import { APPLIER_HELP, clusterArgument, example, format, repeatable } from "../options/flags.ts";
+import type { ReportFormat } from "../output/output.ts";
+import { printReport } from "../output/output.ts";
+import { warn } from "../output/warn.ts";
 import { clusterAccess, nameOf, toApplier } from "../service/cluster-access.ts";
+
+export function define(command: Command): void {
+  command
+    .description("list, add or remove those who may change what Git owns")
+    .addArgument(clusterArgument())
+    .argument("[applier...]", APPLIER_HELP)
+    .option("--kind <kind>", "only this kind, such as Deployment or apps/Deployment (repeatable)", repeatable)
+    .option(
+      "--path <pointer>",
+      "only this field, as a JSON pointer; * is any one step (repeatable)",
+      repeatable,
+    )
+    .option("--remove", "stop trusting them; with --kind or --path, remove only that very entry")
+    .addOption(format("text", "json"))
+    .addHelpText(
+      "after",
+      example("driftgate trust in-cluster system:serviceaccount:keda:keda-operator --path /spec/replicas"),
+    )
+    .action(trust);
+}
 
 type Options = { kind?: string[]; path?: string[]; remove?: boolean; output: ReportFormat };
 
 const isLimited = ({ kinds, paths }: Applier) => !!(kinds || paths);
 
-export async function trust(cluster: string, names: string[], options: Options): Promise<void> {
+async function trust(cluster: string, names: string[], options: Options): Promise<void> {
   if (names.length === 0 && (options.kind || options.path || options.remove))
     throw invalidInput("--kind, --path and --remove need an applier");
   const named = names.map((name) => toApplier(name, { kinds: options.kind, paths: options.path }));
@@ -42,7 +66,7 @@ function idsOf(applier: Applier, listed: readonly ListedApplier[]): string[] {
 function warnOfWiderTrust(applier: Applier, listed: readonly ListedApplier[], { remove }: Options): void {
   const isUnlimited = listed.some((entry) => nameOf(entry) === nameOf(applier) && !isLimited(entry));
   if (isUnlimited && (remove || isLimited(applier)))
-    console.error(`driftgate: warning: another entry still trusts ${nameOf(applier)} without limits`);
+    warn(`another entry still trusts ${nameOf(applier)} without limits`);
 }
 
 function listText(cluster: string, appliers: readonly ListedApplier[]): string {

@@ -1,11 +1,28 @@
+import type { Command } from "commander";
+import { DEFAULT_NAMESPACE } from "../../lib/argo/application/metadata.ts";
 import { invalidInput, within } from "../../lib/base/failure.ts";
 import { own } from "../../lib/base/json.ts";
 import { originsToAllow } from "../../lib/repository/hosts.ts";
 import { nameOf, type ResourceName } from "../../lib/service/registry/names.ts";
 import { unregisteredText } from "../../lib/views/registration.ts";
 import { readResourceFiles } from "../input/resource-files.ts";
-import { printReport, type ReportFormat } from "../output/report.ts";
+import { example, format, repeatable } from "../options/flags.ts";
+import type { ReportFormat } from "../output/output.ts";
+import { printReport } from "../output/output.ts";
 import { joinRuns, registryClient } from "../service/registry-client.ts";
+
+export function define(command: Command): void {
+  command
+    .description("forget registrations, their credentials and what they make; deletes nothing in a cluster")
+    .argument("[name...]", "an application, or KIND/NAME of an applicationset, secret, configmap or host")
+    .option("-n, --namespace <name>", "their namespace", DEFAULT_NAMESPACE)
+    .option("-f, --file <file>", "whatever this file would register (repeatable)", repeatable)
+    .option("--all", "everything; every cluster must be disconnected first")
+    .option("--dry-run", "show what would be forgotten, and change nothing")
+    .addOption(format("text", "json"))
+    .addHelpText("after", example("driftgate unregister shop applicationset/fleet --dry-run"))
+    .action(unregister);
+}
 
 type Options = { namespace: string; file?: string[]; all?: true; dryRun?: boolean; output: ReportFormat };
 
@@ -20,7 +37,7 @@ const KINDS: Readonly<Record<string, ResourceName["kind"]>> = {
   host: "Host",
 };
 
-export async function unregister(names: string[], options: Options): Promise<void> {
+async function unregister(names: string[], options: Options): Promise<void> {
   const { namespace, file = [], all, dryRun } = options;
   if (names.length + file.length > 0 === !!all) throw invalidInput("give either names, --file or --all");
   const client = registryClient();

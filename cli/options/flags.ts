@@ -1,4 +1,4 @@
-import { Option } from "commander";
+import { Argument, type Command, Option } from "commander";
 
 export const repeatable = (value: string, earlier: string[] = []) => [...earlier, value];
 export const example = (command: string) => `\nExample:\n  ${command}`;
@@ -21,3 +21,24 @@ export const crdOption = () =>
   new Option("--crd <file>", "CustomResourceDefinitions to take schemas from (repeatable)").argParser(
     repeatable,
   );
+
+export const clusterArgument = () =>
+  new Argument("<cluster>", "the name in the cluster's Secret, or in-cluster");
+
+export const APPLIER_HELP = "NAME is a user, group:NAME a group, and * stands for any text";
+
+export const withKubeconfig = (command: Command) =>
+  command
+    .option("--kubeconfig <file>", "instead of KUBECONFIG or ~/.kube/config")
+    .option("--context <name>", "instead of the kubeconfig's current context");
+
+export const withApplicationFiles = (command: Command) =>
+  command
+    .argument(
+      "<file...>",
+      "Applications, ApplicationSets, and the ConfigMaps and Secrets that they need; - is stdin",
+    )
+    .option("--clusters <file>", "Argo CD's cluster Secrets", repeatable)
+    .addOption(repoOption())
+    .addOption(allowOption())
+    .addOption(format("yaml", "json"));

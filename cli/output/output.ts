@@ -23,3 +23,22 @@ export function printObjects(objects: readonly Json[], format: Format): void {
   }
   if (format === "json") process.stdout.write(objects.length > 0 ? "\n]\n" : "[]\n");
 }
+
+export type ReportFormat = "text" | "json";
+
+/** `text` is called only for the text format. */
+export function printReport<Report>(
+  report: Report,
+  format: ReportFormat,
+  text: (report: Report) => string,
+): void {
+  console.log(format === "json" ? stringifyJson(report) : text(report));
+}
+
+/** An empty `NO_COLOR` counts as unset, as no-color.org has it. */
+export function usesColour(
+  stream: { readonly isTTY?: boolean } = process.stdout,
+  environment: NodeJS.ProcessEnv = process.env,
+): boolean {
+  return stream.isTTY === true && !environment.NO_COLOR && environment.TERM !== "dumb";
+}

@@ -2,7 +2,7 @@ import { stringifyJson } from "../../lib/base/json.ts";
 import type { Plan } from "../../lib/plan/model/plan.ts";
 import { planMarkdown } from "../../lib/views/plan/markdown.ts";
 import { planText } from "../../lib/views/plan/text.ts";
-import { usesColour } from "./colour.ts";
+import { usesColour } from "./output.ts";
 
 export type PlanFormat = "text" | "json" | "markdown";
 

@@ -1,3 +1,4 @@
+import { createHmac } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
 import { HttpFailure, type HttpRequest, send as sendHttp } from "../../lib/adapters/http/client.ts";
 import { type Json, parseJson, textAt } from "../../lib/base/json.ts";
@@ -87,4 +88,17 @@ export function applicationPath(
   if (!name) throw new Error("name the application as NAME or NAMESPACE/NAME");
   const query = new URLSearchParams({ ...(namespace && { namespace }), ...parameters });
   return `/api/applications/${encodeURIComponent(name)}${suffix}?${query}`;
+}
+
+/** The headers that GitHub would send a webhook's body with. */
+export function deliveryHeaders(
+  event: "ping" | "push",
+  body: string,
+  secret: string,
+): Record<string, string> {
+  return {
+    "content-type": "application/json",
+    "x-github-event": event,
+    "x-hub-signature-256": `sha256=${createHmac("sha256", secret).update(body).digest("hex")}`,
+  };
 }

@@ -10,9 +10,8 @@ import {
   textAt,
 } from "../../../lib/base/json.ts";
 import type { Verdict } from "../../../lib/guard/review.ts";
-import { deliveryHeaders } from "../../service/github-delivery.ts";
 import { USER_SECRETS } from "../../service/local-stack.ts";
-import { serviceClient } from "../../service/service-client.ts";
+import { deliveryHeaders, serviceClient } from "../../service/service-client.ts";
 
 export type DemoClient = ReturnType<typeof demoClient>;
 

@@ -5,8 +5,8 @@ import type { Resource } from "../../../lib/plan/model/resource.ts";
 import { resourcesMarkdown } from "../../../lib/views/plan/markdown.ts";
 import { resourcesText } from "../../../lib/views/plan/text.ts";
 import { readCrds } from "../../input/crds.ts";
-import { usesColour } from "../../output/colour.ts";
 import { EXIT_FINDINGS } from "../../output/exit-codes.ts";
+import { usesColour } from "../../output/output.ts";
 import { warn } from "../../output/warn.ts";
 import { readManifestsAt } from "./input.ts";
 

@@ -1,7 +1,6 @@
 import type { Check } from "../../../lib/service/queries/checkup/check.ts";
 import type { Checkup } from "../../../lib/service/queries/checkup/checkup.ts";
-import { deliveryHeaders } from "../../service/github-delivery.ts";
-import { clientFromEnvironment, ServiceError } from "../../service/service-client.ts";
+import { clientFromEnvironment, deliveryHeaders, ServiceError } from "../../service/service-client.ts";
 
 const FROM_THE_STACK = "take it from the stack's outputs, or from what driftgate dev prints";
 

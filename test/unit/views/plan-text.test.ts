@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { usesColour } from "../../../cli/output/colour.ts";
+import { usesColour } from "../../../cli/output/output.ts";
 import { planText, resourcesText } from "../../../lib/views/plan/text.ts";
 import { application, change, failed, planOf, resource, SHOP } from "../../support/plan-views.ts";
 

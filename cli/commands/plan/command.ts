@@ -1,9 +1,8 @@
 import type { Command } from "commander";
-import { allowOption, crdOption, example, planFormat, repeatable, repoOption } from "../options/flags.ts";
+import { allowOption, crdOption, example, planFormat, repeatable, repoOption } from "../../options/flags.ts";
 
-export function addPlanCommands(program: Command): void {
-  program
-    .command("plan")
+export function define(command: Command): void {
+  command
     .description("show what this checkout's changes will create, update, replace or delete; needs no cluster")
     .option(
       "--base <revision>",
@@ -27,17 +26,5 @@ export function addPlanCommands(program: Command): void {
     .option("--context <name>", "the kubeconfig's context to read")
     .addOption(planFormat())
     .addHelpText("after", example("driftgate plan --base origin/main --clusters clusters.yaml"))
-    .action(async (options) => (await import("../commands/plan/plan.ts")).plan(options));
-
-  program
-    .command("history")
-    .description("list an application's revisions in the running service, or show the plan of one")
-    .argument("<application>", "NAME, or NAMESPACE/NAME")
-    .argument("[revision]", "a number from the list")
-    .option("--from <revision>", "start the list at this revision")
-    .addOption(planFormat())
-    .addHelpText("after", example("driftgate history shop"))
-    .action(async (name, revision, options) =>
-      (await import("../commands/history.ts")).history(name, revision, options),
-    );
+    .action(async (options) => (await import("./plan.ts")).plan(options));
 }
