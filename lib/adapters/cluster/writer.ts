@@ -25,8 +25,7 @@ export const openClusterWriter: OpenClusterWriter = ({ server, config }) => {
     const url = urlBelow(server, path, query);
     // An apply is parsed as YAML.
     const body = safeAsYaml(stringifyJson(content));
-    // Node gives the body of a DELETE no length by itself.
-    const headers = { "content-type": type, "content-length": String(Buffer.byteLength(body)) };
+    const headers = { "content-type": type };
     return connection.write({ method, url, headers, body });
   }
 

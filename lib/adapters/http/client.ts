@@ -163,9 +163,9 @@ function redirectTarget(location: string, from: URL, { url, checkRedirect }: Htt
 
 /** Only an error's code is safe to show: the message about an invalid header or key could quote the credential. */
 function codeOf(error: unknown): string {
-  const code = error instanceof Error && "code" in error ? error.code : undefined;
-  if (code === "UND_ERR_SOCKET") return "ECONNRESET";
-  return typeof code === "string" ? code : "no code";
+  if (!(error instanceof Error)) return "no code";
+  const code = "code" in error && typeof error.code === "string" ? error.code : error.name;
+  return code === "UND_ERR_SOCKET" ? "ECONNRESET" : code;
 }
 
 function toFailure(code: string, url: URL, { idleMilliseconds }: HttpLimits): Failure {

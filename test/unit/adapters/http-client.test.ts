@@ -1,5 +1,8 @@
+import { once } from "node:events";
+import { createServer } from "node:net";
 import { text } from "node:stream/consumers";
-import { describe, expect, test } from "vitest";
+import { setImmediate } from "node:timers/promises";
+import { describe, expect, onTestFinished, test } from "vitest";
 import { send, urlBelow } from "../../../lib/adapters/http/client.ts";
 import { selfSigned, serveTls } from "../../support/certificates.ts";
 import { CANARY, failureOf } from "../../support/remote-generators.ts";
@@ -46,6 +49,11 @@ describe("a redirect", () => {
     expect(reached).toEqual([]);
   });
 
+  test("is returned if the request follows none", async () => {
+    const { url } = await serve((_, response) => response.writeHead(307, { location: "/new" }).end());
+    expect((await get(url, { followRedirects: false })).status).toBe(307);
+  });
+
   test("in a circle ends", async () => {
     const { url } = await serve((_, response) => response.writeHead(302, { location: `/${CANARY}` }).end());
     expect(await failureOf(get(url))).toContain("too many redirects");
@@ -61,6 +69,12 @@ test.each([
     want: "no full answer within 0.2 s",
   },
   {
+    name: "a body that stalls",
+    listener: (_, response) => response.write("["),
+    limits: { idleMilliseconds: 50 },
+    want: "the server was silent for 0.05 s",
+  },
+  {
     name: "a body that is too large",
     listener: (_, response) => response.end(Buffer.alloc(2 << 20)),
     limits: { replyBytes: 1 << 20 },
@@ -74,7 +88,7 @@ test.each([
   {
     name: "an answer that is not HTTP",
     listener: (request) => request.socket.end(`${CANARY}\r\n\r\n`),
-    want: "cannot be reached (HPE_INVALID_CONSTANT)",
+    want: "cannot be reached (HTTPParserError)",
   },
 ])("$name is a Failure that names the URL", async ({ listener, limits, want }) => {
   const { url } = await serve(listener);
@@ -100,10 +114,41 @@ test("a kept connection that the server has dropped is replaced", async () => {
     }
   });
   await get(url);
+  // undici frees a connection one turn of the event loop after the reply.
+  await setImmediate();
   expect([(await get(url)).status, dropped]).toEqual([200, 1]);
 });
 
+test("a POST gets a new connection, and is not repeated when that is dropped", async () => {
+  const sockets = [];
+  const { url } = await serve((request, response) => {
+    if (sockets.push(request.socket) < 3) response.end("hello");
+    else request.socket.destroy();
+  });
+  await get(url);
+  await setImmediate();
+  await get(url, { method: "POST" });
+  expect(await failureOf(get(url, { method: "POST" }))).toContain("cannot be reached");
+  expect([sockets.length, new Set(sockets).size]).toEqual([3, 3]);
+});
+
 describe("TLS", () => {
+  test("the time limit covers a handshake that never ends", async () => {
+    const sockets = [];
+    const server = createServer((socket) => sockets.push(socket.resume())).listen(0, "127.0.0.1");
+    await once(server, "listening");
+    onTestFinished(() => {
+      for (const socket of sockets) socket.destroy();
+      server.close();
+    });
+    const failure = failureOf(
+      get(`https://127.0.0.1:${server.address().port}`, { limits: { milliseconds: 200 } }),
+    );
+    expect(await failure).toContain("no full answer within 0.2 s");
+    // undici by itself gives up only at its connect timeout, when it closes the socket.
+    expect(sockets.filter((socket) => socket.readableEnded)).toEqual([]);
+  });
+
   test("trusts what each request says, whatever an earlier one said", async () => {
     const { url, certificate } = await serveTls(hello);
     expect((await get(url, { tls: { insecure: true } })).status).toBe(200);

@@ -51,6 +51,10 @@ test.each([
   { text: '{\n"a": 1,\n"b": CANARY\n}', says: "f.json:3: not valid JSON" },
   { text: '{\n"a": 1\n"b": 2}', says: "f.json:3: not valid JSON" },
   { text: '{\n"a": [', says: "f.json:2: not valid JSON" },
+  { text: '{\n"a": 1,\n}', says: "f.json:3: not valid JSON" },
+  { text: '{\n// note\n"a": 1}', says: "f.json:2: not valid JSON" },
+  { text: `\nx${"[".repeat(100_000)}`, says: "f.json:2: not valid JSON" },
+  { text: "", says: "f.json:1: not valid JSON" },
   { text: "{}\n{}", says: "f.json:2: more than one JSON value" },
 ])("JSON: $says", ({ text, says }) => {
   expect(() => readJson(text, "f.json")).toThrow(new RegExp(`^${says}$`));
@@ -79,12 +83,12 @@ test("any text gives documents or a located Failure", () => {
   );
 });
 
-test("a byte order mark and UTF-16 read as the plain text; another encoding is named", () => {
+test("a byte order mark and UTF-16 read as the plain text; another encoding is refused", () => {
   const utf16 = Buffer.from("\ufeffa: é", "utf16le");
   for (const bytes of [Buffer.from("\ufeffa: é"), utf16, Buffer.from(utf16).swap16()])
     expect(decodeText(bytes, "f")).toBe("a: é");
   expect(() => decodeText(Buffer.from("a: 1\nb: é", "latin1"), "f")).toThrow(
-    "f:2: the text is not valid UTF-8",
+    "f: the text is not valid UTF-8",
   );
 });
 
