@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import { outcomesText } from "../../lib/views/run.ts";
+import { outcomesText } from "../../lib/views/registration.ts";
 import { example, format } from "../options/flags.ts";
 import type { ReportFormat } from "../output/output.ts";
 import { printReport } from "../output/output.ts";

@@ -1,7 +1,7 @@
 import type { Command } from "commander";
 import { stringifyJson } from "../../lib/base/json.ts";
 import { REGISTRATIONS } from "../../lib/guard/registration.ts";
-import { counted } from "../../lib/views/common/wording.ts";
+import { counted } from "../../lib/views/common/text.ts";
 import { yamlStream } from "../../lib/views/yaml.ts";
 import { clusterArgument, example, format } from "../options/flags.ts";
 import type { Format } from "../output/output.ts";

@@ -1,6 +1,6 @@
 import type { Command } from "commander";
 import { invalidInput } from "../../lib/base/failure.ts";
-import { readToken } from "../../lib/guard/token.ts";
+import { readToken } from "../../lib/guard/registration.ts";
 import { clusterArgument, example, format } from "../options/flags.ts";
 import type { ReportFormat } from "../output/output.ts";
 import { printReport } from "../output/output.ts";

@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import { table } from "../../lib/views/common/table.ts";
+import { table } from "../../lib/views/common/text.ts";
 import { clusterArgument, example, format } from "../options/flags.ts";
 import type { ReportFormat } from "../output/output.ts";
 import { printReport } from "../output/output.ts";

@@ -3,7 +3,7 @@ import type { Applier } from "../../lib/argo/application/guard-settings.ts";
 import { invalidInput } from "../../lib/base/failure.ts";
 import { equal } from "../../lib/base/json.ts";
 import type { ListedApplier } from "../../lib/service/access/appliers.ts";
-import { table } from "../../lib/views/common/table.ts";
+import { table } from "../../lib/views/common/text.ts";
 import { APPLIER_HELP, clusterArgument, example, format, repeatable } from "../options/flags.ts";
 import type { ReportFormat } from "../output/output.ts";
 import { printReport } from "../output/output.ts";

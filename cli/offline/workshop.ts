@@ -3,7 +3,7 @@ import type { Application } from "../../lib/argo/application/application.ts";
 import { capabilitiesOf } from "../../lib/argo/installation/capabilities.ts";
 import { clustersAt } from "../../lib/argo/installation/clusters.ts";
 import { clustersOf } from "../../lib/argo/installation/installation.ts";
-import { throwawayKey } from "../../lib/base/throwaway-key.ts";
+import { throwawayKey } from "../../lib/base/digest.ts";
 import type { Reach } from "../../lib/desired/access/reach.ts";
 import { sharingRenders, type Workshop } from "../../lib/desired/workshop.ts";
 import { IN_CLUSTER } from "../../lib/kube/identity.ts";

@@ -1,5 +1,5 @@
 import { inDependencyOrder } from "../dataflow/graph.ts";
-import { type Look, resolveInputs, type Unsatisfied } from "../dataflow/resolve.ts";
+import { type LiveLookup, resolveInputs, type Unsatisfied } from "../dataflow/resolve.ts";
 import { objectKey, referenceTo } from "../kube/reference.ts";
 import { inNamespace } from "../plan/manifests/diff-sides.ts";
 import type * as api from "./api.d.ts";
@@ -20,7 +20,7 @@ export const dependencies: typeof api.dependencies = (manifests, options) =>
         manifest,
       ]),
     );
-    const look: Look = (reference) => {
+    const look: LiveLookup = (reference) => {
       const object = present.get(objectKey(reference));
       return object ? { state: "present", object } : { state: "absent" };
     };

@@ -1,7 +1,7 @@
 import { sortResources } from "../argo/resources.ts";
 import { invalidInput } from "../base/failure.ts";
 import { applicationsOf, resourcesAmong } from "../desired/generate.ts";
-import { placeOf } from "../kube/manifest-in-file.ts";
+import { placeOf } from "../kube/manifest.ts";
 import type * as api from "./api.d.ts";
 import { anything, readObjects, readOptions } from "./arguments.ts";
 import { givenInputs, repositoriesShape } from "./given-inputs.ts";

@@ -1,6 +1,5 @@
 import { at, isObject, type Json } from "../base/json.ts";
-import { type Manifest, toManifests } from "../kube/manifest.ts";
-import { timestamp } from "../kube/timestamp.ts";
+import { type Manifest, timestamp, toManifests } from "../kube/manifest.ts";
 import { type Apply, apply } from "./merge/apply.ts";
 import { update } from "./merge/update.ts";
 import type { MergeResult } from "./merge/write.ts";

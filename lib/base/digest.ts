@@ -1,4 +1,4 @@
-import { createHash, createHmac, timingSafeEqual } from "node:crypto";
+import { createHash, createHmac, randomBytes, timingSafeEqual } from "node:crypto";
 import { canonicalJson } from "./json.ts";
 
 /** The key behind every digest of secret content. Its id tells a rotated key from a changed value. */
@@ -24,4 +24,9 @@ export function digestKeyFrom(secret: string): DigestKey {
 export function sameSecret(a: string, b: string): boolean {
   const hash = (text: string) => createHash("sha256").update(text).digest();
   return timingSafeEqual(hash(a), hash(b));
+}
+
+/** New each time, so a digest in one result says nothing about a secret. */
+export function throwawayKey(): DigestKey {
+  return digestKeyFrom(randomBytes(32).toString("hex"));
 }

@@ -1,8 +1,7 @@
 import { invalidInput, within } from "../base/failure.ts";
 import { textAt } from "../base/json.ts";
-import { describeManifest, describeObject, type Manifest } from "../kube/manifest.ts";
-import type { ManifestInFile } from "../kube/manifest-in-file.ts";
-import { placeOfDeclarations } from "../kube/manifest-in-file.ts";
+import type { ManifestInFile } from "../kube/manifest.ts";
+import { describeManifest, describeObject, type Manifest, placeOfDeclarations } from "../kube/manifest.ts";
 import type { ObjectReference } from "../kube/reference.ts";
 import { objectKey, referenceTo } from "../kube/reference.ts";
 import { readJson } from "../kube/yaml/documents.ts";
@@ -52,7 +51,7 @@ export function linkDependencies<Each extends ManifestInFile>(objects: readonly 
         const key = objectKey(reference);
         const store = byKey.get(key) ?? { ...object, manifest: emptyStore(reference) };
         byKey.set(key, store);
-        const source = offered({ object, output });
+        const source = sourceOf({ object, output });
         const writes = storeInputs(output.outputStore, source, output.fieldPath).map((input) => ({
           ...input,
           ...(inGit.has(key) && { optional: true as const }),
@@ -92,7 +91,7 @@ function withProducer(namesakes: readonly Producer[], producer: Producer): Produ
     throw invalidInput(`duplicate output ${name}: ${placeOfDeclarations(twin.object)} has one of that name`);
   }
   // An output that nothing reads yet is checked all the same.
-  offered(producer);
+  sourceOf(producer);
   return [...namesakes, producer];
 }
 
@@ -113,9 +112,9 @@ function findProducer(
   throw invalidInput(`${both} both have an output ${JSON.stringify(name)}`);
 }
 
-type Offer = Pick<Input, "output" | "from" | "fieldPath" | "conditions">;
+type OutputSource = Pick<Input, "output" | "from" | "fieldPath" | "conditions">;
 
-function offered({ object, output: { name, fieldPath, conditions } }: Producer): Offer {
+function sourceOf({ object, output: { name, fieldPath, conditions } }: Producer): OutputSource {
   return {
     output: name,
     from: referenceTo(object.manifest),
@@ -132,7 +131,7 @@ function linkInput(
 ): Input[] {
   const inputs: Input[] = [];
   if (valueFrom) {
-    const offer = offered(findProducer(valueFrom.dataOutputName, consumer, producers));
+    const offer = sourceOf(findProducer(valueFrom.dataOutputName, consumer, producers));
     if (toFieldPaths.length > 0 && !offer.fieldPath)
       throw invalidInput(`output ${offer.output} has no fieldPath, so it has no value for toFieldPaths`);
     inputs.push({ ...offer, toFieldPaths, ...(strategyMergeKeys && { mergeKeys: strategyMergeKeys }) });
@@ -152,7 +151,7 @@ function linkInput(
 }
 
 /** One input for each operation. */
-function storeInputs({ operations }: DeclaredStore, source: Offer, outputPath?: string): Input[] {
+function storeInputs({ operations }: DeclaredStore, source: OutputSource, outputPath?: string): Input[] {
   const { output, from } = source;
   return operations.map(({ op, toFieldPath, toDataPath, value, valueFrom, conditions }) => {
     const isRemoval = op === "delete" && toDataPath;

@@ -8,13 +8,13 @@ import { type Consumer, type Input, isHidden, readsSource } from "./input.ts";
 import { type Obstacle, orObstacle, readGates, readOutput, waiting } from "./readiness.ts";
 
 /** What is known of a live object. */
-export type Sighting =
+export type LookupResult =
   /** `unconfirmed`: a review proposed it, and a later check may have refused it. */
   | { readonly state: "present"; readonly object: JsonObject; readonly unconfirmed?: true }
   | { readonly state: "absent" }
   | Obstacle;
 
-export type Look = (object: ObjectReference) => Sighting;
+export type LiveLookup = (object: ObjectReference) => LookupResult;
 
 type End = Omit<ObjectReference, "namespace">;
 
@@ -27,7 +27,7 @@ export type Edge = {
 
 export type Unsatisfied = Edge & Obstacle;
 
-export type Reading = { readonly input: Input } & (
+export type InputResult = { readonly input: Input } & (
   | { readonly value: Json; readonly unconfirmed?: true; readonly obstacle?: undefined }
   /** `isGate`: its value may be at hand, but the consumer's own state forbids an update. */
   | { readonly obstacle: Obstacle; readonly isGate?: true }
@@ -36,14 +36,14 @@ export type Reading = { readonly input: Input } & (
 export type Resolution = {
   /** With the value of each input that is met. It may hold secrets, if any input is `secret`. */
   readonly manifest: Manifest;
-  readonly readings: readonly Reading[];
+  readonly readings: readonly InputResult[];
   readonly unsatisfied: readonly Unsatisfied[];
   /** It must be neither created nor updated. */
   readonly held: boolean;
 };
 
 /** The objects that `resolveInputs` looks at. */
-export function objectsToSee({ manifest, inputs = [] }: Consumer): ObjectReference[] {
+export function objectsToRead({ manifest, inputs = [] }: Consumer): ObjectReference[] {
   const sources = inputs.filter(readsSource).map(({ from }) => from);
   return inputs.some(({ gates }) => gates) && manifest.metadata.name
     ? [...sources, referenceTo(manifest)]
@@ -51,7 +51,7 @@ export function objectsToSee({ manifest, inputs = [] }: Consumer): ObjectReferen
 }
 
 /** The dependency engine: one object's inputs against what is known of the cluster now. It keeps no state. */
-export function resolveInputs({ manifest, inputs = [] }: Consumer, look: Look): Resolution {
+export function resolveInputs({ manifest, inputs = [] }: Consumer, look: LiveLookup): Resolution {
   const offers = inputs.map((input) => readSource(input, look));
   const incomplete = new Set(
     offers.flatMap(({ input, obstacle }) => (obstacle && input.optional ? input.output : [])),
@@ -59,10 +59,10 @@ export function resolveInputs({ manifest, inputs = [] }: Consumer, look: Look): 
   const holdsSecret = isSecret(manifest) || inputs.some(isHidden);
   let filled = manifest;
 
-  const readings = offers.flatMap((offer): Reading[] => {
+  const readings = offers.flatMap((offer): InputResult[] => {
     const { input } = offer;
     const closed =
-      input.gates && manifest.metadata.name && whyClosed(input, look(referenceTo(manifest)), holdsSecret);
+      input.gates && manifest.metadata.name && gateObstacle(input, look(referenceTo(manifest)), holdsSecret);
     const gate = closed ? [{ input, obstacle: closed, isGate: true as const }] : [];
     if (offer.obstacle) return [offer, ...gate];
     // An outputStore's operations run together or not at all.
@@ -84,7 +84,7 @@ export function resolveInputs({ manifest, inputs = [] }: Consumer, look: Look): 
   };
 }
 
-function readSource(input: Input, look: Look): Reading {
+function readSource(input: Input, look: LiveLookup): InputResult {
   if (!readsSource(input)) return { input, value: input.operation?.value ?? null };
   const source = look(input.from);
   if (source.state === "absent") return { input, obstacle: waiting("the object does not exist yet") };
@@ -95,7 +95,7 @@ function readSource(input: Input, look: Look): Reading {
     : { input, ...read, ...(source.unconfirmed && { unconfirmed: true }) };
 }
 
-function whyClosed({ gates = [] }: Input, consumer: Sighting, secret: boolean): Obstacle | undefined {
+function gateObstacle({ gates = [] }: Input, consumer: LookupResult, secret: boolean): Obstacle | undefined {
   if (consumer.state === "absent") return undefined;
   return consumer.state === "present" ? readGates(consumer.object, gates, secret) : consumer;
 }

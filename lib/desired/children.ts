@@ -6,7 +6,7 @@ import { sortResources, toResource } from "../argo/resources.ts";
 import { invalidInput, within } from "../base/failure.ts";
 import { applicationId, IN_CLUSTER, normaliseServer } from "../kube/identity.ts";
 import type { Manifest } from "../kube/manifest.ts";
-import { placeOf } from "../kube/manifest-in-file.ts";
+import { placeOf } from "../kube/manifest.ts";
 import { isSecret } from "../secrets/secret.ts";
 import type { World } from "../service/clusters/context.ts";
 import { idOf } from "../service/state/fleet.ts";

@@ -1,11 +1,11 @@
 import { randomBytes } from "node:crypto";
 import type { Application } from "../argo/application/application.ts";
 import type { ApplicationSet } from "../argo/appset/application-set.ts";
+import { refuseMisspeltKind } from "../argo/appset/application-set.ts";
 import { expandSet } from "../argo/appset/expand.ts";
 import type { ExplainedRow } from "../argo/appset/explain.ts";
 import { explainRow } from "../argo/appset/explain.ts";
 import type { GeneratorInputs } from "../argo/appset/generators/generator.ts";
-import { refuseMisspeltKind } from "../argo/appset/misspelt-kind.ts";
 import {
   describeValidationErrors,
   type ValidationError,

@@ -1,5 +1,4 @@
 import { invalidInput } from "../base/failure.ts";
-import { type Evaluate, failing } from "./frame.ts";
 import type { Operand, Span } from "./parse/syntax.ts";
 import { ITEM_BYTES, spendBytes, spendReading, spendSteps } from "./runtime/budget.ts";
 import type { TemplateContext } from "./runtime/context.ts";
@@ -100,5 +99,27 @@ export function bindCall(name: string, definition: GoFunction, call: Call): Eval
     if (typeof result === "string") spendBytes(context, result.length);
     else if (isList(result)) spendBytes(context, result.length * ITEM_BYTES);
     return result;
+  };
+}
+
+/** The state of one rendering. */
+export type Frame = {
+  readonly context: TemplateContext;
+  variables: Maybe[];
+  output: string;
+  /** How many `template` calls are under way. */
+  depth: number;
+  /** Set before anything that can fail, so that one `catch` can locate every error. */
+  at: Span;
+};
+
+/** `piped` is the result of the pipeline's previous command. */
+export type Evaluate<Result = Maybe> = (frame: Frame, dot: Maybe, piped?: Maybe) => Result;
+
+/** For faults that are plain from the text, but that Go reports only if they are reached. */
+export function failing(at: Span, message: string): Evaluate<never> {
+  return (frame) => {
+    frame.at = at;
+    throw invalidInput(message);
   };
 }

@@ -1,6 +1,6 @@
 import { Failure, invalidInput } from "../base/failure.ts";
 import type { JsonObject } from "../base/json.ts";
-import type { Frame } from "./frame.ts";
+import type { Frame } from "./calls.ts";
 import { parseTemplate } from "./parse/parser.ts";
 import { position, type Span } from "./parse/syntax.ts";
 import { MissingKeyFailure, type TemplateContext } from "./runtime/context.ts";

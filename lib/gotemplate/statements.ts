@@ -1,10 +1,10 @@
 import { invalidInput } from "../base/failure.ts";
+import type { Evaluate, Frame } from "./calls.ts";
 import { compilePipeline } from "./expressions.ts";
-import type { Evaluate, Frame } from "./frame.ts";
 import type { Control, Program, Statement } from "./parse/syntax.ts";
 import { LimitFailure, spendBytes, spendSteps } from "./runtime/budget.ts";
 import type { TemplateContext } from "./runtime/context.ts";
-import { printValue } from "./runtime/print.ts";
+import { printValue } from "./runtime/printf.ts";
 import {
   integerOf,
   isDict,

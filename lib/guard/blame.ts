@@ -8,12 +8,12 @@ import type { RenderedObject } from "../desired/objects/combine.ts";
 import { hideInSteps, textsAt } from "../secrets/texts.ts";
 import type { Claim } from "./claims/claim.ts";
 import { gitPath, gitValue, isSecretPath } from "./claims/shown.ts";
-import { type Difference, type Observation, standingDifferences } from "./observation.ts";
+import { currentDifferences, type Observation, type ObservedDifference } from "./observation.ts";
 
 type Origin = Pick<Claim, "file" | "commit" | "values">;
 
 /** An object as Git once had it. */
-export type Version = Origin & Pick<RenderedObject, "manifest" | "sensitive">;
+export type ObjectRevision = Origin & Pick<RenderedObject, "manifest" | "sensitive">;
 
 export type BlamedField = {
   readonly path: string;
@@ -23,17 +23,17 @@ export type BlamedField = {
   readonly isInput?: true;
   readonly managers: readonly string[];
   /** Set if the cluster has another value than Git, or none. */
-  readonly differs?: Pick<Difference, "cause" | "by" | "at" | "value" | "confirmed">;
+  readonly differs?: Pick<ObservedDifference, "cause" | "by" | "at" | "value" | "confirmed">;
 };
 
 /** Each field with its owners: Git's first, in its order. `versions` run from the present one backwards. */
 export function blameFields(
   claim: Claim,
-  versions: readonly Version[],
+  versions: readonly ObjectRevision[],
   observed: Observation | undefined,
 ): BlamedField[] {
   const entries = entriesIn(observed?.managers ?? []);
-  const differences = standingDifferences(observed, claim);
+  const differences = currentDifferences(observed, claim);
   const managersAt = (path: FieldsV1Path) =>
     entries.filter(({ fields }) => !isEmpty(path.reduce(childOf, fields))).map(nameOf);
 
@@ -72,7 +72,7 @@ export function blameFields(
   return [...ofGit, ...[...others].map(([path, managers]) => ({ path, managers: [...managers] }))];
 }
 
-function pick({ cause, by, at, value, confirmed }: Difference): BlamedField["differs"] {
+function pick({ cause, by, at, value, confirmed }: ObservedDifference): BlamedField["differs"] {
   return { cause, by, at, value, confirmed };
 }
 
@@ -87,7 +87,7 @@ function leavesOf(node: Declared, path: FieldsV1Path): [FieldsV1Path, Declared][
 }
 
 /** The oldest version since which the field has had its present value. */
-function originOf(path: FieldsV1Path, versions: readonly Version[]): Version | undefined {
+function originOf(path: FieldsV1Path, versions: readonly ObjectRevision[]): ObjectRevision | undefined {
   const values = versions.map(({ manifest }) => path.map(decodeStep).reduce(blamedChild, manifest));
   const changed = values.findIndex((value) => !equal(value, values[0]));
   return versions.at(changed === -1 ? -1 : changed - 1);

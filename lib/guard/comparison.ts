@@ -3,9 +3,9 @@ import { readEntries } from "../apply/merge/managers.ts";
 import type { DigestKey } from "../base/digest.ts";
 import type { FieldPath, PointerPath } from "../base/field-path.ts";
 import { pathsOverlap } from "../base/field-path.ts";
-import { at, equal, isList, isObject, type Json, type JsonObject, listAt } from "../base/json.ts";
+import { at, equal, isList, isObject, type Json, type JsonObject, listAt, textAt } from "../base/json.ts";
 import { splitApiVersion } from "../kube/manifest.ts";
-import { isAdmissionToleration } from "../kube/tolerations.ts";
+import { isAdmissionToleration } from "../kube/normalise/allocated.ts";
 import { maskData } from "../secrets/secret.ts";
 import type { Claim } from "./claims/claim.ts";
 import { isSecretPath } from "./claims/shown.ts";
@@ -13,28 +13,28 @@ import { type Drift, findDrift } from "./drift.ts";
 import type { Review } from "./review.ts";
 
 /** What only some reviews need, and the caller fetches for those alone. */
-export type Aids = {
+export type ComparisonOptions = {
   readonly digestKey?: DigestKey;
   /** What the claim's jq expressions select in the old object, and in the new. */
   readonly selected?: readonly (readonly PointerPath[])[];
 };
 
 /** The stored or the proposed object, in the terms of a claim. */
-export type Side = { readonly object: JsonObject; readonly selected: readonly PointerPath[] };
+export type ComparedObject = { readonly object: JsonObject; readonly selected: readonly PointerPath[] };
 
 /** A review beside Git's claim. */
 export type Comparison = {
   readonly review: Review;
   readonly claim: Claim;
   /** Undefined for a creation. */
-  readonly before: Side | undefined;
-  readonly after: Side;
+  readonly before: ComparedObject | undefined;
+  readonly after: ComparedObject;
   readonly canReadSecrets: boolean;
 };
 
-export function compareWithClaim(review: Review, claim: Claim, aids: Aids): Comparison {
-  const key = aids.digestKey?.id === claim.digestKeyId ? aids.digestKey : undefined;
-  function side(object: JsonObject, selected: readonly PointerPath[] = []): Side {
+export function compareWithClaim(review: Review, claim: Claim, options: ComparisonOptions): Comparison {
+  const key = options.digestKey?.id === claim.digestKeyId ? options.digestKey : undefined;
+  function side(object: JsonObject, selected: readonly PointerPath[] = []): ComparedObject {
     // A Scale leaves zero replicas out.
     if (review.subResource === "scale")
       return { object: nest(replicasPathOf(claim), at(object, "spec", "replicas") ?? 0), selected: [] };
@@ -45,8 +45,8 @@ export function compareWithClaim(review: Review, claim: Claim, aids: Aids): Comp
   return {
     review,
     claim,
-    before: review.operation === "CREATE" ? undefined : side(review.oldObject ?? {}, aids.selected?.[0]),
-    after: side(review.object ?? {}, aids.selected?.[1]),
+    before: review.operation === "CREATE" ? undefined : side(review.oldObject ?? {}, options.selected?.[0]),
+    after: side(review.object ?? {}, options.selected?.[1]),
     canReadSecrets: !!key,
   };
 }
@@ -81,18 +81,18 @@ export function driftOf(comparison: Comparison, excused: readonly PointerPath[] 
 }
 
 /** Where one side differs from Git, whoever made it so. */
-export function differencesIn(comparison: Comparison, side: Side): Drift[] {
+export function differencesIn(comparison: Comparison, side: ComparedObject): Drift[] {
   return between(comparison, undefined, side, []);
 }
 
 function between(
   comparison: Comparison,
-  before: Side | undefined,
-  after: Side,
+  before: ComparedObject | undefined,
+  after: ComparedObject,
   excused: readonly PointerPath[],
 ): Drift[] {
   const { review, claim } = comparison;
-  const find = (view: (side: Side) => Json) =>
+  const find = (view: (side: ComparedObject) => Json) =>
     findDrift(claim.declared, { before: before && view(before), after: view(after), schema: claim.schema });
   // Another API version may keep a field elsewhere, so an object that merely lacks it proves nothing.
   const mayBeElsewhere = !before && isOtherVersion(review, claim);
@@ -140,7 +140,7 @@ function withoutPaths(
 }
 
 /** As in Argo CD, a field is ignored if one of the named managers owns it once the write is done. */
-function withoutManaged(drifts: Drift[], { review, claim }: Comparison, { object }: Side): Drift[] {
+function withoutManaged(drifts: Drift[], { review, claim }: Comparison, { object }: ComparedObject): Drift[] {
   const isIgnored = (manager = "") => claim.ignoredManagers?.includes(manager);
   // A Scale has no managedFields.
   if (review.subResource === "scale") return isIgnored(review.options?.fieldManager) ? [] : drifts;
@@ -150,4 +150,21 @@ function withoutManaged(drifts: Drift[], { review, claim }: Comparison, { object
   return drifts.filter(
     ({ path, removed }) => removed || owned.every((fields) => isEmpty(subsetAt(fields, path))),
   );
+}
+
+/** The declared fields where a live object differs from Git. It asks the guard, so that the two agree on what drift is. */
+export function driftedPaths(live: JsonObject, claim: Claim, options: ComparisonOptions): FieldPath[] {
+  const { group, version } = splitApiVersion(claim.apiVersion);
+  const review: Review = {
+    uid: "sync",
+    operation: "CREATE",
+    kind: { group, version, kind: claim.kind },
+    resource: { group, resource: "" },
+    namespace: textAt(live, "metadata", "namespace") ?? "",
+    name: textAt(live, "metadata", "name") ?? "",
+    userInfo: {},
+    object: live,
+  };
+  const comparison = compareWithClaim(review, claim, options);
+  return differencesIn(comparison, comparison.after).map(({ path }) => path);
 }

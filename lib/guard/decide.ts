@@ -3,7 +3,7 @@ import { at, equal } from "../base/json.ts";
 import { printable } from "../base/printable.ts";
 import type { Claim } from "./claims/claim.ts";
 import {
-  type Aids,
+  type ComparisonOptions,
   compareWithClaim,
   differencesIn,
   driftOf,
@@ -18,7 +18,7 @@ import { covers, freedBy, type Pause, SYNC_POLICY_PATHS } from "./pause.ts";
 import { ALLOWED, type Review, type Verdict } from "./review.ts";
 import { trustIn } from "./trust.ts";
 
-export type Facts = Aids & {
+export type Facts = ComparisonOptions & {
   readonly cluster: Pick<ClusterSettings, "guard" | "appliers"> & { readonly id: string };
   /** Oldest first. The oldest rules. */
   readonly claims: readonly Claim[];
@@ -89,9 +89,9 @@ function isTerminating(review: Review): boolean {
 }
 
 /** Whether the claim's jq expressions could make a difference, so that jq is loaded for those reviews alone. */
-export function needsSelection(review: Review, claim: Claim, aids: Aids): boolean {
+export function needsSelection(review: Review, claim: Claim, options: ComparisonOptions): boolean {
   if (!claim.ignoredExpressions || review.subResource || review.operation === "DELETE") return false;
-  const comparison = compareWithClaim(review, claim, aids);
+  const comparison = compareWithClaim(review, claim, options);
   const { before, after } = comparison;
   return (
     [before, after].some((side) => side && differencesIn(comparison, side).length > 0) ||

@@ -1,9 +1,9 @@
-import { type Branch, type Declared, isBranch } from "../apply/fields/declared.ts";
+import { type Declared, type DeclaredBranch, isBranch } from "../apply/fields/declared.ts";
 import {
-  holdsValue,
-  holdsValueBarExtras,
-  holdsValueBarZeros,
-  type Leaf,
+  type DeclaredLeaf,
+  matchesIgnoringExtras,
+  matchesIgnoringZeros,
+  matchesValue,
   sameMeaning,
 } from "../apply/fields/leaf.ts";
 import { decodeStep } from "../apply/merge/field-set.ts";
@@ -19,7 +19,7 @@ export type Drift = {
   readonly removed: boolean;
 };
 
-type Change = {
+type ReviewedChange = {
   /** Undefined when the object is being created. */
   readonly before: Json | undefined;
   readonly after: Json;
@@ -27,14 +27,14 @@ type Change = {
 };
 
 /** Whether a value can be Git's, after what the server does that the schema does not tell. */
-const AS_STORED = { "built-in": holdsValueBarZeros, crd: holdsValue, none: holdsValueBarExtras };
+const AS_STORED = { "built-in": matchesIgnoringZeros, crd: matchesValue, none: matchesIgnoringExtras };
 
-export function findDrift(declared: Branch, { before, after, schema }: Change): Drift[] {
+export function findDrift(declared: DeclaredBranch, { before, after, schema }: ReviewedChange): Drift[] {
   const creating = before === undefined;
   const holdsAsStored = AS_STORED[schema];
 
-  function leafDrifts(leaf: Leaf, old: Json | undefined, next: Json | undefined): boolean {
-    if ((!creating && sameMeaning(leaf, old, next)) || holdsValue(leaf, next)) return false;
+  function leafDrifts(leaf: DeclaredLeaf, old: Json | undefined, next: Json | undefined): boolean {
+    if ((!creating && sameMeaning(leaf, old, next)) || matchesValue(leaf, next)) return false;
     if (!holdsAsStored(leaf, next)) return true;
     // Both sides are as the server stores them. If the old one was Git's too, then what changed is not
     // the server's doing.
@@ -59,7 +59,7 @@ export function findDrift(declared: Branch, { before, after, schema }: Change): 
     }
   }
 
-  function isRemoved(node: Branch, old: Json | undefined, next: Json | undefined): boolean {
+  function isRemoved(node: DeclaredBranch, old: Json | undefined, next: Json | undefined): boolean {
     if (next !== undefined) return false;
     if (typeof path.at(-1) === "object") return true;
     // `emptyDir: {}` can be removed. `labels: {}` goes whenever its last label does, which is no drift.

@@ -1,5 +1,5 @@
 import { type Declared, isBranch } from "../apply/fields/declared.ts";
-import { holdsValue } from "../apply/fields/leaf.ts";
+import { matchesValue } from "../apply/fields/leaf.ts";
 import type { FieldsV1Path } from "../apply/merge/field-set.ts";
 import { decodeStep, encodePath, fromPaths, NOTHING } from "../apply/merge/field-set.ts";
 import { credit, entriesIn, release, writeEntries } from "../apply/merge/managers.ts";
@@ -19,12 +19,12 @@ import {
 } from "../base/json.ts";
 import type { Claim } from "./claims/claim.ts";
 import {
+  type ComparedObject,
   type Comparison,
   canSee,
   compareWithClaim,
   differencesIn,
   replicasPathOf,
-  type Side,
 } from "./comparison.ts";
 import { type Decision, exemption, type Facts, rulingClaim } from "./decide.ts";
 import type { Review } from "./review.ts";
@@ -38,7 +38,7 @@ export type Cause = {
 };
 
 /** A declared field without Git's value. No text is kept, nor a hash of one: people type passwords anywhere. */
-export type Difference = Cause & {
+export type ObservedDifference = Cause & {
   readonly path: FieldsV1Path;
   /** A digest of what Git declared at the time. */
   readonly git: string;
@@ -53,7 +53,7 @@ export type Observation = {
   /** Its `managedFields`, without times and status. */
   readonly managers: readonly JsonObject[];
   readonly managersConfirmed: boolean;
-  readonly differences: readonly Difference[];
+  readonly differences: readonly ObservedDifference[];
   readonly deleted?: Cause;
 };
 
@@ -88,7 +88,7 @@ export function observe(
 
   const differences = differencesIn(comparison, latest)
     .slice(0, MAX_DIFFERENCES)
-    .flatMap(({ path, declared }): Difference | [] => {
+    .flatMap(({ path, declared }): ObservedDifference | [] => {
       const steps = encodePath(path);
       const value = valueAt(latest.object, path);
       const seen = { path: steps, git: digestOf(declared), ...describeValue(value) };
@@ -125,7 +125,7 @@ function digestOf(declared: Declared): string {
   return digest(bare(declared));
 }
 
-type KeptValue = Pick<Difference, "removed" | "value">;
+type KeptValue = Pick<ObservedDifference, "removed" | "value">;
 
 function describeValue(value: Json | undefined): KeptValue {
   if (value === undefined) return { removed: true };
@@ -138,7 +138,7 @@ function isAlike(a: KeptValue, b: KeptValue): boolean {
 
 function managersAfter(
   { review, claim, before }: Comparison,
-  latest: Side,
+  latest: ComparedObject,
   known: Observation,
 ): Pick<Observation, "managers" | "managersConfirmed"> {
   const { managers: earlier, managersConfirmed } = known;
@@ -186,11 +186,11 @@ function managersOf(object: JsonObject | undefined): JsonObject[] {
 }
 
 /** Those that are known to hold still. Once Git has changed the field, it may have taken the live value. */
-export function standingDifferences(observation: Observation | undefined, claim: Claim): Difference[] {
+export function currentDifferences(observation: Observation | undefined, claim: Claim): ObservedDifference[] {
   return (observation?.differences ?? []).filter(({ path, git, value }) => {
     const declared = declaredAt(claim, path);
     if (!declared || digestOf(declared) === git) return !!declared;
-    return value !== undefined && !isBranch(declared) && !holdsValue(declared, value);
+    return value !== undefined && !isBranch(declared) && !matchesValue(declared, value);
   });
 }
 

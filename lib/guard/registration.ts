@@ -3,6 +3,7 @@ import { baseOf, parseHttpUrl } from "../base/http-url.ts";
 import { at, isList, type Json, type JsonObject, textAt } from "../base/json.ts";
 import { INPUTS_ANNOTATION, OUTPUTS_ANNOTATION } from "../dataflow/input.ts";
 import { CONTROL_PLANE } from "./control-plane.ts";
+import type { Review } from "./review.ts";
 
 const NAME = "driftgate";
 const WEBHOOK = "guard.driftgate.io";
@@ -185,4 +186,37 @@ export function switchCommand(position: "on" | "off"): string {
   const condition = { name: SWITCH, expression: `${position === "on"}` };
   const patch = { webhooks: [{ name: WEBHOOK, matchConditions: [condition] }] };
   return `kubectl patch validatingwebhookconfiguration ${NAME} -p '${JSON.stringify(patch)}'`;
+}
+
+// A registration ignores failures, so only an answer proves that an API server reaches the guard.
+
+/** `driftgate doctor` creates this as a dry run, and looks for the warning. */
+export const PROBE = {
+  apiVersion: "v1",
+  kind: "ConfigMap",
+  metadata: { namespace: "default", name: "driftgate-doctor" },
+} as const;
+
+export const PROBE_ANSWER = "driftgate: the guard answers for this cluster.";
+
+export function isProbe({ dryRun, name, resource }: Review): boolean {
+  return dryRun === true && name === PROBE.metadata.name && resource.resource === "configmaps";
+}
+
+// An admission token is `dg1.<cluster id>.<random>`, or `dg1c.` if it fails closed. It names its cluster, so that
+// both keys are known before anything is read, and its choice, since that matters when nothing can be read.
+
+const TOKEN = /^dg1(c?)\.([\da-f]{32})\.[\w-]{43}$/;
+
+export const TOKEN_RANDOM_BYTES = 32;
+
+type TokenTerms = { readonly cluster: string; readonly failClosed: boolean };
+
+export function formatToken({ cluster, failClosed }: TokenTerms, random: Uint8Array): string {
+  return `dg1${failClosed ? "c" : ""}.${cluster}.${Buffer.from(random).toString("base64url")}`;
+}
+
+export function readToken(token: string): TokenTerms | undefined {
+  const [, closed, cluster] = TOKEN.exec(token) ?? [];
+  return cluster ? { cluster, failClosed: closed === "c" } : undefined;
 }

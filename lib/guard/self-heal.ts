@@ -27,16 +27,16 @@ export function selfHealSteps(chain: readonly ArgoObject[], { siblings = false }
   return steps;
 }
 
-type Change = { readonly stop: Json; readonly restore: Json };
+type SpecPatches = { readonly stop: Json; readonly restore: Json };
 
 /** Not `selfHeal` alone: with automated sync, the next commit to the repository reverts the change too. */
-function stopSyncing({ spec }: ArgoObject): Change | undefined {
+function stopSyncing({ spec }: ArgoObject): SpecPatches | undefined {
   const automated = at(spec, "syncPolicy", "automated");
   if (!automated || at(automated, "enabled") === false) return undefined;
   return { stop: { syncPolicy: { automated: null } }, restore: { syncPolicy: { automated } } };
 }
 
-function leaveAlone({ spec }: ArgoObject, name: string | undefined): Change | undefined {
+function leaveAlone({ spec }: ArgoObject, name: string | undefined): SpecPatches | undefined {
   const pointer = "/spec/syncPolicy";
   const rules = listAt(spec, "ignoreApplicationDifferences");
   const ignoresIt = (rule: Json) =>

@@ -126,3 +126,6 @@ function builtinKind(type: ObjectType): Kind | undefined {
   const statusSubresource = own(resolveSchema({ ref }).fields, "status") !== undefined;
   return { plural, namespaced, schema: { ref }, origin: "built-in", statusSubresource };
 }
+
+/** What Helm is told about a cluster. */
+export type Capabilities = { readonly kubeVersion: string; readonly apiVersions: readonly string[] };

@@ -77,3 +77,32 @@ function requireText(value: Json | undefined, path: readonly string[]): void {
   // `off`, `no` and `1.0` are the usual causes.
   throw invalidInput(`${formatPath(["metadata", ...path])} must be text: put the value in quotes`);
 }
+
+/** As Kubernetes writes a time: whole seconds. */
+export function timestamp(milliseconds: number): string {
+  return new Date(milliseconds).toISOString().replace(/\.\d+Z$/, "Z");
+}
+
+export type ManifestInFile = {
+  readonly manifest: Manifest;
+  readonly file: string;
+  readonly line: number;
+  /** The other files that an expanded object was made from. */
+  readonly alsoFrom?: readonly string[];
+  /** The place of the configuration's entry that an expanded object was made by. */
+  readonly madeBy?: string;
+};
+
+/** The files that these objects rest on. */
+export function filesBehind(objects: readonly Pick<ManifestInFile, "file" | "alsoFrom">[]): Set<string> {
+  return new Set(objects.flatMap(({ file, alsoFrom = [] }) => [file, ...alsoFrom]));
+}
+
+export function placeOf({ file, line, manifest }: ManifestInFile): string {
+  return `${file}:${line}: ${describeManifest(manifest)}`;
+}
+
+/** Where an object's dependencies and scopes are written. */
+export function placeOfDeclarations(object: ManifestInFile): string {
+  return object.madeBy ? `${object.madeBy}: ${describeManifest(object.manifest)}` : placeOf(object);
+}

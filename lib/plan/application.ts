@@ -6,12 +6,12 @@ import type { Catalog } from "../kube/catalog.ts";
 import { describeObject, type Manifest } from "../kube/manifest.ts";
 import { objectKey } from "../kube/reference.ts";
 import { describePending } from "./input-values.ts";
-import { type Foresight, foreseeInputs, type LookFor } from "./inputs.ts";
+import { type InputPrediction, type LookFor, predictInputs } from "./inputs.ts";
 import type { ApplicationPlan, PlannedDrift } from "./model/plan.ts";
 import type { Removal, Resource } from "./model/resource.ts";
 import { diffObjects } from "./objects/diff-objects.ts";
 import { changesAmongOwners, ownershipFindings } from "./ownership/findings.ts";
-import { type Seen, withoutValues } from "./ownership/seen.ts";
+import { type LiveOwnership, withoutValues } from "./ownership/live.ts";
 import { LEFT_ON_OLD_CLUSTER, removalByMove, removalFrom, removalWith } from "./removal.ts";
 
 /** An application on one side of a change. */
@@ -25,7 +25,7 @@ export type Version = {
 /** What is known of the cluster's objects, by `objectKey`. */
 export type LiveState = {
   readonly restsOn: "git" | "observed" | "live";
-  readonly seen: ReadonlyMap<string, Seen>;
+  readonly seen: ReadonlyMap<string, LiveOwnership>;
   /** An object that was read and is not there has the value undefined. */
   readonly live?: ReadonlyMap<string, JsonObject | undefined>;
   /** What a consumer's inputs are resolved against. */
@@ -61,7 +61,7 @@ export async function diffApplication(change: ApplicationChange): Promise<Applic
   const options = { kindOf: present.kindOf, oldKindOf: old?.kindOf, syncOptions };
   const staying = old?.server === present.server ? old.objects : [];
   const before = [...staying, ...[...(arriving?.values() ?? [])].map(({ object }) => object)];
-  const filled = await foreseeInputs(before, next?.objects ?? [], options, sight?.lookFor);
+  const filled = await predictInputs(before, next?.objects ?? [], options, sight?.lookFor);
   const here = await diffObjects(filled.old, filled.next, {
     ...options,
     liveOf: (manifest) => {
@@ -127,7 +127,7 @@ export async function diffApplication(change: ApplicationChange): Promise<Applic
   };
 }
 
-function pendingValues({ old, next }: Foresight, sight: LiveState | undefined): string[] {
+function pendingValues({ old, next }: InputPrediction, sight: LiveState | undefined): string[] {
   const consumers = new Map(
     old.flatMap((object) => (object.inputs ? [[objectKey(object.manifest), object]] : [])),
   );

@@ -11,7 +11,7 @@ import { describeManifest, type Manifest } from "../kube/manifest.ts";
 import { isSecret } from "../secrets/secret.ts";
 
 /** What one input writes, as far as a plan can tell. */
-export type Foreseen = {
+export type PredictedInput = {
   readonly input: Input;
   /** Undefined if it is not known, or must not be shown. */
   readonly value?: Json;
@@ -22,14 +22,17 @@ export type Foreseen = {
 };
 
 /** The object with each input's value, or an unknown in its place. */
-export function withForeseen(object: RenderedObject, foreseen: readonly Foreseen[]): RenderedObject {
+export function withPredictedInputs(
+  object: RenderedObject,
+  predicted: readonly PredictedInput[],
+): RenderedObject {
   let { manifest } = object;
-  for (const each of foreseen) {
+  for (const each of predicted) {
     for (const target of targetsOf(manifest, [each.input])) manifest = written(manifest, target, each);
   }
   if (!isSecret(manifest)) return { ...object, manifest };
   // A masked Secret has all its keys in `data`, and a list of those that are plain text.
-  const plain = foreseen
+  const plain = predicted
     .flatMap(({ input }) => input.toFieldPaths.map(parsePath))
     .flatMap(([field, key]) => (field === "stringData" && key !== undefined ? `${key}` : []));
   return { ...object, manifest, stringKeys: [...(object.stringKeys ?? []), ...plain] };
@@ -38,10 +41,10 @@ export function withForeseen(object: RenderedObject, foreseen: readonly Foreseen
 function written(
   manifest: Manifest,
   target: string,
-  { input, value, waitsFor, isChanging }: Foreseen,
+  { input, value, waitsFor, isChanging }: PredictedInput,
 ): Manifest {
   const path = parsePath(target);
-  const reached = reach(manifest, path);
+  const reached = writablePrefix(manifest, path);
   const present = readPath(manifest, reached);
   if (isUnknown(present)) return writePath(manifest, reached, unknown(waitsFor, ...awaitedBy(present)));
   if (value !== undefined) {
@@ -55,9 +58,9 @@ function written(
 }
 
 /** As much of a path as can be written: it ends at what an earlier input wrote, if that has no such part. */
-function reach(manifest: Manifest, path: IndexPath): IndexPath {
+function writablePrefix(manifest: Manifest, path: IndexPath): IndexPath {
   const isBlocked = attempt(() => readPath(manifest, path)) instanceof Failure;
-  return isBlocked ? reach(manifest, path.slice(0, -1)) : path;
+  return isBlocked ? writablePrefix(manifest, path.slice(0, -1)) : path;
 }
 
 /** Notes on the inputs that have moved on since the live consumer was written. Both sides of the plan have the new value. */

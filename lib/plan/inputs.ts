@@ -4,18 +4,18 @@ import { equal, type Json, objectAt, without } from "../base/json.ts";
 import { inDependencyOrder } from "../dataflow/graph.ts";
 import { type Consumer, INPUTS_ANNOTATION, type Input, OUTPUTS_ANNOTATION } from "../dataflow/input.ts";
 import { waiting } from "../dataflow/readiness.ts";
-import { type Look, type Reading, resolveInputs, type Unsatisfied } from "../dataflow/resolve.ts";
+import { type InputResult, type LiveLookup, resolveInputs, type Unsatisfied } from "../dataflow/resolve.ts";
 import { type Secrecy, secrecyAmong } from "../dataflow/secrecy.ts";
 import type { RenderedObject } from "../desired/objects/combine.ts";
 import { targetsOf } from "../guard/claims/inputs.ts";
 import { describeObject } from "../kube/manifest.ts";
 import { objectKey } from "../kube/reference.ts";
 import { isSecret } from "../secrets/secret.ts";
-import { type Foreseen, withForeseen } from "./input-values.ts";
+import { type PredictedInput, withPredictedInputs } from "./input-values.ts";
 import { type DiffOptions, diffObjects } from "./objects/diff-objects.ts";
 
 /** Both sides of a plan, with values or unknowns where their inputs write. */
-export type Foresight = {
+export type InputPrediction = {
   readonly old: readonly RenderedObject[];
   readonly next: readonly RenderedObject[];
   readonly unsatisfied: readonly Unsatisfied[];
@@ -26,17 +26,17 @@ export type Foresight = {
   readonly incomparable: ReadonlySet<string>;
 };
 
-export type LookFor = (consumer: Consumer) => Look;
+export type LookFor = (consumer: Consumer) => LiveLookup;
 
 const GIT_ALONE: LookFor = () => () => ({ state: "unreadable", reason: "Git alone does not tell" });
 
 /** Resolves both sides against the cluster as it is now, so that only the change makes them differ. */
-export async function foreseeInputs(
+export async function predictInputs(
   old: readonly RenderedObject[],
   next: readonly RenderedObject[],
   options: DiffOptions,
   lookFor = GIT_ALONE,
-): Promise<Foresight> {
+): Promise<InputPrediction> {
   const [secretive, incomparable] = [new Set<string>(), new Set<string>()];
   if (![...old, ...next].some(({ inputs }) => inputs))
     return { old, next, unsatisfied: [], notes: [], secretive, incomparable };
@@ -44,37 +44,37 @@ export async function foreseeInputs(
   const secrecy = secrecyAmong(old, next);
   const inOld = new Set(old.map(({ manifest }) => objectKey(manifest)));
   const resolve = (object: RenderedObject) => resolveOne(object, secrecy, inOld, lookFor);
-  function filled(object: RenderedObject, foreseen: readonly Foreseen[]): RenderedObject {
+  function filled(object: RenderedObject, predicted: readonly PredictedInput[]): RenderedObject {
     const id = objectKey(object.manifest);
     if (secrecy.holdsSecret(object)) secretive.add(id);
-    if (foreseen.some(({ input, value }) => value === undefined && input.toFieldPaths.length > 0))
+    if (predicted.some(({ input, value }) => value === undefined && input.toFieldPaths.length > 0))
       incomparable.add(id);
-    return withForeseen(object, foreseen);
+    return withPredictedInputs(object, predicted);
   }
 
-  const earlier = new Map<string, { was: RenderedObject; foreseen: Foreseen[] }>();
+  const earlier = new Map<string, { was: RenderedObject; predicted: PredictedInput[] }>();
   const inputsInNext = new Map(next.map((object) => [objectKey(object.manifest), object.inputs]));
   const before = old.map((object) => {
     const staying = inputsInNext.get(objectKey(object.manifest)) ?? [];
-    const foreseen = resolve(object).readings.map((reading) => ({
-      ...foresee(reading, object, false),
+    const predicted = resolve(object).readings.map((reading) => ({
+      ...predictInput(reading, object, false),
       isChanging: !staying.some((other) => writeAlike(other, reading.input)),
     }));
-    const was = filled(object, foreseen);
-    earlier.set(objectKey(object.manifest), { was, foreseen });
+    const was = filled(object, predicted);
+    earlier.set(objectKey(object.manifest), { was, predicted });
     return was;
   });
   const sources = new Set(next.flatMap(({ inputs = [] }) => inputs.map(({ from }) => objectKey(from))));
-  const changed = new Map<string, Update>();
+  const changed = new Map<string, SourceChange>();
   const after = new Map<RenderedObject, RenderedObject>();
   const unsatisfied: Unsatisfied[] = [];
   const notes: string[] = [];
 
   for (const object of inDependencyOrder(next)) {
-    const { was, foreseen: known = [] } = earlier.get(objectKey(object.manifest)) ?? {};
+    const { was, predicted: known = [] } = earlier.get(objectKey(object.manifest)) ?? {};
     const resolution = resolve(object);
     unsatisfied.push(...resolution.unsatisfied);
-    const foreseen = resolution.readings.map((reading) => {
+    const predicted = resolution.readings.map((reading) => {
       const { input, obstacle } = reading;
       const source = objectKey(input.from);
       if (!obstacle && input.fieldPath && !inOld.has(source)) notes.push(describeAdopted(input));
@@ -82,12 +82,12 @@ export async function foreseeInputs(
       const isStale = update !== undefined && mayAlter(update, input);
       const kept = isStale ? undefined : known.find((other) => writeAlike(other.input, input));
       if (kept) return kept;
-      const fresh = foresee(reading, object, isStale);
+      const fresh = predictInput(reading, object, isStale);
       // Otherwise it could wait in the same words as the operation that it replaces.
       const isEdited = was && input.operation && !known.some((other) => writeAlike(other.input, input));
       return isEdited ? { ...fresh, waitsFor: `${fresh.waitsFor}, for a changed operation` } : fresh;
     });
-    const now = filled(object, foreseen);
+    const now = filled(object, predicted);
     after.set(object, now);
     if (was && sources.has(objectKey(object.manifest)) && (await differs({ was, now }, options)))
       changed.set(objectKey(object.manifest), { was, now });
@@ -111,9 +111,9 @@ function resolveOne(object: RenderedObject, secrecy: Secrecy, inOld: ReadonlySet
   });
   const look = lookFor(object);
   const { readings, unsatisfied } = resolveInputs({ manifest: object.manifest, inputs }, (reference) => {
-    const sighting = look(reference);
+    const live = look(reference);
     const key = objectKey(reference);
-    if (!("reason" in sighting) || inOld.has(key)) return sighting;
+    if (!("reason" in live) || inOld.has(key)) return live;
     // Unless the cluster says otherwise, what is new in Git does not exist.
     return key === objectKey(object.manifest) ? { state: "absent" } : waiting("this change creates it");
   });
@@ -121,7 +121,7 @@ function resolveOne(object: RenderedObject, secrecy: Secrecy, inOld: ReadonlySet
 }
 
 /** `isStale`: the change updates the source, so what it offers now says nothing. */
-function foresee(reading: Reading, { manifest }: RenderedObject, isStale: boolean): Foreseen {
+function predictInput(reading: InputResult, { manifest }: RenderedObject, isStale: boolean): PredictedInput {
   const { input } = reading;
   const { from, fieldPath, operation, secret } = input;
   const source = describeObject(from);
@@ -148,10 +148,10 @@ function writeAlike(a: Input, b: Input): boolean {
   return equal(essence(a), essence(b));
 }
 
-type Update = { readonly was: RenderedObject; readonly now: RenderedObject };
+type SourceChange = { readonly was: RenderedObject; readonly now: RenderedObject };
 
 /** One more output is no reason for the others to change. */
-async function differs({ was, now }: Update, options: DiffOptions): Promise<boolean> {
+async function differs({ was, now }: SourceChange, options: DiffOptions): Promise<boolean> {
   const bare = (object: RenderedObject): RenderedObject => {
     const { metadata } = object.manifest;
     const annotations = without(objectAt(metadata, "annotations"), [OUTPUTS_ANNOTATION, INPUTS_ANNOTATION]);
@@ -162,7 +162,7 @@ async function differs({ was, now }: Update, options: DiffOptions): Promise<bool
 }
 
 /** A controller may change any field in answer to an update, but not one that Git sets as it did before. */
-function mayAlter({ was, now }: Update, input: Input): boolean {
+function mayAlter({ was, now }: SourceChange, input: Input): boolean {
   if (!input.fieldPath) return false;
   const [stored = ""] = targetsOf(now.manifest, [{ ...input, toFieldPaths: [input.fieldPath] }]);
   const path = parsePath(stored);

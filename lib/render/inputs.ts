@@ -1,5 +1,5 @@
 import { Failure, invalidInput, withinAsync } from "../base/failure.ts";
-import type { ManifestInFile } from "../kube/manifest-in-file.ts";
+import type { ManifestInFile } from "../kube/manifest.ts";
 import { newAllowance } from "../kube/yaml/allowance.ts";
 import { lookUp, type Tree } from "../repository/tree.ts";
 import { readManifestFile, type SourceFile, selectFiles } from "./directory/files.ts";

@@ -1,6 +1,6 @@
 import { orElse } from "../gotemplate/runtime/budget.ts";
 import { semverCompare } from "../gotemplate/sprig/semver.ts";
-import { compareVersions, parseVersion, type Version } from "../gotemplate/sprig/version.ts";
+import { compareVersions, parseVersion, type SemanticVersion } from "../gotemplate/sprig/version.ts";
 
 // Argo CD, Helm and Sprig read ranges with one Go library, so the templates' `semverCompare` serves here too.
 
@@ -9,7 +9,7 @@ function satisfies(version: string, range: string): boolean | undefined {
   return orElse(() => semverCompare(range, version), undefined);
 }
 
-function readVersion(text: string): Version | undefined {
+function readVersion(text: string): SemanticVersion | undefined {
   return orElse(() => parseVersion(text), undefined);
 }
 
@@ -21,7 +21,7 @@ export function isRange(text: string): boolean {
 /** The name, as it is written, of the highest version in a range. Names that are no versions are skipped. */
 export function highestVersion(range: string, names: Iterable<string>): string | undefined {
   // `v1.2` counts as 1.2.0, unless another name spells that out. Builds of one version keep their order.
-  const isSpelledOut = ({ original }: Version) => Number(/^v?\d+\.\d+\.\d/.test(original));
+  const isSpelledOut = ({ original }: SemanticVersion) => Number(/^v?\d+\.\d+\.\d/.test(original));
   return [...names]
     .flatMap((name) => readVersion(name) ?? [])
     .sort((a, b) => compareVersions(b, a) || isSpelledOut(b) - isSpelledOut(a))

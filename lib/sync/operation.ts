@@ -1,3 +1,5 @@
+import type { Application } from "../argo/application/application.ts";
+import { at, type Json } from "../base/json.ts";
 import { lastingHooks } from "./hooks.ts";
 import type { Operation } from "./record.ts";
 
@@ -20,4 +22,48 @@ export function retryOperation({ retryAt, failure, ...operation }: Operation): O
     results: Object.fromEntries(results),
     retries: operation.retries + 1,
   };
+}
+
+const WAIT_SECONDS = 10;
+
+const LONGEST_WAIT_SECONDS = 30;
+
+const DEFAULT_RETRY = { limit: 5, seconds: 5, factor: 2, maxSeconds: 180 };
+
+// In Argo CD a negative limit means none.
+const MOST_RETRIES = 100;
+
+const UNIT_SECONDS: Readonly<Record<string, number>> = { ms: 0.001, s: 1, m: 60, h: 3600 };
+
+export function isAutomated({ metadata, spec }: Application): boolean {
+  const automated = spec.syncPolicy?.automated;
+  // As Go reads a boolean.
+  const isSkipped = /^(?:1|t|true)$/i.test(metadata.annotations?.["argocd.argoproj.io/skip-reconcile"] ?? "");
+  return !!automated && automated.enabled !== false && !isSkipped;
+}
+
+/** Until the next pass, after so many in a row that got nowhere. */
+export function waitSeconds(fruitless: number): number {
+  return Math.min(WAIT_SECONDS * (fruitless + 1), LONGEST_WAIT_SECONDS);
+}
+
+/** Until a failed sync is tried again, or undefined if it is not. A manual one is retried only under `syncPolicy.retry`. */
+export function retrySeconds(
+  { spec }: Application,
+  { retries, manual }: { retries: number; manual?: object },
+) {
+  const retry = at(spec, "syncPolicy", "retry");
+  const limit = retry ? Number(at(retry, "limit") ?? 0) : manual ? 0 : DEFAULT_RETRY.limit;
+  if (!(retries < Math.min(limit < 0 ? MOST_RETRIES : limit, MOST_RETRIES))) return undefined;
+  const first = secondsIn(at(retry, "backoff", "duration")) ?? DEFAULT_RETRY.seconds;
+  const factor = Math.max(Number(at(retry, "backoff", "factor")) || DEFAULT_RETRY.factor, 1);
+  const longest = secondsIn(at(retry, "backoff", "maxDuration")) ?? DEFAULT_RETRY.maxSeconds;
+  return Math.max(1, Math.ceil(Math.min(first * factor ** retries, longest)));
+}
+
+/** A bare number of seconds, or a Go duration such as `1m30s`. */
+function secondsIn(duration: Json | undefined): number | undefined {
+  const parts = [...`${duration ?? ""}`.matchAll(/(\d+(?:\.\d+)?)(ms|s|m|h)?/g)];
+  if (parts.length === 0) return undefined;
+  return parts.reduce((sum, [, count, unit = "s"]) => sum + Number(count) * (UNIT_SECONDS[unit] ?? 1), 0);
 }

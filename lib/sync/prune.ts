@@ -10,7 +10,7 @@ import type { Applied, ManualSync, Release } from "./record.ts";
 
 type Propagation = "Foreground" | "Background" | "Orphan";
 
-export type Fate =
+export type PruneDecision =
   | { readonly kind: "left"; readonly reason: string }
   | { readonly kind: "deleted"; readonly propagation: Propagation; readonly isLast: boolean };
 
@@ -36,11 +36,11 @@ function holdsAnyOf(staying: readonly Manifest[], live: JsonObject, application:
 }
 
 /** For a live object that has left Git, while these others are `staying`. */
-export function pruneFate(
+export function decidePrune(
   application: Application,
   live: JsonObject,
   { staying, manual }: { staying: readonly Manifest[]; manual?: ManualSync },
-): Fate {
+): PruneDecision {
   const option = (name: string) => syncOption(name, live, application);
   if (holdsAnyOf(staying, live, application))
     return { kind: "left", reason: "deleting it would delete what the application still has" };
@@ -55,7 +55,7 @@ export function pruneFate(
 }
 
 /** For a live object whose application has left Git. */
-export function releaseFate({ application, definition }: Release, live: JsonObject): Fate {
+export function decideRelease({ application, definition }: Release, live: JsonObject): PruneDecision {
   const removal = removalWith(application, live, definition);
   if (removal.fate !== "pruned") return { kind: "left", reason: removal.reason };
   if (syncOption("Delete", live, application) === "confirm")

@@ -40,11 +40,10 @@ export function syncStatusOf({ objects, extra }: Survey): ObjectSyncState["statu
 }
 
 function surveyed(status: JsonObject, survey: Survey, resources: readonly ResourceStatus[]): JsonObject {
-  const standings = Object.values(survey.objects);
+  const states = Object.values(survey.objects);
   const compared = syncStatusOf(survey);
-  const worst = WORST_HEALTH_FIRST.find((each) => standings.some(({ health }) => health?.status === each));
-  const standingOf = (resource: ResourceStatus) =>
-    own(survey.objects, objectKey(referenceOfStatus(resource)));
+  const worst = WORST_HEALTH_FIRST.find((each) => states.some(({ health }) => health?.status === each));
+  const stateOf = (resource: ResourceStatus) => own(survey.objects, objectKey(referenceOfStatus(resource)));
   const hasProblem = listAt(status, "conditions").some((each) => textAt(each, "type")?.endsWith("Error"));
   return {
     sync: {
@@ -53,7 +52,7 @@ function surveyed(status: JsonObject, survey: Survey, resources: readonly Resour
     },
     health: { status: compared === "Unknown" ? "Unknown" : (worst ?? "Healthy") },
     resources: [
-      ...resources.map((resource) => ({ ...resource, ...standingOf(resource) })),
+      ...resources.map((resource) => ({ ...resource, ...stateOf(resource) })),
       ...survey.extra.map((object) => ({ ...identify(object), status: "OutOfSync", requiresPruning: true })),
     ],
     ...(survey.inputs && { dependency: { unsatisfied: survey.unsatisfied, unconfirmed: [] } }),

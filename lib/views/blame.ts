@@ -1,7 +1,6 @@
 import { printable } from "../base/printable.ts";
 import type { Blame } from "../service/queries/blame.ts";
-import { table } from "./common/table.ts";
-import { shortRevision } from "./common/wording.ts";
+import { shortRevision, table } from "./common/text.ts";
 import { describeCause } from "./status.ts";
 
 const RESTS_ON = {

@@ -1,6 +1,6 @@
 import { printable } from "../base/printable.ts";
 import type { Check } from "../service/queries/checkup/check.ts";
-import { counted } from "./common/wording.ts";
+import { counted } from "./common/text.ts";
 
 const LABELS: Readonly<Record<Check["state"], string>> = {
   ok: "ok",

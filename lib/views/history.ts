@@ -1,7 +1,6 @@
 import type { Plan } from "../plan/model/plan.ts";
 import type { History } from "../service/queries/applications.ts";
-import { table } from "./common/table.ts";
-import { shortRevision } from "./common/wording.ts";
+import { shortRevision, table } from "./common/text.ts";
 import { actionCounts } from "./plan/summary.ts";
 
 export function historyText({ history, nextFrom }: History): string {

@@ -4,7 +4,7 @@ import type { ImportAction, ImportEntry } from "../service/registry/import/plan.
 import { labelOf } from "../service/registry/names.ts";
 import type { Run } from "../service/runs/runs.ts";
 import type { ImportSource } from "../service/state/activity.ts";
-import { table } from "./common/table.ts";
+import { table } from "./common/text.ts";
 import { capped, outcomeLines } from "./registration.ts";
 
 export type ImportReport = LeftOut &

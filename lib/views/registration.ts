@@ -1,7 +1,7 @@
 import { printable } from "../base/printable.ts";
 import { labelOf, type ResourceName } from "../service/registry/names.ts";
 import type { Run } from "../service/runs/runs.ts";
-import { counted } from "./common/wording.ts";
+import { counted } from "./common/text.ts";
 
 type Outcomes = Pick<Run, "applications">;
 
@@ -61,4 +61,11 @@ export function unregisteredText(
       : []),
     dryRun ? "This was a dry run." : "Nothing was deleted in any cluster.",
   ].join("\n");
+}
+
+/** One line for each application of a Run. */
+export function outcomesText({ applications = [] }: Run): string {
+  return applications
+    .map(({ name, outcome, message }) => `${name}: ${outcome}${message ? ` (${message})` : ""}`)
+    .join("\n");
 }

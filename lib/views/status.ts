@@ -3,8 +3,7 @@ import type { Cause } from "../guard/observation.ts";
 import type { PauseView } from "../service/access/pauses.ts";
 import type { Overview } from "../service/queries/overview.ts";
 import type { CountedIncident } from "../service/state/guard-store.ts";
-import { table } from "./common/table.ts";
-import { counted, shortRevision, shortTime } from "./common/wording.ts";
+import { counted, shortRevision, shortTime, table } from "./common/text.ts";
 
 const INCIDENTS_SHOWN = 30;
 

@@ -1,7 +1,7 @@
 import { printable } from "../base/printable.ts";
 import { describeObject } from "../kube/manifest.ts";
 import type { SyncReport } from "../service/state/sync-store.ts";
-import { table } from "./common/table.ts";
+import { table } from "./common/text.ts";
 
 /** One line for each object that was not as Git says, and how the sync stands. */
 export function syncText({ phase, message, dryRun, resources }: SyncReport): string {

@@ -5,7 +5,7 @@ import { applyMergePatch } from "../../lib/base/merge-patch.ts";
 import { createCatalog } from "../../lib/kube/catalog.ts";
 import { objectKey } from "../../lib/kube/reference.ts";
 import { diffApplication } from "../../lib/plan/application.ts";
-import { seenInLive } from "../../lib/plan/ownership/seen.ts";
+import { ownershipFromLive } from "../../lib/plan/ownership/live.ts";
 import { CLI } from "../support/dev.ts";
 import { diffOne, rendered } from "../support/diff.ts";
 import { DIGEST_KEY } from "../support/fixtures.ts";
@@ -61,7 +61,7 @@ describeWith(...KUBERNETES)("the diff and live objects", () => {
       objects: rendered(manifest),
       kindOf,
     });
-    const seen = seenInLive(found, rendered(before)[0], kindOf(after), {
+    const seen = ownershipFromLive(found, rendered(before)[0], kindOf(after), {
       digestKey: DIGEST_KEY,
       ignored: [],
       ignoredManagers: [],

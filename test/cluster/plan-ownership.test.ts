@@ -3,7 +3,7 @@ import { afterAll, beforeAll, expect, test } from "vitest";
 import { send } from "../../lib/adapters/http/client.ts";
 import { createCatalog } from "../../lib/kube/catalog.ts";
 import { ownershipFindings } from "../../lib/plan/ownership/findings.ts";
-import { seenInLive } from "../../lib/plan/ownership/seen.ts";
+import { ownershipFromLive } from "../../lib/plan/ownership/live.ts";
 import { maskSecret } from "../../lib/secrets/secret.ts";
 import { DIGEST_KEY } from "../support/fixtures.ts";
 import { startKubernetes } from "../support/kubernetes.ts";
@@ -52,7 +52,7 @@ describeWith(...KUBERNETES)("what the plan says of ownership, on a real API serv
   async function findings(old, next, changes, serverSideApply = true) {
     const live = JSON.parse(await kubectl(["get", old.kind, old.metadata.name, ...OUTPUT]));
     const manifest = maskSecret(old, DIGEST_KEY);
-    const seen = seenInLive(live, { manifest }, createCatalog([])(old), {
+    const seen = ownershipFromLive(live, { manifest }, createCatalog([])(old), {
       digestKey: DIGEST_KEY,
       ignored: [],
     });

@@ -1,5 +1,5 @@
 import type { Verdict } from "../../../lib/guard/review.ts";
-import { shortRevision } from "../../../lib/views/common/wording.ts";
+import { shortRevision } from "../../../lib/views/common/text.ts";
 import { planText } from "../../../lib/views/plan/text.ts";
 import type { Step } from "./story.ts";
 

@@ -2,8 +2,8 @@ import { existsSync, readdirSync, realpathSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { manifestsInText } from "../../../lib/argo/resources.ts";
 import { at, compareText, isList, type Json } from "../../../lib/base/json.ts";
+import type { ManifestInFile } from "../../../lib/kube/manifest.ts";
 import { toManifests } from "../../../lib/kube/manifest.ts";
-import type { ManifestInFile } from "../../../lib/kube/manifest-in-file.ts";
 import { readText } from "../../input/read-text.ts";
 
 const MANIFEST_FILE = /\.(?:ya?ml|json)$/;

@@ -1,13 +1,14 @@
 import type { LiveCluster } from "../../../lib/adapters/cluster/kubeconfig.ts";
 import { shellWord } from "../../../lib/base/printable.ts";
-import { PROBE, PROBE_ANSWER } from "../../../lib/guard/probe.ts";
 import {
   type Installed,
+  PROBE,
+  PROBE_ANSWER,
   REGISTRATIONS,
   readRegistration,
+  readToken,
   switchCommand,
 } from "../../../lib/guard/registration.ts";
-import { readToken } from "../../../lib/guard/token.ts";
 import { clusterId, IN_CLUSTER, normaliseServer } from "../../../lib/kube/identity.ts";
 import { tokenId } from "../../../lib/service/access/tokens.ts";
 import type { Check } from "../../../lib/service/queries/checkup/check.ts";

@@ -9,7 +9,7 @@ import { remember } from "../../../lib/base/concurrency.ts";
 import type { DigestKey } from "../../../lib/base/digest.ts";
 import { attempt } from "../../../lib/base/failure.ts";
 import { type JsonObject, textAt } from "../../../lib/base/json.ts";
-import type { Sighting } from "../../../lib/dataflow/resolve.ts";
+import type { LookupResult } from "../../../lib/dataflow/resolve.ts";
 import { compileIgnoreRules, withSelectedPaths } from "../../../lib/desired/objects/ignore.ts";
 import { type Kind, typeName } from "../../../lib/kube/catalog.ts";
 import { IN_CLUSTER, normaliseServer } from "../../../lib/kube/identity.ts";
@@ -17,7 +17,7 @@ import type { ObjectReference } from "../../../lib/kube/reference.ts";
 import { objectKey } from "../../../lib/kube/reference.ts";
 import type { LiveState, Version } from "../../../lib/plan/application.ts";
 import type { PlanPorts } from "../../../lib/plan/change/ports.ts";
-import { seenInLive } from "../../../lib/plan/ownership/seen.ts";
+import { ownershipFromLive } from "../../../lib/plan/ownership/live.ts";
 
 type Live = Pick<PlanPorts, "kinds" | "see"> & {
   readonly context: string;
@@ -76,7 +76,7 @@ export async function openLive(
         return {
           id,
           live,
-          seen: seenInLive(live, olds.get(id), kind, { digestKey, ignored, ignoredManagers }),
+          seen: ownershipFromLive(live, olds.get(id), kind, { digestKey, ignored, ignoredManagers }),
         };
       },
     );
@@ -118,7 +118,7 @@ export async function openLive(
 function sightingOf(
   { apiVersion, kind, ...metadata }: ObjectReference,
   objects: ReadonlyMap<string, JsonObject | undefined>,
-): Sighting {
+): LookupResult {
   const id = objectKey({ apiVersion, kind, metadata });
   if (!objects.has(id)) return { state: "unreadable", reason: "it is a hook, which each sync makes anew" };
   const object = objects.get(id);

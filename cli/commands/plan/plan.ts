@@ -12,7 +12,7 @@ import { planChange } from "../../../lib/plan/change/plan-change.ts";
 import type { PlanPorts } from "../../../lib/plan/change/ports.ts";
 import { failsPlan, hasDifferences, type Plan } from "../../../lib/plan/model/plan.ts";
 import { sameRepository } from "../../../lib/repository/repository-url.ts";
-import { counted } from "../../../lib/views/common/wording.ts";
+import { counted } from "../../../lib/views/common/text.ts";
 import { readCrds } from "../../input/crds.ts";
 import { readResourceFiles } from "../../input/resource-files.ts";
 import { type OfflineOptions, openOffline, parseStandIn } from "../../offline/offline.ts";

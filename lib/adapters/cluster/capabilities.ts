@@ -1,7 +1,7 @@
 import pLimit from "p-limit";
 import * as z from "zod";
 import { compareText } from "../../base/json.ts";
-import type { Capabilities } from "../../kube/capabilities.ts";
+import type { Capabilities } from "../../kube/catalog.ts";
 import type { HttpReply } from "../http/client.ts";
 import { readReply } from "../http/reply.ts";
 

@@ -1,5 +1,5 @@
 import type { ZodType } from "zod";
-import type { Branch, ForgeRepository } from "../../argo/appset/generators/remote-inputs.ts";
+import type { ForgeBranch, ForgeRepository } from "../../argo/appset/generators/remote-inputs.ts";
 import type { ForgeApi } from "./api.ts";
 
 /** The branches of a GitHub or Gitea repository, whose route is `repository`. */
@@ -7,7 +7,7 @@ export function branchReader(
   api: ForgeApi,
   repository: readonly string[],
   defaultName: string,
-  shape: ZodType<Branch>,
+  shape: ZodType<ForgeBranch>,
 ): Pick<ForgeRepository, "branches" | "defaultBranch"> {
   const path = [...repository, "branches"];
   const branches = () => api.list({ path }, shape, (branch) => branch.name);

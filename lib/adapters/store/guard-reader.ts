@@ -2,7 +2,7 @@ import { gunzipSync } from "node:zlib";
 import { compareText, parseJson } from "../../base/json.ts";
 import type { Claim } from "../../guard/claims/claim.ts";
 import type { Observation } from "../../guard/observation.ts";
-import type { Sighted } from "../../guard/sighting.ts";
+import type { WatchedFields } from "../../guard/watched-fields.ts";
 import type { GuardReader, ObjectFacts } from "../../service/state/guard-store.ts";
 import { type Item, type Key, readItems, type Table } from "./table.ts";
 
@@ -59,7 +59,7 @@ function objectFacts(id: string, item: Item = {}): ObjectFacts {
     claims,
     ...(item.observed?.B && { observed: unpack(item.observed.B) as Observation }),
     ...(item.sighted?.B && {
-      sighted: unpack(item.sighted.B) as Sighted,
+      sighted: unpack(item.sighted.B) as WatchedFields,
       sightedAt: Number(item.sightedAt?.N),
     }),
   };

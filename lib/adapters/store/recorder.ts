@@ -2,14 +2,16 @@ import { gzipSync } from "node:zlib";
 import { DeleteItemCommand } from "@aws-sdk/client-dynamodb";
 import { digest } from "../../base/digest.ts";
 import { type Json, stringifyJson } from "../../base/json.ts";
+import type { Incident } from "../../guard/incident.ts";
 import { hasDrift } from "../../guard/observation.ts";
-import type { Recorder } from "../../service/state/guard-store.ts";
+import type { Recorder, RecordReader } from "../../service/state/guard-store.ts";
 import { updateAttributes } from "./attributes.ts";
 import { objectItemKey } from "./guard-reader.ts";
 import { type Key, keyAttributes, number, type Table, text, unlessRefused } from "./table.ts";
+import { decode, listItems } from "./values.ts";
 
-export const INCIDENTS = "incidents";
-export const DRIFTED = "drifted";
+const INCIDENTS = "incidents";
+const DRIFTED = "drifted";
 
 const INCIDENT_SECONDS = 14 * 24 * 3600;
 
@@ -35,7 +37,7 @@ export function recorder(table: Table): Recorder {
       return updateAttributes(table, { partition: INCIDENTS, sort }, update, signal);
     },
 
-    noteSighting: (id, sighted, now, signal) =>
+    noteWatchedFields: (id, sighted, now, signal) =>
       unlessRefused(
         updateAttributes(
           table,
@@ -69,5 +71,26 @@ export function recorder(table: Table): Recorder {
       });
       await unlessRefused(table.client.send(unlist, { abortSignal }));
     },
+  };
+}
+
+export function recordReader(table: Table): RecordReader {
+  return {
+    async listIncidents(now, application) {
+      const items = await listItems(table, INCIDENTS, { prefix: application && `${application}#` });
+      return Promise.all(
+        // DynamoDB takes days to remove what has expired.
+        items
+          .filter(({ expiresAt }) => Number(expiresAt?.N) * 1000 > now)
+          .map(async (item) => ({
+            ...(await decode<Incident>(table, item)),
+            first: item.first?.S ?? "",
+            last: item.last?.S ?? "",
+            count: Number(item.count?.N),
+          })),
+      );
+    },
+
+    listDrifted: async () => (await listItems(table, DRIFTED)).flatMap(({ sk }) => sk?.S ?? []),
   };
 }

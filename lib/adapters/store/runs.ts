@@ -1,8 +1,19 @@
 import { UpdateItemCommand } from "@aws-sdk/client-dynamodb";
+import { digest } from "../../base/digest.ts";
+import type { ActivityStore } from "../../service/state/activity.ts";
 import type { Trigger } from "../../service/state/records.ts";
 import type { RunStore } from "../../service/state/store.ts";
 import { type Item, type Key, keyAttributes, number, type Table, unlessSuperseded } from "./table.ts";
-import { decode, deleteFenced, getItem, listItems, putOnce } from "./values.ts";
+import {
+  decode,
+  deleteFenced,
+  getItem,
+  getValue,
+  listItems,
+  listValues,
+  putOnce,
+  putUnlessOlder,
+} from "./values.ts";
 
 const RESULT_SECONDS = 7 * 24 * 3600;
 
@@ -72,5 +83,17 @@ export function runStore(table: Table): RunStore {
     },
 
     getRunResult: (id, now) => getUnexpired(table, resultKey(id), now),
+  };
+}
+
+const IMPORT: Key = { partition: "import", sort: "last" };
+
+export function activityStore(table: Table): ActivityStore {
+  return {
+    noteImport: (record) => putUnlessOlder(table, IMPORT, record),
+    getLastImport: () => getValue(table, IMPORT),
+    noteDelivery: (record) =>
+      putUnlessOlder(table, { partition: "deliveries", sort: digest(record.repositories) }, record),
+    listDeliveries: () => listValues(table, "deliveries"),
   };
 }

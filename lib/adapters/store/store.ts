@@ -1,6 +1,5 @@
 import type { Store } from "../../service/state/store.ts";
 import { accessStore } from "./access.ts";
-import { activityStore } from "./activity.ts";
 import { batchStore } from "./batches.ts";
 import { expiryStore } from "./expiry.ts";
 import { fleetStore } from "./fleet.ts";
@@ -9,9 +8,8 @@ import { guardWriter } from "./guard-writer.ts";
 import { leaseStore } from "./leases.ts";
 import { pauseStore } from "./pauses.ts";
 import { pullStore } from "./pulls.ts";
-import { recordReader } from "./record-reader.ts";
-import { recorder } from "./recorder.ts";
-import { runStore } from "./runs.ts";
+import { recorder, recordReader } from "./recorder.ts";
+import { activityStore, runStore } from "./runs.ts";
 import { syncStore } from "./syncs.ts";
 import type { Table } from "./table.ts";
 

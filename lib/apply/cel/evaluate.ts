@@ -12,11 +12,11 @@ import { RE2JS } from "re2js";
 import type { TransitionRule } from "../../kube/schema/schema.ts";
 import { LIBRARY } from "./library.ts";
 import { prepare, STEP, WEIGH } from "./prepare.ts";
-import type { Site } from "./transition-sites.ts";
+import type { RuleSite } from "./transition-sites.ts";
 import { toCel } from "./values.ts";
 
 /** Whether a rule holds. Undefined if it uses what driftgate lacks, or costs too much. */
-export type Evaluate = (site: Site) => boolean | undefined;
+export type EvaluateRule = (site: RuleSite) => boolean | undefined;
 
 // A CRD is untrusted. A unit is about one value visited, and the budget is for all the rules of one object.
 const BUDGET = 1_000_000;
@@ -69,7 +69,7 @@ const planRule = ({ rule }: TransitionRule) => plan(environment, prepare(rule));
 const programs = new WeakMap<TransitionRule, ReturnType<typeof planRule>>();
 
 /** For the rules of one object. */
-export function createEvaluator(): Evaluate {
+export function createEvaluator(): EvaluateRule {
   let left = BUDGET;
   const paidFor = new Set<TransitionRule>();
 

@@ -1,6 +1,6 @@
 import { parse } from "@bufbuild/cel";
 import { OPTIONAL_FIELD } from "./library.ts";
-import { unescapeField } from "./names.ts";
+import { unescapeField } from "./transition-sites.ts";
 
 type Expression = ReturnType<typeof parse>["expr"];
 

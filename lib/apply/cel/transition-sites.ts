@@ -1,11 +1,11 @@
 import type { FieldPath } from "../../base/field-path.ts";
-import { at, isList, isObject, type Json } from "../../base/json.ts";
+import { at, isList, isObject, type Json, own } from "../../base/json.ts";
 import { fieldSchema, type Schema, type TransitionRule } from "../../kube/schema/schema.ts";
 import { keyOf, pairByIdentity, unknownList } from "../difference/items.ts";
 import { isUnknown } from "../difference/unknown.ts";
 
 /** A place where a rule runs. Below an unknown, `next` is that unknown. */
-export type Site = {
+export type RuleSite = {
   readonly rule: TransitionRule;
   readonly steps: FieldPath;
   readonly schema: Schema;
@@ -30,7 +30,7 @@ export function sitesIn(
   after: Json | undefined,
   schema: Schema | undefined,
   steps: FieldPath = [],
-): Site[] {
+): RuleSite[] {
   if (after === undefined || after === null || !hasRules(schema)) return [];
   const old = before ?? undefined;
   const next = (isList(after) ? unknownList(after, schema) : undefined) ?? after;
@@ -38,12 +38,12 @@ export function sitesIn(
     .filter((rule) => old !== undefined || rule.optional)
     .map((rule) => ({ rule, steps, schema, old, next }));
 
-  const isOpen = isUnknown(next);
+  const hasUnknown = isUnknown(next);
   if (schema.keys) {
     const oldItems = isList(old) ? old : [];
     const inItem = (item: Json | undefined, twin: Json | undefined) =>
       sitesIn(item, twin, schema.items, [...steps, { key: keyOf(item ?? twin, schema) }]);
-    if (isOpen) return [...here, ...oldItems.flatMap((item) => inItem(item, next))];
+    if (hasUnknown) return [...here, ...oldItems.flatMap((item) => inItem(item, next))];
     const items = isList(next) ? next : [];
     const pairings = pairByIdentity(oldItems, items, schema);
     return [
@@ -51,9 +51,16 @@ export function sitesIn(
       ...pairings.flatMap(({ oldIndex = -1, newIndex = -1 }) => inItem(oldItems[oldIndex], items[newIndex])),
     ];
   }
-  const names = isOpen ? { ...schema.fields, ...(isObject(old) && old) } : isObject(next) ? next : {};
+  const names = hasUnknown ? { ...schema.fields, ...(isObject(old) && old) } : isObject(next) ? next : {};
   const below = Object.keys(names).flatMap((name) =>
-    sitesIn(at(old, name), isOpen ? next : at(next, name), fieldSchema(schema, name), [...steps, name]),
+    sitesIn(at(old, name), hasUnknown ? next : at(next, name), fieldSchema(schema, name), [...steps, name]),
   );
   return [...here, ...below];
+}
+
+const ESCAPES = { underscores: "__", dot: ".", dash: "-", slash: "/" };
+
+/** The field that a rule means: `max__dash__size` is `max-size`, and a reserved word is `__namespace__`. */
+export function unescapeField(name: string): string {
+  return name.replace(/__([a-z]+)__/g, (_, word: string) => own(ESCAPES, word) ?? word);
 }

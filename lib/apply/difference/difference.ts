@@ -17,7 +17,7 @@ export type Difference = Place & {
 export type DifferenceType = "add" | "remove" | "change" | "reorder";
 
 /** Why the API server refuses a difference as an update, or may. */
-export type Force = { readonly action: "replace" | "may-replace"; readonly reason: string };
+export type ForcedReplacement = { readonly action: "replace" | "may-replace"; readonly reason: string };
 
 /** Compares two normalised values. An unknown equals only one that waits for the same. */
 export function differences(old: Json | undefined, next: Json | undefined, schema: Schema): Difference[] {

@@ -19,9 +19,9 @@ export function identityIn(list: Schema, item: Json): string {
 
 /** An item whose identity is unknown could be any other, which makes the whole list unknown. */
 export function unknownList(items: readonly Json[], list: Schema): Json | undefined {
-  const isOpen = (item: Json) =>
+  const hasUnknown = (item: Json) =>
     list.set ? holdsUnknown(item) : isUnknown(item) || list.keys?.some((name) => isUnknown(at(item, name)));
-  if (!(list.set || list.keys) || !items.some(isOpen)) return undefined;
+  if (!(list.set || list.keys) || !items.some(hasUnknown)) return undefined;
   const [first = "", ...rest] = awaitedBy(items);
   return unknown(first, ...rest);
 }

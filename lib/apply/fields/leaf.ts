@@ -16,7 +16,7 @@ import { completed } from "../../kube/schema/completions.ts";
 import { fieldSchema, type Schema } from "../../kube/schema/schema.ts";
 
 /** How to compare a value by meaning. */
-type Reading = {
+type LeafRules = {
   /** The part of the schema that the value touches, with no `ref` left in it. */
   readonly schema?: Schema;
   /** Paths inside the value that the application's `ignoreDifferences` covers. */
@@ -24,7 +24,7 @@ type Reading = {
 };
 
 /** A value that is owned whole. A long one is kept as digests and an excerpt. */
-export type Leaf = Reading & {
+export type DeclaredLeaf = LeafRules & {
   /** Some of it derives from a Secret. */
   readonly sensitive?: true;
 } & (
@@ -37,17 +37,17 @@ const MAX_SHOWN_LENGTH = 256;
 const MAX_STRUCTURE_LENGTH = 4096;
 const EXCERPT_LENGTH = 120;
 
-export function createLeaf(value: Json, reading: Reading, isSensitive = false): Leaf {
+export function createLeaf(value: Json, rules: LeafRules, isSensitive = false): DeclaredLeaf {
   const text = stringifyJson(value);
   const mark = isSensitive && { sensitive: true as const };
   if (text.length <= (typeof value === "object" ? MAX_STRUCTURE_LENGTH : MAX_SHOWN_LENGTH))
-    return { value, ...reading, ...mark };
-  const [exact, reduced] = [meaning(value, reading), zeroless(value, reading)];
+    return { value, ...rules, ...mark };
+  const [exact, reduced] = [canonicalValue(value, rules), zeroless(value, rules)];
   return {
     digest: digest(exact),
     zerolessDigest: digest(reduced),
     excerpt: isSensitive ? "" : excerpt(text),
-    ...reading,
+    ...rules,
     ...mark,
   };
 }
@@ -58,20 +58,22 @@ export function excerpt(text: string): string {
     : `${[...text.slice(0, 2 * EXCERPT_LENGTH)].slice(0, EXCERPT_LENGTH).join("")}...`;
 }
 
-export function showLeaf(leaf: Leaf): string {
+export function showLeaf(leaf: DeclaredLeaf): string {
   return "value" in leaf ? stringifyJson(leaf.value) : leaf.excerpt;
 }
 
-export function sameMeaning(leaf: Leaf, a: Json | undefined, b: Json | undefined): boolean {
-  return equal(a, b) || equal(meaning(a, leaf), meaning(b, leaf));
+export function sameMeaning(leaf: DeclaredLeaf, a: Json | undefined, b: Json | undefined): boolean {
+  return equal(a, b) || equal(canonicalValue(a, leaf), canonicalValue(b, leaf));
 }
 
-export function holdsValue(leaf: Leaf, live: Json | undefined): boolean {
-  return "value" in leaf ? sameMeaning(leaf, leaf.value, live) : leaf.digest === digest(meaning(live, leaf));
+export function matchesValue(leaf: DeclaredLeaf, live: Json | undefined): boolean {
+  return "value" in leaf
+    ? sameMeaning(leaf, leaf.value, live)
+    : leaf.digest === digest(canonicalValue(live, leaf));
 }
 
 /** Built-in kinds drop most zero values (`hostNetwork: false`, `args: []`), bar those that the leaf marks as kept. */
-export function holdsValueBarZeros(leaf: Leaf, live: Json | undefined): boolean {
+export function matchesIgnoringZeros(leaf: DeclaredLeaf, live: Json | undefined): boolean {
   const reduced = zeroless(live, leaf);
   return "value" in leaf
     ? equal(zeroless(leaf.value, leaf), reduced)
@@ -79,8 +81,8 @@ export function holdsValueBarZeros(leaf: Leaf, live: Json | undefined): boolean 
 }
 
 /** Without a kind's schema, any key that Git leaves out may be one of its defaults. */
-export function holdsValueBarExtras(leaf: Leaf, live: Json | undefined): boolean {
-  return "value" in leaf && contains(meaning(live, leaf), meaning(leaf.value, leaf));
+export function matchesIgnoringExtras(leaf: DeclaredLeaf, live: Json | undefined): boolean {
+  return "value" in leaf && contains(canonicalValue(live, leaf), canonicalValue(leaf.value, leaf));
 }
 
 function contains(whole: Json | undefined, part: Json | undefined): boolean {
@@ -91,23 +93,24 @@ function contains(whole: Json | undefined, part: Json | undefined): boolean {
 }
 
 /** Zeros go before defaults are filled in too, since the server defaults `protocol: ""` like an absent one. */
-function zeroless(value: Json | undefined, reading: Reading): Json | undefined {
-  return withoutZeros(meaning(withoutZeros(value, reading.schema), reading), reading.schema);
+function zeroless(value: Json | undefined, rules: LeafRules): Json | undefined {
+  return withoutZeros(canonicalValue(withoutZeros(value, rules.schema), rules), rules.schema);
 }
 
 /** One spelling for each meaning: defaults filled in, quantities as amounts, nulls and ignored paths gone. */
-function meaning(value: Json | undefined, { schema = {}, ignored = [] }: Reading): Json | undefined {
+function canonicalValue(value: Json | undefined, { schema = {}, ignored = [] }: LeafRules): Json | undefined {
   if (value === undefined || value === null || ignored.some((path) => path.length === 0)) return undefined;
   if (isList(value)) {
     return value.map(
-      (item, i) => meaning(item, { schema: schema.items, ignored: pathsBelow(ignored, `${i}`) }) ?? null,
+      (item, i) =>
+        canonicalValue(item, { schema: schema.items, ignored: pathsBelow(ignored, `${i}`) }) ?? null,
     );
   }
   if (isObject(value)) {
     const struct = completed(value, schema);
     const names = new Set([...Object.keys(struct), ...Object.keys(schema.fields ?? {})]);
     return objectOf(names, (name) =>
-      meaning(own(struct, name) ?? own(schema.fields, name)?.default, {
+      canonicalValue(own(struct, name) ?? own(schema.fields, name)?.default, {
         schema: fieldSchema(schema, name),
         ignored: pathsBelow(ignored, name),
       }),

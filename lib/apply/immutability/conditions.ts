@@ -1,46 +1,46 @@
 import { at, equal, isObject, type Json, listAt, textAt, without } from "../../base/json.ts";
 import { quantityAmount } from "../../kube/quantity.ts";
 import { holdsUnknown, isUnknown } from "../difference/unknown.ts";
-import type { Leaf, Update } from "./refusal.ts";
+import type { ChangedLeaf, ObjectUpdate } from "./rules.ts";
 
 // The conditions of the table's rows that take more than a line.
 
 /** A refusal that rests on an unknown is only a doubt. */
-const unlessOpen = (isAccepted: boolean, ...inputs: (Json | undefined)[]) =>
+const unlessUnknown = (isAccepted: boolean, ...inputs: (Json | undefined)[]) =>
   isAccepted || (inputs.some(holdsUnknown) ? undefined : false);
 
-export function isUnstartedJob({ before, live }: Update): boolean {
+export function isUnstartedJob({ before, live }: ObjectUpdate): boolean {
   return at(before, "spec", "suspend") === true && !at(live, "status", "startTime");
 }
 
-export function followsParallelism({ next }: Leaf, { after }: Update): boolean | undefined {
+export function followsParallelism({ next }: ChangedLeaf, { after }: ObjectUpdate): boolean | undefined {
   const parallelism = at(after, "spec", "parallelism");
-  return unlessOpen(next === parallelism, parallelism);
+  return unlessUnknown(next === parallelism, parallelism);
 }
 
-export function isGated({ before }: Update): boolean {
+export function isGated({ before }: ObjectUpdate): boolean {
   return listAt(before, "spec", "schedulingGates").length > 0;
 }
 
-export function keepsTolerations(_: Leaf, { before, after }: Update): boolean | undefined {
+export function keepsTolerations(_: ChangedLeaf, { before, after }: ObjectUpdate): boolean | undefined {
   const of = (pod: Json) =>
     listAt(pod, "spec", "tolerations").map((item) =>
       isObject(item) ? without(item, ["tolerationSeconds"]) : item,
     );
   const kept = of(after);
-  return unlessOpen(
+  return unlessUnknown(
     of(before).every((old) => kept.some((toleration) => equal(old, toleration))),
     kept,
   );
 }
 
-export function addsNoGate(_: Leaf, { before, after }: Update): boolean {
+export function addsNoGate(_: ChangedLeaf, { before, after }: ObjectUpdate): boolean {
   const had = listAt(before, "spec", "schedulingGates");
   return listAt(after, "spec", "schedulingGates").every((gate) => had.some((old) => equal(old, gate)));
 }
 
 /** Once there are required terms, each can only get further expressions. */
-export function narrowsAffinity({ path }: Leaf, { before, after }: Update): boolean | undefined {
+export function narrowsAffinity({ path }: ChangedLeaf, { before, after }: ObjectUpdate): boolean | undefined {
   const required = "requiredDuringSchedulingIgnoredDuringExecution";
   const termsOf = (pod: Json) =>
     listAt(pod, "spec", "affinity", "nodeAffinity", required, "nodeSelectorTerms");
@@ -50,11 +50,11 @@ export function narrowsAffinity({ path }: Leaf, { before, after }: Update): bool
     ["matchExpressions", "matchFields"].every((field) =>
       listAt(term, field).every((expression, e) => equal(expression, listAt(next[t], field)[e])),
     );
-  return unlessOpen(old.length === next.length && old.every(isKept), next);
+  return unlessUnknown(old.length === next.length && old.every(isKept), next);
 }
 
 /** The sources that volumes get beside an `emptyDir` that they had before. */
-export function rivalsOfEmptyDir({ before, after }: Update, volumes: readonly string[]): string[] {
+export function rivalsOfEmptyDir({ before, after }: ObjectUpdate, volumes: readonly string[]): string[] {
   const namesOfEmpty = listAt(before, ...volumes).flatMap((volume) =>
     at(volume, "emptyDir") ? [at(volume, "name")] : [],
   );
@@ -65,15 +65,18 @@ export function rivalsOfEmptyDir({ before, after }: Update, volumes: readonly st
   );
 }
 
-export function isLowered({ old, next }: Leaf): boolean {
+export function isLowered({ old, next }: ChangedLeaf): boolean {
   return typeof next === "number" && (typeof old !== "number" || next <= old);
 }
 
-export function isBound({ live }: Update): boolean | undefined {
+export function isBound({ live }: ObjectUpdate): boolean | undefined {
   return live && at(live, "status", "phase") === "Bound";
 }
 
-export function isResizable({ old = null, next = null }: Leaf, update: Update): boolean | undefined {
+export function isResizable(
+  { old = null, next = null }: ChangedLeaf,
+  update: ObjectUpdate,
+): boolean | undefined {
   const [from, to] = [quantityAmount(old), quantityAmount(next)];
   if (from === undefined || to === undefined || isBound(update) === false) return false;
   if (to < from) {
@@ -85,7 +88,7 @@ export function isResizable({ old = null, next = null }: Leaf, update: Update): 
   return expands && isBound(update);
 }
 
-function classExpands({ before, live, find }: Update): boolean | undefined {
+function classExpands({ before, live, find }: ObjectUpdate): boolean | undefined {
   const name = textAt(live ?? before, "spec", "storageClassName");
   // Without a live claim, no name may mean the default class.
   if (!name) return live || name === "" ? false : undefined;
@@ -93,25 +96,31 @@ function classExpands({ before, live, find }: Update): boolean | undefined {
   return !found || isUnknown(found.allowVolumeExpansion) ? undefined : found.allowVolumeExpansion === true;
 }
 
-export function keepsStoredVersions(_: Leaf, { before, after, live }: Update): boolean | undefined {
+export function keepsStoredVersions(
+  _: ChangedLeaf,
+  { before, after, live }: ObjectUpdate,
+): boolean | undefined {
   const storing = listAt(before, "spec", "versions").filter((version) => at(version, "storage") === true);
   const stored = live
     ? listAt(live, "status", "storedVersions")
     : storing.map((version) => at(version, "name"));
   const names = listAt(after, "spec", "versions").map((version) => at(version, "name") ?? version);
-  return unlessOpen(
+  return unlessUnknown(
     stored.every((name) => names.includes(name ?? null)),
     names,
   );
 }
 
-export function keepsScopes(_: Leaf, { before, after }: Update): boolean | undefined {
+export function keepsScopes(_: ChangedLeaf, { before, after }: ObjectUpdate): boolean | undefined {
   const of = (quota: Json) => [...new Set(listAt(quota, "spec", "scopes"))].sort();
-  return unlessOpen(equal(of(before), of(after)), of(after));
+  return unlessUnknown(equal(of(before), of(after)), of(after));
 }
 
 /** A second address or family can come and go. */
-export function keepsPrimary({ path: [, field = ""] }: Leaf, { before, after }: Update): boolean {
+export function keepsPrimary(
+  { path: [, field = ""] }: ChangedLeaf,
+  { before, after }: ObjectUpdate,
+): boolean {
   const [[old], [next]] = [listAt(before, "spec", field), listAt(after, "spec", field)];
   return old === undefined || next === undefined || old === next;
 }

@@ -4,7 +4,7 @@ import { fieldSchema, type Schema } from "../../kube/schema/schema.ts";
 import type { Difference } from "../difference/difference.ts";
 import { keyOf } from "../difference/items.ts";
 import { wantsObject } from "../merge/structure.ts";
-import type { Refusal } from "./refusal.ts";
+import type { Refusal } from "./rules.ts";
 
 const EMPTIED: Refusal = {
   action: "replace",

@@ -16,19 +16,19 @@ import {
   narrowsAffinity,
   rivalsOfEmptyDir,
 } from "./conditions.ts";
-import type { FieldRule, Leaf, Update } from "./refusal.ts";
+import type { ChangedLeaf, FieldRule, ObjectUpdate } from "./rules.ts";
 
 const under = (parent: string, fields: string) => fields.split(" ").map((field) => `${parent}.${field}`);
 const spec = (fields: string) => under("spec", fields);
 const wasSet =
   (...path: string[]) =>
-  ({ before }: Update) =>
+  ({ before }: ObjectUpdate) =>
     at(before, ...path) !== undefined;
 const onBothSides =
   (test: (spec: Json | undefined) => boolean) =>
-  ({ before, after }: Update) =>
+  ({ before, after }: ObjectUpdate) =>
     test(before.spec) && test(after.spec);
-const isAddition = ({ old }: Leaf) => old === undefined;
+const isAddition = ({ old }: ChangedLeaf) => old === undefined;
 const keepsAddress = onBothSides(hasAddress);
 
 const SELECTOR: FieldRule = { paths: spec("selector") };

@@ -3,12 +3,11 @@ import type { FieldPath } from "../../base/field-path.ts";
 import { formatPath } from "../../base/field-path.ts";
 import type { Json } from "../../base/json.ts";
 import type { Schema, TransitionRule } from "../../kube/schema/schema.ts";
-import type { Evaluate } from "../cel/evaluate.ts";
-import { unescapeField } from "../cel/names.ts";
-import { type Site, sitesIn } from "../cel/transition-sites.ts";
-import type { Difference, Force } from "../difference/difference.ts";
+import type { EvaluateRule } from "../cel/evaluate.ts";
+import { type RuleSite, sitesIn, unescapeField } from "../cel/transition-sites.ts";
+import type { Difference, ForcedReplacement } from "../difference/difference.ts";
 import { holdsUnknown, isWhollyUnknown } from "../difference/unknown.ts";
-import { strongest } from "./refusal.ts";
+import { strongest } from "./rules.ts";
 
 const EQUALITY = /^\s*(?:self\s*==\s*oldSelf|oldSelf\s*==\s*self)\s*$/;
 const SELECTION = /\b(?:self|oldSelf)\b((?:\.\??\w+\b(?!\s*\())*)/g;
@@ -19,14 +18,14 @@ export async function refusedTransitions(
   sides: { readonly before?: Json; readonly after: Json },
   schema: Schema,
   found: readonly Difference[],
-): Promise<Map<Difference, Force>> {
-  const forces = new Map<Difference, Force>();
-  function refuse(difference: Difference, action: Force["action"], reason: string): void {
+): Promise<Map<Difference, ForcedReplacement>> {
+  const forces = new Map<Difference, ForcedReplacement>();
+  function refuse(difference: Difference, action: ForcedReplacement["action"], reason: string): void {
     const force = { action, reason };
     forces.set(difference, strongest([forces.get(difference), force]) ?? force);
   }
   const near = indexByPath(found);
-  let evaluate: Evaluate | undefined;
+  let evaluate: EvaluateRule | undefined;
 
   for (const site of sitesIn(sides.before, sides.after, schema)) {
     const read = near(site.steps).filter((difference) => reads(site, difference));
@@ -34,8 +33,8 @@ export async function refusedTransitions(
     // Most rules are this one, which needs no library.
     if (EQUALITY.test(site.rule.rule) && !read.some((difference) => difference.schema.format)) {
       for (const difference of read.filter(({ type }) => type !== "reorder")) {
-        const isOpen = [difference.old, difference.next].some(isWhollyUnknown);
-        refuse(difference, isOpen ? "may-replace" : "replace", reason);
+        const hasUnknown = [difference.old, difference.next].some(isWhollyUnknown);
+        refuse(difference, hasUnknown ? "may-replace" : "replace", reason);
       }
       continue;
     }
@@ -85,7 +84,7 @@ function indexByPath(found: readonly Difference[]): (steps: FieldPath) => Differ
 }
 
 /** A rule on a parent, such as `self.x == oldSelf.x`, has no say in the fields that it does not name. */
-function reads({ rule, steps }: Site, difference: Difference): boolean {
+function reads({ rule, steps }: RuleSite, difference: Difference): boolean {
   // Rules see nothing of an object's metadata but its name.
   if (difference.steps[0] === "metadata") return false;
   const rest = difference.steps.slice(steps.length);

@@ -4,23 +4,23 @@ import { withDefaults } from "../../kube/normalise/custom.ts";
 import { normalise } from "../../kube/normalise/stored.ts";
 import { resolveSchema } from "../../kube/schema/builtin-types.ts";
 import { checkCustom, checkTypes } from "./check.ts";
-import { claimsOf } from "./claims.ts";
 import { difference, NOTHING, union, withoutSubtrees } from "./field-set.ts";
 import { KUBECTL, refreshLastApplied, unchangedSinceLastApplied } from "./last-applied.ts";
 import { conflictsWith, type ManagedFieldsEntry, release, sameWriter, type Writer } from "./managers.ts";
 import { overlay } from "./overlay.ts";
 import { prune } from "./prune.ts";
 import { blankObject, confine, ignoredAt, NEVER_RECORDED, withoutEntries } from "./storage.ts";
+import { toFieldSet } from "./to-field-set.ts";
 import {
   changesAt,
   invalid,
   type MergeResult,
   merged,
-  type Outcome,
   performWrite,
   recordUpdate,
-  type Stored,
+  type StoredObject,
   type Write,
+  type WriteOutcome,
 } from "./write.ts";
 
 export type Apply = Write & { readonly force?: boolean };
@@ -41,7 +41,12 @@ export function apply(config: Manifest, request: Apply): MergeResult {
   });
 }
 
-function applyChecked(config: JsonObject, stored: Stored, writer: Writer, request: Apply): Outcome {
+function applyChecked(
+  config: JsonObject,
+  stored: StoredObject,
+  writer: Writer,
+  request: Apply,
+): WriteOutcome {
   const { kind } = request;
   const schema = resolveSchema(kind.schema);
   const live = stored.object ?? blankObject(kind);
@@ -49,7 +54,7 @@ function applyChecked(config: JsonObject, stored: Stored, writer: Writer, reques
   const previous = entries.find((entry) => sameWriter(entry, writer));
   const others = entries.filter((entry) => entry !== previous);
 
-  const claims = withoutSubtrees(claimsOf(config, schema), ignoredAt(request));
+  const claims = withoutSubtrees(toFieldSet(config, schema), ignoredAt(request));
   const current = others.map(({ fields }) => fields).reduce(union, claims);
   const owners = { previous: previous?.fields ?? NOTHING, current };
   const result = objectAt(prune(overlay(live, config, schema), owners, schema));

@@ -6,7 +6,7 @@ import { fieldSchema, type Schema } from "../../kube/schema/schema.ts";
 import { hasFields, isGranularList, isTypeless, itemStep, wantsObject } from "./structure.ts";
 
 /** It names places by index and never quotes a value, which might be secret. */
-export type Problem = {
+export type FieldProblem = {
   readonly path: FieldPath;
   readonly cause: string;
   /** The merge can hold the value, so a custom resource's conflicts are found before this is. */
@@ -30,10 +30,10 @@ const SCALARS: Record<NonNullable<Schema["type"]>, readonly [string, (value: Jso
 };
 
 /** What stops a value from being merged: wrong types, unknown fields, and items with no identity of their own. */
-export function checkTypes(value: Json, schema: Schema, start: FieldPath = []): Problem[] {
+export function checkTypes(value: Json, schema: Schema, start: FieldPath = []): FieldProblem[] {
   // Nearly every value is sound, so a path is copied only for a problem.
   const path = [...start];
-  const problems: Problem[] = [];
+  const problems: FieldProblem[] = [];
 
   function checkAt(step: PathStep, child: Json, known: Schema | undefined, mustBeKnown = false): void {
     path.push(step);
@@ -72,7 +72,7 @@ function unmetType(value: Json, schema: Schema): string | undefined {
   return accepts(value) ? undefined : name;
 }
 
-function checkIdentities(list: readonly Json[], schema: Schema, path: FieldPath): Problem[] {
+function checkIdentities(list: readonly Json[], schema: Schema, path: FieldPath): FieldProblem[] {
   const seen = new Set<string>();
   return list.flatMap((item, i) => {
     const problem = (cause: string) => [{ path: [...path, i], cause }];
@@ -87,7 +87,7 @@ function checkIdentities(list: readonly Json[], schema: Schema, path: FieldPath)
 }
 
 /** What stops a custom resource from being stored. As on the server, faults that `old` already has pass. */
-export function checkCustom(value: Json, old: Json | undefined, schema: Schema): Problem[] {
+export function checkCustom(value: Json, old: Json | undefined, schema: Schema): FieldProblem[] {
   const known = new Set(checkTypes(old ?? null, schema).map(canonicalJson));
   const faults = checkTypes(value, schema).filter(
     (problem) => problem.cause !== SET_OF_OBJECTS && !known.has(canonicalJson(problem)),
@@ -95,7 +95,12 @@ export function checkCustom(value: Json, old: Json | undefined, schema: Schema):
   return [...faults, ...checkPresence(value, old, schema)];
 }
 
-function checkPresence(value: Json, old: Json | undefined, schema: Schema, path: FieldPath = []): Problem[] {
+function checkPresence(
+  value: Json,
+  old: Json | undefined,
+  schema: Schema,
+  path: FieldPath = [],
+): FieldProblem[] {
   // Only metadata has a `ref`, and it drops its nulls.
   if (schema.ref || isTypeless(schema) || equal(value, old)) return [];
   if (value === null) return schema.nullable ? [] : [{ path, cause: "would be null, and is not nullable" }];

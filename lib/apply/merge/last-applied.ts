@@ -11,11 +11,11 @@ import { annotation } from "../../kube/manifest.ts";
 import type { Schema } from "../../kube/schema/schema.ts";
 import { LAST_APPLIED } from "../../secrets/secret.ts";
 import { checkTypes } from "./check.ts";
-import { claimsOf } from "./claims.ts";
 import { compare } from "./compare.ts";
 import { difference, type FieldSet, NOTHING, union } from "./field-set.ts";
 import { escapeAsGo } from "./fields-v1.ts";
 import { withMetadata } from "./storage.ts";
+import { toFieldSet } from "./to-field-set.ts";
 
 /** The one manager that the server helps to move on from client-side apply. */
 export const KUBECTL = "kubectl";
@@ -31,7 +31,7 @@ export function unchangedSinceLastApplied(live: JsonObject, schema: Schema): Fie
   }
   if (at(applied, "apiVersion") !== live.apiVersion || checkTypes(applied, schema).length > 0) return NOTHING;
   const { written, removed } = compare(applied, live, schema);
-  return difference(claimsOf(applied, schema), union(written, removed));
+  return difference(toFieldSet(applied, schema), union(written, removed));
 }
 
 export function refreshLastApplied(object: JsonObject, config: JsonObject): JsonObject {

@@ -1,5 +1,5 @@
 import { at, compareText, isList, type Json, type JsonObject, textAt } from "../../base/json.ts";
-import type { Problem } from "./check.ts";
+import type { FieldProblem } from "./check.ts";
 import type { Changes } from "./compare.ts";
 import { difference, type FieldSet, intersection, isEmpty, NOTHING, pathsOf, union } from "./field-set.ts";
 import { fromFieldsV1, serverPath, toFieldsV1 } from "./fields-v1.ts";
@@ -27,7 +27,7 @@ export function sameWriter(a: Writer, b: Writer): boolean {
 
 export function readEntries(object: Json | undefined): {
   entries: ManagedFieldsEntry[];
-  problems: Problem[];
+  problems: FieldProblem[];
 } {
   const path = ["metadata", "managedFields"];
   const items = at(object, ...path) ?? [];

@@ -1,8 +1,8 @@
 import type { Json } from "../../base/json.ts";
 import type { Schema } from "../../kube/schema/schema.ts";
-import { claimsOf, widen } from "./claims.ts";
 import { childOf, difference, type FieldSet, intersection, isEmpty, union } from "./field-set.ts";
 import { assemble, partsOf, schemaAt } from "./structure.ts";
+import { toFieldSet, widen } from "./to-field-set.ts";
 
 type Owners = {
   /** What the applier claimed last time. */
@@ -17,8 +17,8 @@ type Owners = {
  */
 export function prune(value: Json, { previous, current }: Owners, schema: Schema): Json {
   if (isEmpty(previous)) return value;
-  const leftWithout = (paths: FieldSet) => widen(claimsOf(remove(value, paths, schema), schema), schema);
-  const present = widen(claimsOf(value, schema), schema);
+  const leftWithout = (paths: FieldSet) => widen(toFieldSet(remove(value, paths, schema), schema), schema);
+  const present = widen(toFieldSet(value, schema), schema);
   const givenUp = widen(previous, schema);
   const wanted = union(leftWithout(givenUp), widen(current, schema));
   const lost = difference(present, leftWithout(difference(present, wanted)));

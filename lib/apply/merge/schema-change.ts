@@ -1,10 +1,10 @@
 import type { Json, JsonObject } from "../../base/json.ts";
 import { resolveSchema } from "../../kube/schema/builtin-types.ts";
 import type { Schema } from "../../kube/schema/schema.ts";
-import { adaptToSchema, claimsOf } from "./claims.ts";
 import { childOf, type FieldSet, type FieldsV1Path, fromPaths, isEmpty } from "./field-set.ts";
 import type { ManagedFieldsEntry } from "./managers.ts";
 import { type Part, partsOf, schemaAt } from "./structure.ts";
+import { adaptToSchema, toFieldSet } from "./to-field-set.ts";
 
 /** What a new schema does to the ownership of one list or map. `managers` is empty if no entries were given. */
 export type SchemaChange = { readonly path: FieldsV1Path; readonly managers: readonly string[] } & (
@@ -47,7 +47,7 @@ const ANY_PART = fromPaths([["f:part"]]);
  */
 export function schemaChanges({ object, entries = [], ...schemas }: SchemaComparison): SchemaChange[] {
   const [before, after] = [resolveSchema(schemas.before), resolveSchema(schemas.after)];
-  const owners = entries.length > 0 ? entries : [{ fields: claimsOf(object, before) }];
+  const owners = entries.length > 0 ? entries : [{ fields: toFieldSet(object, before) }];
   return changesIn(object, { path: [], before, after, owners });
 }
 

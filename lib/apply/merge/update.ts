@@ -13,7 +13,7 @@ import {
   merged,
   performWrite,
   recordUpdate,
-  type Stored,
+  type StoredObject,
   type Write,
 } from "./write.ts";
 
@@ -46,7 +46,11 @@ export function update(config: Manifest, request: Write): MergeResult {
 }
 
 /** An Update of the main resource may replace the entries, or clear them with `[{}]`. */
-function startingEntries(config: Manifest, stored: Stored, request: Write): readonly ManagedFieldsEntry[] {
+function startingEntries(
+  config: Manifest,
+  stored: StoredObject,
+  request: Write,
+): readonly ManagedFieldsEntry[] {
   if (request.subresource) return stored.entries;
   if (equal(at(config, "metadata", "managedFields"), [{}])) return [];
   const { entries, problems } = readEntries(config);

@@ -3,8 +3,7 @@ import type { SchemaOrigin } from "../../kube/catalog.ts";
 import type { Manifest } from "../../kube/manifest.ts";
 import { normalise } from "../../kube/normalise/stored.ts";
 import { resolveSchema } from "../../kube/schema/builtin-types.ts";
-import type { Problem } from "./check.ts";
-import { adaptToSchema, collapseLists } from "./claims.ts";
+import type { FieldProblem } from "./check.ts";
 import { type Changes, compare } from "./compare.ts";
 import { difference, isEmpty, withoutSubtrees } from "./field-set.ts";
 import {
@@ -17,6 +16,7 @@ import {
   writeEntries,
 } from "./managers.ts";
 import { type Endpoint, ignoredAt, NEVER_RECORDED, withMetadata, withoutEntries } from "./storage.ts";
+import { adaptToSchema, collapseLists } from "./to-field-set.ts";
 
 export type Write = Endpoint & {
   /** With its `managedFields`. Without it, the write is a creation. */
@@ -26,25 +26,32 @@ export type Write = Endpoint & {
   readonly time?: string;
 };
 
-export type Outcome =
+export type WriteOutcome =
   | { readonly kind: "merged"; readonly object: JsonObject }
   | { readonly kind: "conflict"; readonly conflicts: readonly Conflict[] }
-  | { readonly kind: "invalid"; readonly input: "config" | "live"; readonly problems: readonly Problem[] };
+  | {
+      readonly kind: "invalid";
+      readonly input: "config" | "live";
+      readonly problems: readonly FieldProblem[];
+    };
 
 /** With the schema `none`, every list was taken as atomic, so the outcome is a guess. */
-export type MergeResult = Outcome & { readonly schema: SchemaOrigin };
+export type MergeResult = WriteOutcome & { readonly schema: SchemaOrigin };
 
 /** The live object as the server would read it under today's schema. */
-export type Stored = {
+export type StoredObject = {
   readonly object: JsonObject | undefined;
   readonly entries: readonly ManagedFieldsEntry[];
 };
 
-export function invalid(problems: readonly Problem[], input: "config" | "live" = "config"): Outcome {
+export function invalid(
+  problems: readonly FieldProblem[],
+  input: "config" | "live" = "config",
+): WriteOutcome {
   return { kind: "invalid", input, problems };
 }
 
-export function merged(object: JsonObject, entries: readonly ManagedFieldsEntry[]): Outcome {
+export function merged(object: JsonObject, entries: readonly ManagedFieldsEntry[]): WriteOutcome {
   const managedFields = writeEntries(entries);
   return {
     kind: "merged",
@@ -56,7 +63,7 @@ export function merged(object: JsonObject, entries: readonly ManagedFieldsEntry[
 export function performWrite(
   config: Manifest,
   write: Write,
-  perform: (stored: Stored) => Outcome,
+  perform: (stored: StoredObject) => WriteOutcome,
 ): MergeResult {
   const { live, kind } = write;
   const { entries, problems } = readEntries(live);
@@ -80,7 +87,7 @@ export function adaptEntries(
   }));
 }
 
-function checkTarget(config: Manifest, { live, kind, subresource }: Write): Problem[] {
+function checkTarget(config: Manifest, { live, kind, subresource }: Write): FieldProblem[] {
   if (subresource && !(live && kind.statusSubresource))
     return [{ path: ["status"], cause: "can be written alone only to a live object with that subresource" }];
   const metadata = ["name", "namespace", "uid", "resourceVersion"].map((field) => ["metadata", field]);

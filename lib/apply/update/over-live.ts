@@ -1,24 +1,34 @@
 import { at, isList, isObject, type Json, type JsonObject, mapValues } from "../../base/json.ts";
+import { isAdmissionToleration } from "../../kube/normalise/allocated.ts";
 import { asStored } from "../../kube/normalise/stored.ts";
 import { resolveSchema } from "../../kube/schema/builtin-types.ts";
 import { edit } from "../../kube/schema/fill.ts";
-import { isAdmissionToleration } from "../../kube/tolerations.ts";
 import { unknown } from "../difference/unknown.ts";
-import { claimsOf } from "../merge/claims.ts";
 import { NOTHING, union } from "../merge/field-set.ts";
 import { readEntries } from "../merge/managers.ts";
 import { overlay } from "../merge/overlay.ts";
 import { isApply, sortManagers } from "../merge/owners.ts";
 import { prune } from "../merge/prune.ts";
-import { withBothSources } from "./data-source.ts";
-import { type Forecast, type Side, type Write, withPriority } from "./forecast.ts";
+import { toFieldSet } from "../merge/to-field-set.ts";
+import {
+  type PredictedUpdate,
+  type TypedManifest,
+  type WriteMode,
+  withBothSources,
+  withPriority,
+} from "./predict-update.ts";
 import { withKeptAllocations } from "./service.ts";
 import { isSecretAt } from "./written.ts";
 
-type Sides = Pick<Forecast, "before" | "after">;
+type Sides = Pick<PredictedUpdate, "before" | "after">;
 
 /** What the server holds before and after a forced write of `next` over the live object. It is not for showing. */
-export function forecastOverLive(old: Side | undefined, next: Side, write: Write, live: JsonObject): Sides {
+export function predictOverLive(
+  old: TypedManifest | undefined,
+  next: TypedManifest,
+  write: WriteMode,
+  live: JsonObject,
+): Sides {
   const { manifest, kind } = next;
   const base = old && asStored(old.manifest, old.kind);
   const isSecret = isSecretAt(manifest, ["data"]);
@@ -38,19 +48,24 @@ export function forecastOverLive(old: Side | undefined, next: Side, write: Write
 }
 
 /** Where no server-side applier is on record, the applier is taken to own what the old manifest holds. */
-function applied(old: Side | undefined, next: Side, stored: JsonObject, live: JsonObject): JsonObject {
+function applied(
+  old: TypedManifest | undefined,
+  next: TypedManifest,
+  stored: JsonObject,
+  live: JsonObject,
+): JsonObject {
   const { manifest, kind } = next;
   const schema = resolveSchema(kind.schema);
   const { applier, others } = sortManagers(readEntries(live).entries, old?.manifest, false);
   const recorded = applier.filter(isApply).map(({ fields }) => fields);
-  const claims = claimsOf(manifest, schema);
+  const claims = toFieldSet(manifest, schema);
   const owners =
     recorded.length > 0
       ? {
           previous: recorded.reduce(union),
           current: others.map(({ fields }) => fields).reduce(union, claims),
         }
-      : { previous: old ? claimsOf(old.manifest, schema) : NOTHING, current: claims };
+      : { previous: old ? toFieldSet(old.manifest, schema) : NOTHING, current: claims };
   const merged = prune(overlay(stored, manifest, schema), owners, schema);
   // Pruning makes null of an emptied map, which `refusalOfEmptied` has to find as it is written.
   const result = kind.origin === "crd" ? overlay(merged, manifest, schema) : merged;

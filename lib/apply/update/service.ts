@@ -15,7 +15,7 @@ export function hasHealthCheck(spec: Json | undefined): boolean {
 }
 
 /** The stored Service without the defaults that the new one's type has no use for. */
-export function withoutSpentDefaults(stored: JsonObject, next: JsonObject): JsonObject {
+export function withoutUnusedDefaults(stored: JsonObject, next: JsonObject): JsonObject {
   const isExposed = hasNodePorts(next.spec) || at(next, "spec", "externalIPs") !== undefined;
   return edit(stored, "spec", (spec) =>
     without(spec, [

@@ -7,7 +7,7 @@ import type { Manifest } from "../../kube/manifest.ts";
 import { withDefaults } from "../../kube/normalise/custom.ts";
 import { resolveSchema } from "../../kube/schema/builtin-types.ts";
 import { holdsUnknown, isUnknown } from "../difference/unknown.ts";
-import { checkCustom, checkTypes, type Problem } from "../merge/check.ts";
+import { checkCustom, checkTypes, type FieldProblem } from "../merge/check.ts";
 import type { DiffedObject } from "./written.ts";
 
 const MAX_PROBLEMS = 5;
@@ -31,7 +31,7 @@ export function checkValidity(
       !unstable.some((above) => isWithin(path, above)) &&
       !restsOnUnknown(manifest, path),
   );
-  const describe = (some: readonly Problem[]) =>
+  const describe = (some: readonly FieldProblem[]) =>
     some.slice(0, MAX_PROBLEMS).map(({ path, cause }) => `${formatPath(path)} ${cause}`);
   const faults = problems.filter(({ cause }) => !DOUBTFUL.includes(cause));
   if (faults.length > 0) throw invalidInput(describe(faults).join("; "));

@@ -8,7 +8,7 @@ import { compileApplication, templateOf } from "./application-template.ts";
 import { checkGenerators } from "./check.ts";
 import type { TracedRow } from "./combine.ts";
 import type { GeneratorInputs } from "./generators/generator.ts";
-import { checkGeneratedSize, checkRowCount, newRoom } from "./generators/row-limits.ts";
+import { checkGeneratedSize, checkRowCount, newFieldBudget } from "./generators/generator.ts";
 import { topNodes } from "./nodes.ts";
 import { rowsOf } from "./rows.ts";
 
@@ -35,7 +35,14 @@ export async function expandSet(
 ): Promise<Generated[]> {
   const { name: setName, namespace } = metadata;
   const renderer = rendererFor(spec, host);
-  const context = { setName, namespace, goTemplate: !!spec.goTemplate, inputs, renderer, room: newRoom() };
+  const context = {
+    setName,
+    namespace,
+    goTemplate: !!spec.goTemplate,
+    inputs,
+    renderer,
+    budget: newFieldBudget(),
+  };
   // What can be found without the network is found first.
   checkGenerators(spec, renderer);
   const entries = topNodes(spec).map((node) => ({

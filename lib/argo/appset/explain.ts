@@ -2,7 +2,7 @@ import { formatPath } from "../../base/field-path.ts";
 import { at, equal, isObject, type Json } from "../../base/json.ts";
 import type { TracedRow } from "./combine.ts";
 
-export type Parameter = {
+type ExplainedParameter = {
   readonly name: string;
   readonly value: Json;
   /** The generator that gave this value. */
@@ -12,8 +12,8 @@ export type Parameter = {
 };
 
 /** Each value of a row, and where it came from. A list is one value, since it is only ever replaced whole. */
-export function explainRow({ row, parts }: TracedRow, goTemplate: boolean): Parameter[] {
-  function explain(value: Json, steps: readonly string[]): Parameter[] {
+export function explainRow({ row, parts }: TracedRow, goTemplate: boolean): ExplainedParameter[] {
+  function explain(value: Json, steps: readonly string[]): ExplainedParameter[] {
     if (isObject(value) && (steps.length === 0 || Object.keys(value).length > 0)) {
       return Object.entries(value).flatMap(([key, child]) => explain(child, [...steps, key]));
     }
@@ -29,5 +29,5 @@ export function explainRow({ row, parts }: TracedRow, goTemplate: boolean): Para
 export type ExplainedRow = {
   readonly set: string;
   readonly application: string;
-  readonly parameters: readonly Parameter[];
+  readonly parameters: readonly ExplainedParameter[];
 };

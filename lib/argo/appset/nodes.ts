@@ -4,8 +4,14 @@ import { at, isList, isObject, type Json, type JsonObject, own } from "../../bas
 import { validate } from "../../base/validate.ts";
 import { hasTags } from "../../gotemplate/renderer.ts";
 import type { SetSpec } from "./application-set.ts";
+import { clusterDecisionGenerator } from "./generators/cluster-decision.ts";
+import { clustersGenerator } from "./generators/clusters.ts";
 import type { Generator } from "./generators/generator.ts";
-import { GENERATORS } from "./generators/index.ts";
+import { gitGenerator } from "./generators/git.ts";
+import { listGenerator } from "./generators/list.ts";
+import { pluginGenerator } from "./generators/plugin.ts";
+import { pullRequestGenerator } from "./generators/pull-request.ts";
+import { scmProviderGenerator } from "./generators/scm-provider.ts";
 
 /** One generator in a set's tree of them. */
 export type Node = {
@@ -105,3 +111,14 @@ export function allNodes(spec: SetSpec): Node[] {
 export function isFinal(node: Node, part: Json | undefined): boolean {
   return !node.templated || !hasTags(part);
 }
+
+/** The generators that make rows of their own. A matrix and a merge only combine theirs. */
+const GENERATORS: Readonly<Record<string, Generator>> = {
+  list: listGenerator,
+  clusters: clustersGenerator,
+  git: gitGenerator,
+  scmProvider: scmProviderGenerator,
+  clusterDecisionResource: clusterDecisionGenerator,
+  pullRequest: pullRequestGenerator,
+  plugin: pluginGenerator,
+};

@@ -14,12 +14,12 @@ import { hasTags, type Render, type Renderer } from "../../gotemplate/renderer.t
 import { asStringMap } from "../../gotemplate/runtime/context.ts";
 import { crossRows, indexByKeys, mergeRows, newFields, type TracedRow } from "./combine.ts";
 import { flatten } from "./generators/flatten.ts";
-import type { Generator, GeneratorContext, Row } from "./generators/generator.ts";
-import { checkRowCount, type Room, takeRoom } from "./generators/row-limits.ts";
+import type { FieldBudget, Generator, GeneratorContext, Row } from "./generators/generator.ts";
+import { checkRowCount, spendFields } from "./generators/generator.ts";
 import { selects, toSelector } from "./generators/selector.ts";
 import { childrenOf, mergeKeysOf, type Node, plainGenerator } from "./nodes.ts";
 
-type RowContext = GeneratorContext & { readonly renderer: Renderer; readonly room: Room };
+type RowContext = GeneratorContext & { readonly renderer: Renderer; readonly budget: FieldBudget };
 
 /** A generator's rows, after its selector. Any error names the generator, and means no rows at all. */
 export async function rowsOf(node: Node, context: RowContext): Promise<TracedRow[]> {
@@ -47,7 +47,7 @@ async function plainRows(node: Node, generator: Generator, context: RowContext):
     checkRowCount(bare.length);
     const rows = bare.map((row) => {
       const whole = addValues(row);
-      takeRoom(context.room, 1 + newFields(whole, row, row));
+      spendFields(context.budget, 1 + newFields(whole, row, row));
       return whole;
     });
     return (generator.gather?.(spec, rows) ?? rows).map((row) => ({ row, parts: [{ place, row }] }));
@@ -107,12 +107,12 @@ async function matrixRows(node: Node, context: RowContext): Promise<TracedRow[]>
     const rights = results.get(key) ?? (await rowsOf({ ...second, spec, templated: false }, context));
     results.set(key, rights);
     within(node.place, () => {
-      if (!varies && left === lefts[0]) checkProduct(lefts, rights.length, context.room);
+      if (!varies && left === lefts[0]) checkProduct(lefts, rights.length, context.budget);
       checkRowCount(cells.length + rights.length);
-      takeRoom(context.room, key.length >> 6);
+      spendFields(context.budget, key.length >> 6);
       for (const right of rights) {
         const cell = crossRows(left, right, context.goTemplate);
-        takeRoom(context.room, newFields(cell.row, left.row, right.row));
+        spendFields(context.budget, newFields(cell.row, left.row, right.row));
         cells.push(cell);
       }
     });
@@ -121,9 +121,9 @@ async function matrixRows(node: Node, context: RowContext): Promise<TracedRow[]>
 }
 
 /** Refuses a matrix that cannot fit before any cell is made. Each has at least the fields of its first row. */
-function checkProduct(lefts: readonly TracedRow[], rights: number, room: Room): void {
+function checkProduct(lefts: readonly TracedRow[], rights: number, budget: FieldBudget): void {
   checkRowCount(lefts.length * rights);
-  takeRoom({ ...room }, rights * lefts.reduce((sum, { row }) => sum + Object.keys(row).length, 0));
+  spendFields({ ...budget }, rights * lefts.reduce((sum, { row }) => sum + Object.keys(row).length, 0));
 }
 
 /** A matrix renders its second child with each row of the first. A value that needs the child's own row waits for it. */

@@ -2,7 +2,7 @@ import { unlessFailing } from "../../base/failure.ts";
 import { textAt } from "../../base/json.ts";
 import { addressTextOf, type SetSpec } from "./application-set.ts";
 import { requeueSecondsOf } from "./check.ts";
-import type { Endpoint, Surroundings } from "./generators/generator.ts";
+import type { GeneratorEndpoint, LocalInputs } from "./generators/generator.ts";
 import { allNodes, isFinal, type Node, plainGenerator } from "./nodes.ts";
 
 // What a set listens to, and what it may reach. A set that is malformed does neither, until it is registered again.
@@ -42,8 +42,8 @@ export function followedRevisions(
   });
 }
 
-export function endpointsOf(spec: SetSpec, surroundings: Surroundings): Endpoint[] {
-  return fromNodes(spec, (node) => plainGenerator(node)?.endpoints?.(node.spec, surroundings) ?? []);
+export function endpointsOf(spec: SetSpec, inputs: LocalInputs): GeneratorEndpoint[] {
+  return fromNodes(spec, (node) => plainGenerator(node)?.endpoints?.(node.spec, inputs) ?? []);
 }
 
 const REGISTRY_HOST = /(?:oci:\/\/|"repoURL":")([\w.-]+(?::\d+)?)(?=[/"])/g;

@@ -12,7 +12,7 @@ export type ValidationError = {
   readonly message: string;
 };
 
-/** At most one offence for each name. Every holder of a repeated name offends. */
+/** At most one error for each name. A repeated name is an error for every Application that has it. */
 export function validateGenerated(
   applications: readonly Application[],
   clusters: readonly Cluster[],
@@ -20,7 +20,7 @@ export function validateGenerated(
   const firstRows = new Map<string, number>();
   const destinations = new Map<string, string | undefined>();
 
-  function offenceOf(application: Application, row: number): [ValidationError["kind"], string | undefined] {
+  function errorOf(application: Application, row: number): [ValidationError["kind"], string | undefined] {
     const { name } = application.metadata;
     const { destination } = application.spec;
     if (name === "") return ["unnamed", `row ${row} gives an empty name`];
@@ -44,13 +44,13 @@ export function validateGenerated(
     return ["unknown-cluster", destinations.get(key)];
   }
 
-  const offences = new Map<string, ValidationError>();
+  const errors = new Map<string, ValidationError>();
   for (const [index, application] of applications.entries()) {
     const { name } = application.metadata;
-    const [kind, cause] = offenceOf(application, index + 1);
-    if (cause) offences.set(name, { name, kind, message: `Application ${JSON.stringify(name)}: ${cause}` });
+    const [kind, cause] = errorOf(application, index + 1);
+    if (cause) errors.set(name, { name, kind, message: `Application ${JSON.stringify(name)}: ${cause}` });
   }
-  return [...offences.values()];
+  return [...errors.values()];
 }
 
 function causeOf(check: () => unknown): string | undefined {
@@ -58,11 +58,11 @@ function causeOf(check: () => unknown): string | undefined {
   return outcome instanceof Failure ? outcome.message : undefined;
 }
 
-/** The first few offences, as one message. */
-export function describeValidationErrors(offences: readonly Pick<ValidationError, "message">[]): string {
-  const shown = offences.slice(0, 5).map(({ message }) => message);
+/** The first few errors, as one message. */
+export function describeValidationErrors(errors: readonly Pick<ValidationError, "message">[]): string {
+  const shown = errors.slice(0, 5).map(({ message }) => message);
   return [
     ...shown,
-    ...(offences.length > shown.length ? [`and ${offences.length - shown.length} more`] : []),
+    ...(errors.length > shown.length ? [`and ${errors.length - shown.length} more`] : []),
   ].join("; ");
 }

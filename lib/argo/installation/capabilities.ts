@@ -1,4 +1,4 @@
-import type { Capabilities } from "../../kube/capabilities.ts";
+import type { Capabilities } from "../../kube/catalog.ts";
 import { BUILTIN_KINDS, KUBERNETES_VERSION } from "../../kube/schema/builtin-schemas.generated.ts";
 import type { Cluster } from "./clusters.ts";
 

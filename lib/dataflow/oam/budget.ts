@@ -8,13 +8,13 @@ const MAX_BYTES = 20 << 20;
 const PADDING = "null,".length;
 
 /** Counts what one application's expansion makes, before it is made. Each method throws once that is too much. */
-export type Budget = {
+export type ExpansionBudget = {
   object(template: Json): void;
   copy<Value extends Json>(value: Value): Value;
   write<Root extends Json>(root: Root, fieldPath: string, value: Json): Root;
 };
 
-export function startBudget(): Budget {
+export function startBudget(): ExpansionBudget {
   let [objects, bytes] = [0, 0];
   function copy<Value extends Json>(value: Value, extra = 0): Value {
     bytes += stringifyJson(value).length + extra;

@@ -1,15 +1,14 @@
 import { Failure, invalidInput, within } from "../../base/failure.ts";
 import { textAt } from "../../base/json.ts";
 import { validate } from "../../base/validate.ts";
-import { describeManifest } from "../../kube/manifest.ts";
-import type { ManifestInFile } from "../../kube/manifest-in-file.ts";
-import { placeOf } from "../../kube/manifest-in-file.ts";
+import type { ManifestInFile } from "../../kube/manifest.ts";
+import { describeManifest, placeOf } from "../../kube/manifest.ts";
 import { objectKey } from "../../kube/reference.ts";
 import { startBudget } from "./budget.ts";
-import { expandEntry } from "./entry.ts";
+import { expandComponent } from "./component.ts";
 import { openLibrary } from "./library.ts";
-import { joinScopes, type Membership } from "./membership.ts";
-import { configurationShape, entryShape, oamKindOf } from "./shapes.ts";
+import { joinScopes, type WorkloadScopes } from "./membership.ts";
+import { configurationShape, configuredComponentShape, oamKindOf } from "./shapes.ts";
 
 function isConfiguration({ manifest }: ManifestInFile): boolean {
   return oamKindOf(manifest) === "ApplicationConfiguration";
@@ -38,7 +37,7 @@ export function expandOam(sources: readonly (readonly ManifestInFile[])[]): Mani
   }
 
   const shared = { library: openLibrary(all), budget: startBudget() };
-  const memberships: Membership[] = [];
+  const memberships: WorkloadScopes[] = [];
   const makers = new Map<string, string>();
 
   function expand(configuration: ManifestInFile): ManifestInFile[] {
@@ -48,8 +47,8 @@ export function expandOam(sources: readonly (readonly ManifestInFile[])[]): Mani
       const place = `spec.components[${index}]${name ? ` (${name})` : ""}`;
       const madeBy = `${placeOf(configuration)}: ${place}`;
       return within(place, () => {
-        const entry = validate(entryShape, given);
-        const made = expandEntry(entry, { configuration, ...shared });
+        const entry = validate(configuredComponentShape, given);
+        const made = expandComponent(entry, { configuration, ...shared });
         const workload = { ...made.workload, madeBy };
         const traits = made.traits.map((trait) => ({ ...trait, madeBy }));
         if (entry.scopes.length > 0) memberships.push({ workload, scopes: entry.scopes });

@@ -2,9 +2,8 @@ import { invalidInput, within } from "../../base/failure.ts";
 import { textAt } from "../../base/json.ts";
 import { validate } from "../../base/validate.ts";
 import { createCatalog, type ObjectType } from "../../kube/catalog.ts";
-import { splitApiVersion } from "../../kube/manifest.ts";
-import type { ManifestInFile } from "../../kube/manifest-in-file.ts";
-import { placeOf } from "../../kube/manifest-in-file.ts";
+import type { ManifestInFile } from "../../kube/manifest.ts";
+import { placeOf, splitApiVersion } from "../../kube/manifest.ts";
 import {
   type Component,
   componentShape,
@@ -23,7 +22,7 @@ export type Library = {
 };
 
 /** Those of these namesakes that a configuration in `namespace` may mean. No namespace stands for the destination's. */
-export function inReach<Each extends ManifestInFile>(
+export function visibleFrom<Each extends ManifestInFile>(
   namesakes: readonly Each[],
   namespace: string | undefined,
 ): Each[] {
@@ -59,7 +58,7 @@ export function openLibrary(objects: readonly ManifestInFile[]): Library {
 
   return {
     component(name, namespace) {
-      const object = inReach(components.get(name) ?? [], namespace).at(-1);
+      const object = visibleFrom(components.get(name) ?? [], namespace).at(-1);
       if (!object) {
         const where = components.has(name) ? `in namespace ${namespace}` : "in this application";
         throw invalidInput(`there is no Component ${JSON.stringify(name)} ${where}`);

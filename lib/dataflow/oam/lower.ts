@@ -4,7 +4,7 @@ import { canonicalJson } from "../../base/json.ts";
 import type { Manifest } from "../../kube/manifest.ts";
 import { type DeclaredCondition, type DeclaredStore, readDeclarations } from "../declarations.ts";
 import { INPUTS_ANNOTATION, OUTPUTS_ANNOTATION } from "../input.ts";
-import type { Budget } from "./budget.ts";
+import type { ExpansionBudget } from "./budget.ts";
 import type { Data } from "./shapes.ts";
 
 /** The annotations that say what an entry's `dataOutputs` and `dataInputs` do, after what the object declares itself. */
@@ -12,7 +12,7 @@ export function lowerData(
   object: Manifest,
   { dataOutputs, dataInputs }: Data,
   configuration: Manifest,
-  budget: Budget,
+  budget: ExpansionBudget,
 ): Record<string, string> {
   // In OAM an expected value is read from the configuration, which never reaches the cluster.
   function literal({ valueFrom, ...condition }: DeclaredCondition): DeclaredCondition {

@@ -1,18 +1,17 @@
 import { invalidInput, within } from "../../base/failure.ts";
 import { parsePath, readPath, writePath } from "../../base/field-path.ts";
 import { isList, stringifyJson } from "../../base/json.ts";
-import type { Manifest } from "../../kube/manifest.ts";
-import type { ManifestInFile } from "../../kube/manifest-in-file.ts";
-import { placeOf, placeOfDeclarations } from "../../kube/manifest-in-file.ts";
+import type { Manifest, ManifestInFile } from "../../kube/manifest.ts";
+import { placeOf, placeOfDeclarations } from "../../kube/manifest.ts";
 import { objectKey } from "../../kube/reference.ts";
-import type { Budget } from "./budget.ts";
-import { inReach, type Library } from "./library.ts";
+import type { ExpansionBudget } from "./budget.ts";
+import { type Library, visibleFrom } from "./library.ts";
 import { refersTo, SCOPES_ANNOTATION, type ScopeReference, workloadReference } from "./scopes.ts";
 import type { ConfiguredComponent } from "./shapes.ts";
 
 const DEFAULT_PATH = "spec.workloadRefs";
 
-export type Membership = {
+export type WorkloadScopes = {
   readonly workload: ManifestInFile;
   readonly scopes: ConfiguredComponent["scopes"];
 };
@@ -20,8 +19,8 @@ export type Membership = {
 /** The new form of each scope among `objects` that gains a workload, and of each workload with a scope elsewhere. */
 export function joinScopes(
   objects: readonly ManifestInFile[],
-  memberships: readonly Membership[],
-  { library, budget }: { library: Library; budget: Budget },
+  memberships: readonly WorkloadScopes[],
+  { library, budget }: { library: Library; budget: ExpansionBudget },
 ): Map<ManifestInFile, ManifestInFile> {
   const namesakes = new Map<string, ManifestInFile[]>();
   for (const object of objects) {
@@ -44,7 +43,7 @@ export function joinScopes(
       if (definition) definedIn.push(definition.object.file);
       const workloadRefsPath = definition?.spec.workloadRefsPath ?? DEFAULT_PATH;
       const own = within(placeOfDeclarations(workload), () =>
-        inReach(namesakes.get(key) ?? [], namespace),
+        visibleFrom(namesakes.get(key) ?? [], namespace),
       ).at(-1);
       if (own) {
         within(`${placeOfDeclarations(workload)}: ${placeOf(own)}`, () =>
@@ -62,7 +61,12 @@ export function joinScopes(
   return edited;
 }
 
-function withMember(scope: Manifest, fieldPath: string, workload: Manifest, budget: Budget): Manifest {
+function withMember(
+  scope: Manifest,
+  fieldPath: string,
+  workload: Manifest,
+  budget: ExpansionBudget,
+): Manifest {
   const reference = budget.copy(workloadReference(workload));
   const path = parsePath(fieldPath);
   return within(`cannot add a workload to ${fieldPath}`, () => {

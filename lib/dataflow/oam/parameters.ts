@@ -1,13 +1,13 @@
 import { invalidInput, within } from "../../base/failure.ts";
 import type { JsonObject } from "../../base/json.ts";
-import type { Budget } from "./budget.ts";
+import type { ExpansionBudget } from "./budget.ts";
 import type { Component, ConfiguredComponent } from "./shapes.ts";
 
 /** A Component's workload with an entry's values. A Failure names the parameter, and never its value. */
 export function withParameters(
   { workload, parameters }: Component,
   given: ConfiguredComponent["parameterValues"],
-  budget: Budget,
+  budget: ExpansionBudget,
 ): JsonObject {
   const declared = byName(parameters, "declared");
   const values = byName(given, "given");

@@ -37,7 +37,7 @@ const name = z.string().min(1).max(253);
 const embedded = z.custom<JsonObject>(isObject, "expected a Kubernetes object");
 const data = { dataOutputs: declared(outputsShape), dataInputs: declared(inputsShape) };
 
-export const entryShape = closed({
+export const configuredComponentShape = closed({
   componentName: z.string().nullish(),
   revisionName: z.string().nullish(),
   parameterValues: listOf(
@@ -77,7 +77,7 @@ export const definitionShape = z.object({
     .nullish(),
 });
 
-export type ConfiguredComponent = z.infer<typeof entryShape>;
+export type ConfiguredComponent = z.infer<typeof configuredComponentShape>;
 export type Data = Pick<ConfiguredComponent, "dataOutputs" | "dataInputs">;
 export type Component = z.infer<typeof componentShape>["spec"];
 export type Definition = NonNullable<z.infer<typeof definitionShape>["spec"]>;

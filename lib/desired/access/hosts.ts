@@ -1,7 +1,7 @@
 import { helmFilesOf, type Source, sourcesOf } from "../../argo/application/application.ts";
 import { DEFAULT_NAMESPACE } from "../../argo/application/metadata.ts";
 import { sourceUrl } from "../../argo/application/revision.ts";
-import type { Surroundings } from "../../argo/appset/generators/generator.ts";
+import type { LocalInputs } from "../../argo/appset/generators/generator.ts";
 import { endpointsOf, urlsNamedIn } from "../../argo/appset/triggers.ts";
 import { argoNamespaceOf, clustersOf, repositoriesOf } from "../../argo/installation/installation.ts";
 import type { Registration, RepositoryRegistration } from "../../argo/installation/registrations.ts";
@@ -35,7 +35,7 @@ export function visibleFrom(namespace: string, registrations: readonly Registrat
   );
 }
 
-export function surroundingsOf(visible: readonly Registration[]): Surroundings {
+export function surroundingsOf(visible: readonly Registration[]): LocalInputs {
   const configMaps = visible.filter((entry) => entry.type === "configmap");
   return {
     clusters: clustersOf(visible),

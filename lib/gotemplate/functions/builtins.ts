@@ -3,8 +3,7 @@ import { own } from "../../base/json.ts";
 import { joinWithin, spendSteps } from "../runtime/budget.ts";
 import { isStringMap, type TemplateContext } from "../runtime/context.ts";
 import { isPrintable } from "../runtime/literals.ts";
-import { printAll, printValue } from "../runtime/print.ts";
-import { printf } from "../runtime/printf.ts";
+import { printAll, printf, printValue } from "../runtime/printf.ts";
 import { type Functions, fixed, selecting, variadic } from "../runtime/signature.ts";
 import { byteLength, codeOf, compareBytes, hex, percentEncode, strayByte, toBytes } from "../runtime/utf8.ts";
 import {

@@ -1,7 +1,7 @@
-import { joinWithin, reserveBytes, spendSteps } from "./budget.ts";
+import { joinWithin, reserveBytes, spendSteps, spendVisit } from "./budget.ts";
 import type { TemplateContext } from "./context.ts";
-import { printValue } from "./print.ts";
-import { integerOf, type List, typeName, type Value } from "./values.ts";
+import { formatFloat } from "./floats.ts";
+import { integerOf, isDict, isList, type List, sortedKeys, typeName, type Value } from "./values.ts";
 import { applyVerb } from "./verbs.ts";
 
 /** Go's bound on a width or precision that comes from an argument. */
@@ -118,4 +118,27 @@ function expandDirective(scan: Scan, context: TemplateContext): string {
   if (value === undefined) return `${complaints}%!${verb}(MISSING)`;
   scan.nextArgument++;
   return complaints + applyVerb(value, { verb, flags, width: Math.abs(width ?? 0), precision }, context);
+}
+
+/** Go's `%v`. */
+export function printValue(value: Value, context: TemplateContext, depth = 0): string {
+  if (typeof value === "string") return value;
+  if (typeof value === "number") return formatFloat(value);
+  if (value === null) return "<nil>";
+  const inner = (item: Value) => {
+    spendVisit(context, depth);
+    return printValue(item, context, depth + 1);
+  };
+  if (isList(value)) return `[${joinWithin(context, value, " ", inner)}]`;
+  if (!isDict(value)) return value.toString();
+  const entry = (key: string) => `${key}:${inner(value[key] ?? null)}`;
+  return `map[${joinWithin(context, sortedKeys(value, context), " ", entry)}]`;
+}
+
+/** Go's `print`, which puts a space between two values if neither is a string. */
+export function printAll(values: List, context: TemplateContext): string {
+  return joinWithin(context, values, "", (value, index) => {
+    const spaced = index > 0 && typeof value !== "string" && typeof values[index - 1] !== "string";
+    return (spaced ? " " : "") + printValue(value, context);
+  });
 }

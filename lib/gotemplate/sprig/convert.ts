@@ -1,7 +1,7 @@
 import { spendBytes, spendSteps } from "../runtime/budget.ts";
 import type { TemplateContext } from "../runtime/context.ts";
 import { fitsInt64, parseFloat64, parseInteger } from "../runtime/literals.ts";
-import { printValue } from "../runtime/print.ts";
+import { printValue } from "../runtime/printf.ts";
 import { isList, TypedInteger, type Value } from "../runtime/values.ts";
 
 // Sprig's loose conversions: what makes no sense as a number is 0.

@@ -2,7 +2,7 @@ import { invalidInput } from "../../base/failure.ts";
 import { own } from "../../base/json.ts";
 import { ITEM_BYTES, spendBytes, spendVisit } from "../runtime/budget.ts";
 import type { TemplateContext } from "../runtime/context.ts";
-import { printValue } from "../runtime/print.ts";
+import { printValue } from "../runtime/printf.ts";
 import { type Functions, fixed, mutating, selecting, variadic, withMustTwins } from "../runtime/signature.ts";
 import {
   type Dict,

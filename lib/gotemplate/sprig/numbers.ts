@@ -3,7 +3,7 @@ import { ITEM_BYTES, reserveBytes, spendSteps } from "../runtime/budget.ts";
 import type { TemplateContext } from "../runtime/context.ts";
 import { shortestDigits } from "../runtime/floats.ts";
 import { fitsInt64 } from "../runtime/literals.ts";
-import { printValue } from "../runtime/print.ts";
+import { printValue } from "../runtime/printf.ts";
 import { type Functions, fixed, variadic } from "../runtime/signature.ts";
 import { int64, type List, listOf, type Value } from "../runtime/values.ts";
 import { parseDecimal, toFloat, toInteger } from "./convert.ts";

@@ -1,12 +1,12 @@
 import { invalidInput } from "../../base/failure.ts";
 import { spendSteps } from "../runtime/budget.ts";
 import { type Functions, fixed } from "../runtime/signature.ts";
-import { compareNumbers, compareVersions, parseVersion, type Version } from "./version.ts";
+import { compareNumbers, compareVersions, parseVersion, type SemanticVersion } from "./version.ts";
 
 // The constraints of Masterminds/semver. npm's differ: they lack `!=` and commas, and treat prereleases otherwise.
 
 /** `given` counts the numbers before the first that is missing or a wildcard. In `bound` the others are 0. */
-type Term = { readonly operator: string; readonly bound: Version; readonly given: number };
+type Term = { readonly operator: string; readonly bound: SemanticVersion; readonly given: number };
 
 const MAX_CONSTRAINT_LENGTH = 512;
 const TERM =
@@ -28,7 +28,7 @@ function parseTerms(text: string): Term[] {
     .map(parseTerm);
 }
 
-function holds(version: Version, { operator, bound, given }: Term): boolean {
+function holds(version: SemanticVersion, { operator, bound, given }: Term): boolean {
   const order = compareVersions(version, bound);
   const orderOfFirst = (count: number) => compareNumbers(version, bound, count);
   const withinTilde = () => {
@@ -64,7 +64,7 @@ function holds(version: Version, { operator, bound, given }: Term): boolean {
 }
 
 /** A prerelease can satisfy only an alternative that names one. */
-function satisfies(version: Version, terms: readonly Term[]): boolean {
+function satisfies(version: SemanticVersion, terms: readonly Term[]): boolean {
   const isEligible = !version.parts.prerelease || terms.some((term) => term.bound.parts.prerelease);
   return isEligible && terms.every((term) => holds(version, term));
 }

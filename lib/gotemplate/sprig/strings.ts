@@ -9,7 +9,7 @@ import {
 } from "../runtime/budget.ts";
 import { asStringMap, type TemplateContext } from "../runtime/context.ts";
 import { quote } from "../runtime/literals.ts";
-import { printValue } from "../runtime/print.ts";
+import { printValue } from "../runtime/printf.ts";
 import { type Functions, fixed, variadic } from "../runtime/signature.ts";
 import { byteLength, fromBytes, isAscii, sliceBytes, toBytes } from "../runtime/utf8.ts";
 import { listOf, newDict, sortTexts } from "../runtime/values.ts";

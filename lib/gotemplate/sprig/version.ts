@@ -19,7 +19,7 @@ function invalidVersion(): Error {
 }
 
 /** What `semver` returns: a pointer. Its `Inc` and `Set` methods return plain structs. */
-export class Version extends GoObject {
+export class SemanticVersion extends GoObject {
   readonly type: string;
   readonly kind: "ptr" | "struct";
   readonly parts: Parts;
@@ -53,11 +53,11 @@ export class Version extends GoObject {
 }
 
 /** Lenient: a `v`, leading zeros, and a missing minor or patch are all right. */
-export function parseVersion(text: string): Version {
+export function parseVersion(text: string): SemanticVersion {
   const match = text.length <= MAX_VERSION_LENGTH ? VERSION.exec(text) : null;
   const [, major, minor = "0", patch = "0", prerelease = "", metadata = ""] = match ?? [];
   if (major === undefined) throw invalidVersion();
-  return new Version(
+  return new SemanticVersion(
     { numbers: [BigInt(major), BigInt(minor), BigInt(patch)], prerelease, metadata },
     text,
     "ptr",
@@ -65,7 +65,7 @@ export function parseVersion(text: string): Version {
 }
 
 /** Compares the first `count` of major, minor and patch. */
-export function compareNumbers(a: Version, b: Version, count: number): number {
+export function compareNumbers(a: SemanticVersion, b: SemanticVersion, count: number): number {
   const differences = a.parts.numbers.slice(0, count).map((number, i) => number - (b.parts.numbers[i] ?? 0n));
   return Math.sign(Number(differences.find((difference) => difference !== 0n) ?? 0n));
 }
@@ -76,7 +76,7 @@ function compareIdentifiers(a: string, b: string): number {
   return (aIsNumber ? a.length - b.length : 0) || compareText(a, b);
 }
 
-export function compareVersions(a: Version, b: Version): number {
+export function compareVersions(a: SemanticVersion, b: SemanticVersion): number {
   const byNumbers = compareNumbers(a, b, 3);
   const [left, right] = [a.parts.prerelease, b.parts.prerelease];
   if (byNumbers !== 0 || left === right) return byNumbers;
@@ -89,14 +89,14 @@ export function compareVersions(a: Version, b: Version): number {
   return Math.sign(orders.find((order) => order !== 0) ?? -1);
 }
 
-function changed(version: Version, change: Partial<Parts>): Version {
+function changed(version: SemanticVersion, change: Partial<Parts>): SemanticVersion {
   const parts = { ...version.parts, ...change };
-  return new Version(parts, (version.original.startsWith("v") ? "v" : "") + spell(parts), "struct");
+  return new SemanticVersion(parts, (version.original.startsWith("v") ? "v" : "") + spell(parts), "struct");
 }
 
-type Method = (version: Version) => GoFunction;
+type Method = (version: SemanticVersion) => GoFunction;
 
-function getter(read: (version: Version) => Value): Method {
+function getter(read: (version: SemanticVersion) => Value): Method {
   return (version) => fixed([], () => read(version));
 }
 
@@ -113,7 +113,7 @@ function increment(next: (numbers: Numbers, prerelease: string) => Numbers): Met
 function comparison(judge: (order: number) => Value): Method {
   return (version) =>
     fixed(["any"], (other) => {
-      if (!(other instanceof Version)) throw wrongType("*semver.Version", other);
+      if (!(other instanceof SemanticVersion)) throw wrongType("*semver.Version", other);
       return judge(compareVersions(version, other));
     });
 }

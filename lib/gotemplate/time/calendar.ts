@@ -5,7 +5,7 @@ export const MONTHS =
 export const WEEKDAYS = "Sunday Monday Tuesday Wednesday Thursday Friday Saturday".split(" ");
 
 /** What a wall clock shows. `month` and `day` count from 1. */
-export type Clock = {
+export type WallClock = {
   year: number;
   month: number;
   day: number;
@@ -15,7 +15,7 @@ export type Clock = {
   nanosecond: number;
 };
 
-export type Reading = Readonly<Clock> & { readonly weekday: number; readonly yearDay: number };
+export type ClockReading = Readonly<WallClock> & { readonly weekday: number; readonly yearDay: number };
 
 // The calendar repeats every 400 years, which lets `Date` serve for years far outside its range.
 const CYCLE_YEARS = 400;
@@ -24,7 +24,7 @@ const CYCLE_SECONDS = 146_097n * 86_400n;
 const DAY_MILLISECONDS = 86_400_000;
 
 /** The UTC reading at so many nanoseconds after the epoch. */
-export function readClock(nanoseconds: bigint): Reading {
+export function readClock(nanoseconds: bigint): ClockReading {
   const seconds = floorDivide(nanoseconds, SECOND);
   const cycles = floorDivide(seconds, CYCLE_SECONDS);
   const date = new Date(Number(seconds - cycles * CYCLE_SECONDS) * 1000);
@@ -42,7 +42,7 @@ export function readClock(nanoseconds: bigint): Reading {
 }
 
 /** The inverse of `readClock`. A month or day out of range carries over. */
-export function nanosecondsAt(clock: Readonly<Clock>): bigint {
+export function nanosecondsAt(clock: Readonly<WallClock>): bigint {
   const monthsSince2000 = BigInt(clock.year - 2000) * 12n + BigInt(clock.month - 1);
   const cycles = floorDivide(monthsSince2000, CYCLE_MONTHS);
   const monthStart = BigInt(Date.UTC(2000, Number(monthsSince2000 - cycles * CYCLE_MONTHS)) / 1000);

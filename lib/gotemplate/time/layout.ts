@@ -1,4 +1,4 @@
-import { MONTHS, type Reading, WEEKDAYS } from "./calendar.ts";
+import { type ClockReading, MONTHS, WEEKDAYS } from "./calendar.ts";
 import type { Zone } from "./zones.ts";
 
 /** The pieces of Go's reference time, `Mon Jan 2 15:04:05 MST 2006`, that have a meaning in a layout. */
@@ -23,7 +23,7 @@ function formatFraction(element: string, nanosecond: number): string {
   return shown && element.charAt(0) + shown;
 }
 
-const WRITERS: Readonly<Record<string, (clock: Reading, zone: Zone) => string | number | undefined>> = {
+const WRITERS: Readonly<Record<string, (clock: ClockReading, zone: Zone) => string | number | undefined>> = {
   2006: ({ year }) => padded(year, 4),
   "06": ({ year }) => padded(Math.max(year, 0) % 100, 2),
   January: ({ month }) => MONTHS[month - 1],
@@ -49,7 +49,7 @@ const WRITERS: Readonly<Record<string, (clock: Reading, zone: Zone) => string | 
   MST: (_, zone) => zone.abbreviation || formatOffset("-0700", zone.offset),
 };
 
-export function formatClock(layout: string, clock: Reading, zone: Zone): string {
+export function formatClock(layout: string, clock: ClockReading, zone: Zone): string {
   return layout.replace(LAYOUT_ELEMENT, (element) => {
     const write = WRITERS[element];
     if (write) return String(write(clock, zone));

@@ -1,11 +1,11 @@
 import { invalidInput } from "../../base/failure.ts";
-import { type Clock, MONTHS, nanosecondsAt, readClock, WEEKDAYS } from "./calendar.ts";
+import { MONTHS, nanosecondsAt, readClock, type WallClock, WEEKDAYS } from "./calendar.ts";
 import { SECOND } from "./duration.ts";
 import { LAYOUT_ELEMENT } from "./layout.ts";
 import { Time } from "./time.ts";
 import { UTC, type Zone } from "./zones.ts";
 
-type Found = Partial<Clock> & {
+type Found = Partial<WallClock> & {
   yearDay?: number;
   isAfternoon?: boolean;
   offset?: number;
@@ -15,7 +15,7 @@ type Found = Partial<Clock> & {
 /** What an element of a layout takes from the text, and what that means. undefined refuses it. */
 type Reader = readonly [pattern: RegExp, read: (text: string) => Found | undefined];
 
-function numeric(pattern: RegExp, field: keyof Clock | "yearDay", least: number, most: number): Reader {
+function numeric(pattern: RegExp, field: keyof WallClock | "yearDay", least: number, most: number): Reader {
   return [
     pattern,
     (text) => (Number(text) >= least && Number(text) <= most ? { [field]: Number(text) } : undefined),
@@ -135,7 +135,16 @@ function zoneOf({ offset = 0, abbreviation = "" }: Found): Zone {
 
 export function parseTime(layout: string, text: string): Time {
   const found = readElements(layout, text);
-  const clock: Clock = { year: 0, month: 1, day: 1, hour: 0, minute: 0, second: 0, nanosecond: 0, ...found };
+  const clock: WallClock = {
+    year: 0,
+    month: 1,
+    day: 1,
+    hour: 0,
+    minute: 0,
+    second: 0,
+    nanosecond: 0,
+    ...found,
+  };
   if (found.isAfternoon !== undefined && clock.hour <= 12) {
     clock.hour = (clock.hour % 12) + (found.isAfternoon ? 12 : 0);
   }

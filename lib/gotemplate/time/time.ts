@@ -3,7 +3,7 @@ import { spendSteps } from "../runtime/budget.ts";
 import type { TemplateContext } from "../runtime/context.ts";
 import { fixed } from "../runtime/signature.ts";
 import { type GoFunction, GoObject, int64, TypedInteger, type Value, wrongType } from "../runtime/values.ts";
-import { MONTHS, nanosecondsAt, type Reading, readClock, WEEKDAYS } from "./calendar.ts";
+import { type ClockReading, MONTHS, nanosecondsAt, readClock, WEEKDAYS } from "./calendar.ts";
 import { Duration, floorDivide, MICROSECOND, MILLISECOND, SECOND } from "./duration.ts";
 import { formatClock } from "./layout.ts";
 import { UTC, type Zone } from "./zones.ts";
@@ -24,7 +24,7 @@ export class Time extends GoObject {
     this.zone = zone;
   }
 
-  clock(): Reading {
+  clock(): ClockReading {
     return readClock(this.nanoseconds + BigInt(this.zone.offset) * SECOND);
   }
 
@@ -104,7 +104,7 @@ function getter(read: (time: Time) => Value): Method {
   return (time) => fixed([], () => read(time));
 }
 
-function clockField(field: keyof Reading): Method {
+function clockField(field: keyof ClockReading): Method {
   return getter((time) => BigInt(time.clock()[field]));
 }
 

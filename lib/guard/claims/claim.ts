@@ -1,4 +1,4 @@
-import type { Branch } from "../../apply/fields/declared.ts";
+import type { DeclaredBranch } from "../../apply/fields/declared.ts";
 import type { GuardMode } from "../../argo/application/guard-settings.ts";
 import type { FieldPath, PointerPath } from "../../base/field-path.ts";
 import type { Json } from "../../base/json.ts";
@@ -30,7 +30,7 @@ export type Claim = {
   readonly replicasPath?: PointerPath;
   /** For a claim on a namespace's contents: one of the application's objects there. */
   readonly holds?: string;
-  readonly declared: Branch;
+  readonly declared: DeclaredBranch;
   /** The fields that data dependencies read here. Reviews record their values. */
   readonly watched?: readonly string[];
   readonly inputs?: ClaimedInputs;

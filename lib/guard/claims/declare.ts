@@ -1,4 +1,4 @@
-import type { Branch, Declared } from "../../apply/fields/declared.ts";
+import type { Declared, DeclaredBranch } from "../../apply/fields/declared.ts";
 import { createLeaf } from "../../apply/fields/leaf.ts";
 import { decodeStep, encodeStep } from "../../apply/merge/field-set.ts";
 import { invalidInput } from "../../base/failure.ts";
@@ -38,7 +38,7 @@ export function declareFields(
   schema: Schema,
   ignored: readonly PointerPath[] = [],
   sensitive: Texts = new Set(),
-): Branch {
+): DeclaredBranch {
   // What a CRD's schema prunes is never stored, so no live object could agree with it.
   const stored = schema.fields ? pruned(manifest, schema) : manifest;
   for (const widest of [Number.POSITIVE_INFINITY, 1024, 256, 64, 16, 4]) {
@@ -51,7 +51,7 @@ export function declareFields(
   throw invalidInput("declares too many fields to be stored");
 }
 
-function branch(children: readonly Child[], declareChild: (child: Child) => Declared): Branch {
+function branch(children: readonly Child[], declareChild: (child: Child) => Declared): DeclaredBranch {
   const kept = children.filter(({ ignored }) => !ignored.some((path) => path.length === 0));
   return { fields: Object.fromEntries(kept.map((child) => [child.step, declareChild(child)])) };
 }
@@ -64,10 +64,10 @@ function declare({ step, value, schema, ignored }: Child, widestHere: number, ru
   const children = childrenOf(value, resolveSchema(schema), ignored);
   if (children && children.length <= widestHere)
     return { ...branch(children, (child) => declare(child, widest, rules)), ...mark };
-  const reading = schemaTouchedBy([value], schema);
+  const touched = schemaTouchedBy([value], schema);
   return createLeaf(
     value,
-    { ...(reading && { schema: reading }), ...(ignored.length > 0 && { ignored }) },
+    { ...(touched && { schema: touched }), ...(ignored.length > 0 && { ignored }) },
     sensitive.size > 0 && holdsAny(value, sensitive),
   );
 }
@@ -133,7 +133,7 @@ export function storedItemStep(item: Json, list: Schema): string | undefined {
 function schemaTouchedBy(values: readonly Json[], reference: Schema | undefined): Schema | undefined {
   if (values.length === 0 || !reference) return undefined;
   const schema = resolveSchema(reference);
-  if (schema.type) return scalarReading(values, schema);
+  if (schema.type) return scalarSchema(values, schema);
   if (schema.items) {
     const items = schemaTouchedBy(values.filter(isList).flat(), schema.items);
     return items && { items };
@@ -163,7 +163,7 @@ function schemaTouchedBy(values: readonly Json[], reference: Schema | undefined)
   };
 }
 
-function scalarReading(values: readonly Json[], { type, zero }: Schema): Schema | undefined {
+function scalarSchema(values: readonly Json[], { type, zero }: Schema): Schema | undefined {
   const isSpelt = type === "quantity" || type === "bytes";
   const keepsZero = zero === "kept" && values.some((value) => value !== null && !value);
   return isSpelt || keepsZero ? { ...(isSpelt && { type }), ...(keepsZero && { zero }) } : undefined;

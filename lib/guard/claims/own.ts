@@ -1,4 +1,4 @@
-import type { Branch } from "../../apply/fields/declared.ts";
+import type { DeclaredBranch } from "../../apply/fields/declared.ts";
 import { refsUsedBy, type Source, sourcesOf } from "../../argo/application/application.ts";
 import { isHook } from "../../argo/application/hooks.ts";
 import { sourceUrl } from "../../argo/application/revision.ts";
@@ -27,7 +27,7 @@ export type OwnedObject = PlacedClaim & {
   readonly inputs?: readonly Input[];
   readonly alsoFrom?: readonly string[];
   /** Its declared fields once the `met` inputs are filled in. Where the others write, it declares nothing. */
-  declareWith(filled: Manifest, met: readonly Input[]): Branch;
+  declareWith(filled: Manifest, met: readonly Input[]): DeclaredBranch;
 };
 
 type OwnerContext = IgnoreSource & {
@@ -86,7 +86,7 @@ export function ownObjects(
       const unchanged =
         earlier?.content === content && earlier.file === file && earlier.repository === repository;
       const { paths, expressions, managers } = ignoredIn(manifest);
-      function declareWith(filled: Manifest, met: readonly Input[]): Branch {
+      function declareWith(filled: Manifest, met: readonly Input[]): DeclaredBranch {
         // An input whose gates were dropped is a copy, with the same paths.
         const open = (inputs ?? []).filter(
           (input) => !met.some((other) => other.toFieldPaths === input.toFieldPaths),

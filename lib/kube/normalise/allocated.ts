@@ -60,3 +60,9 @@ function remove(live: Json, wanted: Json | undefined, [step = "", ...rest]: Allo
   const isSpent = rest.length === 0 || (typeof left === "object" && Object.keys(left ?? {}).length === 0);
   return given === undefined && isSpent ? without(live, [step]) : { ...live, [step]: left };
 }
+
+/** Whether it is one of the two that admission gives a pod without its own. */
+export function isAdmissionToleration(toleration: Json): boolean {
+  const key = at(toleration, "key");
+  return key === "node.kubernetes.io/not-ready" || key === "node.kubernetes.io/unreachable";
+}

@@ -11,8 +11,7 @@ import {
 import type { Kind } from "../catalog.ts";
 import type { Manifest } from "../manifest.ts";
 import { edit, editEach } from "../schema/fill.ts";
-import { isAdmissionToleration } from "../tolerations.ts";
-import { withoutAllocated } from "./allocated.ts";
+import { isAdmissionToleration, withoutAllocated } from "./allocated.ts";
 import { asStored } from "./stored.ts";
 
 /** Whether it was read from a server, as by `kubectl get`. */

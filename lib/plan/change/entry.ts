@@ -5,7 +5,7 @@ import { attempt, Failure } from "../../base/failure.ts";
 import { equal } from "../../base/json.ts";
 import { gatherInputs, type Inputs, renderSources, type SourceRenders } from "../../desired/evaluate.ts";
 import { startUsage, type Workshop } from "../../desired/workshop.ts";
-import { filesBehind } from "../../kube/manifest-in-file.ts";
+import { filesBehind } from "../../kube/manifest.ts";
 import { pathIn } from "../../repository/changed-files.ts";
 import type { Tree } from "../../repository/tree.ts";
 import { type WatchedTree, watchTree } from "../../repository/watch.ts";

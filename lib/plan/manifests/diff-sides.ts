@@ -1,13 +1,12 @@
 import { without } from "../../base/json.ts";
 import type { Catalog } from "../../kube/catalog.ts";
-import type { Manifest } from "../../kube/manifest.ts";
-import type { ManifestInFile } from "../../kube/manifest-in-file.ts";
+import type { Manifest, ManifestInFile } from "../../kube/manifest.ts";
 import { isServerView, withoutServerChoices } from "../../kube/normalise/server-view.ts";
 import { objectKey } from "../../kube/reference.ts";
 
-type Side = readonly ManifestInFile[];
+type Manifests = readonly ManifestInFile[];
 
-function mapManifests(side: Side, change: (manifest: Manifest) => Manifest): Side {
+function mapManifests(side: Manifests, change: (manifest: Manifest) => Manifest): Manifests {
   return side.map((object) => ({ ...object, manifest: change(object.manifest) }));
 }
 
@@ -17,7 +16,7 @@ function withNamespace(manifest: Manifest, namespace: string | undefined): Manif
 }
 
 /** Gives `namespace` to the objects without one. The server ignores that of a cluster-scoped object. */
-export function inNamespace(side: Side, kindOf: Catalog, namespace?: string): Side {
+export function inNamespace(side: Manifests, kindOf: Catalog, namespace?: string): Manifests {
   return mapManifests(side, (manifest) =>
     withNamespace(
       manifest,
@@ -27,13 +26,13 @@ export function inNamespace(side: Side, kindOf: Catalog, namespace?: string): Si
 }
 
 /** The sides without what only tells manifests from a server's view of them. */
-export function comparable(old: Side, next: Side, kindOf: Catalog): [Side, Side] {
+export function comparable(old: Manifests, next: Manifests, kindOf: Catalog): [Manifests, Manifests] {
   const [before, after] = [withNamespacesOf(next, old), withNamespacesOf(old, next)];
   return [withoutChoices(before, after, kindOf), withoutChoices(after, before, kindOf)];
 }
 
 /** An object without a namespace takes that of its only namesake on the other side, unless that has a partner. */
-function withNamespacesOf(other: Side, side: Side): Side {
+function withNamespacesOf(other: Manifests, side: Manifests): Manifests {
   const nameOf = (manifest: Manifest) => objectKey(withNamespace(manifest, undefined));
   const namespaces = new Map<string, Set<string | undefined>>();
   for (const { manifest } of other) {
@@ -49,7 +48,7 @@ function withNamespacesOf(other: Side, side: Side): Side {
   });
 }
 
-function withoutChoices(side: Side, other: Side, kindOf: Catalog): Side {
+function withoutChoices(side: Manifests, other: Manifests, kindOf: Catalog): Manifests {
   const partners = new Map(other.map(({ manifest }) => [objectKey(manifest), manifest]));
   return mapManifests(side, (manifest) => {
     const partner = isServerView(manifest) && partners.get(objectKey(manifest));

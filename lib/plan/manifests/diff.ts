@@ -1,16 +1,15 @@
+import { throwawayKey } from "../../base/digest.ts";
 import { printable } from "../../base/printable.ts";
-import { throwawayKey } from "../../base/throwaway-key.ts";
 import { maskObjects } from "../../desired/objects/combine.ts";
 import { createCatalog } from "../../kube/catalog.ts";
-import type { Manifest } from "../../kube/manifest.ts";
-import type { ManifestInFile } from "../../kube/manifest-in-file.ts";
-import { placeOf } from "../../kube/manifest-in-file.ts";
+import type { Manifest, ManifestInFile } from "../../kube/manifest.ts";
+import { placeOf } from "../../kube/manifest.ts";
 import { objectKey } from "../../kube/reference.ts";
 import type { Resource } from "../model/resource.ts";
 import { diffObjects } from "../objects/diff-objects.ts";
 import { comparable, inNamespace } from "./diff-sides.ts";
 
-type Side = readonly ManifestInFile[];
+type Manifests = readonly ManifestInFile[];
 
 type Options = {
   readonly crds: readonly Manifest[];
@@ -20,17 +19,17 @@ type Options = {
 
 /** What applying `next` over `old` does, with no application around them. Secrets are masked before they are compared. */
 export function diffManifests(
-  old: Side,
-  next: Side,
+  old: Manifests,
+  next: Manifests,
   { crds, namespace, warn }: Options,
 ): Promise<Resource[]> {
   // The last CRD for a kind counts: each side's own, else a given one, else the other side's.
-  const manifestsOf = (side: Side) => side.map(({ manifest }) => manifest);
+  const manifestsOf = (side: Manifests) => side.map(({ manifest }) => manifest);
   const kindOf = createCatalog([...manifestsOf(old), ...crds, ...manifestsOf(next)]);
   const oldKindOf = createCatalog([...manifestsOf(next), ...crds, ...manifestsOf(old)]);
 
   const key = throwawayKey();
-  const masked = (side: Side) =>
+  const masked = (side: Manifests) =>
     maskObjects(
       side.map((object) => ({ ...object, source: 0 })),
       key,
@@ -45,7 +44,7 @@ export function diffManifests(
   return diffObjects(masked(before), placed, { kindOf, oldKindOf });
 }
 
-function* describeRepeats(objects: Side): Generator<string> {
+function* describeRepeats(objects: Manifests): Generator<string> {
   const files = new Map<string, string>();
   for (const object of objects.filter(({ manifest }) => manifest.metadata.name)) {
     const earlier = files.get(objectKey(object.manifest));

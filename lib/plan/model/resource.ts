@@ -1,4 +1,4 @@
-import type { DifferenceType, Force } from "../../apply/difference/difference.ts";
+import type { DifferenceType, ForcedReplacement } from "../../apply/difference/difference.ts";
 import type { FieldPath, PointerPath } from "../../base/field-path.ts";
 import type { Json } from "../../base/json.ts";
 
@@ -23,7 +23,7 @@ export type Change = {
   /** The hunks of a multi-line text. Each line starts with `@@`, a space, `+` or `-`. */
   readonly lines?: readonly string[];
   /** Set if the API server refuses this change, or may. */
-  readonly forces?: Force;
+  readonly forces?: ForcedReplacement;
 };
 
 export type Replacement = {

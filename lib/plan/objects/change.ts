@@ -1,4 +1,4 @@
-import type { Difference, Force } from "../../apply/difference/difference.ts";
+import type { Difference, ForcedReplacement } from "../../apply/difference/difference.ts";
 import { awaitedBy, describeUnknowns, holdsUnknown, isUnknown } from "../../apply/difference/unknown.ts";
 import type { FieldPath } from "../../base/field-path.ts";
 import { formatPath } from "../../base/field-path.ts";
@@ -7,7 +7,7 @@ import type { Change } from "../model/resource.ts";
 import { diffLines } from "./lines.ts";
 
 /** What may be shown of a difference. A map of secrets that comes or goes is listed key by key. */
-export function toChanges(difference: Difference, isSecret: boolean, forces?: Force): Change[] {
+export function toChanges(difference: Difference, isSecret: boolean, forces?: ForcedReplacement): Change[] {
   const { steps, type, old, next, oldIndex, newIndex } = difference;
   const change = (path: FieldPath, value: Json | undefined, shown: Partial<Change>): Change => ({
     path: formatPath(path),

@@ -74,14 +74,14 @@ async function effectOf(
 
   const { manifest } = object;
   const doubts = checkValidity(next.manifest, next.kind, object.unstable);
-  const circumstances = {
+  const context = {
     sync: replaceOptionsOf(manifest, syncOptions),
     isMadeAnew: manifest.metadata.name === undefined || hookPhases(manifest) !== undefined,
     isUnstable: Boolean(object.unstable?.length),
     live: liveOf?.(manifest),
     find,
   };
-  const effect = await (old ? transition(old, next, circumstances) : creation(next, circumstances));
+  const effect = await (old ? transition(old, next, context) : creation(next, context));
   return { ...effect, warnings: [...doubts, ...(effect.warnings ?? [])] };
 }
 

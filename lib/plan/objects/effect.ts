@@ -1,16 +1,16 @@
 import { type Difference, differences } from "../../apply/difference/difference.ts";
 import { holdsUnknown } from "../../apply/difference/unknown.ts";
-import { type Refusal, strongest, type Update } from "../../apply/immutability/refusal.ts";
-import { refusedTransitions } from "../../apply/immutability/transitions.ts";
 import {
   describeUnlisted,
   refusalNear,
   refusalsOf,
   refusedIn,
   toForce,
-} from "../../apply/immutability/verdict.ts";
-import { forecast, type Side, type Write } from "../../apply/update/forecast.ts";
-import { forecastOverLive } from "../../apply/update/over-live.ts";
+} from "../../apply/immutability/refusals.ts";
+import { type ObjectUpdate, type Refusal, strongest } from "../../apply/immutability/rules.ts";
+import { refusedTransitions } from "../../apply/immutability/transitions.ts";
+import { predictOverLive } from "../../apply/update/over-live.ts";
+import { predictUpdate, type TypedManifest, type WriteMode } from "../../apply/update/predict-update.ts";
 import { isSecretAt } from "../../apply/update/written.ts";
 import type { ReplaceOptions } from "../../argo/application/sync-options.ts";
 import { equal, type JsonObject, without } from "../../base/json.ts";
@@ -23,7 +23,7 @@ import { describeEmptyMaps, describeKept, describeType } from "./warnings.ts";
 
 export type Effect = Pick<Resource, "action" | "changes" | "replacement" | "dataAtRisk" | "warnings">;
 
-type Circumstances = Pick<Update, "find"> & {
+type EffectContext = Pick<ObjectUpdate, "find"> & {
   /** Null if the cluster is known not to have it. */
   readonly live?: JsonObject | null;
   /** Some of its values differ on every render, and the manifest has stand-ins for them. */
@@ -38,7 +38,7 @@ const MISSING = "it is missing from the cluster, so the sync creates it";
 const RECREATED = "Force=true,Replace=true deletes and recreates it, though this change needs only an update";
 
 /** Lists the parts as they are written, since defaults would bury them. */
-export async function creation(next: Side, circumstances: Circumstances): Promise<Effect> {
+export async function creation(next: TypedManifest, context: EffectContext): Promise<Effect> {
   const { manifest, kind } = next;
   const stored = asStored(manifest, kind);
   await refusedTransitions({ after: stored }, kind.schema, []);
@@ -52,28 +52,32 @@ export async function creation(next: Side, circumstances: Circumstances): Promis
   );
   const listed: JsonObject = { ...Object.fromEntries(parts), metadata: Object.fromEntries(metadata) };
   const found = differences({ metadata: {} }, listed, kind.schema);
-  const refused = (await overLive(undefined, next, circumstances))?.refused ?? [];
+  const refused = (await overLive(undefined, next, context))?.refused ?? [];
   const refusals = found.map((difference) => refusalNear(difference, refused));
   return {
     action: "create",
     changes: toListed(found, refusals, manifest),
-    ...replacementFor(refused, manifest, circumstances.sync),
+    ...replacementFor(refused, manifest, context.sync),
     warnings: [...describeUnlisted(refused, []), ...describeEmptyMaps(next)],
   };
 }
 
 /** The changes are those between the manifests. The verdict is on the live object, if that is known. */
-export async function transition(old: Side, next: Side, circumstances: Circumstances): Promise<Effect> {
+export async function transition(
+  old: TypedManifest,
+  next: TypedManifest,
+  context: EffectContext,
+): Promise<Effect> {
   const { manifest, kind } = next;
-  const { sync, isMadeAnew, find } = circumstances;
-  const live = circumstances.live ?? undefined;
-  const write = writeUnder(circumstances);
-  const sides = forecast(old, next, write, live);
+  const { sync, isMadeAnew, find } = context;
+  const live = context.live ?? undefined;
+  const write = writeUnder(context);
+  const sides = predictUpdate(old, next, write, live);
   const found = differences(sides.before, sides.after, kind.schema);
-  const isMissing = circumstances.live === null && !isMadeAnew && found.length > 0;
+  const isMissing = context.live === null && !isMadeAnew && found.length > 0;
   if (isMissing) await refusedTransitions({ after: sides.fresh }, kind.schema, []);
 
-  const actual = found.length > 0 ? await overLive(old, next, circumstances) : undefined;
+  const actual = found.length > 0 ? await overLive(old, next, context) : undefined;
   const refusals = actual
     ? found.map((difference) => refusalNear(difference, actual.refused))
     : await refusalsOf(found, { ...sides, live, find }, next, write);
@@ -100,19 +104,19 @@ export async function transition(old: Side, next: Side, circumstances: Circumsta
   };
 }
 
-function writeUnder({ isMadeAnew, live, sync }: Circumstances): Write {
+function writeUnder({ isMadeAnew, live, sync }: EffectContext): WriteMode {
   if (isMadeAnew || live === null) return "create";
   return sync.replace ? "put" : "apply";
 }
 
 /** Undefined where there is no live object that the manifest can be compared with. */
-async function overLive(old: Side | undefined, next: Side, circumstances: Circumstances) {
-  const { live, find, isMadeAnew, isUnstable } = circumstances;
+async function overLive(old: TypedManifest | undefined, next: TypedManifest, context: EffectContext) {
+  const { live, find, isMadeAnew, isUnstable } = context;
   const { manifest } = next;
   if (!live || live.apiVersion !== manifest.apiVersion) return undefined;
   if (isMadeAnew || isUnstable || holdsUnknown(manifest)) return undefined;
-  const write = writeUnder(circumstances);
-  const sides = forecastOverLive(old, next, write, live);
+  const write = writeUnder(context);
+  const sides = predictOverLive(old, next, write, live);
   return { after: sides.after, refused: await refusedIn({ ...sides, live, find }, next, write) };
 }
 

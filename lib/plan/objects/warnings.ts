@@ -1,6 +1,6 @@
 import { differences } from "../../apply/difference/difference.ts";
 import { holdsUnknown } from "../../apply/difference/unknown.ts";
-import type { Forecast, Side } from "../../apply/update/forecast.ts";
+import type { PredictedUpdate, TypedManifest } from "../../apply/update/predict-update.ts";
 import { isSecretAt } from "../../apply/update/written.ts";
 import { valueInManifest } from "../../base/field-path.ts";
 import { equal, isObject, type JsonObject, stringifyJson } from "../../base/json.ts";
@@ -10,7 +10,7 @@ import { toChanges } from "./change.ts";
 const MAX_KEPT = 10;
 const MAX_VALUE_LENGTH = 80;
 
-export function describeType({ manifest, kind }: Side, old?: Manifest): string[] {
+export function describeType({ manifest, kind }: TypedManifest, old?: Manifest): string[] {
   const { apiVersion } = manifest;
   return [
     kind.origin === "none" &&
@@ -23,8 +23,8 @@ export function describeType({ manifest, kind }: Side, old?: Manifest): string[]
 
 /** Where the updated object will not be what the new manifest alone would create. `overLive` is that object, if known. */
 export function describeKept(
-  { fresh, after }: Forecast,
-  { manifest, kind }: Side,
+  { fresh, after }: PredictedUpdate,
+  { manifest, kind }: TypedManifest,
   overLive?: JsonObject,
 ): string[] {
   // An unknown may be what a default depends on.
@@ -42,7 +42,7 @@ export function describeKept(
 }
 
 /** The server stores no empty map, and then takes the same manifest for a change to an immutable field. */
-export function describeEmptyMaps({ manifest, kind }: Side): string[] {
+export function describeEmptyMaps({ manifest, kind }: TypedManifest): string[] {
   const frozen = manifest.immutable === true ? ["data", "binaryData"] : [];
   const fields = kind.schema.ref === "storage.v1.StorageClass" ? ["parameters"] : frozen;
   return fields

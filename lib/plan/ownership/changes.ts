@@ -8,21 +8,25 @@ import { equal, type Json, stringifyJson } from "../../base/json.ts";
 import type { Manifest } from "../../kube/manifest.ts";
 import { LAST_APPLIED } from "../../secrets/secret.ts";
 import type { Change } from "../model/resource.ts";
-import type { Differing } from "./seen.ts";
+import type { DriftedField } from "./live.ts";
 
 // What an update does to the fields that other managers hold.
 
-type Update = {
+type OwnedUpdate = {
   readonly old?: Manifest;
   readonly next?: Manifest;
   readonly managers: Managers;
-  readonly differing: readonly Differing[];
+  readonly differing: readonly DriftedField[];
 };
 
-type Effect = "taken" | "contested" | "stays" | "removed";
-type Finding = { readonly effect: Effect; readonly path: FieldPath; readonly entry: ManagedFieldsEntry };
+type OwnershipEffect = "taken" | "contested" | "stays" | "removed";
+type OwnershipChange = {
+  readonly effect: OwnershipEffect;
+  readonly path: FieldPath;
+  readonly entry: ManagedFieldsEntry;
+};
 
-const SENTENCES: Record<Effect, (owners: string) => string> = {
+const SENTENCES: Record<OwnershipEffect, (owners: string) => string> = {
   taken: (owners) => `is taken from ${owners}`,
   contested: (owners) => `is taken from ${owners}, unless the cluster has this value already`,
   stays: (owners) => `leaves Git but stays in the cluster, owned by ${owners}`,
@@ -33,9 +37,16 @@ const UNLESS_MIGRATED = ", unless the applier takes over that client-side apply 
 const MAX_WARNINGS = 20;
 
 /** `explained` is a path that another warning covers. */
-export function changeWarnings(changes: readonly Change[], update: Update, explained?: FieldPath): string[] {
-  const byField = new Map<string, { effect: Effect; field: string; entries: ManagedFieldsEntry[] }>();
-  for (const { effect, path, entry } of changes.flatMap((change) => findingsOf(change, update))) {
+export function changeWarnings(
+  changes: readonly Change[],
+  update: OwnedUpdate,
+  explained?: FieldPath,
+): string[] {
+  const byField = new Map<
+    string,
+    { effect: OwnershipEffect; field: string; entries: ManagedFieldsEntry[] }
+  >();
+  for (const { effect, path, entry } of changes.flatMap((change) => ownershipChangesOf(change, update))) {
     const field = formatPath(path);
     if (explained && field === formatPath(explained)) continue;
     const entries = byField.get(effect + field)?.entries ?? [];
@@ -52,10 +63,10 @@ export function changeWarnings(changes: readonly Change[], update: Update, expla
   ];
 }
 
-export function asRemovalIfKept(change: Change, update: Update): Change {
+export function asRemovalIfKept(change: Change, update: OwnedUpdate): Change {
   const { new: _default, ...removal } = change;
-  const stays = ({ effect, path }: Finding) => effect === "stays" && formatPath(path) === change.path;
-  return change.type === "change" && findingsOf(change, update).some(stays)
+  const stays = ({ effect, path }: OwnershipChange) => effect === "stays" && formatPath(path) === change.path;
+  return change.type === "change" && ownershipChangesOf(change, update).some(stays)
     ? { ...removal, type: "remove" }
     : change;
 }
@@ -64,15 +75,15 @@ function isClientSideApply(entry: ManagedFieldsEntry): boolean {
   return !isApply(entry) && subsetAt(entry.fields, ["metadata", "annotations", LAST_APPLIED]).member;
 }
 
-function findingsOf({ steps, type, waitsFor }: Change, update: Update): Finding[] {
+function ownershipChangesOf({ steps, type, waitsFor }: Change, update: OwnedUpdate): OwnershipChange[] {
   const { old, next, managers } = update;
-  const atom = atomAbove(steps, update);
-  if (atom) return takings(atom, update);
+  const atom = atomicAncestor(steps, update);
+  if (atom) return fieldsTaken(atom, update);
   if (type === "reorder") return [];
   // A dropped field with a default is planned as a change to that default.
   const isDropped =
     !waitsFor && valueInManifest(next, steps) === undefined && valueInManifest(old, steps) !== undefined;
-  if (type !== "remove" && !isDropped) return takings(steps, update);
+  if (type !== "remove" && !isDropped) return fieldsTaken(steps, update);
 
   const { entries, applier, others, serverSide } = managers;
   const keepers = serverSide
@@ -88,7 +99,10 @@ function findingsOf({ steps, type, waitsFor }: Change, update: Update): Finding[
 }
 
 /** The list or map above `steps` that is owned whole, so that any edit inside it writes all of it. */
-function atomAbove(steps: FieldPath, { old, managers: { entries } }: Update): FieldPath | undefined {
+function atomicAncestor(
+  steps: FieldPath,
+  { old, managers: { entries } }: OwnedUpdate,
+): FieldPath | undefined {
   const path = steps.map((_, length) => steps.slice(0, length)).find((above) => !isGranular(entries, above));
   if (!path || !entries.some(({ fields }) => subsetAt(fields, path).member)) return undefined;
   const value = valueInManifest(old, path);
@@ -96,11 +110,11 @@ function atomAbove(steps: FieldPath, { old, managers: { entries } }: Update): Fi
   return value === undefined || equal(value, {}) ? undefined : path;
 }
 
-function takings(steps: FieldPath, { old, next, managers, differing }: Update): Finding[] {
+function fieldsTaken(steps: FieldPath, { old, next, managers, differing }: OwnedUpdate): OwnershipChange[] {
   return managers.others.flatMap((entry) =>
     // An unknown value is not in the manifest yet.
     leavesIn(subsetAt(entry.fields, steps), valueInManifest(next, steps) ?? null, steps).flatMap(
-      (path): Finding[] => {
+      (path): OwnershipChange[] => {
         if (isGranular(managers.entries, path) || isItemIdentity(path)) return [];
         const drifted = differing.find((difference) => formatPath(difference.path) === formatPath(path));
         const wanted = valueInManifest(next, path);

@@ -10,15 +10,15 @@ import { hideInSteps, holdsAny, textsAt } from "../../secrets/texts.ts";
 import type { PlannedDrift } from "../model/plan.ts";
 import type { Change, Resource } from "../model/resource.ts";
 import { asRemovalIfKept, changeWarnings } from "./changes.ts";
+import { type DriftedField, type LiveOwnership, NO_VALUE } from "./live.ts";
 import { REPLICAS, replicasWarning, scaleOf } from "./replicas.ts";
-import { type Differing, NO_VALUE, type Seen } from "./seen.ts";
 
 type OwnershipFacts = {
   readonly old?: Manifest;
   readonly next?: Manifest;
   /** The application's manifests after the change. */
   readonly siblings: readonly Manifest[];
-  readonly seen?: Seen;
+  readonly seen?: LiveOwnership;
   readonly serverSideApply: boolean;
 };
 
@@ -74,7 +74,7 @@ export function changesAmongOwners(resource: Resource, facts: OwnershipFacts): r
 function plannedDrift(
   resource: Resource,
   { old, next }: OwnershipFacts,
-  { path, live, by }: Differing,
+  { path, live, by }: DriftedField,
 ): PlannedDrift {
   const texts = new Set([old, next].flatMap((manifest) => textsAt(manifest, resource.sensitive ?? [])));
   const isHidden = [old, next].some((manifest) => holdsAny(valueInManifest(manifest, path), texts));

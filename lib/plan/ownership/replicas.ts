@@ -3,7 +3,7 @@ import { at, equal, textAt } from "../../base/json.ts";
 import { groupKind } from "../../kube/catalog.ts";
 import { type Manifest, splitApiVersion } from "../../kube/manifest.ts";
 import type { Resource } from "../model/resource.ts";
-import type { Differing } from "./seen.ts";
+import type { DriftedField } from "./live.ts";
 
 export const REPLICAS = ["spec", "replicas"];
 
@@ -16,7 +16,7 @@ type Workload = {
 /** What the cluster says of `spec.replicas`. */
 type Scale = {
   readonly managers: Managers;
-  readonly differing?: Differing;
+  readonly differing?: DriftedField;
   /** Set if an autoscaler wrote the field last. */
   readonly autoscaler?: string;
 };
@@ -29,7 +29,7 @@ export function scaleOf(
   resource: Resource,
   { siblings }: Workload,
   managers: Managers,
-  all: readonly Differing[],
+  all: readonly DriftedField[],
 ): Scale {
   const differing = all.find(({ path }) => equal(path as readonly string[], REPLICAS));
   const scalers = ownersAt(managers.others, REPLICAS).filter(({ subresource }) => subresource === "scale");
@@ -47,15 +47,20 @@ export function scaleOf(
 /** A warning if the next sync resets the replicas. Without `scale`, it rests on Git alone. */
 export function replicasWarning(resource: Resource, workload: Workload, scale?: Scale): string | undefined {
   const [old, next] = [at(workload.old, ...REPLICAS), at(workload.next, ...REPLICAS)];
-  if (typeof next === "number") return fight(resource, workload, next, scale);
+  if (typeof next === "number") return resetWarning(resource, workload, next, scale);
 
   const isDropped = typeof old === "number" && (next ?? undefined) === undefined;
   return isDropped && DEFAULTS_TO_ONE.includes(groupKind(resource))
-    ? drop(resource, workload, old, scale)
+    ? removalWarning(resource, workload, old, scale)
     : undefined;
 }
 
-function fight(resource: Resource, { siblings }: Workload, next: number, scale?: Scale): string | undefined {
+function resetWarning(
+  resource: Resource,
+  { siblings }: Workload,
+  next: number,
+  scale?: Scale,
+): string | undefined {
   const remedy = "leave it out of Git to let the autoscaler decide";
   const live = scale?.differing?.value;
   if (scale?.autoscaler && live !== undefined) {
@@ -67,7 +72,12 @@ function fight(resource: Resource, { siblings }: Workload, next: number, scale?:
   return rival && `the sync may reset spec.replicas to ${next}, since ${rival} scales it too; ${remedy}`;
 }
 
-function drop(resource: Resource, { siblings }: Workload, old: number, scale?: Scale): string | undefined {
+function removalWarning(
+  resource: Resource,
+  { siblings }: Workload,
+  old: number,
+  scale?: Scale,
+): string | undefined {
   if (!scale || scale.managers.entries.length === 0) {
     const rival = autoscalerOf(resource, siblings);
     return rival && `spec.replicas may fall to 1 until ${rival} scales it up again`;

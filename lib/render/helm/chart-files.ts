@@ -11,16 +11,16 @@ export type PlacedFile = JobFile & { readonly place: string };
 export type ChartFiles = ReadonlyMap<string, PlacedFile>;
 
 /** What one source may still use up. Symlinks, archives and local dependencies all multiply a small input. */
-export type Budget = { entries: number; unpackedBytes: number };
+export type ChartBudget = { entries: number; unpackedBytes: number };
 
-const LIMITS: Readonly<Budget> = { entries: 50_000, unpackedBytes: 128 << 20 };
+const LIMITS: Readonly<ChartBudget> = { entries: 50_000, unpackedBytes: 128 << 20 };
 const MAX_DEPTH = 100;
 
-export function newBudget(): Budget {
+export function newBudget(): ChartBudget {
   return { ...LIMITS };
 }
 
-export function spend(budget: Budget, what: keyof Budget, amount: number): void {
+export function spend(budget: ChartBudget, what: keyof ChartBudget, amount: number): void {
   budget[what] -= amount;
   if (budget[what] >= 0) return;
   throw invalidInput(
@@ -37,7 +37,7 @@ export async function readText(file: JobFile): Promise<string> {
  * The files that Helm would load from a directory. `.helmignore` is applied here and left out, because Helm
  * would also apply it to the dependencies that we unpack.
  */
-export async function directoryFiles(tree: Tree, directory: Found, budget: Budget): Promise<ChartFiles> {
+export async function directoryFiles(tree: Tree, directory: Found, budget: ChartBudget): Promise<ChartFiles> {
   const rules = await lookUp(tree, joinPath(directory.path, ".helmignore"));
   const text = rules?.type === "file" ? await readText(treeFile(tree, rules)) : "";
   const files = await collect(tree, directory, compileIgnores(text, rules?.path ?? ""), budget);
@@ -46,12 +46,12 @@ export async function directoryFiles(tree: Tree, directory: Found, budget: Budge
 }
 
 /** The files of an unpacked archive, placed under `place`. */
-export async function packageFiles(tree: Tree, place: string, budget: Budget): Promise<ChartFiles> {
+export async function packageFiles(tree: Tree, place: string, budget: ChartBudget): Promise<ChartFiles> {
   const files = await collect(tree, { type: "directory", id: tree.root, path: "" }, () => false, budget);
   return new Map([...files].map(([path, file]) => [path, { ...file, place: joinPath(place, path) }]));
 }
 
-async function collect(tree: Tree, top: Found, ignores: Ignores, budget: Budget) {
+async function collect(tree: Tree, top: Found, ignores: Ignores, budget: ChartBudget) {
   const files = new Map<string, PlacedFile>();
   async function walk(directory: Found, inChart: string, above: readonly string[]): Promise<void> {
     if (above.length > MAX_DEPTH) throw invalidInput(`the chart has over ${MAX_DEPTH} levels of directories`);

@@ -5,7 +5,7 @@ import { readDocuments } from "../../kube/yaml/documents.ts";
 import { decodeText } from "../../kube/yaml/text.ts";
 import { unpackArchive } from "../../repository/archive.ts";
 import { joinPath } from "../../repository/tree.ts";
-import { type Budget, type ChartFiles, type PlacedFile, packageFiles, spend } from "./chart-files.ts";
+import { type ChartBudget, type ChartFiles, type PlacedFile, packageFiles, spend } from "./chart-files.ts";
 
 // Helm reads `version: 2` as text.
 const text = z
@@ -32,7 +32,12 @@ export type Chart = {
 
 const MAX_NESTING = 20;
 
-export async function loadChart(all: ChartFiles, place: string, budget: Budget, depth = 0): Promise<Chart> {
+export async function loadChart(
+  all: ChartFiles,
+  place: string,
+  budget: ChartBudget,
+  depth = 0,
+): Promise<Chart> {
   if (depth > MAX_NESTING) throw invalidInput(`${place}: charts are nested over ${MAX_NESTING} deep`);
   const chartFile = all.get("Chart.yaml");
   if (!chartFile) throw invalidInput(`${joinPath(place, "Chart.yaml")} is missing`);
@@ -67,7 +72,7 @@ async function readShaped<T>(file: PlacedFile, shape: z.ZodType<T>): Promise<T> 
   return within(file.place, () => validate(shape, document?.value ?? {}));
 }
 
-async function archiveFiles(archive: PlacedFile, budget: Budget): Promise<ChartFiles> {
+async function archiveFiles(archive: PlacedFile, budget: ChartBudget): Promise<ChartFiles> {
   const bytes = await archive.read();
   const tree = within(archive.place, () => unpackArchive(bytes));
   // A chart's archive holds one directory, whose name does not matter.

@@ -4,9 +4,13 @@ import { type Found, joinPath, lookUp } from "../../repository/tree.ts";
 import { highestVersion } from "../../repository/versions.ts";
 import type { SourceContext } from "../renderer/job.ts";
 import { type Chart, type Dependency, loadChart, readDependencies } from "./chart.ts";
-import { type Budget, directoryFiles, packageFiles } from "./chart-files.ts";
+import { type ChartBudget, directoryFiles, packageFiles } from "./chart-files.ts";
 
-type Build = { readonly context: SourceContext; readonly passCredentials: boolean; readonly budget: Budget };
+type Build = {
+  readonly context: SourceContext;
+  readonly passCredentials: boolean;
+  readonly budget: ChartBudget;
+};
 
 /** The chart in a directory of the source, with what `helm dependency build` would add to it. */
 export async function buildChart(build: Build, directory: Found, dependents: readonly string[] = []) {

@@ -1,6 +1,6 @@
 import { type HelmOptions, helmOptions } from "../../argo/application/helm-options.ts";
 import { invalidInput } from "../../base/failure.ts";
-import type { Capabilities } from "../../kube/capabilities.ts";
+import type { Capabilities } from "../../kube/catalog.ts";
 import { gather } from "../../repository/refused-hosts.ts";
 import type { RenderJob, SourceContext } from "../renderer/job.ts";
 import { layOut } from "./chart.ts";

@@ -14,7 +14,7 @@ export type CopiedFile = {
 };
 
 /** The scratch copy as it is being planned. Every key is a path in it. */
-export type Copy = {
+export type ScratchCopy = {
   readonly files: Map<string, CopiedFile>;
   /** What Kustomize sees in place of some of `files`. */
   readonly edits: Map<string, JobFile>;
@@ -26,7 +26,7 @@ export type Copy = {
   readonly names: Map<string, string>;
 };
 
-export function emptyCopy(): Copy {
+export function emptyCopy(): ScratchCopy {
   return { files: new Map(), edits: new Map(), data: new Map(), validating: new Set(), names: new Map() };
 }
 
@@ -34,7 +34,7 @@ export function pathInCopy(mount: Mount, path: string): string {
   return path === "" ? mount.folder : `${mount.folder}/${path}`;
 }
 
-export function addFile(copy: Copy, path: string, added: CopiedFile): void {
+export function addFile(copy: ScratchCopy, path: string, added: CopiedFile): void {
   if ((copy.files.get(path) ?? added).file.id !== added.file.id) {
     throw invalidInput(`${added.shown} takes the place of another file in the scratch copy`);
   }
@@ -42,7 +42,7 @@ export function addFile(copy: Copy, path: string, added: CopiedFile): void {
 }
 
 /** Sorted, since files are found in the order in which reads happen to finish. */
-export function jobFiles({ files, edits }: Copy): Map<string, JobFile> {
+export function jobFiles({ files, edits }: ScratchCopy): Map<string, JobFile> {
   const sorted = [...files].sort(([a], [b]) => compareText(a, b));
   return new Map(sorted.map(([path, { file }]) => [path, edits.get(path) ?? file]));
 }

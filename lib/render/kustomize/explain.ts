@@ -1,4 +1,4 @@
-import type { Copy } from "./copy.ts";
+import type { ScratchCopy } from "./copy.ts";
 import { secretValues } from "./secret-values.ts";
 
 const HIDDEN = "(hidden)";
@@ -27,7 +27,11 @@ const NOISE = [
   /^(?:-+|&resource\.Resource\{.*)$/gm,
 ];
 
-export async function explainFailure(message: string, copy: Copy, rootFolder: string): Promise<string> {
+export async function explainFailure(
+  message: string,
+  copy: ScratchCopy,
+  rootFolder: string,
+): Promise<string> {
   let text = unescaped(message);
   for (const [pattern, replacement] of QUOTATIONS) text = text.replace(pattern, replacement);
   for (const pattern of NOISE) text = text.replace(pattern, "");

@@ -2,8 +2,7 @@ import { invalidInput, within, withinAsync } from "../../base/failure.ts";
 import type { JsonObject } from "../../base/json.ts";
 import { decodeText } from "../../kube/yaml/text.ts";
 import { type SourceContext, textFile } from "../renderer/job.ts";
-import { type Copy, type Directory, pathInCopy } from "./copy.ts";
-import { findEntry } from "./entry.ts";
+import { type Directory, pathInCopy, type ScratchCopy } from "./copy.ts";
 import { foldCase } from "./fields.ts";
 import { type Kustomization, readKustomization, rewriteKustomization } from "./kustomization.ts";
 import { findLocal, type Placed, placeDownload, placeLocal } from "./locate.ts";
@@ -14,15 +13,16 @@ import {
   findReferences,
   followAll,
   kustomizationFields,
-  type Reference,
+  type PathReference,
 } from "./references.ts";
 import { isHttp, parseRemoteBase, refusePassword, withoutQuery } from "./remote.ts";
+import { findResource } from "./resource.ts";
 
 const MAX_KUSTOMIZATIONS = 2000;
 
 type Walk = {
   readonly context: SourceContext;
-  readonly copy: Copy;
+  readonly copy: ScratchCopy;
   readonly visited: Set<string>;
   /** For each kustomization's directory in the copy, those that it includes. */
   readonly includes: Map<string, Directory[]>;
@@ -33,7 +33,12 @@ type Walk = {
 const inCopy = ({ mount, found }: Directory) => pathInCopy(mount, found.path);
 
 /** Puts into `copy` all that Kustomize reads to build `root` with `value` for its content. */
-export async function followRoot(context: SourceContext, copy: Copy, root: Kustomization, value: JsonObject) {
+export async function followRoot(
+  context: SourceContext,
+  copy: ScratchCopy,
+  root: Kustomization,
+  value: JsonObject,
+) {
   const visited = new Set([visitKey(root.directory)]);
   const walk: Walk = { context, copy, visited, includes: new Map(), inlinePaths: new Set() };
   const rewritten = await followKustomization(walk, root, value);
@@ -65,7 +70,12 @@ async function followKustomization(
   return applyRewrites(value, rewrites);
 }
 
-async function follow(walk: Walk, from: Directory, reference: Reference, user?: Directory): Promise<string> {
+async function follow(
+  walk: Walk,
+  from: Directory,
+  reference: PathReference,
+  user?: Directory,
+): Promise<string> {
   const { text, role } = reference;
   if ((role === "patch" || role === "plugin") && !isHttp(text) && /\n|^\s*[{[]|:\s/.test(text)) {
     const inline =
@@ -77,15 +87,15 @@ async function follow(walk: Walk, from: Directory, reference: Reference, user?: 
     walk.inlinePaths.add(pathInCopy(from.mount, path));
     return inline;
   }
-  if (role === "plugin") return followEntry(walk, from, reference, from);
-  if (role === "resource" || role === "component") return followEntry(walk, from, reference, user);
+  if (role === "plugin") return followResource(walk, from, reference, from);
+  if (role === "resource" || role === "component") return followResource(walk, from, reference, user);
   return followFile(walk, from, reference);
 }
 
 async function followFile(
   { context, copy }: Walk,
   from: Directory,
-  { text, role }: Reference,
+  { text, role }: PathReference,
 ): Promise<string> {
   const keyed = role.endsWith("keyed");
   const parts = keyed ? text.split("=") : [text];
@@ -110,13 +120,13 @@ async function followFile(
   return keyed ? `${key}=${placed.reference}` : placed.reference;
 }
 
-async function followEntry(
+async function followResource(
   walk: Walk,
   from: Directory,
-  reference: Reference,
+  reference: PathReference,
   user?: Directory,
 ): Promise<string> {
-  const entry = await findEntry(walk.copy, walk.context, from, reference);
+  const entry = await findResource(walk.copy, walk.context, from, reference);
   if ("file" in entry) {
     if (user) {
       const text = decodeText(await entry.file.read(), entry.shown);

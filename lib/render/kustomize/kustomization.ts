@@ -4,7 +4,7 @@ import { equal, isList, isObject, type Json, type JsonObject, stringifyJson } fr
 import { readDocuments } from "../../kube/yaml/documents.ts";
 import { decodeText } from "../../kube/yaml/text.ts";
 import { safeAsYaml } from "../renderer/job.ts";
-import type { Copy, Directory } from "./copy.ts";
+import type { Directory, ScratchCopy } from "./copy.ts";
 import { findLocal, type Placed, placeLocal } from "./locate.ts";
 
 export type Kustomization = Placed & {
@@ -21,7 +21,7 @@ export function mayReadDifferently(text: string): boolean {
   return READ_DIFFERENTLY.test(text);
 }
 
-export async function readKustomization(copy: Copy, directory: Directory): Promise<Kustomization> {
+export async function readKustomization(copy: ScratchCopy, directory: Directory): Promise<Kustomization> {
   const candidates = await Promise.all(
     KUSTOMIZATIONS.map(async (name) => {
       const found = await findLocal(directory, name);

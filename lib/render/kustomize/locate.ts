@@ -2,7 +2,7 @@ import { digest } from "../../base/digest.ts";
 import { invalidInput } from "../../base/failure.ts";
 import { type Found, joinPath, lookUp } from "../../repository/tree.ts";
 import { downloadedFile, type SourceContext, treeFile } from "../renderer/job.ts";
-import { addFile, type CopiedFile, type Copy, type Directory, pathInCopy } from "./copy.ts";
+import { addFile, type CopiedFile, type Directory, pathInCopy, type ScratchCopy } from "./copy.ts";
 import { isBelow, localPath } from "./paths.ts";
 import { type RemoteBase, refusePassword, withoutQuery } from "./remote.ts";
 
@@ -15,7 +15,7 @@ export function findLocal({ mount, found }: Directory, reference: string, shown 
 
 /** The file keeps the name that it was asked for by, which a generator makes a key of, even if that is a symlink's. */
 export function placeLocal(
-  copy: Copy,
+  copy: ScratchCopy,
   from: Directory,
   reference: string,
   file: Found,
@@ -35,7 +35,7 @@ export function placeLocal(
 
 /** Downloads go below the kustomization that names them, where Kustomize is willing to read files. */
 export async function placeDownload(
-  copy: Copy,
+  copy: ScratchCopy,
   context: SourceContext,
   from: Directory,
   url: string,
@@ -51,7 +51,7 @@ export async function placeDownload(
 }
 
 export async function findRemoteBase(
-  copy: Copy,
+  copy: ScratchCopy,
   context: SourceContext,
   base: RemoteBase,
 ): Promise<Directory> {

@@ -9,11 +9,11 @@ import {
   textAt,
   without,
 } from "../../base/json.ts";
+import type { ManifestInFile } from "../../kube/manifest.ts";
 import { annotation, toManifests } from "../../kube/manifest.ts";
-import type { ManifestInFile } from "../../kube/manifest-in-file.ts";
 import { readDocuments } from "../../kube/yaml/documents.ts";
 import { parseYaml } from "../../kube/yaml/yaml.ts";
-import type { Copy } from "./copy.ts";
+import type { ScratchCopy } from "./copy.ts";
 import { field, withField } from "./fields.ts";
 import type { Kustomization } from "./kustomization.ts";
 import { cleanPath } from "./paths.ts";
@@ -22,7 +22,11 @@ const ORIGIN = "config.kubernetes.io/origin";
 const TRANSFORMATIONS = "alpha.config.kubernetes.io/transformations";
 
 /** The kustomization made to note each object's file, unless that could change the build. */
-export function withOrigins(copy: Copy, root: Kustomization, value: JsonObject): JsonObject | undefined {
+export function withOrigins(
+  copy: ScratchCopy,
+  root: Kustomization,
+  value: JsonObject,
+): JsonObject | undefined {
   // Kustomize refuses an empty kustomization, and would no longer.
   const isEmpty = Object.keys(value).every((key) => /^(?:apiVersion|kind)$/i.test(key) || !value[key]);
   // Kustomize would take its own notes for a change that the validator made.
@@ -33,7 +37,7 @@ export function withOrigins(copy: Copy, root: Kustomization, value: JsonObject):
 
 export function readObjects(
   output: string,
-  copy: Copy,
+  copy: ScratchCopy,
   root: Kustomization,
   stripOrigins: boolean,
 ): ManifestInFile[] {
@@ -48,7 +52,7 @@ export function readObjects(
   });
 }
 
-function fileOf(origin: string | undefined, copy: Copy, root: Kustomization): string | undefined {
+function fileOf(origin: string | undefined, copy: ScratchCopy, root: Kustomization): string | undefined {
   let parsed: Json;
   try {
     parsed = parseYaml(origin ?? "", ORIGIN);

@@ -3,7 +3,7 @@ import { at, equal, isList, type Json, textAt } from "../../base/json.ts";
 import { readDocuments } from "../../kube/yaml/documents.ts";
 import { gather } from "../../repository/refused-hosts.ts";
 import { mayReadDifferently } from "./kustomization.ts";
-import { applyRewrites, findReferences, followAll, pluginFields, type Reference } from "./references.ts";
+import { applyRewrites, findReferences, followAll, type PathReference, pluginFields } from "./references.ts";
 
 function readConfigs(text: string, file: string): Json[] {
   const unlist = (value: Json): Json[] => {
@@ -17,7 +17,7 @@ function readConfigs(text: string, file: string): Json[] {
 export async function followPluginConfigs(
   text: string,
   file: string,
-  follow: (reference: Reference) => Promise<string>,
+  follow: (reference: PathReference) => Promise<string>,
 ): Promise<string> {
   if (mayReadDifferently(text)) {
     throw new Failure(

@@ -89,11 +89,16 @@ export function pluginFields(config: Json): Fields {
   return own(BUILTIN_PLUGINS, kind) ?? {};
 }
 
-export type Reference = { readonly text: string; readonly role: Role; readonly at: FieldPath };
+export type PathReference = { readonly text: string; readonly role: Role; readonly at: FieldPath };
 
 /** A field of the wrong type is passed over, for Kustomize to report. */
-export function findReferences(document: Json, fields: Fields): Reference[] {
-  function find(value: Json | undefined, way: readonly string[], at: PathStep[], role: Role): Reference[] {
+export function findReferences(document: Json, fields: Fields): PathReference[] {
+  function find(
+    value: Json | undefined,
+    way: readonly string[],
+    at: PathStep[],
+    role: Role,
+  ): PathReference[] {
     const [step, ...rest] = way;
     if (step === undefined)
       return typeof value === "string" && value !== "" ? [{ text: value, role, at }] : [];
@@ -106,14 +111,17 @@ export function findReferences(document: Json, fields: Fields): Reference[] {
   return Object.entries(fields).flatMap(([way, role]) => find(document, way.split("."), [], role));
 }
 
-type Rewrite = Reference & { readonly replacement: string };
+type Rewrite = PathReference & { readonly replacement: string };
 
 /** Follows all at once. `follow` gives the text that Kustomize is to see; the result is what differs. */
 export async function followAll(
-  references: readonly Reference[],
-  follow: (reference: Reference) => Promise<string>,
+  references: readonly PathReference[],
+  follow: (reference: PathReference) => Promise<string>,
 ): Promise<Rewrite[]> {
-  const rewriteOf = async (reference: Reference) => ({ ...reference, replacement: await follow(reference) });
+  const rewriteOf = async (reference: PathReference) => ({
+    ...reference,
+    replacement: await follow(reference),
+  });
   const followed = await gather(references.map((each) => withinAsync(formatPath(each.at), rewriteOf(each))));
   return followed.filter(({ text, replacement }) => text !== replacement);
 }

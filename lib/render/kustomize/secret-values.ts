@@ -2,7 +2,7 @@ import { unlessFailing } from "../../base/failure.ts";
 import { isList, isObject, type Json, type JsonObject, textAt } from "../../base/json.ts";
 import { readDocuments } from "../../kube/yaml/documents.ts";
 import { isDataKey, LAST_APPLIED } from "../../secrets/secret.ts";
-import type { Copy } from "./copy.ts";
+import type { ScratchCopy } from "./copy.ts";
 import { foldCase } from "./fields.ts";
 
 const HOLDS_YAML =
@@ -10,7 +10,7 @@ const HOLDS_YAML =
 const PUBLIC_IN_SECRET = ["apiVersion", "kind", "metadata", "type", "immutable"];
 
 /** Whatever in the build's files may be a Secret's value. It errs towards too much. */
-export async function secretValues({ files, edits, data }: Copy): Promise<string[]> {
+export async function secretValues({ files, edits, data }: ScratchCopy): Promise<string[]> {
   const values = [...files].map(async ([path, { file }]) => {
     const bytes = Buffer.from(await (edits.get(path) ?? file).read());
     // Without its zero bytes, UTF-16 reads as ASCII does.

@@ -2,8 +2,8 @@ import { createHash } from "node:crypto";
 import type { Source } from "../../argo/application/application.ts";
 import { digest } from "../../base/digest.ts";
 import { unicodeEscape } from "../../base/printable.ts";
-import type { Capabilities } from "../../kube/capabilities.ts";
-import type { ManifestInFile } from "../../kube/manifest-in-file.ts";
+import type { Capabilities } from "../../kube/catalog.ts";
+import type { ManifestInFile } from "../../kube/manifest.ts";
 import type { Found, Tree } from "../../repository/tree.ts";
 
 /** A file of a scratch copy. Equal ids mean equal content. */

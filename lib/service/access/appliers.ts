@@ -5,7 +5,7 @@ import { invalidInput } from "../../base/failure.ts";
 import { canonicalJson, compareText } from "../../base/json.ts";
 import { entriesWithIds, shortId } from "../state/access-store.ts";
 import type { Store } from "../state/store.ts";
-import { readNamedCluster } from "./named-cluster.ts";
+import { readNamedCluster } from "./tokens.ts";
 
 // Each of these gives the cluster's appliers as they then are, or undefined if no cluster has the name.
 

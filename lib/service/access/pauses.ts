@@ -2,16 +2,17 @@ import * as z from "zod";
 import { onlyServerNamed } from "../../argo/installation/clusters.ts";
 import { clustersOf } from "../../argo/installation/installation.ts";
 import { validate } from "../../base/validate.ts";
+import { makerOf } from "../../desired/fleet/lineage.ts";
 import { isActive, type Pause, type PauseTarget, pauseId } from "../../guard/pause.ts";
 import { type SelfHealStep, selfHealSteps } from "../../guard/self-heal.ts";
-import { clusterId, IN_CLUSTER } from "../../kube/identity.ts";
+import { clusterId, IN_CLUSTER, objectId } from "../../kube/identity.ts";
 import { describeObject } from "../../kube/manifest.ts";
 import { readJson } from "../../kube/yaml/documents.ts";
 import type { Ports } from "../ports/ports.ts";
 import { definitionOf, type Fleet, loadFleet, serverOf } from "../state/fleet.ts";
+import type { GuardReader } from "../state/guard-store.ts";
 import type { ApplicationRecord, DefinitionRecord } from "../state/records.ts";
 import { publishedRevision } from "../state/revisions.ts";
-import { chainOf } from "./parents.ts";
 
 type PausePorts = Pick<Ports, "store" | "clock" | "log">;
 
@@ -149,4 +150,34 @@ function mergeSteps(chains: readonly DefinitionRecord[][]): SelfHealStep[] {
     selfHealSteps(chain.map(definitionOf), { siblings: chains.length > 1 }),
   );
   return [...new Map(steps.map((step) => [step.stop, step])).values()];
+}
+
+/** An application, the set or application that makes it, what makes that, and so on. */
+async function chainOf(
+  record: ApplicationRecord,
+  fleet: Fleet,
+  store: GuardReader,
+): Promise<DefinitionRecord[]> {
+  const chain: DefinitionRecord[] = [];
+  for (
+    let link: DefinitionRecord | undefined = record;
+    link && !chain.includes(link);
+    link = await makerOrHolderOf(link, fleet, store)
+  )
+    chain.push(link);
+  return chain;
+}
+
+async function makerOrHolderOf(
+  link: DefinitionRecord,
+  fleet: Fleet,
+  store: GuardReader,
+): Promise<DefinitionRecord | undefined> {
+  if (link.origin.kind !== "direct") return makerOf(link, fleet);
+  // What was registered directly may be in another application's Git all the same.
+  const { kind, metadata } = definitionOf(link);
+  const plural = `${kind.toLowerCase()}s`;
+  const id = objectId({ ...metadata, cluster: clusterId(IN_CLUSTER.server), group: "argoproj.io", plural });
+  const [facts] = await store.readObjects([id]);
+  return fleet.applications.get(facts?.claims[0]?.application ?? "");
 }

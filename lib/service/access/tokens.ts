@@ -1,12 +1,13 @@
+import { onlyServerNamed, settingsOf } from "../../argo/installation/clusters.ts";
+import { clustersOf } from "../../argo/installation/installation.ts";
 import { digest } from "../../base/digest.ts";
 import { invalidInput } from "../../base/failure.ts";
 import { compareText } from "../../base/json.ts";
-import { nameInPath } from "../../guard/registration.ts";
-import { formatToken, TOKEN_RANDOM_BYTES } from "../../guard/token.ts";
+import { formatToken, nameInPath, TOKEN_RANDOM_BYTES } from "../../guard/registration.ts";
+import { clusterId } from "../../kube/identity.ts";
 import type { Ports } from "../ports/ports.ts";
 import { type Access, entriesWithIds, shortId, type TokenGrant } from "../state/access-store.ts";
 import type { Store } from "../state/store.ts";
-import { readNamedCluster } from "./named-cluster.ts";
 
 // Each of these gives undefined if no cluster has the name.
 
@@ -71,4 +72,13 @@ function oldestFirst({ tokens }: Access): [string, TokenGrant][] {
 
 function summarise([tokenDigest, grant]: readonly [string, TokenGrant]): TokenSummary {
   return { id: shortId(tokenDigest), createdAt: grant.createdAt, failClosed: !!grant.failClosed };
+}
+
+/** The cluster that goes by `name`, with its settings, tokens and appliers. */
+export async function readNamedCluster(store: Store, name: string) {
+  const clusters = clustersOf(await store.listRegistrations());
+  const server = onlyServerNamed(name, clusters);
+  if (!server) return undefined;
+  const id = clusterId(server);
+  return { id, settings: settingsOf(server, clusters), ...(await store.readAccess(id)) };
 }

@@ -4,8 +4,7 @@ import { Failure } from "../../base/failure.ts";
 import { type JsonObject, parseClusterJson } from "../../base/json.ts";
 import { mutate } from "../../guard/mutate.ts";
 import { isActive } from "../../guard/pause.ts";
-import { isProbe, PROBE_ANSWER } from "../../guard/probe.ts";
-import { switchCommand } from "../../guard/registration.ts";
+import { isProbe, PROBE_ANSWER, readToken, switchCommand } from "../../guard/registration.ts";
 import {
   ALLOWED,
   candidateIds,
@@ -15,7 +14,6 @@ import {
   toReview,
   type Verdict,
 } from "../../guard/review.ts";
-import { readToken } from "../../guard/token.ts";
 import { isAlwaysTrusted } from "../../guard/trust.ts";
 import { describeError } from "../ports/describe-error.ts";
 import type { GuardFacts } from "../state/guard-store.ts";

@@ -2,13 +2,13 @@ import { allFinished } from "../../base/concurrency.ts";
 import type { Deadline } from "../../base/deadline.ts";
 import type { DigestKey } from "../../base/digest.ts";
 import type { Jq } from "../../base/jq.ts";
-import type { Aids } from "../../guard/comparison.ts";
+import type { ComparisonOptions } from "../../guard/comparison.ts";
 import { type Decision, decide, type Facts, needsSelection, rulingClaim } from "../../guard/decide.ts";
 import { definitionToCheck } from "../../guard/definitions.ts";
 import { incidentOf } from "../../guard/incident.ts";
 import { observe } from "../../guard/observation.ts";
 import type { Review, Verdict } from "../../guard/review.ts";
-import { sight } from "../../guard/sighting.ts";
+import { observeWatchedFields } from "../../guard/watched-fields.ts";
 import { describeError } from "../ports/describe-error.ts";
 import type { Clock, Log, Queue } from "../ports/ports.ts";
 import type { GuardReader, ObjectFacts, Recorder } from "../state/guard-store.ts";
@@ -26,7 +26,7 @@ export type AdmitPorts = {
 };
 
 /** A review from a known cluster, with what the store has on it. */
-type Case = {
+type ReviewContext = {
   readonly review: Review;
   readonly clusterName: string;
   readonly facts: Facts;
@@ -39,7 +39,7 @@ type Case = {
 const METRICS = { denied: "Denied", warned: "Warned", paused: "Paused" } as const;
 
 /** Gives the verdict, and keeps what the review showed. */
-export async function check(ports: AdmitPorts, known: Case): Promise<Verdict> {
+export async function check(ports: AdmitPorts, known: ReviewContext): Promise<Verdict> {
   const { review, deadline } = known;
   const kind = definitionToCheck(review, known.facts);
   // The generators and template parsers are large, so only these reviews load them.
@@ -48,8 +48,8 @@ export async function check(ports: AdmitPorts, known: Case): Promise<Verdict> {
     (await deadline.race(import("../../argo/appset/refusal.ts"))).reasonToRefuse(kind, review.object?.spec);
   if (reason) return { allowed: false, message: `${kind} ${review.name} cannot work: ${reason}` };
 
-  const { jqFault, ...aids } = await fetchAids(ports, known);
-  const facts = { ...known.facts, ...aids };
+  const { jqFault, ...options } = await loadComparisonOptions(ports, known);
+  const facts = { ...known.facts, ...options };
   const decision = decide(review, facts);
   // What looks like drift may be what the expressions cover.
   if (jqFault && decision.finding && decision.finding.outcome !== "paused") throw jqFault;
@@ -62,10 +62,10 @@ export async function check(ports: AdmitPorts, known: Case): Promise<Verdict> {
   return decision.verdict;
 }
 
-async function fetchAids(
+async function loadComparisonOptions(
   { digestKey, jq, log }: AdmitPorts,
-  { review, facts, deadline }: Case,
-): Promise<Aids & { jqFault?: unknown }> {
+  { review, facts, deadline }: ReviewContext,
+): Promise<ComparisonOptions & { jqFault?: unknown }> {
   const claim = rulingClaim(review, facts);
   if (!claim) return {};
   const key = claim.digestKeyId
@@ -81,7 +81,7 @@ async function fetchAids(
 
 async function record(
   { store, queue, log, count }: AdmitPorts,
-  { review, clusterName, facts, object, now, deadline: { signal } }: Case,
+  { review, clusterName, facts, object, now, deadline: { signal } }: ReviewContext,
   decision: Decision,
 ): Promise<void> {
   const incident = decision.finding && incidentOf(review, decision.finding, clusterName);
@@ -92,14 +92,14 @@ async function record(
   const observation =
     object && observe(review, { ...facts, observed: object.observed }, decision, new Date(now).toISOString());
   if (decision.held) count("Held");
-  const sighted = sight(review, { ...facts, sighted: object?.sighted }, decision.verdict);
+  const sighted = observeWatchedFields(review, { ...facts, sighted: object?.sighted }, decision.verdict);
   const wakeWatcher = () => queue.wake(0, facts.claims[0]?.application);
   // Lambda freezes on return, so one write's failure must not leave the other running.
   await allFinished(
     [
       incident && store.noteIncident(incident, now, signal),
       observation && store.noteObservation(object, observation, now, signal),
-      sighted && object && store.noteSighting(object.id, sighted, now, signal).then(wakeWatcher),
+      sighted && object && store.noteWatchedFields(object.id, sighted, now, signal).then(wakeWatcher),
     ].map(async (write) => void (await write)),
   );
 }

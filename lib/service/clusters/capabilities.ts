@@ -3,7 +3,7 @@ import { clustersAt } from "../../argo/installation/clusters.ts";
 import { clustersOf, credentialOf } from "../../argo/installation/installation.ts";
 import { remember } from "../../base/concurrency.ts";
 import type { Workshop } from "../../desired/workshop.ts";
-import type { Capabilities } from "../../kube/capabilities.ts";
+import type { Capabilities } from "../../kube/catalog.ts";
 import { accessTo } from "../ports/cluster-access.ts";
 import { describeError } from "../ports/describe-error.ts";
 import type { Ports } from "../ports/ports.ts";

@@ -26,7 +26,7 @@ import { checkedCommits, type Fleet } from "../state/fleet.ts";
 import type { ApplicationRecord } from "../state/records.ts";
 import { clusterCapabilities } from "./capabilities.ts";
 import { type ClusterKinds, clusterKinds } from "./cluster-kinds.ts";
-import { openSightings, type Sightings } from "./sightings.ts";
+import { openWatchedReader, type WatchedReader } from "./watched.ts";
 
 /** Raise this when the same inputs give other manifests or claims: every application is then done again. */
 export const ENGINE_VERSION = 7;
@@ -35,7 +35,7 @@ export const ENGINE_VERSION = 7;
 export type World = Workshop & {
   readonly clusters: readonly Cluster[];
   readonly clusterKinds: ClusterKinds;
-  readonly sightings: Sightings;
+  readonly sightings: WatchedReader;
   /** A stored schema, read once in a run. */
   schema(id: string): Promise<Schema>;
 };
@@ -50,7 +50,7 @@ export async function openWorld(ports: Ports, fleet: Fleet, options = { refresh:
     renderers: sharingRenders(ports.renderers),
     capabilities: clusterCapabilities(ports, options),
     clusterKinds: clusterKinds(ports, options),
-    sightings: openSightings(ports),
+    sightings: openWatchedReader(ports),
     schema: (id) => remember(schemas, id, () => ports.store.getSchema(id)),
   };
 }

@@ -3,11 +3,11 @@ import { clusterId, objectIdIn } from "../../kube/identity.ts";
 import { objectKey } from "../../kube/reference.ts";
 import type { LiveState, Version } from "../../plan/application.ts";
 import type { LookFor } from "../../plan/inputs.ts";
-import { type Seen, seenInReviews } from "../../plan/ownership/seen.ts";
+import { type LiveOwnership, ownershipFromReviews } from "../../plan/ownership/live.ts";
 import { isSecret } from "../../secrets/secret.ts";
 import type { GuardReader } from "../state/guard-store.ts";
-import type { Seen as Sighting } from "./sightings.ts";
-import { lookIn } from "./sightings.ts";
+import type { WatchedState as Sighting } from "./watched.ts";
+import { lookIn } from "./watched.ts";
 
 /** What admission reviews have shown of a version's objects. */
 export async function observedState(
@@ -24,11 +24,11 @@ export async function observedState(
       return objectIdIn(cluster, { apiVersion, plural: version.kindOf(manifest).plural, namespace, name });
     }),
   );
-  const seen = new Map<string, Seen>();
+  const seen = new Map<string, LiveOwnership>();
   const sightings = new Map<string, Sighting>();
   for (const [index, manifest] of manifests.entries()) {
     const { observed, sighted, claims: [claim] = [] } = facts[index] ?? {};
-    if (observed && claim) seen.set(objectKey(manifest), seenInReviews(observed, claim));
+    if (observed && claim) seen.set(objectKey(manifest), ownershipFromReviews(observed, claim));
     if (sighted) sightings.set(objectKey(manifest), { sighted });
   }
   return {

@@ -7,7 +7,7 @@ import { gatherInputs, watchKeyOf } from "../../desired/evaluate.ts";
 import { checkKinds, kindsStand } from "../../desired/kinds.ts";
 import { startUsage, usesOf } from "../../desired/workshop.ts";
 import { schemaIdsIn } from "../../kube/definitions.ts";
-import { timestamp } from "../../kube/timestamp.ts";
+import { timestamp } from "../../kube/manifest.ts";
 import { guardOf, hasSameCommits, specKeyOf, standsAsChecked } from "../clusters/context.ts";
 import { contained } from "../ports/contained.ts";
 import type { Reconciled } from "../state/batch-store.ts";

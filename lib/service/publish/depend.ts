@@ -12,8 +12,8 @@ import { describeManifest, describeObject } from "../../kube/manifest.ts";
 import { objectKey, referenceTo } from "../../kube/reference.ts";
 import { isSecret } from "../../secrets/secret.ts";
 import type { World } from "../clusters/context.ts";
-import type { Seen } from "../clusters/sightings.ts";
-import { lookIn } from "../clusters/sightings.ts";
+import type { WatchedState } from "../clusters/watched.ts";
+import { lookIn } from "../clusters/watched.ts";
 import type { DependencyState } from "../state/records.ts";
 
 /** An application's objects, with what Git alone says of them. */
@@ -91,7 +91,7 @@ export async function depend({ server, owned, claims, kindOf }: Owned, world: Wo
 }
 
 /** What was ready before an outage stays so. What was not is no longer known to be waiting. */
-function duringOutage(entry: Unsatisfied, seen: Seen | undefined): Unsatisfied {
+function duringOutage(entry: Unsatisfied, seen: WatchedState | undefined): Unsatisfied {
   if (!seen?.unreadable || entry.state !== "waiting") return entry;
   return {
     ...entry,

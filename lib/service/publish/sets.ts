@@ -1,7 +1,7 @@
 import { setConditions } from "../../argo/appset/status.ts";
 import { equal } from "../../base/json.ts";
 import { changesNothing, planSets, type SetPlan } from "../../desired/sets.ts";
-import { timestamp } from "../../kube/timestamp.ts";
+import { timestamp } from "../../kube/manifest.ts";
 import { outcomeOfProblem } from "../../plan/model/plan.ts";
 import { idOf, ownerOf, setIdOf } from "../state/fleet.ts";
 import type { ApplicationRecord, RunEntry, SetRecord } from "../state/records.ts";

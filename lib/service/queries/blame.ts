@@ -5,7 +5,7 @@ import type { Registration } from "../../argo/installation/registrations.ts";
 import { digest } from "../../base/digest.ts";
 import { invalidInput } from "../../base/failure.ts";
 import type { RenderedObject } from "../../desired/objects/combine.ts";
-import { type BlamedField, blameFields, type Version } from "../../guard/blame.ts";
+import { type BlamedField, blameFields, type ObjectRevision } from "../../guard/blame.ts";
 import type { Cause } from "../../guard/observation.ts";
 import type { SchemaOrigin } from "../../kube/catalog.ts";
 import { clusterId, IN_CLUSTER, namespaceContentsIds, normaliseServer } from "../../kube/identity.ts";
@@ -136,7 +136,7 @@ async function findMatches(
 
 /** Each content that the object has had in this application, newest first. */
 async function versionsOf(store: Store, { application, revision: newest, object: { id } }: Match) {
-  const versions: Version[] = [];
+  const versions: ObjectRevision[] = [];
   let [revision, content] = [newest, ""];
   for (let count = 0; count < MAX_REVISIONS; count++) {
     const object = revision.objects.find((each) => each.id === id);

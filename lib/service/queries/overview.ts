@@ -14,7 +14,7 @@ import type { StoredApplication } from "../state/application-status.ts";
 import { readApplication } from "../state/application-status.ts";
 import { currentCommits, idOf, loadFleet, type Pointers, serverOf } from "../state/fleet.ts";
 import type { CountedIncident } from "../state/guard-store.ts";
-import { type StandingDrift, sharedWarnings, standingDrift } from "../state/object-status.ts";
+import { type CurrentDrift, currentDrift, sharedWarnings } from "../state/object-status.ts";
 import type { ApplicationRecord } from "../state/records.ts";
 import { withSyncSummaries } from "./sync-summary.ts";
 
@@ -46,7 +46,7 @@ export type Overview = {
   readonly applications: readonly ApplicationSummary[];
   readonly nextOffset?: number;
   readonly pauses: readonly PauseView[];
-  readonly drift?: readonly (StandingDrift & { readonly object: string })[];
+  readonly drift?: readonly (CurrentDrift & { readonly object: string })[];
   readonly warnings?: readonly string[];
   /** Newest first. */
   readonly incidents: readonly CountedIncident[];
@@ -66,7 +66,7 @@ export async function surveyFleet({ store, clock }: OverviewPorts) {
     store.listDrifted().then(store.readObjects),
   ]);
   const outOfSync = new Set(
-    drifted.filter((facts) => standingDrift(facts).length > 0).map(({ claims }) => claims[0]?.application),
+    drifted.filter((facts) => currentDrift(facts).length > 0).map(({ claims }) => claims[0]?.application),
   );
   const placeOf = placesIn(fleet.registrations);
   return {

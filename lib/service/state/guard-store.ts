@@ -3,7 +3,7 @@ import type { Claim } from "../../guard/claims/claim.ts";
 import type { Incident } from "../../guard/incident.ts";
 import type { Observation } from "../../guard/observation.ts";
 import type { Pause } from "../../guard/pause.ts";
-import type { Sighted } from "../../guard/sighting.ts";
+import type { WatchedFields } from "../../guard/watched-fields.ts";
 import type { TokenGrant } from "./access-store.ts";
 
 /** What an object's item holds. */
@@ -12,7 +12,7 @@ export type ObjectFacts = {
   /** Oldest first. */
   readonly claims: readonly Claim[];
   readonly observed?: Observation;
-  readonly sighted?: Sighted;
+  readonly sighted?: WatchedFields;
   /** In ms. */
   readonly sightedAt?: number;
 };
@@ -52,7 +52,7 @@ export type Recorder = {
     now: number,
     signal: AbortSignal,
   ): Promise<void>;
-  noteSighting(object: string, sighted: Sighted, now: number, signal?: AbortSignal): Promise<void>;
+  noteWatchedFields(object: string, sighted: WatchedFields, now: number, signal?: AbortSignal): Promise<void>;
 };
 
 /** Repeats of one incident on one day are counted. */

@@ -1,12 +1,12 @@
 import { decodeStep } from "../../apply/merge/field-set.ts";
 import { gitPath, gitValue } from "../../guard/claims/shown.ts";
-import { type Cause, declaredAt, isDrift, standingDifferences } from "../../guard/observation.ts";
+import { type Cause, currentDifferences, declaredAt, isDrift } from "../../guard/observation.ts";
 import { describeObject } from "../../kube/manifest.ts";
 import type { GuardReader, ObjectFacts } from "./guard-store.ts";
 import type { Revision, RevisionObject } from "./records.ts";
 
 /** Drift that was let through and still stands. Without a `field`, the object was deleted. */
-export type StandingDrift = Cause & {
+export type CurrentDrift = Cause & {
   readonly field?: string;
   readonly git?: string;
   /** Only numbers and booleans are kept. Null: the field was removed. */
@@ -17,7 +17,7 @@ export type StandingDrift = Cause & {
 /** What the cluster and other applications have made of one of an application's objects. */
 export type ObjectStatus = {
   readonly object: RevisionObject;
-  readonly drift: readonly StandingDrift[];
+  readonly drift: readonly CurrentDrift[];
   readonly sharedWith: readonly string[];
   /** The application with the oldest claim. */
   readonly ruledBy: string | undefined;
@@ -34,7 +34,7 @@ export async function objectStatusesOf(
     const claimants = facts[index]?.claims.map((claim) => claim.application) ?? [];
     return {
       object,
-      drift: facts[index] ? standingDrift(facts[index], application) : [],
+      drift: facts[index] ? currentDrift(facts[index], application) : [],
       sharedWith: claimants.filter((other) => other !== application),
       ruledBy: claimants[0],
     };
@@ -42,14 +42,14 @@ export async function objectStatusesOf(
 }
 
 /** Reviews are compared with the ruling claim, so the drift is that application's alone. */
-export function standingDrift(
+export function currentDrift(
   { claims: [claim], observed }: ObjectFacts,
   application?: string,
-): StandingDrift[] {
+): CurrentDrift[] {
   if (!claim || claim.application !== (application ?? claim.application)) return [];
   // No later review can confirm a deletion.
   if (observed?.deleted) return [{ ...observed.deleted, confirmed: false }].filter(isDrift);
-  return standingDifferences(observed, claim)
+  return currentDifferences(observed, claim)
     .filter(isDrift)
     .map(({ path: steps, git, removed, value, ...rest }) => {
       const [path, declared = { fields: {} }] = [steps.map(decodeStep), declaredAt(claim, steps)];
@@ -65,8 +65,8 @@ export function standingDrift(
 
 const MAX_SHARED_WARNINGS = 20;
 
-export function sharedWarnings(standing: readonly ObjectStatus[]) {
-  return standing
+export function sharedWarnings(statuses: readonly ObjectStatus[]) {
+  return statuses
     .filter(({ sharedWith }) => sharedWith.length > 0)
     .slice(0, MAX_SHARED_WARNINGS)
     .map(({ object, sharedWith, ruledBy }) => {

@@ -3,11 +3,11 @@ import { Failure } from "../../base/failure.ts";
 import type { FieldPath } from "../../base/field-path.ts";
 import { equal, type Json, type JsonObject, own } from "../../base/json.ts";
 import { isHidden } from "../../dataflow/input.ts";
-import { objectsToSee, type Resolution, resolveInputs, type Sighting } from "../../dataflow/resolve.ts";
+import { type LookupResult, objectsToRead, type Resolution, resolveInputs } from "../../dataflow/resolve.ts";
 import type { OwnedObject } from "../../guard/claims/own.ts";
+import { driftedPaths } from "../../guard/comparison.ts";
 import { objectKey } from "../../kube/reference.ts";
 import { isSecret, maskSecret } from "../../secrets/secret.ts";
-import { driftedPaths } from "../../sync/drift.ts";
 import type { Pass } from "./context.ts";
 import type { Wanted } from "./desired.ts";
 
@@ -32,13 +32,13 @@ export async function fillInputs(object: Wanted, pass: Pass, { reveal = false } 
   );
   const isRevealed = inputsNeedGit || (reveal && (isSecret(manifest) || !!unstable));
   const consumer = isRevealed ? await object.reveal() : object;
-  const keys = objectsToSee(consumer).map(objectKey);
-  const sightings = new Map(
-    await Promise.all(keys.map(async (key) => [key, await sight(key, pass)] as const)),
+  const keys = objectsToRead(consumer).map(objectKey);
+  const sources = new Map(
+    await Promise.all(keys.map(async (key) => [key, await lookUpSource(key, pass)] as const)),
   );
   const resolution = resolveInputs(
     consumer,
-    (source) => sightings.get(objectKey(source)) ?? { state: "absent" },
+    (source) => sources.get(objectKey(source)) ?? { state: "absent" },
   );
   const values = resolution.readings.flatMap((reading) =>
     reading.obstacle ? [] : [[reading.input.output, reading.value]],
@@ -56,10 +56,10 @@ export async function earlierOwner(owned: OwnedObject, { ports, id }: Pass): Pro
   return owner === id ? undefined : owner;
 }
 
-async function sight(key: string, pass: Pass): Promise<Sighting> {
+async function lookUpSource(key: string, pass: Pass): Promise<LookupResult> {
   const { desired, cluster, results, journal } = pass;
   const source = desired.byKey.get(key);
-  const live = source && (await cluster.see(source.at));
+  const live = source && (await cluster.read(source.at));
   if (live instanceof Failure) return { state: "unreadable", reason: live.message };
   // Its status speaks for a manifest that Git no longer has.
   if (results.get(key)?.action === "fail") return { state: "waiting", reason: "its own change was refused" };
@@ -72,7 +72,7 @@ async function sight(key: string, pass: Pass): Promise<Sighting> {
     : { state: "present", object: live };
 }
 
-type Drift = {
+type LiveDrift = {
   readonly paths: readonly FieldPath[];
   /** Those that differ too, but belong to a manager in `ignoreDifferences`. */
   readonly ceded: readonly FieldPath[];
@@ -83,7 +83,7 @@ export async function driftIn(
   owned: OwnedObject,
   filled: Filled,
   { ports, world }: Pass,
-): Promise<Drift> {
+): Promise<LiveDrift> {
   const { digestKey } = world;
   // By their paths, since the inputs of a second render are other objects.
   const unmet = filled.readings.flatMap(({ input, obstacle }) => (obstacle ? [input.toFieldPaths] : []));

@@ -12,9 +12,9 @@ export type Live = JsonObject | undefined | Failure;
 type Deletion = Omit<Parameters<ClusterWriter["delete"]>[2], "dryRun">;
 
 /** A cluster as one pass sees it: each object is read once, and after a write is what that write gave back. */
-export type Cluster = {
-  see(object: Located): Promise<Live>;
-  seeAgain(object: Located): Promise<Live>;
+export type ClusterSession = {
+  read(object: Located): Promise<Live>;
+  readAgain(object: Located): Promise<Live>;
   apply(object: Located, manifest: JsonObject): Promise<JsonObject>;
   /** Only asks whether the server would create it. */
   tryCreate(object: Located, manifest: JsonObject): Promise<void>;
@@ -33,7 +33,7 @@ export const uidOf = (live: JsonObject | undefined) => textAt(live, "metadata", 
 export function openCluster(
   open: () => Promise<ClusterWriter>,
   { dryRun, confirm }: { dryRun: boolean; confirm(): Promise<void> },
-): Cluster {
+): ClusterSession {
   const seen = new Map<string, Promise<Live>>();
   const limit = pLimit(READS_AT_ONCE);
   let outage: Failure | undefined;
@@ -71,12 +71,12 @@ export function openCluster(
     return stored;
   }
 
-  const see = (object: Located) => remember(seen, objectKey(object), () => limit(read, object));
+  const cached = (object: Located) => remember(seen, objectKey(object), () => limit(read, object));
   return {
-    see,
-    seeAgain(object) {
+    read: cached,
+    readAgain(object) {
       seen.delete(objectKey(object));
-      return see(object);
+      return cached(object);
     },
     apply: async (object, manifest) =>
       learn(object, await write((writer) => writer.apply(object, object.name, manifest, { dryRun }))),

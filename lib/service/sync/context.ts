@@ -4,22 +4,22 @@ import { bareReference } from "../../kube/reference.ts";
 import type { Result } from "../../sync/record.ts";
 import type { World } from "../clusters/context.ts";
 import type { SyncPorts } from "../ports/cluster-writer.ts";
-import type { Cluster } from "./cluster.ts";
+import type { ClusterSession } from "./cluster.ts";
 import type { Desired } from "./desired.ts";
 import type { Journal } from "./journal.ts";
 
 /** What any pass has, that of a released application too. */
-export type Visit = {
+export type BasePass = {
   readonly ports: SyncPorts;
   readonly id: string;
-  readonly cluster: Cluster;
+  readonly cluster: ClusterSession;
   readonly journal: Journal;
   /** What this pass has done with each object, by its key. */
   readonly results: Map<string, Result>;
   readonly dryRun: boolean;
 };
 
-export type Pass = Visit & {
+export type Pass = BasePass & {
   readonly world: World;
   readonly application: Application;
   readonly desired: Desired;

@@ -16,9 +16,9 @@ import type { Wanted } from "./desired.ts";
 import { intend, noteApplied } from "./inventory.ts";
 import { asApplied, awaitsDefinition } from "./write.ts";
 
-type Ordinary = Wanted & { readonly owned: OwnedObject };
+type NonHook = Wanted & { readonly owned: OwnedObject };
 
-type Manner = {
+type ConvergeOptions = {
   /** Whether drift is undone, beside applying what has changed in Git or in an input. */
   readonly heals: boolean;
   /** The objects that are known to be written next, so that one intent covers them all. */
@@ -32,25 +32,29 @@ export function heldResult({ at }: Wanted, { unsatisfied }: Filled): Result {
 }
 
 /** Makes one object what Git says. Undefined if it is so already, and then nothing was sent. */
-export async function converge(object: Ordinary, manner: Manner, pass: Pass): Promise<Result | undefined> {
+export async function converge(
+  object: NonHook,
+  options: ConvergeOptions,
+  pass: Pass,
+): Promise<Result | undefined> {
   for (let retries = 0; ; retries++) {
     try {
-      return await convergeOnce(object, manner, pass);
+      return await convergeOnce(object, options, pass);
     } catch (error) {
       if (!(error instanceof Refused && error.reason === "Conflict") || retries === CONFLICT_RETRIES)
         throw error;
-      await pass.cluster.seeAgain(object.at);
+      await pass.cluster.readAgain(object.at);
     }
   }
 }
 
 async function convergeOnce(
-  object: Ordinary,
-  { heals, upcoming }: Manner,
+  object: NonHook,
+  { heals, upcoming }: ConvergeOptions,
   pass: Pass,
 ): Promise<Result | undefined> {
   const { cluster, journal } = pass;
-  const live = readable(await cluster.see(object.at));
+  const live = readable(await cluster.read(object.at));
   const filled = await fillInputs(object, pass);
   if (filled.held) return heldResult(object, filled);
 
@@ -152,7 +156,7 @@ async function replace(
   await intend(journal, at);
   await cluster.delete(at, { uid: uidOf(live) ?? "", propagation: "Background" });
   if (dryRun) return { action: "replace" };
-  if (readable(await cluster.see(at))) return { action: "wait" };
+  if (readable(await cluster.read(at))) return { action: "wait" };
   return { stored: await cluster.apply(at, asApplied(manifest)), action: "replace" };
 }
 

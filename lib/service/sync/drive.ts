@@ -2,10 +2,8 @@ import type { Condition } from "../../argo/application/status.ts";
 import { textAt } from "../../base/json.ts";
 import { covers, isActive } from "../../guard/pause.ts";
 import { clusterId } from "../../kube/identity.ts";
-import { describeObject } from "../../kube/manifest.ts";
-import { timestamp } from "../../kube/timestamp.ts";
-import { startOperation } from "../../sync/operation.ts";
-import { isAutomated } from "../../sync/policy.ts";
+import { describeObject, timestamp } from "../../kube/manifest.ts";
+import { isAutomated, startOperation } from "../../sync/operation.ts";
 import type { Operation } from "../../sync/record.ts";
 import { ownerOf } from "../state/fleet.ts";
 import type { ApplicationRecord, Revision } from "../state/records.ts";
@@ -13,11 +11,11 @@ import type { SyncReport } from "../state/sync-store.ts";
 import type { Pass } from "./context.ts";
 import { followHooks } from "./hooks.ts";
 import { recoverIntent } from "./inventory.ts";
-import { describeSetbacks, endOperation, operate } from "./operate.ts";
-import { runStages, tend } from "./stages.ts";
+import { describeResults, endOperation, operate } from "./operate.ts";
+import { reconcileBetweenSyncs, runStages } from "./stages.ts";
 import { survey } from "./survey.ts";
 
-type Subject = {
+type SyncTarget = {
   readonly record: ApplicationRecord;
   readonly revision: Revision;
   readonly commits: readonly string[];
@@ -25,20 +23,20 @@ type Subject = {
 };
 
 /** `waits`: something is expected to change soon, so the schedule is too slow. */
-export type Driven = { readonly report?: SyncReport; readonly waits: boolean };
+export type SyncProgress = { readonly report?: SyncReport; readonly waits: boolean };
 
-function operationFor({ revision, commits, manual }: Subject, { journal, ports }: Pass): Operation {
+function operationFor({ revision, commits, manual }: SyncTarget, { journal, ports }: Pass): Operation {
   const target = { revision: revision.number, render: revision.render, commits, manual };
   return startOperation({ ...target, startedAt: timestamp(ports.clock.now()) }, journal.record.operation);
 }
 
 /** What a manual sync would do. The server checks each write, and keeps none. */
-export async function rehearse(subject: Subject, pass: Pass): Promise<SyncReport> {
+export async function dryRunSync(subject: SyncTarget, pass: Pass): Promise<SyncReport> {
   await recoverIntent(pass);
   const operation = operationFor(subject, pass);
   pass.journal.note({ operation });
   await runStages(operation, { first: true, later: true }, pass);
-  const failure = describeSetbacks(pass, "fail") ?? pass.cluster.outage;
+  const failure = describeResults(pass, "fail") ?? pass.cluster.outage;
   const resources = [...pass.results.values()];
   return {
     phase: failure ? "Failed" : "Succeeded",
@@ -49,14 +47,14 @@ export async function rehearse(subject: Subject, pass: Pass): Promise<SyncReport
 }
 
 /** One pass over a live application: it syncs as far as its policy or a request allows, and then compares. */
-export async function drive(subject: Subject, pass: Pass): Promise<Driven> {
+export async function drive(subject: SyncTarget, pass: Pass): Promise<SyncProgress> {
   const { record, revision } = subject;
   const { journal, cluster, ports, desired } = pass;
   const setId = ownerOf(record);
   const set = setId && (await ports.store.getSet(setId));
   const isRolling =
     !!set && isAutomated(record.application) && textAt(set.set.spec, "strategy", "type") === "RollingSync";
-  await Promise.all(desired.objects.flatMap(({ owned, at }) => (owned ? [cluster.see(at)] : [])));
+  await Promise.all(desired.objects.flatMap(({ owned, at }) => (owned ? [cluster.read(at)] : [])));
   await recoverIntent(pass);
 
   const automated = isAutomated(record.application) && !isRolling;
@@ -69,7 +67,7 @@ export async function drive(subject: Subject, pass: Pass): Promise<Driven> {
   const compared = await survey(revision.number, pass);
   const { operation } = journal.record;
   const failure =
-    operation?.revision === revision.number && (operation.failure ?? describeSetbacks(pass, "fail"));
+    operation?.revision === revision.number && (operation.failure ?? describeResults(pass, "fail"));
   const rolling = `its set ${setId} uses RollingSync, so it is not synced automatically; use driftgate sync`;
   journal.note({ survey: compared.survey });
   noteConditions(pass, [
@@ -77,12 +75,12 @@ export async function drive(subject: Subject, pass: Pass): Promise<Driven> {
     ["ComparisonError", compared.problem],
     ["RollingSyncWarning", isRolling ? rolling : undefined],
   ]);
-  const isHeld = automated && operation?.phase === "Succeeded" && !!describeSetbacks(pass, "wait");
+  const isHeld = automated && operation?.phase === "Succeeded" && !!describeResults(pass, "wait");
   return { report, waits: report?.phase === "Running" || isHeld };
 }
 
 async function advance(
-  subject: Subject,
+  subject: SyncTarget,
   { automated }: { automated: boolean },
   pass: Pass,
 ): Promise<SyncReport | undefined> {
@@ -114,7 +112,8 @@ async function advance(
   if (operation?.phase === "Running") {
     await operate(operation, { first: !!operation.manual || !isPaused, later: heals }, pass);
   } else if (!manual) {
-    if (operation?.phase === "Succeeded" && automated && !isPaused) await tend({ heals }, pass);
+    if (operation?.phase === "Succeeded" && automated && !isPaused)
+      await reconcileBetweenSyncs({ heals }, pass);
     return undefined;
   }
   const ended = journal.record.operation;

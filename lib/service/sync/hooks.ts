@@ -9,7 +9,7 @@ import { asHookRun, deletePoliciesOf, hookName, NAME_SUFFIX_LENGTH } from "../..
 import type { HookEnd, HookRun, Result } from "../../sync/record.ts";
 import { fillInputs } from "./assess.ts";
 import { type Live, readable, uidOf } from "./cluster.ts";
-import { type Pass, resultFor, type Visit } from "./context.ts";
+import { type BasePass, type Pass, resultFor } from "./context.ts";
 import { heldResult } from "./converge.ts";
 import type { Wanted } from "./desired.ts";
 import type { Journal } from "./journal.ts";
@@ -40,17 +40,18 @@ export async function runHook(object: Wanted, phase: Phase, pass: Pass): Promise
     run ??= await saveRun(journal, key, await planRun({ ...object, manifest: filled.manifest }, phase, pass));
     const { replaces } = run;
     const isInTheWay = async (at: HookRun) =>
-      !!replaces && uidOf(readable(await cluster.see(at))) === replaces;
+      !!replaces && uidOf(readable(await cluster.read(at))) === replaces;
     if (replaces && (await isInTheWay(run)))
       await cluster.delete(run, { uid: replaces, propagation: "Background" });
     if (await isInTheWay(run)) return resultFor(run, "wait", "its last run is being deleted");
     // What a dead worker created is taken as it is: another render may differ in fields that cannot change.
-    const created = replaces || !object.manifest.metadata.name ? readable(await cluster.see(run)) : undefined;
+    const created =
+      replaces || !object.manifest.metadata.name ? readable(await cluster.read(run)) : undefined;
     const live = created ?? (await cluster.apply(run, asApplied(asHookRun(filled.manifest, run.name))));
     run = await saveRun(journal, key, { ...run, state: "running", uid: uidOf(live) });
   }
 
-  const live = readable(await cluster.see(run));
+  const live = readable(await cluster.read(run));
   const { state } = await saveRun(journal, key, withOutcome(run, live));
   if (state === "succeeded") return resultFor(run, "hook", phase);
   if (state === "running") return resultFor(run, "wait", `the ${phase} hook is running`);
@@ -67,7 +68,7 @@ async function planRun(
   const { wave, ...located } = object.at;
   const at = { ...located, name: hookName(object.manifest, ports.randomBytes(NAME_SUFFIX_LENGTH)) };
   const policies = deletePoliciesOf(object.manifest);
-  const earlier = readable(await cluster.see(at));
+  const earlier = readable(await cluster.read(at));
   if (
     earlier &&
     !isHook(earlier as Manifest) &&
@@ -93,10 +94,10 @@ function withOutcome(run: HookRun, live: Live): HookRun {
 }
 
 /** Looks at the hooks that were left running, and gives those that still are. It needs no manifest. */
-export async function followHooks({ journal, cluster }: Visit): Promise<HookRun[]> {
+export async function followHooks({ journal, cluster }: BasePass): Promise<HookRun[]> {
   for (const [key, run] of Object.entries(hooksIn(journal))) {
     if (run.state !== "running" && run.state !== "starting") continue;
-    const live = await cluster.see(run);
+    const live = await cluster.read(run);
     const uid = live instanceof Failure ? undefined : uidOf(live);
     const wasCreated = run.state === "starting" && uid && uid !== run.replaces;
     await saveRun(journal, key, withOutcome(wasCreated ? { ...run, state: "running", uid } : run, live));
@@ -105,7 +106,10 @@ export async function followHooks({ journal, cluster }: Visit): Promise<HookRun[
 }
 
 /** At the end of an attempt and not before, since a later hook may need an earlier one, such as its ServiceAccount. */
-export async function deleteEndedHooks(end: HookEnd, { journal, cluster, ports, id }: Visit): Promise<void> {
+export async function deleteEndedHooks(
+  end: HookEnd,
+  { journal, cluster, ports, id }: BasePass,
+): Promise<void> {
   for (const [key, run] of Object.entries(hooksIn(journal))) {
     const isDue = run.state === end || (run.phase === "SyncFail" && run.state === "succeeded");
     if (!isDue || !run.uid || !run.deletedIf.some((policy) => policy === run.state)) continue;

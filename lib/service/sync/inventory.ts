@@ -4,7 +4,7 @@ import { objectKey } from "../../kube/reference.ts";
 import { showsOurApply } from "../../sync/prune.ts";
 import type { Intended } from "../../sync/record.ts";
 import { uidOf } from "./cluster.ts";
-import type { Visit } from "./context.ts";
+import type { BasePass } from "./context.ts";
 import type { Journal } from "./journal.ts";
 
 export function noteApplied(
@@ -41,10 +41,10 @@ export async function intend(
 }
 
 /** Enters into the inventory what an interrupted pass wrote. What cannot be read stays on the list. */
-export async function recoverIntent({ journal, cluster }: Visit): Promise<void> {
+export async function recoverIntent({ journal, cluster }: BasePass): Promise<void> {
   const { intent = [] } = journal.record;
   const found = await Promise.all(
-    intent.map(async (object) => ({ object, live: await cluster.see(object) })),
+    intent.map(async (object) => ({ object, live: await cluster.read(object) })),
   );
   for (const { object, live } of found) {
     // With no fingerprint, since it may hold a manifest that Git has gone back on.

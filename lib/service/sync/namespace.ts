@@ -4,7 +4,7 @@ import { objectKey } from "../../kube/reference.ts";
 import type { Result } from "../../sync/record.ts";
 import { readable } from "./cluster.ts";
 import { type Pass, resultFor } from "./context.ts";
-import { orSetback } from "./write.ts";
+import { catchAsResult } from "./write.ts";
 
 /** `CreateNamespace=true`, with `managedNamespaceMetadata`. The namespace is not in the inventory, so it is never pruned. */
 export async function ensureNamespace({
@@ -24,8 +24,8 @@ export async function ensureNamespace({
     : at(application.spec, "syncPolicy", "managedNamespaceMetadata");
   const metadata = only(objectAt(managed), ["labels", "annotations"]);
 
-  const result = await orSetback(namespace, { isSecret: false }, async () => {
-    const live = readable(await cluster.see(namespace));
+  const result = await catchAsResult(namespace, { isSecret: false }, async () => {
+    const live = readable(await cluster.read(namespace));
     const isSet = Object.entries(metadata).every(([field, map]) =>
       Object.entries(objectAt(map)).every(([label, text]) => at(live, "metadata", field, label) === text),
     );

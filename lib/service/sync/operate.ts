@@ -1,25 +1,26 @@
-import { describeObject } from "../../kube/manifest.ts";
-import { timestamp } from "../../kube/timestamp.ts";
-import { retryOperation } from "../../sync/operation.ts";
-import { retrySeconds } from "../../sync/policy.ts";
+import { describeObject, timestamp } from "../../kube/manifest.ts";
+import { retryOperation, retrySeconds } from "../../sync/operation.ts";
 import type { Operation, Result } from "../../sync/record.ts";
-import type { Pass, Visit } from "./context.ts";
+import type { BasePass, Pass } from "./context.ts";
 import { deleteEndedHooks } from "./hooks.ts";
-import { type Healing, isSetback, runHooksOf, runStages } from "./stages.ts";
+import { type Healing, runHooksOf, runStages, waitsOrFailed } from "./stages.ts";
 
-const NAMED_SETBACKS = 3;
+const MAX_NAMED_RESULTS = 3;
 const MAX_MESSAGE_LENGTH = 2000;
 
 /** The objects of this pass that wait, or that failed, in one line. Undefined if there are none. */
-export function describeSetbacks({ results }: Visit, action: Extract<Result["action"], "wait" | "fail">) {
-  const setbacks = [...results.values()].filter((result) => result.action === action);
-  const named = setbacks.slice(0, NAMED_SETBACKS).map((each) => `${describeObject(each)}: ${each.message}`);
-  const more = setbacks.length > NAMED_SETBACKS ? ` (and ${setbacks.length - NAMED_SETBACKS} more)` : "";
+export function describeResults({ results }: BasePass, action: Extract<Result["action"], "wait" | "fail">) {
+  const matching = [...results.values()].filter((result) => result.action === action);
+  const named = matching
+    .slice(0, MAX_NAMED_RESULTS)
+    .map((each) => `${describeObject(each)}: ${each.message}`);
+  const more =
+    matching.length > MAX_NAMED_RESULTS ? ` (and ${matching.length - MAX_NAMED_RESULTS} more)` : "";
   return named.length > 0 ? named.join("; ").slice(0, MAX_MESSAGE_LENGTH) + more : undefined;
 }
 
 export function endOperation(
-  { journal, ports }: Visit,
+  { journal, ports }: BasePass,
   phase: "Succeeded" | "Failed",
   message: string,
 ): void {
@@ -34,17 +35,17 @@ export async function operate(stored: Operation, healing: Healing, pass: Pass): 
   journal.note({ operation });
 
   const isDone = !operation.failure && (await runStages(operation, healing, pass));
-  const failure = operation.failure ?? describeSetbacks(pass, "fail");
+  const failure = operation.failure ?? describeResults(pass, "fail");
   if (!operation.failure) noteResults(operation, pass);
   if (failure) return fail(operation, failure, pass);
   if (isDone) await deleteEndedHooks("succeeded", pass);
   if (isDone && !cluster.outage) return endOperation(pass, "Succeeded", "successfully synced");
-  journal.noteOperation({ message: `waiting for ${describeSetbacks(pass, "wait") ?? cluster.outage}` });
+  journal.noteOperation({ message: `waiting for ${describeResults(pass, "wait") ?? cluster.outage}` });
 }
 
 /** What earlier passes wrote still counts. What they waited for does not. */
-function noteResults({ results: earlier }: Operation, { journal, results }: Visit): void {
-  const lasting = Object.entries(earlier).filter(([, result]) => !isSetback(result));
+function noteResults({ results: earlier }: Operation, { journal, results }: BasePass): void {
+  const lasting = Object.entries(earlier).filter(([, result]) => !waitsOrFailed(result));
   const latest = [...results].filter(([, { action }]) => action !== "wait" && action !== "hook");
   journal.noteOperation({ results: Object.fromEntries([...lasting, ...latest]) });
 }

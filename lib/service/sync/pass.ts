@@ -11,28 +11,28 @@ import { currentCommits, isLive } from "../state/fleet.ts";
 import type { ApplicationRecord } from "../state/records.ts";
 import { publishedRevision } from "../state/revisions.ts";
 import type { SyncJob, SyncResult } from "../state/sync-store.ts";
-import { type Cluster, openCluster } from "./cluster.ts";
-import type { Visit } from "./context.ts";
+import { type ClusterSession, openCluster } from "./cluster.ts";
+import type { BasePass } from "./context.ts";
 import { loadDesired } from "./desired.ts";
-import { type Driven, drive, rehearse } from "./drive.ts";
+import { drive, dryRunSync, type SyncProgress } from "./drive.ts";
 import { trustOwnUser } from "./identity.ts";
 import { openJournal } from "./journal.ts";
 import { clearReleased } from "./release.ts";
 import { sendStatus } from "./status-patch.ts";
 
 /** What lets a pass write: the application's lease, or for a pass that only looks, something that throws. */
-export type Authority = {
+export type WritePermit = {
   confirm(): Promise<void>;
   store(record: SyncRecord): Promise<void>;
 };
 
-type Errand = Pick<SyncJob, "application" | "release"> & {
+type PassRequest = Pick<SyncJob, "application" | "release"> & {
   readonly manual?: NonNullable<SyncJob["request"]> & { readonly run: string };
   /** Whether a run waits to report the application's status. */
   readonly wantsStatus?: boolean;
 };
 
-export type Passed = Driven & Pick<SyncResult, "status"> & { readonly hasWritten?: boolean };
+export type PassResult = SyncProgress & Pick<SyncResult, "status"> & { readonly hasWritten?: boolean };
 
 /** While a run is publishing, another application may be about to claim what this one has dropped. */
 export async function isBeingPublished(
@@ -43,19 +43,19 @@ export async function isBeingPublished(
   return !!record?.lastChange && !!(await store.getQueuedRun(record.lastChange.run));
 }
 
-const refusal = (message: string): Passed => ({
+const refusal = (message: string): PassResult => ({
   waits: false,
   report: { phase: "Failed", message, resources: [] },
 });
 
 /** One pass over one application. It is safe to repeat from any point. */
 export async function runPass(
-  errand: Errand,
-  authority: Authority,
+  request: PassRequest,
+  permit: WritePermit,
   ports: SyncPorts,
   world: World,
-): Promise<Passed> {
-  const { application: id, manual } = errand;
+): Promise<PassResult> {
+  const { application: id, manual } = request;
   const { store } = ports;
   // Read afresh, so that a cluster which has just opted out gets no write.
   const [found, stored, registrations] = await Promise.all([
@@ -75,18 +75,15 @@ export async function runPass(
   if (manual && problem) return refusal(`it cannot be synced: ${problem}`);
   if (!server || obstacle) return { waits: false };
 
-  const journal = openJournal(
-    stored ?? emptyRecord(server),
-    manual?.dryRun ? async () => {} : authority.store,
-  );
+  const journal = openJournal(stored ?? emptyRecord(server), manual?.dryRun ? async () => {} : permit.store);
   // What stays on the old cluster is left there.
   if (journal.record.server !== server) journal.replace(emptyRecord(server));
   const dryRun = !!manual?.dryRun;
-  const cluster = connect(server, credentialOf(server, registrations), { dryRun, authority }, ports);
-  const visit: Visit = { ports, id, journal, cluster, results: new Map(), dryRun };
+  const cluster = connect(server, credentialOf(server, registrations), { dryRun, permit }, ports);
+  const visit: BasePass = { ports, id, journal, cluster, results: new Map(), dryRun };
 
   if (!record || !revision) {
-    const release = errand.release ?? stored?.release;
+    const release = request.release ?? stored?.release;
     const report = release && (await clearReleased(release, visit, world));
     await journal.save();
     return { report, waits: report?.phase === "Running", hasWritten: cluster.writes > 0 };
@@ -102,9 +99,9 @@ export async function runPass(
     commits,
     manual: manual && { run: manual.run, prune: manual.prune, rerunHooks: manual.rerunHooks },
   };
-  if (dryRun) return { waits: false, report: await rehearse(subject, pass) };
+  if (dryRun) return { waits: false, report: await dryRunSync(subject, pass) };
 
-  const driven = await drive(subject, pass);
+  const progress = await drive(subject, pass);
   const hasWritten = cluster.writes > 0;
   await journal.save();
   // The guard's claims hold the inputs' values too.
@@ -116,22 +113,22 @@ export async function runPass(
   });
   await sendStatus(application, readStatus, visit);
   await journal.save();
-  return { ...driven, hasWritten, status: errand.wantsStatus ? await readStatus() : undefined };
+  return { ...progress, hasWritten, status: request.wantsStatus ? await readStatus() : undefined };
 }
 
 function connect(
   server: string,
   credential: string | undefined,
-  { dryRun, authority }: { dryRun: boolean; authority: Authority },
+  { dryRun, permit }: { dryRun: boolean; permit: WritePermit },
   ports: SyncPorts,
-): Cluster {
+): ClusterSession {
   const access = once(() => accessTo(server, credential, ports.credentials));
   const writer = once(async () => ports.openClusterWriter(await access()));
   const introduce = once(async () => trustOwnUser(await access(), await writer(), ports));
-  return openCluster(writer, { dryRun, confirm: () => authority.confirm().then(introduce) });
+  return openCluster(writer, { dryRun, confirm: () => permit.confirm().then(introduce) });
 }
 
-export function passOfFailure(error: unknown): Passed {
+export function passOfFailure(error: unknown): PassResult {
   if (error instanceof Failure) return refusal(error.message);
   throw error;
 }

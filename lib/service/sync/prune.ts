@@ -2,26 +2,26 @@ import { Failure } from "../../base/failure.ts";
 import { at, type JsonObject } from "../../base/json.ts";
 import { clusterId, objectIdIn } from "../../kube/identity.ts";
 import { isSecret } from "../../secrets/secret.ts";
-import { type Fate, inDeletionWaves } from "../../sync/prune.ts";
+import { inDeletionWaves, type PruneDecision } from "../../sync/prune.ts";
 import type { Applied, Operation } from "../../sync/record.ts";
 import { MAX_ROUNDS } from "../publish/publish.ts";
 import { idOf, serverOf } from "../state/fleet.ts";
 import { readable, uidOf } from "./cluster.ts";
-import { type Pass, resultFor, type Visit } from "./context.ts";
+import { type BasePass, type Pass, resultFor } from "./context.ts";
 import { forget } from "./inventory.ts";
-import { orSetback } from "./write.ts";
+import { catchAsResult } from "./write.ts";
 
 /** An object that was applied and is no longer in Git. */
 type Leftover = { readonly key: string; readonly entry: Applied; readonly live: JsonObject };
 
 /** Those that are still ours. One that is gone, was made anew by somebody else, or has another application's claim is forgotten. */
-export async function findLeftovers(isInGit: (key: string) => boolean, visit: Visit): Promise<Leftover[]> {
+export async function findLeftovers(isInGit: (key: string) => boolean, visit: BasePass): Promise<Leftover[]> {
   const { journal, cluster, ports, id } = visit;
   const entries = Object.entries(journal.record.inventory).filter(([key]) => !isInGit(key));
   const ids = entries.map(([, entry]) => objectIdIn(clusterId(journal.record.server), entry));
   const [facts, lives] = await Promise.all([
     ports.store.readObjects(ids),
-    Promise.all(entries.map(([, entry]) => cluster.see(entry))),
+    Promise.all(entries.map(([, entry]) => cluster.read(entry))),
   ]);
   const lost: string[] = [];
   const leftovers = entries.flatMap(([key, entry], index) => {
@@ -37,8 +37,8 @@ export async function findLeftovers(isInGit: (key: string) => boolean, visit: Vi
 }
 
 /** An application that changed with this one, and fails, claims nothing new. So these wait until it can say what it has. */
-export function mayHaveMoved(doomed: readonly Leftover[], { revision }: Operation, pass: Pass): boolean {
-  if (doomed.length === 0) return false;
+export function mayHaveMoved(toDelete: readonly Leftover[], { revision }: Operation, pass: Pass): boolean {
+  if (toDelete.length === 0) return false;
   const { world, journal, results, id } = pass;
   const failing = [...world.fleet.applications.values()].find(
     (record) =>
@@ -48,32 +48,32 @@ export function mayHaveMoved(doomed: readonly Leftover[], { revision }: Operatio
   );
   if (!failing) return false;
   const words = `it may have moved to ${idOf(failing)}, which fails; mend that, or run driftgate sync ${id} --prune`;
-  for (const { key, entry } of doomed) results.set(key, resultFor(entry, "wait", words));
+  for (const { key, entry } of toDelete) results.set(key, resultFor(entry, "wait", words));
   return true;
 }
 
 /** Deletes from the highest wave down, and each wave only once the one above is gone. False if it must wait, or failed. */
 export async function prune(
   leftovers: readonly Leftover[],
-  fateOf: (live: JsonObject) => Fate,
-  visit: Visit,
+  decide: (live: JsonObject) => PruneDecision,
+  visit: BasePass,
 ): Promise<boolean> {
   const { cluster, results } = visit;
-  const doomed = leftovers.flatMap((leftover) => {
-    const fate = fateOf(leftover.live);
-    if (fate.kind === "deleted") return [{ ...leftover, propagation: fate.propagation }];
-    results.set(leftover.key, resultFor(leftover.entry, "leave", fate.reason));
+  const toDelete = leftovers.flatMap((leftover) => {
+    const decision = decide(leftover.live);
+    if (decision.kind === "deleted") return [{ ...leftover, propagation: decision.propagation }];
+    results.set(leftover.key, resultFor(leftover.entry, "leave", decision.reason));
     return [];
   });
-  const waves = inDeletionWaves(doomed);
+  const waves = inDeletionWaves(toDelete);
   for (const wave of waves) {
     let isGone = true;
     for (const { key, entry, live, propagation } of wave) {
       if (cluster.outage) return false;
-      const result = await orSetback(entry, { isSecret: isSecret(entry) }, async () => {
+      const result = await catchAsResult(entry, { isSecret: isSecret(entry) }, async () => {
         if (!at(live, "metadata", "deletionTimestamp"))
           await cluster.delete(entry, { uid: entry.uid, propagation });
-        const lingers = wave !== waves.at(-1) && uidOf(readable(await cluster.see(entry))) === entry.uid;
+        const lingers = wave !== waves.at(-1) && uidOf(readable(await cluster.read(entry))) === entry.uid;
         return lingers ? resultFor(entry, "wait", "it is being deleted") : resultFor(entry, "delete");
       });
       if (result) results.set(key, result);

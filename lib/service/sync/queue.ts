@@ -1,6 +1,6 @@
 import pLimit, { type LimitFunction } from "p-limit";
 import { allFinished, remember } from "../../base/concurrency.ts";
-import { waitSeconds } from "../../sync/policy.ts";
+import { waitSeconds } from "../../sync/operation.ts";
 import { openWorld, type World } from "../clusters/context.ts";
 import type { SyncPorts } from "../ports/cluster-writer.ts";
 import { describeError } from "../ports/describe-error.ts";
@@ -9,7 +9,7 @@ import { forRun } from "../ports/logging.ts";
 import { loadFleet, serverOf } from "../state/fleet.ts";
 import { Superseded } from "../state/store.ts";
 import type { DueSync, SyncJob } from "../state/sync-store.ts";
-import { type Authority, isBeingPublished, type Passed, passOfFailure, runPass } from "./pass.ts";
+import { isBeingPublished, type PassResult, passOfFailure, runPass, type WritePermit } from "./pass.ts";
 
 const MAX_ATTEMPTS = 5;
 const RETRY_SECONDS = 5;
@@ -110,11 +110,11 @@ async function serve(
   world: World,
 ): Promise<void> {
   const { store, queue, clock } = ports;
-  const authority: Authority = {
+  const permit: WritePermit = {
     confirm: lease.confirm,
     store: (record) => store.putSync(id, record, lease.fence),
   };
-  const finish = async ({ run, request }: SyncJob, { report, status }: Omit<Passed, "waits">) => {
+  const finish = async ({ run, request }: SyncJob, { report, status }: Omit<PassResult, "waits">) => {
     await store.finishSync(run, { application: id, isManual: !!request, report, status }, clock.now());
   };
 
@@ -127,8 +127,8 @@ async function serve(
       await finish(job, { report: { phase: "Failed", message, resources: [] } });
     else if (!job.request?.dryRun) jobs.push(job);
     else {
-      const errand = { application: id, manual: { ...job.request, run: job.run } };
-      await finish(job, await runPass(errand, authority, ports, world).catch(passOfFailure));
+      const request = { application: id, manual: { ...job.request, run: job.run } };
+      await finish(job, await runPass(request, permit, ports, world).catch(passOfFailure));
     }
   }
   if (listed.length > 0 && jobs.length === 0) return;
@@ -136,13 +136,13 @@ async function serve(
   // One pass answers them all, but for requests, which may differ: those take their turns.
   const asked = jobs.find(({ request }) => request);
   const answered = jobs.filter((job) => job === asked || !job.request);
-  const errand = {
+  const request = {
     application: id,
     manual: asked?.request && { ...asked.request, run: asked.run },
     release: jobs.findLast(({ release }) => release)?.release,
     wantsStatus: jobs.length > 0,
   };
-  const passed = await runPass(errand, authority, ports, world).catch(passOfFailure);
+  const passed = await runPass(request, permit, ports, world).catch(passOfFailure);
   if (passed.waits) {
     const fruitless =
       due && !passed.hasWritten ? due.fruitless + (due.at <= clock.now() + EARLY_MILLISECONDS ? 1 : 0) : 0;

@@ -1,26 +1,26 @@
 import type { JsonObject } from "../../base/json.ts";
-import { releaseFate } from "../../sync/prune.ts";
+import { decideRelease } from "../../sync/prune.ts";
 import { emptyRecord, type HookEnd, type Release } from "../../sync/record.ts";
 import type { World } from "../clusters/context.ts";
 import type { SyncReport } from "../state/sync-store.ts";
-import type { Pass, Visit } from "./context.ts";
+import type { BasePass, Pass } from "./context.ts";
 import { loadDesired } from "./desired.ts";
 import { deleteEndedHooks } from "./hooks.ts";
 import { recoverIntent } from "./inventory.ts";
-import { describeSetbacks } from "./operate.ts";
+import { describeResults } from "./operate.ts";
 import { findLeftovers, prune } from "./prune.ts";
 import { leaveScopes } from "./scopes.ts";
 import { runHooksOf } from "./stages.ts";
 
 /** Deletes or leaves the objects of an application that has left Git, as its plan said. */
-export async function clearReleased(release: Release, visit: Visit, world: World): Promise<SyncReport> {
+export async function clearReleased(release: Release, visit: BasePass, world: World): Promise<SyncReport> {
   const { journal, cluster, results, ports, id } = visit;
   const { operation, server } = journal.record;
   const { application } = release;
   journal.note({ release });
   await journal.save();
   let outcome: HookEnd | "running" = "succeeded";
-  if (operation && releaseFate(release, {}).kind === "deleted") {
+  if (operation && decideRelease(release, {}).kind === "deleted") {
     // The delete hooks are those of the revision that was last synced.
     const revision = await ports.store.getRevision(id, operation.revision);
     const desired = await loadDesired(
@@ -32,7 +32,7 @@ export async function clearReleased(release: Release, visit: Visit, world: World
   }
 
   const resources = [...results.values()];
-  const cause = describeSetbacks(visit, "fail") ?? describeSetbacks(visit, "wait") ?? cluster.outage;
+  const cause = describeResults(visit, "fail") ?? describeResults(visit, "wait") ?? cluster.outage;
   if (outcome === "running") return { phase: "Running", message: `waiting for ${cause}`, resources };
   journal.replace(emptyRecord(server));
   if (outcome === "succeeded") return { phase: "Succeeded", message: "released", resources };
@@ -43,13 +43,13 @@ export async function clearReleased(release: Release, visit: Visit, world: World
 
 async function deleteAll(release: Release, pass: Pass): Promise<HookEnd | "running"> {
   await recoverIntent(pass);
-  const fateOf = (live: JsonObject) => releaseFate(release, live);
+  const decide = (live: JsonObject) => decideRelease(release, live);
   let outcome = await runHooksOf("PreDelete", pass);
   if (outcome === "succeeded") {
     const leftovers = await findLeftovers(() => false, pass);
     const isCleared =
-      !pass.cluster.outage && (await leaveScopes([], pass)) && (await prune(leftovers, fateOf, pass));
-    const unfinished = describeSetbacks(pass, "fail") ? "failed" : "running";
+      !pass.cluster.outage && (await leaveScopes([], pass)) && (await prune(leftovers, decide, pass));
+    const unfinished = describeResults(pass, "fail") ? "failed" : "running";
     outcome = isCleared ? await runHooksOf("PostDelete", pass) : unfinished;
   }
   if (outcome !== "running") await deleteEndedHooks(outcome, pass);

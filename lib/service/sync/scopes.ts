@@ -1,11 +1,14 @@
-import { scopesOf } from "../../dataflow/oam/scopes.ts";
+import { invalidInput } from "../../base/failure.ts";
+import { parsePath, readPath, writePath } from "../../base/field-path.ts";
+import { isList, type JsonObject, textAt } from "../../base/json.ts";
+import { mergePatchBetween } from "../../base/merge-patch.ts";
+import { refersTo, scopesOf } from "../../dataflow/oam/scopes.ts";
 import { bareReference, objectKey } from "../../kube/reference.ts";
 import type { Membership, Result } from "../../sync/record.ts";
-import { membershipPatch } from "../../sync/scopes.ts";
 import { readable } from "./cluster.ts";
-import { type Pass, resultFor, type Visit } from "./context.ts";
+import { type BasePass, type Pass, resultFor } from "./context.ts";
 import type { Wanted } from "./desired.ts";
-import { orSetback } from "./write.ts";
+import { catchAsResult } from "./write.ts";
 
 const keyOf = ({ scope, path, workload }: Membership) => `${objectKey(scope)} ${path} ${objectKey(workload)}`;
 
@@ -56,7 +59,7 @@ export async function leaveOldScopes(pass: Pass): Promise<boolean> {
 }
 
 /** Takes workloads out of every scope but those in `staying`. False if some could not be. */
-export async function leaveScopes(staying: readonly Membership[], visit: Visit): Promise<boolean> {
+export async function leaveScopes(staying: readonly Membership[], visit: BasePass): Promise<boolean> {
   const { journal } = visit;
   const kept = new Set(staying.map(keyOf));
   for (const membership of journal.record.memberships.filter((each) => !kept.has(keyOf(each)))) {
@@ -67,10 +70,10 @@ export async function leaveScopes(staying: readonly Membership[], visit: Visit):
   return true;
 }
 
-async function edit(membership: Membership, wanted: "in" | "out", { cluster, results }: Visit) {
+async function edit(membership: Membership, wanted: "in" | "out", { cluster, results }: BasePass) {
   const { scope, workload } = membership;
-  const result = await orSetback(scope, { isSecret: false }, async () => {
-    const live = readable(await cluster.see(scope));
+  const result = await catchAsResult(scope, { isSecret: false }, async () => {
+    const live = readable(await cluster.read(scope));
     if (!live) return wanted === "in" ? resultFor(scope, "wait", "the scope does not exist") : undefined;
     const patch = membershipPatch(live, membership, wanted);
     if (!patch) return undefined;
@@ -83,4 +86,18 @@ async function edit(membership: Membership, wanted: "in" | "out", { cluster, res
   });
   if (result) results.set(keyOf(membership), result);
   return result;
+}
+
+/** The merge patch that puts a workload into a scope's list or takes it out, unless that is so already. */
+function membershipPatch(scope: JsonObject, { path, workload }: Membership, wanted: "in" | "out") {
+  const steps = parsePath(path);
+  const members = readPath(scope, steps) ?? [];
+  if (!isList(members)) throw invalidInput(`${path} is not a list`);
+  const others = members.filter((member) => !refersTo(member, workload));
+  if (others.length < members.length === (wanted === "in")) return undefined;
+  const { apiVersion, kind, name } = workload;
+  const list = wanted === "in" ? [...members, { apiVersion, kind, name }] : others;
+  // The patch holds the whole list, so it must not land on one that somebody has changed since.
+  const metadata = { resourceVersion: textAt(scope, "metadata", "resourceVersion") ?? "" };
+  return { ...mergePatchBetween(scope, writePath(scope, steps, list)), metadata };
 }

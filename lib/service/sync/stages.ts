@@ -3,7 +3,7 @@ import { Failure } from "../../base/failure.ts";
 import { type JsonObject, own } from "../../base/json.ts";
 import { type Stage, stagesOf } from "../../dataflow/sync-order.ts";
 import { healthOf } from "../../sync/health/health.ts";
-import { pruneFate } from "../../sync/prune.ts";
+import { decidePrune } from "../../sync/prune.ts";
 import type { HookEnd, Operation, Result } from "../../sync/record.ts";
 import { fingerprintOf, holdsSecrets } from "./assess.ts";
 import { type Pass, resultFor } from "./context.ts";
@@ -13,17 +13,17 @@ import { runHook } from "./hooks.ts";
 import { ensureNamespace } from "./namespace.ts";
 import { findLeftovers, mayHaveMoved, prune } from "./prune.ts";
 import { joinScopes, leaveOldScopes } from "./scopes.ts";
-import { orSetback } from "./write.ts";
+import { catchAsResult } from "./write.ts";
 
 /** When drift is undone: on the first visit to each stage, and on later ones. */
 export type Healing = { readonly first: boolean; readonly later: boolean };
 
-export const isSetback = (result: Result | undefined) =>
+export const waitsOrFailed = (result: Result | undefined) =>
   result?.action === "wait" || result?.action === "fail";
 const hasFailed = ({ results }: Pass) => [...results.values()].some(({ action }) => action === "fail");
 
 /** Every object of a stage gets its turn, whatever became of the others. False if any of them waits or failed. */
-async function walk({ phase, objects }: Stage<Wanted>, heals: boolean, pass: Pass): Promise<boolean> {
+async function runStage({ phase, objects }: Stage<Wanted>, heals: boolean, pass: Pass): Promise<boolean> {
   const { inventory } = pass.journal.record;
   const upcoming = objects
     .filter(
@@ -34,19 +34,19 @@ async function walk({ phase, objects }: Stage<Wanted>, heals: boolean, pass: Pas
   let isDone = true;
   for (const object of objects) {
     const { owned } = object;
-    const result = await orSetback(object.at, { isSecret: holdsSecrets(object) }, () =>
+    const result = await catchAsResult(object.at, { isSecret: holdsSecrets(object) }, () =>
       owned ? converge({ ...object, owned }, { heals, upcoming }, pass) : runHook(object, phase, pass),
     );
     if (result) pass.results.set(owned || phase === "Sync" ? object.key : `${phase} ${object.key}`, result);
-    if (isSetback(result)) isDone = false;
+    if (waitsOrFailed(result)) isDone = false;
   }
-  return !(await joinScopes(objects, { heals }, pass)).some(isSetback) && isDone;
+  return !(await joinScopes(objects, { heals }, pass)).some(waitsOrFailed) && isDone;
 }
 
 async function isHealthy({ objects }: Stage<Wanted>, { cluster, results }: Pass): Promise<boolean> {
   let all = true;
   for (const { key, at } of objects.filter(({ owned }) => owned)) {
-    const live = await cluster.see(at);
+    const live = await cluster.read(at);
     const health = live && !(live instanceof Failure) ? healthOf(live) : { status: "Missing" };
     if (!health || health.status === "Healthy") continue;
     const words = `it is ${health.status}${"message" in health && health.message ? `: ${health.message}` : ""}`;
@@ -57,7 +57,7 @@ async function isHealthy({ objects }: Stage<Wanted>, { cluster, results }: Pass)
 }
 
 /** What follows the last Sync wave, given whether that is `isApplied`. False if something must wait, or failed. */
-async function clearUp(
+async function pruneAfterSync(
   stage: Stage<Wanted>,
   isApplied: boolean,
   operation: Operation,
@@ -68,17 +68,17 @@ async function clearUp(
   // What has left may be what a held object is to replace.
   if (cluster.outage || hasFailed(pass) || !(isApplied || dryRun)) return false;
   const staying = desired.objects.flatMap(({ owned, manifest }) => (owned ? manifest : []));
-  const fateOf = (live: JsonObject) => pruneFate(application, live, { staying, manual: operation.manual });
-  const doomed = leftovers.filter(({ live }) => fateOf(live).kind === "deleted");
-  if (!operation.manual?.prune && mayHaveMoved(doomed, operation, pass)) return false;
+  const decide = (live: JsonObject) => decidePrune(application, live, { staying, manual: operation.manual });
+  const toDelete = leftovers.filter(({ live }) => decide(live).kind === "deleted");
+  if (!operation.manual?.prune && mayHaveMoved(toDelete, operation, pass)) return false;
   const last = leftovers.filter(({ live }) => {
-    const fate = fateOf(live);
-    return fate.kind === "deleted" && fate.isLast;
+    const decision = decide(live);
+    return decision.kind === "deleted" && decision.isLast;
   });
   const early = leftovers.filter((leftover) => !last.includes(leftover));
-  if (!((await leaveOldScopes(pass)) && (await prune(early, fateOf, pass)))) return false;
+  if (!((await leaveOldScopes(pass)) && (await prune(early, decide, pass)))) return false;
   if (last.length === 0) return true;
-  return (dryRun || (await isHealthy(stage, pass))) && prune(last, fateOf, pass);
+  return (dryRun || (await isHealthy(stage, pass))) && prune(last, decide, pass);
 }
 
 /**
@@ -87,18 +87,18 @@ async function clearUp(
  */
 export async function runStages(operation: Operation, healing: Healing, pass: Pass): Promise<boolean> {
   const { journal, cluster, dryRun } = pass;
-  if (isSetback(await ensureNamespace(pass))) return false;
+  if (waitsOrFailed(await ensureNamespace(pass))) return false;
   const stages = stagesIn(pass, "PreSync", "Sync", "PostSync");
   const lastSync = stages.findLast(({ phase }) => phase === "Sync");
   let isSettled = true;
 
   for (const [index, stage] of stages.entries()) {
-    let isDone = await walk(stage, index >= operation.visited ? healing.first : healing.later, pass);
+    let isDone = await runStage(stage, index >= operation.visited ? healing.first : healing.later, pass);
     if (index >= operation.visited && !cluster.outage && !hasFailed(pass))
       journal.noteOperation({ visited: index + 1 });
     if (stage === lastSync) {
       await refillStores(pass);
-      isDone = (await clearUp(stage, isDone, operation, pass)) && isDone;
+      isDone = (await pruneAfterSync(stage, isDone, operation, pass)) && isDone;
     }
     if (dryRun) continue;
     if (hasFailed(pass)) return false;
@@ -116,13 +116,13 @@ async function refillStores(pass: Pass): Promise<void> {
   const objects = pass.desired.objects.filter(
     ({ owned, inputs }) => owned && inputs?.some(({ optional }) => optional),
   );
-  if (!pass.dryRun) await walk({ phase: "Sync", wave: 0, objects }, false, pass);
+  if (!pass.dryRun) await runStage({ phase: "Sync", wave: 0, objects }, false, pass);
 }
 
 /** Runs the hooks of a phase that has nothing else. One that fails or is held ends it, and the later waves do not start. */
 export async function runHooksOf(phase: Phase, pass: Pass): Promise<HookEnd | "running"> {
   for (const stage of stagesIn(pass, phase)) {
-    if (await walk(stage, false, pass)) continue;
+    if (await runStage(stage, false, pass)) continue;
     const hooks = Object.values(pass.journal.record.operation?.hooks ?? {}).filter(
       (hook) => hook.phase === phase,
     );
@@ -139,8 +139,8 @@ function stagesIn({ desired }: Pass, ...phases: Phase[]): Stage<Wanted>[] {
 }
 
 /** Between operations: lets changed inputs through and, with `heals`, undoes drift. No hook runs, and nothing is pruned. */
-export async function tend({ heals }: { heals: boolean }, pass: Pass): Promise<void> {
+export async function reconcileBetweenSyncs({ heals }: { heals: boolean }, pass: Pass): Promise<void> {
   if (heals) await ensureNamespace(pass);
   for (const stage of stagesOf(pass.desired.objects.filter(({ owned }) => owned)))
-    await walk(stage, heals, pass);
+    await runStage(stage, heals, pass);
 }

@@ -5,7 +5,7 @@ import { type JsonObject, objectAt, only, without } from "../../base/json.ts";
 import { mergePatchBetween } from "../../base/merge-patch.ts";
 import { Refused } from "../ports/cluster-writer.ts";
 import { uidOf } from "./cluster.ts";
-import type { Visit } from "./context.ts";
+import type { BasePass } from "./context.ts";
 
 /** Argo CD's own CRD has no place for these. */
 const ADDITIONS = ["dependency", "notes"];
@@ -24,10 +24,10 @@ const FIELDS = [
 export async function sendStatus(
   { apiVersion, kind, metadata: { namespace, name } }: Application,
   readStatus: () => Promise<JsonObject | undefined>,
-  { cluster, journal, ports, id }: Visit,
+  { cluster, journal, ports, id }: BasePass,
 ): Promise<void> {
   const object = { apiVersion, kind, namespace, name, plural: "applications" };
-  const live = cluster.outage ? undefined : await cluster.see(object);
+  const live = cluster.outage ? undefined : await cluster.read(object);
   const status = live && !(live instanceof Failure) && (await readStatus());
   if (!status) return;
   const reported = digest([uidOf(live), status]);

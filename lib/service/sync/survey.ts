@@ -25,7 +25,7 @@ export async function survey(revision: number, pass: Pass): Promise<{ survey: Su
       // A hook waits for nothing between syncs.
       if (object.owned || operation?.phase === "Running") unsatisfied.push(...filled.unsatisfied);
       if (object.inputs) fingerprints.push(filled.fingerprint);
-      if (object.owned) objects[object.key] = await standingOf(object, filled, pass);
+      if (object.owned) objects[object.key] = await syncStateOf(object, filled, pass);
     } catch (error) {
       if (!(error instanceof Failure)) throw error;
       problem ??= error.message;
@@ -42,8 +42,8 @@ export async function survey(revision: number, pass: Pass): Promise<{ survey: Su
   return { survey: { revision, objects, extra, unsatisfied, inputs }, problem: problem ?? cluster.outage };
 }
 
-async function standingOf({ key, at, owned }: Wanted, filled: Filled, pass: Pass): Promise<ObjectSyncState> {
-  const live = await pass.cluster.see(at);
+async function syncStateOf({ key, at, owned }: Wanted, filled: Filled, pass: Pass): Promise<ObjectSyncState> {
+  const live = await pass.cluster.read(at);
   if (live instanceof Failure || !owned) return { status: "Unknown" };
   if (!live) return { status: "OutOfSync", health: { status: "Missing" } };
   const health = healthOf(live);

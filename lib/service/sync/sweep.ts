@@ -3,14 +3,14 @@ import { once, remember } from "../../base/concurrency.ts";
 import { openWorld } from "../clusters/context.ts";
 import type { SyncPorts } from "../ports/cluster-writer.ts";
 import { idOf, loadFleet, serverOf } from "../state/fleet.ts";
-import { type Authority, runPass } from "./pass.ts";
+import { runPass, type WritePermit } from "./pass.ts";
 import { acrossClusters, syncUnderLease } from "./queue.ts";
 
 // The next sweep begins after a minute.
 const SWEEP_MILLISECONDS = 50_000;
 
 const refuse = () => Promise.reject(new Error("this pass holds no lease"));
-const ONLY_LOOKS: Authority = { confirm: refuse, store: refuse };
+const READ_ONLY: WritePermit = { confirm: refuse, store: refuse };
 
 /**
  * The schedule's look at every application on a cluster that syncs: for drift, health, inputs and lost work. Each
@@ -34,7 +34,7 @@ export async function sweepSyncs(ports: SyncPorts, stopAt: number): Promise<void
   await acrossClusters([...ids.slice(start), ...ids.slice(0, start)], world, async (id) => {
     if (clock.now() >= until) return void skipped++;
     const due = dues.find(({ application }) => application === id);
-    const isQuiet = await runPass({ application: id }, ONLY_LOOKS, looking, world).then(
+    const isQuiet = await runPass({ application: id }, READ_ONLY, looking, world).then(
       ({ waits }) => waits === !!due,
       // Whatever else went wrong does so again under the lease, and is logged there.
       () => false,

@@ -31,16 +31,16 @@ export async function awaitsDefinition(
 ): Promise<boolean> {
   const definition = desired.definitionOf(manifest);
   if (!definition || dryRun) return false;
-  let live = readable(await cluster.see(definition.at));
+  let live = readable(await cluster.read(definition.at));
   for (let reads = 0; live && healthOf(live)?.status !== "Healthy"; reads++) {
     if (reads === DEFINITION_READS) return true;
-    live = readable(await cluster.seeAgain(definition.at));
+    live = readable(await cluster.readAgain(definition.at));
   }
   return false;
 }
 
 /** One object's trouble holds up no other. A refusal is a failure; a cluster or repository that is away is a wait. */
-export async function orSetback(
+export async function catchAsResult(
   object: Located,
   { isSecret }: { isSecret: boolean },
   step: () => Promise<Result | undefined>,

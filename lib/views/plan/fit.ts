@@ -1,17 +1,17 @@
-import type { PlanItem } from "./entry.ts";
 import type { Block } from "./group.ts";
+import type { PlanItem } from "./item.ts";
 import { linesOf, moreLines } from "./lines.ts";
 import { bytes, FENCE_CLOSE, FENCE_OPEN, fencedLine } from "./markup.ts";
 import type { Section } from "./outline.ts";
 
-// Shares out a number of bytes. Every entry gets a few lines before any gets many.
+// Shares out a number of bytes. Every item gets a few lines before any gets many.
 
 /** Markdown that is written only once something inside it is. */
 type Frame = { readonly text: () => string; written?: string };
 
 type Slot = {
   readonly topic: Section["topic"];
-  readonly entry: PlanItem;
+  readonly item: PlanItem;
   readonly applications: number;
   readonly title: Frame;
   readonly heading: Frame;
@@ -21,7 +21,7 @@ type Slot = {
 };
 
 export type Omissions = {
-  /** Entries that are not shown at all, counted once for each of their applications. */
+  /** Items that are not shown at all, counted once for each of their applications. */
   readonly missing: Readonly<Record<Section["topic"], number>>;
   readonly shortened: number;
 };
@@ -75,9 +75,9 @@ function slotsOf(sections: readonly Section[], headingOf: HeadingOf): Slot[] {
     for (const block of section.blocks) {
       const heading = { text: () => headingOf(block), written: undefined };
       const applications = Math.max(block.members.length, 1);
-      for (const entry of block.entries) {
-        const topic = section.topic === "destructive" && !entry.destructive ? "changes" : section.topic;
-        slots.push({ topic, entry, applications, title, heading, lines: undefined, shown: 0, size: 0 });
+      for (const item of block.items) {
+        const topic = section.topic === "destructive" && !item.destructive ? "changes" : section.topic;
+        slots.push({ topic, item, applications, title, heading, lines: undefined, shown: 0, size: 0 });
       }
     }
   }
@@ -89,7 +89,7 @@ function grow(slots: readonly Slot[], most: number, room: number): number {
   let spent = 0;
   let misses = 0;
   for (const slot of slots) {
-    slot.lines ??= linesOf(slot.entry).map(fencedLine);
+    slot.lines ??= linesOf(slot.item).map(fencedLine);
     // Saying that one line is left out takes a line too.
     const shown =
       slot.lines.length <= most + 1 && most > 1 ? slot.lines.length : Math.min(most, slot.lines.length);
@@ -136,8 +136,8 @@ function write(slots: readonly Slot[]): string {
 
 function omissionsOf(slots: readonly Slot[]): Omissions {
   const missing = { failures: 0, destructive: 0, changes: 0, waits: 0, drift: 0, notes: 0 };
-  for (const { topic, entry, shown, applications } of slots) {
-    const isRemark = !entry.object && (topic === "changes" || topic === "destructive");
+  for (const { topic, item, shown, applications } of slots) {
+    const isRemark = !item.object && (topic === "changes" || topic === "destructive");
     if (shown === 0) missing[isRemark ? "notes" : topic] += applications;
   }
   const shortened = slots.filter(({ shown, lines = [] }) => shown > 0 && shown < lines.length).length;

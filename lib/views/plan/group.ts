@@ -1,35 +1,35 @@
 import { compareText } from "../../base/json.ts";
 import type { ApplicationPlan } from "../../plan/model/plan.ts";
-import type { PlanItem } from "./entry.ts";
+import type { PlanItem } from "./item.ts";
 import { keysOf, type Names, ROLES, withPlaceholders } from "./placeholders.ts";
 
 /** An application that a block applies to. `namespace` is what `<namespace>` stands for in it. */
 export type Member = { readonly application: ApplicationPlan; readonly namespace?: string };
 
-/** Entries that hold alike for each member. */
-export type Block = { readonly members: readonly Member[]; readonly entries: readonly PlanItem[] };
+/** Items that hold alike for each member. */
+export type Block = { readonly members: readonly Member[]; readonly items: readonly PlanItem[] };
 
-type Row = { application: ApplicationPlan; index: number; entry: PlanItem; names: Names; keys: Tally[] };
+type Row = { application: ApplicationPlan; index: number; item: PlanItem; names: Names; keys: Tally[] };
 
 /** How many applications have one key. `last` is the latest of them. */
 type Tally = { count: number; last: number; next?: Tally };
 
 /**
- * Shows what is repeated once, with the rarest first. Entries are joined only if each can be had back
+ * Shows what is repeated once, with the rarest first. Items are joined only if each can be had back
  * by filling in its application's name, cluster and namespace.
  */
-export function groupEntries(
+export function groupItems(
   applications: readonly ApplicationPlan[],
-  entriesOf: (application: ApplicationPlan) => readonly PlanItem[],
+  itemsOf: (application: ApplicationPlan) => readonly PlanItem[],
 ): Block[] {
   const tallies = new Map<string, Tally>();
   const rows: Row[] = [];
   for (const [index, application] of applications.entries()) {
-    for (const entry of entriesOf(application)) {
-      const namespace = entry.object?.namespace ?? "";
+    for (const item of itemsOf(application)) {
+      const namespace = item.object?.namespace ?? "";
       const names = { application: application.name, cluster: application.cluster ?? "", namespace };
-      const keys = keysOf(entry, names).map((key) => count(tallies, key, index));
-      rows.push({ application, index, entry, names, keys });
+      const keys = keysOf(item, names).map((key) => count(tallies, key, index));
+      rows.push({ application, index, item, names, keys });
     }
   }
 
@@ -59,7 +59,7 @@ function collect<T>(items: readonly T[], keyOf: (item: T) => unknown): T[][] {
   return [...groups.values()];
 }
 
-/** An application's second entry with one key has another tally, so that its objects never become one. */
+/** An application's second item with one key has another tally, so that its objects never become one. */
 function count(tallies: Map<string, Tally>, key: string, index: number): Tally {
   let tally = tallies.get(key);
   if (!tally) {
@@ -75,8 +75,8 @@ function count(tallies: Map<string, Tally>, key: string, index: number): Tally {
   return tally;
 }
 
-function inNamespace(entry: PlanItem, namespace: string): PlanItem {
-  return entry.object ? { ...entry, object: { ...entry.object, namespace } } : entry;
+function inNamespace(item: PlanItem, namespace: string): PlanItem {
+  return item.object ? { ...item, object: { ...item.object, namespace } } : item;
 }
 
 /** `repeats` have the same applications. A block can explain only one meaning of `<namespace>`. */
@@ -88,23 +88,23 @@ function toBlocks(repeats: readonly (readonly Row[])[]): Block[] {
     const namespaces = items.find((item) => item.namespaces)?.namespaces;
     return {
       members: (repeats[0] ?? []).map(({ application }, i) => ({ application, namespace: namespaces?.[i] })),
-      entries: items.map(({ entry }) => entry),
+      items: items.map(({ item }) => item),
     };
   });
 }
 
-type Shown = { readonly entry: PlanItem; readonly namespaces?: readonly string[] };
+type Shown = { readonly item: PlanItem; readonly namespaces?: readonly string[] };
 
 function show(rows: readonly Row[]): Shown | undefined {
   const [first] = rows;
   if (!first || rows.length === 1) return first;
   const varying = ROLES.filter((role) => rows.some(({ names }) => names[role] !== first.names[role]));
   const isExact = rows.every(({ keys }) => keys[0] === first.keys[0]);
-  const entry = isExact ? first.entry : withPlaceholders(first.entry, first.names, varying);
-  if (!varying.includes("namespace")) return { entry: inNamespace(entry, first.names.namespace) };
+  const item = isExact ? first.item : withPlaceholders(first.item, first.names, varying);
+  if (!varying.includes("namespace")) return { item: inNamespace(item, first.names.namespace) };
   const twin = ROLES.find((role) => rows.every(({ names }) => names[role] === names.namespace));
   return {
-    entry: inNamespace(entry, `<${twin}>`),
+    item: inNamespace(item, `<${twin}>`),
     ...(twin === "namespace" && { namespaces: rows.map(({ names }) => names.namespace) }),
   };
 }

@@ -1,9 +1,9 @@
 import { parseJson } from "../../base/json.ts";
 import { describeObject } from "../../kube/manifest.ts";
 import type { Action } from "../../plan/model/resource.ts";
-import { counted } from "../common/wording.ts";
+import { counted } from "../common/text.ts";
 import { clip, clipPair, isNested, VALUE_WIDTH, valueLines, visible } from "./abbreviate.ts";
-import type { Detail, PlanItem, Tone } from "./entry.ts";
+import type { Detail, PlanItem, Tone } from "./item.ts";
 
 /** `text` is one line of bounded length, without control characters. */
 export type Line = {
@@ -39,9 +39,9 @@ function line(level: Line["level"], tone: Tone, text: string, mark = MARKS[tone]
   return { level, tone, mark, text: clip(visible(clip(text, LINE_WIDTH)), LINE_WIDTH) };
 }
 
-export function linesOf(entry: PlanItem): Line[] {
-  const lines = [titleOf(entry)];
-  for (const detail of entry.details) for (const below of detailLines(detail)) lines.push(below);
+export function linesOf(item: PlanItem): Line[] {
+  const lines = [titleOf(item)];
+  for (const detail of item.details) for (const below of detailLines(detail)) lines.push(below);
   return lines;
 }
 

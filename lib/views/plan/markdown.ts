@@ -1,6 +1,6 @@
 import type { Plan } from "../../plan/model/plan.ts";
 import type { Resource } from "../../plan/model/resource.ts";
-import { counted, shortRevision } from "../common/wording.ts";
+import { counted, shortRevision } from "../common/text.ts";
 import { fitSections, type Omissions, wholeSections } from "./fit.ts";
 import type { Block } from "./group.ts";
 import { bytes, code, linkTo } from "./markup.ts";
@@ -15,7 +15,7 @@ type MarkdownOptions = {
 };
 
 const UNLIMITED = Number.POSITIVE_INFINITY;
-const MEMBERS_IN_SIGHT = 6;
+const MAX_UNFOLDED_MEMBERS = 6;
 // The part of the limit that one list of applications may take.
 const LIST_SHARE = 1 / 16;
 
@@ -85,7 +85,7 @@ function headingOf({ members }: Block, room = UNLIMITED): string {
   const rest = members.length - labels.length;
   const list = `In ${labels.join(", ")}${rest > 0 ? ` and ${rest} more` : ""}.`;
   const folded = `<details><summary>Applications</summary>\n\n${list}\n\n</details>`;
-  return `##### The same in ${members.length} applications\n\n${labels.length > MEMBERS_IN_SIGHT ? folded : list}\n\n`;
+  return `##### The same in ${members.length} applications\n\n${labels.length > MAX_UNFOLDED_MEMBERS ? folded : list}\n\n`;
 }
 
 function describeOmissions({ missing, shortened }: Omissions): string {

@@ -2,9 +2,9 @@ import { DEFAULT_NAMESPACE } from "../../argo/application/metadata.ts";
 import { compareText } from "../../base/json.ts";
 import { type ApplicationPlan, failsPlan, type Plan } from "../../plan/model/plan.ts";
 import { isDestructive, type Resource } from "../../plan/model/resource.ts";
-import { counted } from "../common/wording.ts";
-import { driftEntries, type PlanItem, remark, resourceEntry, waitEntries } from "./entry.ts";
-import { type Block, compareApplications, groupEntries, type Member } from "./group.ts";
+import { counted } from "../common/text.ts";
+import { type Block, compareApplications, groupItems, type Member } from "./group.ts";
+import { driftItems, type PlanItem, remark, resourceItem, waitItems } from "./item.ts";
 
 // What a plan shows and in which order, for every view.
 
@@ -20,42 +20,42 @@ export function planSections(plan: Plan): Section[] {
     {
       topic: "failures",
       title: "Could not be planned",
-      blocks: groupEntries(applications.filter(failsPlan), failureEntries),
+      blocks: groupItems(applications.filter(failsPlan), failureItems),
     },
-    ...changeSections(groupEntries(applications, changeEntries), plan.summary.failed > 0),
-    { topic: "waits", title: "Waiting for inputs", blocks: groupEntries(applications, waitEntries) },
+    ...changeSections(groupItems(applications, changeItems), plan.summary.failed > 0),
+    { topic: "waits", title: "Waiting for inputs", blocks: groupItems(applications, waitItems) },
     {
       topic: "drift",
       title: "Drift, which is not part of this change",
-      blocks: groupEntries(applications, ({ drift = [] }) => driftEntries(drift)),
+      blocks: groupItems(applications, ({ drift = [] }) => driftItems(drift)),
     },
     {
       topic: "notes",
       title: "Notes",
-      blocks: [{ members: [], entries: planNotes(plan) }, ...groupEntries(applications, noteEntries)],
+      blocks: [{ members: [], items: planNotes(plan) }, ...groupItems(applications, noteItems)],
     },
   ];
   return withoutEmpty(sections);
 }
 
 export function resourceSections(resources: readonly Resource[]): Section[] {
-  return withoutEmpty(changeSections([{ members: [], entries: resourceEntries(resources) }]));
+  return withoutEmpty(changeSections([{ members: [], items: resourceItems(resources) }]));
 }
 
 function withoutEmpty(sections: readonly Section[]): Section[] {
   return sections
-    .map((section) => ({ ...section, blocks: section.blocks.filter(({ entries }) => entries.length > 0) }))
+    .map((section) => ({ ...section, blocks: section.blocks.filter(({ items }) => items.length > 0) }))
     .filter(({ blocks }) => blocks.length > 0);
 }
 
 function changeSections(blocks: readonly Block[], followsFailures = false): Section[] {
   const only = (wanted: boolean) =>
-    blocks.map(({ members, entries }) => ({
+    blocks.map(({ members, items }) => ({
       members,
-      entries: entries.filter(({ destructive = false }) => destructive === wanted),
+      items: items.filter(({ destructive = false }) => destructive === wanted),
     }));
-  const isMixed = blocks.some(({ entries }) => entries.some(({ destructive }) => destructive));
-  // A single block has its destructive entries first already.
+  const isMixed = blocks.some(({ items }) => items.some(({ destructive }) => destructive));
+  // A single block has its destructive items first already.
   if (blocks.length === 1 && !followsFailures)
     return [{ topic: isMixed ? "destructive" : "changes", blocks }];
   return [
@@ -66,7 +66,7 @@ function changeSections(blocks: readonly Block[], followsFailures = false): Sect
 
 const RANKS = { delete: 0, replace: 1, "may-replace": 2, create: 3, update: 4, same: 5 };
 
-function resourceEntries(resources: readonly Resource[]): PlanItem[] {
+function resourceItems(resources: readonly Resource[]): PlanItem[] {
   return resources
     .filter(({ action, warnings, movedFrom }) => action !== "same" || warnings?.length || movedFrom)
     .sort(
@@ -78,22 +78,20 @@ function resourceEntries(resources: readonly Resource[]): PlanItem[] {
         compareText(a.name, b.name) ||
         compareText(a.apiVersion, b.apiVersion),
     )
-    .map(resourceEntry);
+    .map(resourceItem);
 }
 
-function changeEntries({ resources, lifecycle, hooks = [] }: ApplicationPlan): PlanItem[] {
-  const entries = resourceEntries(resources);
-  if (lifecycle === "added") entries.unshift(remark("add", "the application is added"));
+function changeItems({ resources, lifecycle, hooks = [] }: ApplicationPlan): PlanItem[] {
+  const items = resourceItems(resources);
+  if (lifecycle === "added") items.unshift(remark("add", "the application is added"));
   if (lifecycle === "removed") {
     const destructive = resources.some(isDestructive);
-    entries.unshift({ ...remark("remove", "the application is removed"), destructive });
+    items.unshift({ ...remark("remove", "the application is removed"), destructive });
   }
-  return entries.length > 0
-    ? [...entries, ...hooks.map((hook) => remark("quiet", `runs on sync: ${hook}`))]
-    : [];
+  return items.length > 0 ? [...items, ...hooks.map((hook) => remark("quiet", `runs on sync: ${hook}`))] : [];
 }
 
-function causeEntry(
+function causeItem(
   { message = "no cause was given" }: ApplicationPlan,
   tone: PlanItem["tone"],
   lead: string,
@@ -102,15 +100,15 @@ function causeEntry(
   return remark(tone, `${lead}: ${first}`, rest);
 }
 
-function failureEntries(application: ApplicationPlan): PlanItem[] {
-  return [causeEntry(application, "warning", application.outcome)];
+function failureItems(application: ApplicationPlan): PlanItem[] {
+  return [causeItem(application, "warning", application.outcome)];
 }
 
-function noteEntries(application: ApplicationPlan): PlanItem[] {
+function noteItems(application: ApplicationPlan): PlanItem[] {
   const { untouched, outcome, notes = [] } = application;
   const lead = `${outcome === "failed" ? "fails" : "unsupported"} with or without this change`;
   return [
-    ...(untouched ? [causeEntry(application, "quiet", lead)] : []),
+    ...(untouched ? [causeItem(application, "quiet", lead)] : []),
     ...notes.map((note) => remark("plain", note)),
   ];
 }

@@ -1,4 +1,4 @@
-import type { PlanItem } from "./entry.ts";
+import type { PlanItem } from "./item.ts";
 
 export const ROLES = ["application", "cluster", "namespace"] as const;
 
@@ -11,7 +11,7 @@ const REPLACEABLE = /^(?!(?:true|false|null)$)[a-z][\w.:/-]*$/i;
 const WORD_BEFORE = /[a-z\d\\]/i;
 const WORD_AFTER = /[a-z\d]/i;
 
-/** Stands for all of an entry but its namespace: first as it is, then without `names` if it holds any. */
+/** Stands for all of an item but its namespace: first as it is, then without `names` if it holds any. */
 export function keysOf({ tone, object, text, details, destructive }: PlanItem, names: Names): string[] {
   let shape = `${tone} ${destructive} ${object?.action} ${!object?.namespace}`;
   const texts = [object?.name ?? "", text];
@@ -31,13 +31,13 @@ export function keysOf({ tone, object, text, details, destructive }: PlanItem, n
 }
 
 /** Rewrites the same texts as `keysOf` does. */
-export function withPlaceholders(entry: PlanItem, names: Names, replaced: readonly Role[]): PlanItem {
+export function withPlaceholders(item: PlanItem, names: Names, replaced: readonly Role[]): PlanItem {
   const rewrite = rewriter(names, replaced);
   return {
-    ...entry,
-    object: entry.object && { ...entry.object, name: rewrite(entry.object.name) },
-    text: rewrite(entry.text),
-    details: entry.details.map((detail) => ({
+    ...item,
+    object: item.object && { ...item.object, name: rewrite(item.object.name) },
+    text: rewrite(item.text),
+    details: item.details.map((detail) => ({
       tone: detail.tone,
       label: rewrite(detail.label),
       old: detail.old && rewrite(detail.old),

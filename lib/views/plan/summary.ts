@@ -1,6 +1,6 @@
 import { hasDifferences, type Plan } from "../../plan/model/plan.ts";
 import type { Action, Resource } from "../../plan/model/resource.ts";
-import { counted } from "../common/wording.ts";
+import { counted } from "../common/text.ts";
 import { clip } from "./abbreviate.ts";
 
 // Nothing here quotes a repository, so all of it is safe as Markdown and in a commit status.

@@ -1,9 +1,9 @@
 import type { Plan } from "../../plan/model/plan.ts";
 import type { Resource } from "../../plan/model/resource.ts";
-import { shortRevision } from "../common/wording.ts";
+import { shortRevision } from "../common/text.ts";
 import { visible } from "./abbreviate.ts";
-import type { Tone } from "./entry.ts";
 import type { Block } from "./group.ts";
+import type { Tone } from "./item.ts";
 import { type Line, linesOf } from "./lines.ts";
 import { describeMember, planSections, resourceSections, type Section } from "./outline.ts";
 import { planBasis, planSummary, resourcesSummary } from "./summary.ts";
@@ -61,7 +61,7 @@ function sectionParagraphs({ topic, title, blocks }: Section, paint: Paint): str
   return blocks.map((block, index) => [
     ...(title && index === 0 ? [paint(style, `== ${title} ==`)] : []),
     ...headingOf(block, paint),
-    ...block.entries.flatMap(linesOf).map((line) => paint(line.tone, layOut(line))),
+    ...block.items.flatMap(linesOf).map((line) => paint(line.tone, layOut(line))),
   ]);
 }
 

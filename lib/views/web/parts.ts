@@ -1,6 +1,6 @@
 import { describeObject } from "../../kube/manifest.ts";
 import type { Position } from "../../service/queries/web/paging.ts";
-import { shortRevision } from "../common/wording.ts";
+import { shortRevision } from "../common/text.ts";
 import { clip } from "../plan/abbreviate.ts";
 import { addressOf, type Query, repositoryAddress, withQuery } from "./addresses.ts";
 import { type Content, type Html, html, joined } from "./html.ts";

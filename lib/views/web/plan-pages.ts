@@ -10,7 +10,7 @@ export type Piece = {
   readonly block: Block;
   readonly index: number;
   readonly isContinued: boolean;
-  readonly entries: Line[][];
+  readonly items: Line[][];
 };
 
 // A character is at most 5 bytes once escaped, and Lambda returns 6 MB.
@@ -30,9 +30,9 @@ export function planPages(sections: readonly Section[]): Piece[][] {
 
   for (const [index, { section, block }] of blocks.entries()) {
     let piece: Piece | undefined;
-    for (const entry of block.entries) {
-      const lines = linesOf(entry);
-      // Only an entry that is longer than half a page is ever split.
+    for (const item of block.items) {
+      const lines = linesOf(item);
+      // Only an item that is longer than half a page is ever split.
       const size = lines.reduce((sum, line) => sum + sizeOf(line), piece ? 0 : headingSize(block));
       if (size > room && size < PAGE_CHARACTERS / 2) room = 0;
       let shown: Line[] | undefined;
@@ -43,13 +43,13 @@ export function planPages(sections: readonly Section[]): Piece[][] {
           pages.push(page);
         }
         if (!piece || isTurning) {
-          piece = { section, block, index, isContinued: !!piece, entries: [] };
+          piece = { section, block, index, isContinued: !!piece, items: [] };
           page.push(piece);
           room -= headingSize(block);
         }
         if (!shown || isTurning) {
           shown = shown ? lines.slice(0, 1).map(continued) : [];
-          piece.entries.push(shown);
+          piece.items.push(shown);
         }
         shown.push(line);
         room -= sizeOf(line);

@@ -2,8 +2,8 @@ import type { Plan } from "../../plan/model/plan.ts";
 import { pageOf, positionAmong } from "../../service/queries/web/paging.ts";
 import type { StoredPlan } from "../../service/state/records.ts";
 import { clip } from "../plan/abbreviate.ts";
-import type { Tone as LineTone } from "../plan/entry.ts";
 import type { Member } from "../plan/group.ts";
+import type { Tone as LineTone } from "../plan/item.ts";
 import type { Line } from "../plan/lines.ts";
 import { describeMember, planSections, type Section } from "../plan/outline.ts";
 import { planBasis, planSummary } from "../plan/summary.ts";
@@ -44,7 +44,7 @@ const TONES: Record<LineTone, Tone | undefined> = {
   quiet: "quiet",
 };
 
-const MEMBERS_IN_SIGHT = 6;
+const MAX_UNFOLDED_MEMBERS = 6;
 const PAGE_MEMBERS = 500;
 const NAME_WIDTH = 253;
 
@@ -122,8 +122,8 @@ function titleOf({ title, topic }: Section): string {
 const nameOf = (member: Member) => describeMember(member, (text) => clip(text, NAME_WIDTH));
 
 function blockOf(piece: Piece, query: Query): Content {
-  const entries = piece.entries.map((lines) => html`<div class="entry">${lines.map(lineOf)}</div>`);
-  return html`<div class="card block">${headingOf(piece, query)}${entries}</div>`;
+  const items = piece.items.map((lines) => html`<div class="entry">${lines.map(lineOf)}</div>`);
+  return html`<div class="card block">${headingOf(piece, query)}${items}</div>`;
 }
 
 function lineOf({ level, tone, mark, text }: Line): Content {
@@ -141,7 +141,7 @@ function headingOf({ block: { members }, index, isContinued }: Piece, query: Que
     more > 0 && html` and ${link(withQuery({ ...query, block: index }), `${amount(more)} more`)}`,
   ];
   const list =
-    members.length > MEMBERS_IN_SIGHT
+    members.length > MAX_UNFOLDED_MEMBERS
       ? html`<details><summary>Their names</summary>${names}</details>`
       : members.length > 1 && html` ${quiet(names)}`;
   return html`<div class="members"><h3>${title}${isContinued && " (continued)"}</h3>${list}</div>`;

@@ -1,6 +1,6 @@
 import type { PauseView } from "../../service/access/pauses.ts";
 import { type Row, type State, statesOf } from "../../service/queries/web/fleet.ts";
-import { shortTime } from "../common/wording.ts";
+import { shortTime } from "../common/text.ts";
 import { describeCause } from "../status.ts";
 import { type Content, html, joined } from "./html.ts";
 import { applicationLink, badge, type Tone, time } from "./parts.ts";

@@ -48,7 +48,7 @@ test("a matrix pays for the maps that it merges, and not for those that it share
   const wide = Object.fromEntries(Array.from({ length: 100 }, (_, i) => [`k${i}`, i]));
   const cross = (right) => {
     const { spec } = applicationSet([matrix(list({ map: wide }), list(right, right))]);
-    const context = { goTemplate: true, renderer: rendererFor(spec, {}), room: { fields: 150 } };
+    const context = { goTemplate: true, renderer: rendererFor(spec, {}), budget: { fields: 150 } };
     return rowsOf(topNodes(spec)[0], context);
   };
   expect(await cross({ other: { a: 1 } })).toHaveLength(2);

@@ -1,7 +1,7 @@
 import { describe, expect, test } from "vitest";
 import { expandOam } from "../../../lib/dataflow/oam/expand.ts";
 import { scopesOf } from "../../../lib/dataflow/oam/scopes.ts";
-import { filesBehind } from "../../../lib/kube/manifest-in-file.ts";
+import { filesBehind } from "../../../lib/kube/manifest.ts";
 import {
   component,
   configuration,

@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { objectsToSee, resolveInputs } from "../../../lib/dataflow/resolve.ts";
+import { objectsToRead, resolveInputs } from "../../../lib/dataflow/resolve.ts";
 import { input, linked, named, offering, resolved, taking, thing } from "../../support/dependencies.ts";
 import { configMap, secret } from "../../support/fixtures.ts";
 
@@ -45,7 +45,7 @@ describe("an output", () => {
   test("with neither path nor conditions is ready before its object exists", () => {
     const objects = linked(offering(DB, [{ name: "out" }]), taking(WEB, [input("out")]));
     expect(resolved(objects, "web").held).toBe(false);
-    expect(objectsToSee(named(objects, "web"))).toEqual([]);
+    expect(objectsToRead(named(objects, "web"))).toEqual([]);
   });
 
   test.each([

@@ -1,7 +1,7 @@
 import { describe, expect, test } from "vitest";
 import { differences } from "../../../lib/apply/difference/difference.ts";
 import { awaitedBy, isUnknown, unknown } from "../../../lib/apply/difference/unknown.ts";
-import { refusalOf, strongest } from "../../../lib/apply/immutability/refusal.ts";
+import { refusalOf, strongest } from "../../../lib/apply/immutability/rules.ts";
 import { refusedTransitions } from "../../../lib/apply/immutability/transitions.ts";
 import { parseJson, stringifyJson } from "../../../lib/base/json.ts";
 import { createCatalog } from "../../../lib/kube/catalog.ts";

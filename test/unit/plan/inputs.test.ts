@@ -4,7 +4,7 @@ import { maskObjects } from "../../../lib/desired/objects/combine.ts";
 import { createCatalog } from "../../../lib/kube/catalog.ts";
 import { objectKey } from "../../../lib/kube/reference.ts";
 import { diffApplication } from "../../../lib/plan/application.ts";
-import { seenInLive } from "../../../lib/plan/ownership/seen.ts";
+import { ownershipFromLive } from "../../../lib/plan/ownership/live.ts";
 import { input, linked, lookAmong, offering, taking, thing } from "../../support/dependencies.ts";
 import { application, configMap, DIGEST_KEY, deployment, secret } from "../../support/fixtures.ts";
 
@@ -30,7 +30,10 @@ async function plan(before, after, live?) {
     const { kind, metadata } = object.manifest;
     const found = live?.find((each) => each.kind === kind && each.metadata.name === metadata.name);
     const base = old.objects.includes(object) ? object : undefined;
-    const seen = seenInLive(found, base, kindOf(object.manifest), { digestKey: DIGEST_KEY, ignored: [] });
+    const seen = ownershipFromLive(found, base, kindOf(object.manifest), {
+      digestKey: DIGEST_KEY,
+      ignored: [],
+    });
     return { id: objectKey(object.manifest), found, seen };
   });
   const sight = live && {

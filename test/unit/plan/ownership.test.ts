@@ -4,7 +4,7 @@ import { declareFields } from "../../../lib/guard/claims/declare.ts";
 import { declaredAt } from "../../../lib/guard/observation.ts";
 import { createCatalog } from "../../../lib/kube/catalog.ts";
 import { ownershipFindings } from "../../../lib/plan/ownership/findings.ts";
-import { seenInLive, seenInReviews } from "../../../lib/plan/ownership/seen.ts";
+import { ownershipFromLive, ownershipFromReviews } from "../../../lib/plan/ownership/live.ts";
 import { DIGEST_KEY } from "../../support/fixtures.ts";
 import { CONTAINER, edit, object, updateOf, workload } from "../../support/plan-ownership.ts";
 
@@ -117,7 +117,7 @@ test("reviews give drift that still stands, and the autoscaler's count", () => {
     { path: image, git: digest(declaredAt(claim, image)), cause: "warned", by: "alice" },
     { path: ["f:spec", "f:paused"], value: true, cause: "warned" },
   ];
-  expect(find(old, old, [], { seen: seenInReviews({ managers: [], differences }, claim) })).toEqual({
+  expect(find(old, old, [], { seen: ownershipFromReviews({ managers: [], differences }, claim) })).toEqual({
     warnings: [expect.stringContaining("from 6 to 2")],
     drift: [
       {
@@ -128,9 +128,9 @@ test("reviews give drift that still stands, and the autoscaler's count", () => {
       },
     ],
   });
-  expect(seenInReviews({ managers: [], differences: [], deleted: { cause: "warned" } }, claim).absent).toBe(
-    true,
-  );
+  expect(
+    ownershipFromReviews({ managers: [], differences: [], deleted: { cause: "warned" } }, claim).absent,
+  ).toBe(true);
 });
 
 test("ignored, unstable and ignored managers' fields are no drift", () => {
@@ -140,7 +140,7 @@ test("ignored, unstable and ignored managers' fields are no drift", () => {
     metadata: { managedFields: [keys("operator", "c")] },
   };
   const context = { digestKey: DIGEST_KEY, ignored: [["data", "a"]], ignoredManagers: ["operator"] };
-  const seen = seenInLive(live, { manifest: old, unstable: [["data", "b"]] }, kindOf(old), context);
+  const seen = ownershipFromLive(live, { manifest: old, unstable: [["data", "b"]] }, kindOf(old), context);
   expect(find(old, old, [], { seen }).drift).toEqual([
     { object: "ConfigMap default/app", path: "data.d", git: '"1"', live: "absent" },
   ]);

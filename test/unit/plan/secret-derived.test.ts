@@ -8,7 +8,7 @@ import { toReview } from "../../../lib/guard/review.ts";
 import { createCatalog } from "../../../lib/kube/catalog.ts";
 import { diffObjects } from "../../../lib/plan/objects/diff-objects.ts";
 import { ownershipFindings } from "../../../lib/plan/ownership/findings.ts";
-import { seenInLive } from "../../../lib/plan/ownership/seen.ts";
+import { ownershipFromLive } from "../../../lib/plan/ownership/live.ts";
 import { DIGEST_KEY, review } from "../../support/fixtures.ts";
 
 const kindOf = createCatalog([]);
@@ -108,7 +108,7 @@ describe("a value derived from a Secret", () => {
     const [resource] = await diffObjects(objects, objects, { kindOf });
     const [{ manifest }] = objects;
     const context = { digestKey: DIGEST_KEY, ignored: [] };
-    const seen = seenInLive(configMap({ a: TWO, b: "2" }), objects[0], kindOf(manifest), context);
+    const seen = ownershipFromLive(configMap({ a: TWO, b: "2" }), objects[0], kindOf(manifest), context);
     const facts = { old: manifest, next: manifest, siblings: [], serverSideApply: true, seen };
     expect(ownershipFindings(resource, facts).drift).toEqual([
       { object: "ConfigMap shop/a", path: "data.a" },
@@ -140,7 +140,7 @@ describe("a Secret's own annotation", () => {
     expect(isAllowed(git, undefined, git)).toBe(true);
     expect(isAllowed(git, annotated(TWO), git)).toBe(true);
     expect(isAllowed(git, git, annotated(ONE, "other"))).toBe(false);
-    const seen = seenInLive(git, render(git)[0], kindOf(git), { digestKey: DIGEST_KEY, ignored: [] });
+    const seen = ownershipFromLive(git, render(git)[0], kindOf(git), { digestKey: DIGEST_KEY, ignored: [] });
     expect(seen.differing).toEqual([]);
   });
 });

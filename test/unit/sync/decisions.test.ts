@@ -2,8 +2,8 @@ import { expect, test } from "vitest";
 import { stagesOf } from "../../../lib/dataflow/sync-order.ts";
 import { deletePoliciesOf, hookName } from "../../../lib/sync/hooks.ts";
 import { withLiveValues } from "../../../lib/sync/live-values.ts";
-import { isAutomated, retrySeconds } from "../../../lib/sync/policy.ts";
-import { pruneFate } from "../../../lib/sync/prune.ts";
+import { isAutomated, retrySeconds } from "../../../lib/sync/operation.ts";
+import { decidePrune } from "../../../lib/sync/prune.ts";
 import { input, linked, offering, taking, thing } from "../../support/dependencies.ts";
 import { application, configMap, deployment, secret } from "../../support/fixtures.ts";
 
@@ -64,7 +64,7 @@ test.each([
 ])("pruning with $option and the request $manual", ({ option, manual, want }) => {
   const live = marked("old", { "argocd.argoproj.io/sync-options": option });
   expect(
-    pruneFate(under({ automated: { prune: true } }), live, { staying: [configMap("other")], manual }),
+    decidePrune(under({ automated: { prune: true } }), live, { staying: [configMap("other")], manual }),
   ).toMatchObject(want);
 });
 

@@ -1,4 +1,4 @@
-import { slugify } from "../../../gotemplate/runtime/names.ts";
+import { slugify } from "../../../gotemplate/functions/argo.ts";
 
 /** It leaves 13 characters of a DNS label for the rest of a name. */
 const MAX_LENGTH = 50;

@@ -15,9 +15,9 @@ import { validate } from "../../../base/validate.ts";
 import { IN_CLUSTER, normaliseServer } from "../../../kube/identity.ts";
 import { type Cluster, serversNamed } from "../../installation/clusters.ts";
 import { printData } from "./flatten.ts";
-import type { Generator, GeneratorInputs, Row, Surroundings } from "./generator.ts";
+import type { Generator, GeneratorInputs, LocalInputs, Row } from "./generator.ts";
 import type { Collection } from "./remote-inputs.ts";
-import { type Stage, settingsIn } from "./remote-spec.ts";
+import { type SpecStage, settingsIn } from "./remote-spec.ts";
 import { selectorShape } from "./selector.ts";
 import { toSelectorQuery } from "./selector-query.ts";
 
@@ -58,7 +58,7 @@ export const clusterDecisionGenerator: Generator = {
 
 const nameOf = (resource: JsonObject) => textAt(resource, "metadata", "name") ?? "";
 
-function readSpec(spec: JsonObject, stage: Stage): { configMapRef: string; choice: Choice } {
+function readSpec(spec: JsonObject, stage: SpecStage): { configMapRef: string; choice: Choice } {
   const { configMapRef, name, labelSelector } = validate(specShape, spec);
   // Argo CD writes `labelSelector: {}` beside a name.
   const selector = labelSelector?.matchLabels || labelSelector?.matchExpressions ? labelSelector : undefined;
@@ -70,13 +70,13 @@ function readSpec(spec: JsonObject, stage: Stage): { configMapRef: string; choic
   };
 }
 
-function readSettings(configMap: string, surroundings: Surroundings) {
-  const { place, optional, required } = settingsIn(configMap, surroundings);
+function readSettings(configMap: string, inputs: LocalInputs) {
+  const { place, optional, required } = settingsIn(configMap, inputs);
   const [apiVersion, plural, matchKey] = [required("apiVersion"), required("kind"), required("matchKey")];
   if (!/^[^/]+\/[^/]+$/.test(apiVersion)) throw invalidInput(`${place}: apiVersion must be GROUP/VERSION`);
 
   const name = optional(CLUSTER_KEY) ?? IN_CLUSTER.name;
-  const cluster = clusterNamed(name, surroundings.clusters);
+  const cluster = clusterNamed(name, inputs.clusters);
   if (!cluster) {
     throw invalidInput(
       `no cluster Secret is named ${JSON.stringify(name)}; provide one with a server that driftgate can reach ` +

@@ -1,7 +1,7 @@
 import { isList, isObject, type Json, type JsonObject, mapValues, setOwn } from "../../../base/json.ts";
 import { UNMETERED } from "../../../gotemplate/runtime/context.ts";
-import { printValue } from "../../../gotemplate/runtime/print.ts";
-import { newRoom, takeRoom } from "./row-limits.ts";
+import { printValue } from "../../../gotemplate/runtime/printf.ts";
+import { newFieldBudget, spendFields } from "./generator.ts";
 
 const wholeLists = new WeakSet<object>();
 
@@ -27,12 +27,12 @@ function eachLeaf(
 }
 
 /** Nested keys joined with dots, list items by index, and leaves as Go prints them. */
-export function flatten(row: JsonObject, room = newRoom()): Record<string, string> {
+export function flatten(row: JsonObject, budget = newFieldBudget()): Record<string, string> {
   const flat: Record<string, string> = {};
   eachLeaf(row, (steps, leaf) => {
     const key = steps.join(".");
     // One long key is repeated for every leaf below it.
-    takeRoom(room, 1 + (key.length >> 4));
+    spendFields(budget, 1 + (key.length >> 4));
     setOwn(flat, key, printData(leaf));
   });
   return flat;

@@ -4,9 +4,9 @@ import { isObject, type JsonObject, own } from "../../../base/json.ts";
 import { validate } from "../../../base/validate.ts";
 import { hasTags } from "../../../gotemplate/renderer.ts";
 import { findRepository } from "../../../repository/repository-url.ts";
-import type { Endpoint, GeneratorInputs } from "./generator.ts";
+import type { GeneratorEndpoint, GeneratorInputs } from "./generator.ts";
 import type { Forge, ForgeKind } from "./remote-inputs.ts";
-import { isSettled, type Stage, settingsIn, toBaseUrl } from "./remote-spec.ts";
+import { isSettled, type SpecStage, settingsIn, toBaseUrl } from "./remote-spec.ts";
 
 // The `github`, `gitlab` or `gitea` block of a pullRequest or scmProvider: where the forge is, and how to get in.
 
@@ -35,7 +35,7 @@ export type Provider = Pick<z.infer<typeof connectionShape>, "tokenRef" | "caRef
   readonly block: JsonObject;
 };
 
-export function readProvider(spec: JsonObject, stage: Stage): Provider {
+export function readProvider(spec: JsonObject, stage: SpecStage): Provider {
   const kind = providerKind(spec);
   const block = own(spec, kind);
   if (!isObject(block)) throw invalidInput(`${kind}: expected a map`);
@@ -88,7 +88,7 @@ export async function openForge(provider: Provider, inputs: GeneratorInputs): Pr
 }
 
 /** What a tag will fill in comes from another generator's rows, so registering a set cannot vouch for it. */
-export function apiEndpoint({ api, tokenRef }: Provider): Endpoint | undefined {
+export function apiEndpoint({ api, tokenRef }: Provider): GeneratorEndpoint | undefined {
   if (hasTags(api)) return undefined;
   return { url: api, secrets: tokenRef && !hasTags(tokenRef.secretName) ? [tokenRef.secretName] : [] };
 }

@@ -1,3 +1,4 @@
+import { invalidInput } from "../../../base/failure.ts";
 import type { JsonObject } from "../../../base/json.ts";
 import type { Tree } from "../../../repository/tree.ts";
 import type { Cluster } from "../../installation/clusters.ts";
@@ -7,13 +8,13 @@ import type { RemoteInputs } from "./remote-inputs.ts";
 export type Row = JsonObject;
 
 /** What a generator may know without the network. ConfigMaps and Secrets are those of the set's namespace. */
-export type Surroundings = {
+export type LocalInputs = {
   readonly clusters: readonly Cluster[];
   configMap(name: string): Readonly<Record<string, string>> | undefined;
 };
 
 /** The world outside, as the CLI or the service provides it. Every method throws a Failure, never "nothing". */
-export type GeneratorInputs = Surroundings &
+export type GeneratorInputs = LocalInputs &
   RemoteInputs & {
     tree(repoURL: string, revision: string): Promise<Tree>;
     /** Call it before each use of a URL from a spec. It throws if the host is not allowed. */
@@ -32,7 +33,7 @@ export type GeneratorContext = {
 };
 
 /** A host that a spec names, and the Secrets that the spec sends there. */
-export type Endpoint = { readonly url: string; readonly secrets: readonly string[] };
+export type GeneratorEndpoint = { readonly url: string; readonly secrets: readonly string[] };
 
 /**
  * One kind of generator. `spec` is the value under its key, such as `git`. Its `selector`, `template` and
@@ -46,10 +47,38 @@ export type Generator = {
   /** Throws a Failure if `spec` can never work. Inside a matrix its strings may still hold `{{tags}}`. */
   check(spec: JsonObject): void;
   /** Registering a set directly allows these. It never throws: a spec that is wrong names nothing. */
-  endpoints?(spec: JsonObject, surroundings: Surroundings): Endpoint[];
+  endpoints?(spec: JsonObject, inputs: LocalInputs): GeneratorEndpoint[];
   /** Whether an event in the repository at this web or clone URL can change its rows. It never throws. */
   concerns?(spec: JsonObject, event: "push" | "pull-request", repositoryUrl: string): boolean;
   generate(spec: JsonObject, context: GeneratorContext): Promise<Row[]>;
   /** A last step, once the rows have their `values`. */
   gather?(spec: JsonObject, rows: Row[]): Row[];
 };
+
+const MAX_ROWS = 250_000;
+
+const MAX_FIELDS = 10_000_000;
+
+const MAX_GENERATED_MEGABYTES = 1024;
+
+/** The fields that rows may still take, counted down in place. Few rows fill the memory too, if they are wide. */
+export type FieldBudget = { fields: number };
+
+export function newFieldBudget(): FieldBudget {
+  return { fields: MAX_FIELDS };
+}
+
+export function spendFields(budget: FieldBudget, fields: number): void {
+  budget.fields -= fields;
+  if (budget.fields < 0) throw invalidInput(`the rows hold more than ${MAX_FIELDS} fields in all`);
+}
+
+export function checkRowCount(count: number): void {
+  if (count > MAX_ROWS) throw invalidInput(`gives more than ${MAX_ROWS} rows`);
+}
+
+/** Applications share the parts of a template that have no tag, but each is printed and stored whole. */
+export function checkGeneratedSize(bytes: number): void {
+  if (bytes > MAX_GENERATED_MEGABYTES * 2 ** 20)
+    throw invalidInput(`the template, once for each row, exceeds ${MAX_GENERATED_MEGABYTES} MB`);
+}

@@ -2,8 +2,8 @@ import * as z from "zod";
 import { invalidInput } from "../../../base/failure.ts";
 import { isList, isObject, type JsonObject, textAt } from "../../../base/json.ts";
 import { validate } from "../../../base/validate.ts";
+import { normalize } from "../../../gotemplate/functions/argo.ts";
 import { hasTags } from "../../../gotemplate/renderer.ts";
-import { normalize } from "../../../gotemplate/runtime/names.ts";
 import { type Allowance, newAllowance } from "../../../kube/yaml/allowance.ts";
 import { readFirstDocument } from "../../../kube/yaml/documents.ts";
 import { decodeText } from "../../../kube/yaml/text.ts";
@@ -12,8 +12,8 @@ import { sameRepository } from "../../../repository/repository-url.ts";
 import { lookUp, type Tree } from "../../../repository/tree.ts";
 import { asWholeList, flatten, withFloats } from "./flatten.ts";
 import type { Generator, Row } from "./generator.ts";
+import { checkRowCount, newFieldBudget } from "./generator.ts";
 import { matchingDirectories, matchingFiles } from "./git-paths.ts";
-import { checkRowCount, newRoom } from "./row-limits.ts";
 
 const rules = z.array(z.object({ path: z.string().max(4096), exclude: z.boolean().nullish() })).nullish();
 
@@ -50,14 +50,14 @@ export const gitGenerator: Generator = {
       return matchingDirectories(tree, directories).map((directory) => parameters(directory));
 
     const paths = matchingFiles(tree, files ?? []);
-    const [allowance, room] = [newAllowance(), newRoom()];
+    const [allowance, budget] = [newAllowance(), newFieldBudget()];
     // Read together, so that they are fetched together; but the first file's error is the one to report.
     const read = await gather(paths.map((path) => contentsOf(tree, path, allowance)));
     checkRowCount(read.reduce((count, contents) => count + contents.length, 0));
     return read.flatMap((contents, index) => {
       const [, directory = ".", filename] = /^(?:(.*)\/)?([^/]*)$/s.exec(paths[index] ?? "") ?? [];
       return contents.map((content) => ({
-        ...(goTemplate ? content : flatten(content, room)),
+        ...(goTemplate ? content : flatten(content, budget)),
         ...parameters(directory, filename),
       }));
     });

@@ -3,7 +3,7 @@ import { invalidInput, unlessFailing } from "../../../base/failure.ts";
 import { isObject, type JsonObject, mapValues } from "../../../base/json.ts";
 import { validate } from "../../../base/validate.ts";
 import { flatten, withFloats } from "./flatten.ts";
-import type { Generator, Surroundings } from "./generator.ts";
+import type { Generator, LocalInputs } from "./generator.ts";
 import { settingsIn, toBaseUrl } from "./remote-spec.ts";
 
 const DEFAULT_SECRET = "argocd-secret";
@@ -24,8 +24,8 @@ export const pluginGenerator: Generator = {
     validate(specShape, spec);
   },
 
-  endpoints(spec, surroundings) {
-    const plugin = unlessFailing(() => readPlugin(validate(specShape, spec).configMapRef.name, surroundings));
+  endpoints(spec, inputs) {
+    const plugin = unlessFailing(() => readPlugin(validate(specShape, spec).configMapRef.name, inputs));
     return plugin ? [{ url: plugin.baseUrl, secrets: [plugin.secret] }] : [];
   },
 
@@ -49,8 +49,8 @@ export function parseTokenReference(text: string): { secret: string; key: string
   return key ? { secret, key } : undefined;
 }
 
-function readPlugin(configMap: string, surroundings: Surroundings) {
-  const { place, optional, required } = settingsIn(configMap, surroundings);
+function readPlugin(configMap: string, inputs: LocalInputs) {
+  const { place, optional, required } = settingsIn(configMap, inputs);
   const baseUrl = toBaseUrl(required("baseUrl"), `${place}: baseUrl`);
 
   const token = parseTokenReference(required("token"));

@@ -13,7 +13,7 @@ import {
 } from "./forge-provider.ts";
 import type { Generator, Row } from "./generator.ts";
 import type { PullRequest, PullRequestQuery } from "./remote-inputs.ts";
-import { type Stage, toMatcher } from "./remote-spec.ts";
+import { type SpecStage, toMatcher } from "./remote-spec.ts";
 
 const specShape = z.lazy(() => {
   const pattern = z.string().nullish();
@@ -73,7 +73,7 @@ export const pullRequestGenerator: Generator = {
   },
 };
 
-function readSpec(spec: JsonObject, stage: Stage) {
+function readSpec(spec: JsonObject, stage: SpecStage) {
   const provider = readProvider(spec, stage);
   const { filters, continueOnRepoNotFoundError } = validate(specShape, spec);
   const tests = (filters ?? []).map((filter, index) => {

@@ -1,6 +1,5 @@
 import type { JsonObject } from "../../../base/json.ts";
-import type { Capabilities } from "../../../kube/capabilities.ts";
-import type { Kind } from "../../../kube/catalog.ts";
+import type { Capabilities, Kind } from "../../../kube/catalog.ts";
 
 /** Forges, plugins and clusters. A read gives all that there is, or throws a Failure: never a part. */
 export type RemoteInputs = {
@@ -64,13 +63,13 @@ export type ForgeRepository = {
   readonly cloneUrls: { readonly ssh: string; readonly https: string };
   labels(): Promise<readonly string[]>;
   /** Undefined in an empty repository. */
-  defaultBranch(): Promise<Branch | undefined>;
-  branches(): Promise<Branch[]>;
+  defaultBranch(): Promise<ForgeBranch | undefined>;
+  branches(): Promise<ForgeBranch[]>;
   /** Whether a file or directory is at these path segments. */
   hasPath(commit: string, path: readonly string[]): Promise<boolean>;
 };
 
-export type Branch = { readonly name: string; readonly commit: string };
+export type ForgeBranch = { readonly name: string; readonly commit: string };
 
 export type PluginCall = {
   readonly baseUrl: string;

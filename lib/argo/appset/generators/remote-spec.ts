@@ -3,14 +3,14 @@ import { invalidInput } from "../../../base/failure.ts";
 import { baseOf, parseHttpUrl } from "../../../base/http-url.ts";
 import { own } from "../../../base/json.ts";
 import { hasTags } from "../../../gotemplate/renderer.ts";
-import type { Surroundings } from "./generator.ts";
+import type { LocalInputs } from "./generator.ts";
 
 // What the specs of the remote generators have in common.
 
 /** Whether a spec is read before it runs, when text that holds tags cannot be judged yet. */
-export type Stage = "check" | "run";
+export type SpecStage = "check" | "run";
 
-export function isSettled(text: string, stage: Stage): boolean {
+export function isSettled(text: string, stage: SpecStage): boolean {
   return stage === "run" || !hasTags(text);
 }
 
@@ -26,7 +26,7 @@ export function toBaseUrl(text: string, field: string): string {
 export type Matcher = (text: string) => boolean;
 
 /** An unanchored RE2 search. Without a pattern, everything matches. */
-export function toMatcher(pattern: string | null | undefined, field: string, stage: Stage): Matcher {
+export function toMatcher(pattern: string | null | undefined, field: string, stage: SpecStage): Matcher {
   if (!pattern || !isSettled(pattern, stage)) return () => true;
   try {
     const regex = RE2JS.compile(pattern);
@@ -44,9 +44,9 @@ type Settings = {
 };
 
 /** The keys of a ConfigMap, trimmed, since block scalars end in a newline. An empty one is not set. */
-export function settingsIn(name: string, surroundings: Surroundings): Settings {
+export function settingsIn(name: string, inputs: LocalInputs): Settings {
   const place = `ConfigMap ${JSON.stringify(name)}`;
-  const data = surroundings.configMap(name);
+  const data = inputs.configMap(name);
   if (!data) throw invalidInput(`${place} is not known; provide it in the set's namespace`);
   const optional = (key: string) => own(data, key)?.trim() || undefined;
   return {

@@ -2,8 +2,8 @@ import * as z from "zod";
 import { invalidInput } from "../../../base/failure.ts";
 import type { JsonObject } from "../../../base/json.ts";
 import { validate } from "../../../base/validate.ts";
-import type { Branch, ForgeRepository } from "./remote-inputs.ts";
-import { isSettled, type Matcher, type Stage, toMatcher } from "./remote-spec.ts";
+import type { ForgeBranch, ForgeRepository } from "./remote-inputs.ts";
+import { isSettled, type Matcher, type SpecStage, toMatcher } from "./remote-spec.ts";
 
 const filtersShape = z.lazy(() => {
   const pattern = z.string().nullish();
@@ -31,7 +31,7 @@ export type ScmFilters = { readonly repository: readonly Filter[]; readonly bran
 
 const isSet = <T>(value: T | null | undefined): value is T => value !== null && value !== undefined;
 
-export function readFilters(spec: JsonObject, stage: Stage): ScmFilters {
+export function readFilters(spec: JsonObject, stage: SpecStage): ScmFilters {
   const filters = { repository: [] as Filter[], branch: [] as Filter[] };
   for (const [index, given] of (validate(filtersShape, spec).filters ?? []).entries()) {
     const place = `filters[${index}]`;
@@ -80,7 +80,7 @@ export function narrow(
 export async function acceptsBranch(
   filters: ScmFilters,
   repository: ForgeRepository,
-  branch: Branch,
+  branch: ForgeBranch,
 ): Promise<boolean> {
   for (const filter of filters.branch) {
     if (filter.branch(branch.name) && (await hasPaths(filter, repository, branch))) return true;
@@ -91,7 +91,7 @@ export async function acceptsBranch(
 async function hasPaths(
   { paths }: Filter,
   repository: ForgeRepository,
-  { commit }: Branch,
+  { commit }: ForgeBranch,
 ): Promise<boolean> {
   for (const { segments, exists } of paths) {
     const found = segments.length === 0 || (await repository.hasPath(commit, segments));

@@ -2,7 +2,7 @@ import * as z from "zod";
 import { invalidInput, unlessFailing, within } from "../../../base/failure.ts";
 import { compareText, type JsonObject } from "../../../base/json.ts";
 import { validate } from "../../../base/validate.ts";
-import { normalize } from "../../../gotemplate/runtime/names.ts";
+import { normalize } from "../../../gotemplate/functions/argo.ts";
 import {
   apiEndpoint,
   mayBeNamed,
@@ -13,8 +13,8 @@ import {
   webRoot,
 } from "./forge-provider.ts";
 import type { Generator, Row } from "./generator.ts";
-import type { Branch, ForgeRepository, RepositoryQuery } from "./remote-inputs.ts";
-import { isSettled, type Stage } from "./remote-spec.ts";
+import type { ForgeBranch, ForgeRepository, RepositoryQuery } from "./remote-inputs.ts";
+import { isSettled, type SpecStage } from "./remote-spec.ts";
 import { acceptsBranch, narrow, readFilters, type ScmFilters } from "./scm-filters.ts";
 
 /** Forges punish bursts, and GitHub does so with a block of a minute or more. */
@@ -44,7 +44,7 @@ type Scan = { readonly query: RepositoryQuery; readonly allBranches: boolean; re
 type Candidate = {
   readonly repository: ForgeRepository;
   readonly labels: readonly string[];
-  readonly branch: Branch;
+  readonly branch: ForgeBranch;
   readonly filters: ScmFilters;
 };
 
@@ -86,7 +86,7 @@ export const scmProviderGenerator: Generator = {
   },
 };
 
-function readSpec(spec: JsonObject, stage: Stage) {
+function readSpec(spec: JsonObject, stage: SpecStage) {
   const provider = readProvider(spec, stage);
   const protocol = validate(specShape, spec).cloneProtocol || "ssh";
   if (protocol !== "ssh" && protocol !== "https" && isSettled(protocol, stage)) {

@@ -1,12 +1,12 @@
 import type * as z from "zod";
 import { invalidInput } from "../../../base/failure.ts";
-import { isSettled, type Stage } from "./remote-spec.ts";
+import { isSettled, type SpecStage } from "./remote-spec.ts";
 import { isLabelKey, isLabelValue, type selectorShape } from "./selector.ts";
 
 const IS_VALID = { key: isLabelKey, value: isLabelValue };
 
 /** A label selector in kubectl's syntax. That syntax has no quoting, so keys and values must be valid labels. */
-export function toSelectorQuery(selector: z.infer<typeof selectorShape>, stage: Stage): string {
+export function toSelectorQuery(selector: z.infer<typeof selectorShape>, stage: SpecStage): string {
   const valid = (part: "key" | "value", text: string) => {
     if (!isSettled(text, stage) || IS_VALID[part](text)) return text;
     throw invalidInput(`${JSON.stringify(text)} is not a valid label ${part}`);

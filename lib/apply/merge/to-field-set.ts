@@ -12,13 +12,13 @@ import {
 } from "./structure.ts";
 
 /** What applying a value claims: leaves, list items, undeclared keys, nulls and `{}`. */
-export function claimsOf(value: Json, schema: Schema): FieldSet {
+export function toFieldSet(value: Json, schema: Schema): FieldSet {
   const parts = partsOf(value, schema);
   if (!parts || (parts.length === 0 && isObject(value))) return ITSELF;
   return fieldSet(
     false,
     [...groupParts(parts)].map(([step, [part = null, ...twins]]) => {
-      const claims = twins.length > 0 ? ITSELF : claimsOf(part, schemaAt(schema, step));
+      const claims = twins.length > 0 ? ITSELF : toFieldSet(part, schemaAt(schema, step));
       return [step, isDeclared(schema, step) ? claims : withItself(claims)];
     }),
   );

@@ -2,13 +2,12 @@ import { digest } from "../../base/digest.ts";
 import { Failure, invalidInput, within } from "../../base/failure.ts";
 import { at, isObject, type JsonObject, objectAt, without } from "../../base/json.ts";
 import { groupKind } from "../../kube/catalog.ts";
-import { type Manifest, toManifests } from "../../kube/manifest.ts";
-import type { ManifestInFile } from "../../kube/manifest-in-file.ts";
-import { placeOf } from "../../kube/manifest-in-file.ts";
+import type { ManifestInFile } from "../../kube/manifest.ts";
+import { type Manifest, placeOf, toManifests } from "../../kube/manifest.ts";
 import { LAST_APPLIED } from "../../secrets/secret.ts";
 import { INPUTS_ANNOTATION, OUTPUTS_ANNOTATION } from "../input.ts";
 import { CONFIGURATION_LABEL } from "../link.ts";
-import type { Budget } from "./budget.ts";
+import type { ExpansionBudget } from "./budget.ts";
 import type { Library } from "./library.ts";
 import { lowerData } from "./lower.ts";
 import { withParameters } from "./parameters.ts";
@@ -18,7 +17,7 @@ import type { ConfiguredComponent, Data } from "./shapes.ts";
 type Context = {
   readonly configuration: ManifestInFile;
   readonly library: Library;
-  readonly budget: Budget;
+  readonly budget: ExpansionBudget;
 };
 
 const NOT_INHERITED = [OUTPUTS_ANNOTATION, INPUTS_ANNOTATION, SCOPES_ANNOTATION, LAST_APPLIED];
@@ -27,7 +26,7 @@ const MAX_LABEL_LENGTH = 63;
 const HASH_LENGTH = 8;
 
 /** One of a configuration's `components`. The workload stands at its Component, and a trait at the configuration. */
-export function expandEntry(entry: ConfiguredComponent, context: Context) {
+export function expandComponent(entry: ConfiguredComponent, context: Context) {
   const { configuration, library, budget } = context;
   const name = componentNameOf(entry);
   const component = library.component(name, configuration.manifest.metadata.namespace);
@@ -64,13 +63,17 @@ export function expandEntry(entry: ConfiguredComponent, context: Context) {
       }
       return {
         ...configuration,
-        manifest: adopted(trait, { component: name, type: "TRAIT", data: given }, context),
+        manifest: withConfigurationMetadata(trait, { component: name, type: "TRAIT", data: given }, context),
         ...(definition && { alsoFrom: [definition.object.file] }),
       };
     }),
   );
 
-  const manifest = adopted(workload, { component: name, type: "WORKLOAD", data: entry }, context);
+  const manifest = withConfigurationMetadata(
+    workload,
+    { component: name, type: "WORKLOAD", data: entry },
+    context,
+  );
   return { workload: { ...component.object, manifest, alsoFrom: [configuration.file] }, traits };
 }
 
@@ -100,7 +103,7 @@ function traitName(component: string, kind: string, identity: unknown): string {
 }
 
 /** The object as a part of its configuration. */
-function adopted(
+function withConfigurationMetadata(
   object: Manifest,
   { component, type, data }: { component: string; type: "WORKLOAD" | "TRAIT"; data: Data },
   { configuration: { manifest: parent }, budget }: Context,

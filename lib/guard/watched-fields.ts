@@ -7,7 +7,7 @@ import type { Review, Verdict } from "./review.ts";
 import { trustIn } from "./trust.ts";
 
 /** What was last seen of the fields that data dependencies read in an object. */
-export type Sighted = {
+export type WatchedFields = {
   /** The fields that were looked for. */
   readonly paths: readonly string[];
   /** `doubtful`: it was created again, so either it had been deleted unseen, or that creation failed. */
@@ -19,7 +19,7 @@ export type Sighted = {
 };
 
 /** The object's item is read on every review, and must keep room for claims. */
-export const MAX_SIGHTED_LENGTH = 32 * 1024;
+export const MAX_WATCHED_LENGTH = 32 * 1024;
 
 /** Only the ruling claim's application may read an object. */
 export function watchedBy([claim]: readonly Claim[]): readonly string[] {
@@ -27,32 +27,35 @@ export function watchedBy([claim]: readonly Claim[]): readonly string[] {
 }
 
 /** Without `live`, the object does not exist. */
-export function sightOf(live: JsonObject | null | undefined, paths: readonly string[]): Sighted {
+export function watchedFieldsOf(
+  live: JsonObject | null | undefined,
+  paths: readonly string[],
+): WatchedFields {
   if (!live) return { paths, state: "absent" };
   let object: JsonObject = {};
   for (const path of paths.map(parsePath)) {
     const value = unlessFailing(() => readPath(live, path));
     if (value !== undefined) object = writePath(object, path, value);
   }
-  return stringifyJson(object).length > MAX_SIGHTED_LENGTH
+  return stringifyJson(object).length > MAX_WATCHED_LENGTH
     ? { paths, state: "too-large" }
     : { paths, state: "present", object };
 }
 
 /** What is known of the watched fields after this review, or undefined if that is what was known before. */
-export function sight(
+export function observeWatchedFields(
   review: Review,
-  facts: Facts & { readonly sighted?: Sighted },
+  facts: Facts & { readonly sighted?: WatchedFields },
   { allowed }: Verdict,
-): Sighted | undefined {
+): WatchedFields | undefined {
   const { operation, subResource = "status", kind } = review;
   const paths = watchedBy(facts.claims);
   if (paths.length === 0 || operation === "CONNECT" || subResource !== "status") return undefined;
   if (operation === "CREATE" && !allowed) return undefined;
 
   const { sighted: known } = facts;
-  const stored = sightOf(review.oldObject, paths);
-  const proposed = allowed ? sightOf(review.object, paths) : stored;
+  const stored = watchedFieldsOf(review.oldObject, paths);
+  const proposed = allowed ? watchedFieldsOf(review.object, paths) : stored;
   let latest = equal(proposed, stored) ? stored : { ...proposed, unconfirmed: true as const };
   // A creation is reviewed before the server finds that the name is taken. An applier has looked first.
   if (operation === "CREATE" && known && known.state !== "absent") {

@@ -11,13 +11,13 @@ import type { Claim } from "../../guard/claims/claim.ts";
 import { declareFields } from "../../guard/claims/declare.ts";
 import { asPointerPath, targetsOf } from "../../guard/claims/inputs.ts";
 import { findDrift } from "../../guard/drift.ts";
-import { isDrift, type Observation, standingDifferences } from "../../guard/observation.ts";
+import { currentDifferences, isDrift, type Observation } from "../../guard/observation.ts";
 import type { Kind } from "../../kube/catalog.ts";
 import type { Manifest } from "../../kube/manifest.ts";
 import { isSecret, maskData, undeclaredMasks, withoutLastApplied } from "../../secrets/secret.ts";
 
 /** A declared field that the cluster has otherwise than the base. */
-export type Differing = {
+export type DriftedField = {
   readonly path: FieldPath;
   /** A short text, and never one of a Secret. */
   readonly live?: string;
@@ -28,10 +28,10 @@ export type Differing = {
 };
 
 /** What is known of an object in its cluster, from a read or from admission reviews. */
-export type Seen = {
+export type LiveOwnership = {
   /** Its `managedFields`. */
   readonly managers: readonly JsonObject[];
-  readonly differing: readonly Differing[];
+  readonly differing: readonly DriftedField[];
   readonly absent?: true;
 };
 
@@ -42,16 +42,16 @@ type LiveContext = {
   readonly ignoredManagers?: readonly string[];
 };
 
-const ABSENT: Seen = { managers: [], differing: [], absent: true };
+const ABSENT: LiveOwnership = { managers: [], differing: [], absent: true };
 export const NO_VALUE = "absent";
 
 /** `live` must have been read in the API version of `old`. */
-export function seenInLive(
+export function ownershipFromLive(
   live: JsonObject | undefined,
   old: RenderedObject | undefined,
   kind: Kind,
   { digestKey, ignored, ignoredManagers = [] }: LiveContext,
-): Seen {
+): LiveOwnership {
   if (!live) return ABSENT;
   const managers = listAt(live, "metadata", "managedFields").filter(isObject);
   if (!old) return { managers, differing: [] };
@@ -67,7 +67,7 @@ export function seenInLive(
   const after = comparable(live, manifest, digestKey);
   const { entries } = readEntries(live);
   const differing = findDrift(declared, { before: undefined, after, schema: kind.origin }).map(
-    ({ path, removed }): Differing => {
+    ({ path, removed }): DriftedField => {
       if (removed) return { path, live: NO_VALUE };
       const owners = ownersAt(entries, path);
       return {
@@ -90,14 +90,14 @@ function comparable(live: JsonObject, manifest: Manifest, key: DigestKey): JsonO
   };
 }
 
-function shown(value: Json | undefined): Pick<Differing, "live" | "value"> {
+function shown(value: Json | undefined): Pick<DriftedField, "live" | "value"> {
   if (value === undefined) return {};
   const live = excerpt(stringifyJson(value));
   return typeof value === "number" || typeof value === "boolean" ? { live, value } : { live };
 }
 
 /** For an object that a secret flows into: a drifted list may hold it, beside what drifted. */
-export function withoutValues(seen: Seen): Seen {
+export function withoutValues(seen: LiveOwnership): LiveOwnership {
   const differing = seen.differing.map(({ live, value, ...rest }) => ({
     ...rest,
     ...(live === NO_VALUE && { live }),
@@ -105,10 +105,10 @@ export function withoutValues(seen: Seen): Seen {
   return { ...seen, differing };
 }
 
-export function seenInReviews(observation: Observation, claim: Claim): Seen {
+export function ownershipFromReviews(observation: Observation, claim: Claim): LiveOwnership {
   if (observation.deleted) return ABSENT;
-  const differing = standingDifferences(observation, claim).map(
-    (difference): Differing => ({
+  const differing = currentDifferences(observation, claim).map(
+    (difference): DriftedField => ({
       path: difference.path.map(decodeStep),
       ...(difference.removed ? { live: NO_VALUE } : shown(difference.value)),
       ...(difference.by && { by: difference.by }),

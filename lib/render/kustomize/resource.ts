@@ -1,17 +1,17 @@
 import { Failure, invalidInput } from "../../base/failure.ts";
 import { gather, RefusedHosts, refusalIn } from "../../repository/refused-hosts.ts";
 import type { SourceContext } from "../renderer/job.ts";
-import type { Copy, Directory } from "./copy.ts";
+import type { Directory, ScratchCopy } from "./copy.ts";
 import { findLocal, findRemoteBase, type Placed, placeDownload, placeLocal } from "./locate.ts";
-import type { Reference } from "./references.ts";
+import type { PathReference } from "./references.ts";
 import { isHttp, namesManifestFile, parseRemoteBase, refusePassword, withoutQuery } from "./remote.ts";
 
 /** What an entry of `resources` or a like list stands for: a file, now in the copy, or a directory. */
-export async function findEntry(
-  copy: Copy,
+export async function findResource(
+  copy: ScratchCopy,
   context: SourceContext,
   from: Directory,
-  { text, role }: Reference,
+  { text, role }: PathReference,
 ): Promise<Placed | Directory> {
   const mayBeFile = role !== "component";
   const base = parseRemoteBase(text);

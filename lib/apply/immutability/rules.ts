@@ -1,11 +1,11 @@
 import { isList, isObject, type Json, type JsonObject } from "../../base/json.ts";
 import type { Manifest } from "../../kube/manifest.ts";
 import { quantityAmount } from "../../kube/quantity.ts";
-import type { Difference, Force } from "../difference/difference.ts";
+import type { Difference, ForcedReplacement } from "../difference/difference.ts";
 import { isUnknown } from "../difference/unknown.ts";
 
 /** One object's update, in stored form. */
-export type Update = {
+export type ObjectUpdate = {
   readonly before: JsonObject;
   readonly after: JsonObject;
   readonly live?: JsonObject;
@@ -14,27 +14,27 @@ export type Update = {
 };
 
 /** A scalar or an empty container that differs. In its path, `*` is a list's item. */
-export type Leaf = { readonly path: readonly string[]; readonly old?: Json; readonly next?: Json };
+export type ChangedLeaf = { readonly path: readonly string[]; readonly old?: Json; readonly next?: Json };
 
 /** A row of the table. A leaf is judged by the first row that applies and has a path at or above it. */
 export type FieldRule = {
   /** With dots between the steps. */
   readonly paths: readonly string[];
-  readonly when?: (update: Update) => boolean;
+  readonly when?: (update: ObjectUpdate) => boolean;
   /** `true` exempts the paths from later rows. A function sees only known leaves, and is undefined if in doubt. */
-  readonly accepts?: true | ((leaf: Leaf, update: Update) => boolean | undefined);
+  readonly accepts?: true | ((leaf: ChangedLeaf, update: ObjectUpdate) => boolean | undefined);
   readonly reason?: string;
   /** A way through that keeps the object. */
   readonly remedy?: string;
 };
 
-export type Refusal = Force & { readonly remedy?: string };
+export type Refusal = ForcedReplacement & { readonly remedy?: string };
 
 /** Whether the rules refuse a difference. What is added or removed whole is searched for their fields. */
 export function refusalOf(
   difference: Difference,
   rules: readonly FieldRule[],
-  update: Update,
+  update: ObjectUpdate,
 ): Refusal | undefined {
   const path = difference.steps.map((step) => (typeof step === "string" ? step : "*"));
   const near = rules.filter((rule) => touches(rule, path) && (rule.when?.(update) ?? true));
@@ -45,7 +45,7 @@ export function refusalOf(
   return strongest(leaves.map((leaf) => judge(leaf, near, update)));
 }
 
-export function strongest<T extends Force>(forces: readonly (T | undefined)[]): T | undefined {
+export function strongest<T extends ForcedReplacement>(forces: readonly (T | undefined)[]): T | undefined {
   return forces.find((force) => force?.action === "replace") ?? forces.find(Boolean);
 }
 
@@ -62,7 +62,7 @@ const covers = ({ paths }: FieldRule, path: readonly string[]) =>
 const touches = (rule: FieldRule, path: readonly string[]) =>
   covers(rule, path) || rule.paths.some((own) => isWithin(own, path.join(".")));
 
-function leavesOf(leaf: Leaf): Leaf[] {
+function leavesOf(leaf: ChangedLeaf): ChangedLeaf[] {
   const sideOf = (side: "old" | "next") =>
     childrenOf(leaf[side]).flatMap(([step, value]) =>
       leavesOf({ path: [...leaf.path, step], [side]: value }),
@@ -76,7 +76,7 @@ function childrenOf(value: Json | undefined): [string, Json][] {
   return isObject(value) ? Object.entries(value) : [];
 }
 
-function judge(leaf: Leaf, rules: readonly FieldRule[], update: Update): Refusal | undefined {
+function judge(leaf: ChangedLeaf, rules: readonly FieldRule[], update: ObjectUpdate): Refusal | undefined {
   const covering = rules.find((rule) => covers(rule, leaf.path));
   if (isUnknown(leaf.next) || isUnknown(leaf.old)) {
     // It may resolve to the old value, or bring a field that was never there.
@@ -88,6 +88,6 @@ function judge(leaf: Leaf, rules: readonly FieldRule[], update: Update): Refusal
   return isAccepted ? undefined : refusal(covering, isAccepted === false ? "replace" : "may-replace");
 }
 
-function refusal({ reason = "immutable", remedy }: FieldRule, action: Force["action"]): Refusal {
+function refusal({ reason = "immutable", remedy }: FieldRule, action: ForcedReplacement["action"]): Refusal {
   return { action, reason, ...(remedy && { remedy }) };
 }

@@ -2,7 +2,7 @@ import { type Json, stringifyJson } from "../../base/json.ts";
 import type { ApplicationPlan, PlannedDrift } from "../../plan/model/plan.ts";
 import { type Action, type Change, isDestructive, type Resource } from "../../plan/model/resource.ts";
 
-// What the views say, before anything is abbreviated: entries are equal only if they mean the same.
+// What the views say, before anything is abbreviated: items are equal only if they mean the same.
 
 export type Tone = "add" | "remove" | "change" | "warning" | "plain" | "quiet";
 
@@ -45,7 +45,7 @@ export function remark(tone: Tone, text: string, details: readonly string[] = []
   return { tone, text, details: details.map((label) => ({ tone: "plain", label })) };
 }
 
-export function resourceEntry(resource: Resource): PlanItem {
+export function resourceItem(resource: Resource): PlanItem {
   const { action, apiVersion, kind, namespace, name, changes, unstable, warnings = [] } = resource;
   const destructive = isDestructive(resource);
   // By importance, since a short view keeps only the first.
@@ -111,7 +111,7 @@ function textOf(value: Json | undefined): string | undefined {
 }
 
 /** By consumer. An input that nothing is known of is left out, unless the change writes its consumer. */
-export function waitEntries({ unsatisfied, resources }: ApplicationPlan): PlanItem[] {
+export function waitItems({ unsatisfied, resources }: ApplicationPlan): PlanItem[] {
   const written = new Set(resources.map(({ kind, name }) => `${kind} ${name}`));
   const byConsumer = new Map<string, string[]>();
   for (const { to, state, reason } of unsatisfied) {
@@ -126,7 +126,7 @@ export function waitEntries({ unsatisfied, resources }: ApplicationPlan): PlanIt
   return [...byConsumer].map(([consumer, lines]) => remark("plain", consumer, lines));
 }
 
-export function driftEntries(drift: readonly PlannedDrift[]): PlanItem[] {
+export function driftItems(drift: readonly PlannedDrift[]): PlanItem[] {
   const byObject = new Map<string, string[]>();
   for (const { object, path, git, live, by } of drift) {
     const values = `${live ?? "differs"} in the cluster${git === undefined ? "" : `, ${git} in Git`}`;

@@ -1,20 +1,24 @@
 import { formatPath, isWithin } from "../../base/field-path.ts";
 import { own } from "../../base/json.ts";
 import { groupKind } from "../../kube/catalog.ts";
-import { type Difference, differences, type Force } from "../difference/difference.ts";
-import type { Side, Write } from "../update/forecast.ts";
+import { type Difference, differences, type ForcedReplacement } from "../difference/difference.ts";
+import type { TypedManifest, WriteMode } from "../update/predict-update.ts";
 import { refusalOfEmptied } from "./emptied.ts";
 import { IMMUTABLE_FIELDS } from "./immutable-fields.ts";
-import { type Refusal, refusalOf, strongest, type Update } from "./refusal.ts";
+import { type ObjectUpdate, type Refusal, refusalOf, strongest } from "./rules.ts";
 import { refusedTransitions } from "./transitions.ts";
 
 /** A refusal and its place. It has no values, since those may be the cluster's. */
-type Refused = Refusal & Pick<Difference, "steps">;
+type RefusedField = Refusal & Pick<Difference, "steps">;
 
 const MAX_DESCRIBED = 10;
 
 /** What the server refuses of an update. */
-export async function refusedIn(update: Update, next: Side, write: Write): Promise<Refused[]> {
+export async function refusedIn(
+  update: ObjectUpdate,
+  next: TypedManifest,
+  write: WriteMode,
+): Promise<RefusedField[]> {
   const found = differences(update.before, update.after, next.kind.schema);
   const refusals = await refusalsOf(found, update, next, write);
   return found.flatMap(({ steps }, i) => {
@@ -24,16 +28,16 @@ export async function refusedIn(update: Update, next: Side, write: Write): Promi
 }
 
 /** The strongest refusal at, above or below a listed difference. */
-export function refusalNear({ steps }: Difference, refused: readonly Refused[]): Refusal | undefined {
+export function refusalNear({ steps }: Difference, refused: readonly RefusedField[]): Refusal | undefined {
   return strongest(refused.filter((one) => isWithin(one.steps, steps) || isWithin(steps, one.steps)));
 }
 
-export function toForce(refusal: Refusal | undefined): Force | undefined {
+export function toForce(refusal: Refusal | undefined): ForcedReplacement | undefined {
   return refusal && { action: refusal.action, reason: refusal.reason };
 }
 
 /** Names the refused places that no listed difference does. */
-export function describeUnlisted(refused: readonly Refused[], listed: readonly Difference[]): string[] {
+export function describeUnlisted(refused: readonly RefusedField[], listed: readonly Difference[]): string[] {
   return refused
     .filter((one) => !listed.some(({ steps }) => isWithin(steps, one.steps)))
     .slice(0, MAX_DESCRIBED)
@@ -46,9 +50,9 @@ export function describeUnlisted(refused: readonly Refused[], listed: readonly D
 /** One entry for each difference. */
 export async function refusalsOf(
   found: readonly Difference[],
-  update: Update,
-  { manifest, kind }: Side,
-  write: Write,
+  update: ObjectUpdate,
+  { manifest, kind }: TypedManifest,
+  write: WriteMode,
 ): Promise<(Refusal | undefined)[]> {
   if (write === "create" || found.length === 0) return [];
   const rules = own(IMMUTABLE_FIELDS, groupKind(manifest));

@@ -7,9 +7,14 @@ import { Failure } from "../../base/failure.ts";
 import { equal } from "../../base/json.ts";
 import type { Consumer } from "../../dataflow/input.ts";
 import { waiting } from "../../dataflow/readiness.ts";
-import type { Look, Sighting } from "../../dataflow/resolve.ts";
+import type { LiveLookup, LookupResult } from "../../dataflow/resolve.ts";
 import { watchedPaths } from "../../guard/claims/inputs.ts";
-import { MAX_SIGHTED_LENGTH, type Sighted, sightOf, watchedBy } from "../../guard/sighting.ts";
+import {
+  MAX_WATCHED_LENGTH,
+  type WatchedFields,
+  watchedBy,
+  watchedFieldsOf,
+} from "../../guard/watched-fields.ts";
 import type { ObjectReference } from "../../kube/reference.ts";
 import { objectKey } from "../../kube/reference.ts";
 import { accessTo } from "../ports/cluster-access.ts";
@@ -25,8 +30,8 @@ export type Watched = Collection & {
   readonly paths: readonly string[];
 };
 
-export type Seen = {
-  readonly sighted?: Sighted;
+export type WatchedState = {
+  readonly sighted?: WatchedFields;
   /** Why the cluster could not be asked. `sighted` is then the last that was seen. */
   readonly unreadable?: string;
   /** The application whose older claim rules. Naming its object in Git must not be a way to read it. */
@@ -34,7 +39,11 @@ export type Seen = {
 };
 
 /** What is known of each object: by a live read where there are credentials, and otherwise from reviews. */
-export type Sightings = (server: string, objects: readonly Watched[], fleet: Fleet) => Promise<Seen[]>;
+export type WatchedReader = (
+  server: string,
+  objects: readonly Watched[],
+  fleet: Fleet,
+) => Promise<WatchedState[]>;
 
 // Pushes wait for this.
 const READ_MILLISECONDS = 3000;
@@ -42,7 +51,7 @@ const READ_MILLISECONDS = 3000;
 const PROPOSAL_MILLISECONDS = 30_000;
 const READS_AT_ONCE = 16;
 
-export function openSightings({ store, credentials, remote, clock }: Ports): Sightings {
+export function openWatchedReader({ store, credentials, remote, clock }: Ports): WatchedReader {
   const readers = new Map<string, Promise<ClusterReader>>();
   const silent = new Set<string>();
   const limit = pLimit(READS_AT_ONCE);
@@ -74,17 +83,17 @@ export function openSightings({ store, credentials, remote, clock }: Ports): Sig
     credential: string,
     object: Watched,
     facts?: ObjectFacts,
-  ): Promise<Seen> {
+  ): Promise<WatchedState> {
     const { sighted, sightedAt = 0, claims = [] } = facts ?? {};
     const now = clock.now();
     const live = await limit(readLive, server, credential, object);
     if (live instanceof Failure) return { sighted, unreadable: live.message };
-    const read = sightOf(live, [...new Set([...watchedBy(claims), ...object.paths])].sort());
+    const read = watchedFieldsOf(live, [...new Set([...watchedBy(claims), ...object.paths])].sort());
     const isPending =
       sighted?.unconfirmed && now - sightedAt < PROPOSAL_MILLISECONDS && !equal(sighted.object, read.object);
     if (isPending && object.paths.every((path) => sighted.paths.includes(path))) return { sighted };
     // Kept for when the cluster is away.
-    if (!equal(read, sighted)) await store.noteSighting(object.id, read, now);
+    if (!equal(read, sighted)) await store.noteWatchedFields(object.id, read, now);
     return { sighted: read };
   }
 
@@ -104,9 +113,9 @@ export function openSightings({ store, credentials, remote, clock }: Ports): Sig
 }
 
 /** For one consumer, since a sighting may predate some of the paths that are read now. */
-export function lookIn(seen: ReadonlyMap<string, Seen>, consumer: Consumer): Look {
+export function lookIn(seen: ReadonlyMap<string, WatchedState>, consumer: Consumer): LiveLookup {
   const needed = watchedPaths([consumer]);
-  return (reference: ObjectReference): Sighting => {
+  return (reference: ObjectReference): LookupResult => {
     const key = objectKey(reference);
     const { sighted, unreadable, otherOwner } = seen.get(key) ?? {};
     if (otherOwner) return { state: "invalid", reason: `the object belongs to application ${otherOwner}` };
@@ -117,7 +126,7 @@ export function lookIn(seen: ReadonlyMap<string, Seen>, consumer: Consumer): Loo
       return waiting("no review has shown it yet; any write to it will, if it exists");
     }
     if (!sighted.object)
-      return { state: "invalid", reason: `the fields that are read exceed ${MAX_SIGHTED_LENGTH} characters` };
+      return { state: "invalid", reason: `the fields that are read exceed ${MAX_WATCHED_LENGTH} characters` };
     return { state: "present", object: sighted.object, ...(sighted.unconfirmed && { unconfirmed: true }) };
   };
 }

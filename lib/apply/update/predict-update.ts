@@ -4,16 +4,15 @@ import type { Manifest } from "../../kube/manifest.ts";
 import { allocatedPaths } from "../../kube/normalise/allocated.ts";
 import { asStored } from "../../kube/normalise/stored.ts";
 import { edit, fill } from "../../kube/schema/fill.ts";
-import { withBothSources, withKeptSource } from "./data-source.ts";
-import { withImpliedAddressing, withKeptAllocations, withoutSpentDefaults } from "./service.ts";
+import { withImpliedAddressing, withKeptAllocations, withoutUnusedDefaults } from "./service.ts";
 import { withStickyDefaults } from "./sticky.ts";
 
-export type Side = { readonly manifest: Manifest; readonly kind: Kind };
+export type TypedManifest = { readonly manifest: Manifest; readonly kind: Kind };
 
 /** How the new manifest reaches the server: merged into the old object, in its place, or as a new one. */
-export type Write = "apply" | "put" | "create";
+export type WriteMode = "apply" | "put" | "create";
 
-export type Forecast = {
+export type PredictedUpdate = {
   /** What the server holds before and after the write. */
   readonly before: JsonObject;
   readonly after: JsonObject;
@@ -21,7 +20,12 @@ export type Forecast = {
   readonly fresh: JsonObject;
 };
 
-export function forecast(old: Side, next: Side, write: Write, live?: JsonObject): Forecast {
+export function predictUpdate(
+  old: TypedManifest,
+  next: TypedManifest,
+  write: WriteMode,
+  live?: JsonObject,
+): PredictedUpdate {
   const { manifest, kind } = next;
   const fresh = asStored(manifest, kind);
   const stored = asStored(old.manifest, old.kind);
@@ -31,7 +35,7 @@ export function forecast(old: Side, next: Side, write: Write, live?: JsonObject)
   // The server reads a stored object under the CRD that it has now.
   const read = old.kind.schemaId === kind.schemaId ? stored : asStored(stored, kind);
   const isService = kind.schema.ref === "core.v1.Service";
-  const lasting = isService ? withoutSpentDefaults(read, fresh) : read;
+  const lasting = isService ? withoutUnusedDefaults(read, fresh) : read;
   const merged =
     write === "apply"
       ? withStickyDefaults(
@@ -67,4 +71,25 @@ function withLiveAllocations(old: JsonObject, next: JsonObject, live: JsonObject
     return isChoice && at(next, "spec", name) !== undefined ? [[name, at(live, "spec", name)] as const] : [];
   });
   return pinned.length > 0 ? edit(old, "spec", (spec) => fill(spec, Object.fromEntries(pinned))) : old;
+}
+
+const SOURCES = ["dataSource", "dataSourceRef"];
+
+/** The server copies each of a claim's two source fields to the other. It does not do so in a template. */
+export function withBothSources(claim: JsonObject): JsonObject {
+  const [source, reference] = SOURCES.map((name) => at(claim, "spec", name));
+  if (source === undefined && reference === undefined) return claim;
+  const isLocal = !at(reference, "namespace");
+  return edit(claim, "spec", (spec) =>
+    fill(spec, { dataSource: isLocal ? reference : undefined, dataSourceRef: source }),
+  );
+}
+
+/** The applier does not own the server's copy, which brings a dropped source back. */
+function withKeptSource(old: JsonObject, next: JsonObject): JsonObject {
+  const sourcesOf = (claim: JsonObject) => SOURCES.filter((name) => at(claim, "spec", name) !== undefined);
+  const stored = withBothSources(old);
+  const copy = sourcesOf(stored).find((name) => !sourcesOf(old).includes(name));
+  if (!copy || sourcesOf(next).length > 0) return next;
+  return edit(next, "spec", (spec) => fill(spec, { [copy]: at(stored, "spec", copy) }));
 }

@@ -1,4 +1,15 @@
 import { printable } from "../../base/printable.ts";
+export function shortRevision(revision: string): string {
+  return /^[\da-f]{40}$/.test(revision) ? revision.slice(0, 7) : revision;
+}
+
+export function shortTime(time: string): string {
+  return time.replace(/\.\d+Z$/, "Z");
+}
+
+export function counted(count: number, noun: string): string {
+  return `${count} ${noun}${count === 1 ? "" : "s"}`;
+}
 
 // One long cell must not push every other row off the screen.
 const WIDEST_PADDING = 72;
