@@ -1,11 +1,11 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { afterAll, afterEach, beforeAll, expect, test } from "vitest";
+import { afterEach, beforeAll, expect, test } from "vitest";
 import { getApplication } from "../../lib/service/state/application-status.ts";
 import { CLI } from "../support/dev.ts";
 import { configMap, review, secret, stream } from "../support/fixtures.ts";
 import { run, succeeded } from "../support/processes.ts";
-import { describeWith, KUBERNETES, programs } from "../support/programs.ts";
+import { describeWith, KUBERNETES } from "../support/programs.ts";
 import { startForge, temporaryFolder } from "../support/repositories.ts";
 import { outcomes, startService, tableText } from "../support/service.ts";
 import { applicationSet, applications, clusterSecret, list, matrix, merge } from "../support/sets.ts";
@@ -138,9 +138,8 @@ test("they go from a generator's file and YAML through the store to the guard's 
 describeWith(...KUBERNETES)("on a real API server", () => {
   let cluster;
   beforeAll(async () => {
-    cluster = await startSyncedCluster(programs);
+    cluster = await startSyncedCluster();
   });
-  afterAll(() => cluster?.stop());
 
   test("sync applies, heals and prunes them", async () => {
     const shop = await cluster.startShop();

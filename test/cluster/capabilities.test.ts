@@ -1,12 +1,12 @@
 import { readFileSync } from "node:fs";
-import { afterAll, beforeAll, expect, onTestFinished, test, vi } from "vitest";
+import { beforeAll, expect, onTestFinished, test, vi } from "vitest";
 import { createClusterClient } from "../../lib/adapters/cluster/client.ts";
 import { send } from "../../lib/adapters/http/client.ts";
 import { stream } from "../support/fixtures.ts";
-import { startKubernetes } from "../support/kubernetes.ts";
 import { eventually, succeeded } from "../support/processes.ts";
-import { describeWith, KUBERNETES, programs } from "../support/programs.ts";
+import { describeWith, KUBERNETES } from "../support/programs.ts";
 import { serve } from "../support/repositories.ts";
+import { useKubernetes } from "../support/shared-kubernetes.ts";
 
 const schema = { openAPIV3Schema: { type: "object" } };
 const CRD = {
@@ -70,7 +70,7 @@ describeWith(...KUBERNETES)("capabilities of a real API server", () => {
   }
 
   beforeAll(async () => {
-    kubernetes = await startKubernetes(programs);
+    kubernetes = await useKubernetes();
     ca = readFileSync(kubernetes.tls.certificate, "utf8");
     for (const object of [CRD, BROKEN_EXTENSION]) await kubectl("create -f -", stream(object));
     found = await eventually("discovery", async () => {
@@ -80,7 +80,6 @@ describeWith(...KUBERNETES)("capabilities of a real API server", () => {
       return capabilities;
     });
   });
-  afterAll(() => kubernetes?.stop());
 
   test("the version is the server's, and the kinds are those that kubectl can watch", async () => {
     const { gitVersion } = JSON.parse(await kubectl("get --raw /version"));

@@ -1,13 +1,12 @@
 import { readFileSync } from "node:fs";
-import { afterAll, beforeAll, describe, expect, test } from "vitest";
+import { beforeAll, describe, expect, test } from "vitest";
 import { openClusterWriter } from "../../lib/adapters/cluster/writer.ts";
 import { Refused } from "../../lib/service/ports/cluster-writer.ts";
-import { selfSigned } from "../support/certificates.ts";
-import { startKubernetes } from "../support/kubernetes.ts";
 import { eventually, succeeded } from "../support/processes.ts";
-import { describeWith, KUBERNETES, programs } from "../support/programs.ts";
+import { describeWith, KUBERNETES } from "../support/programs.ts";
 import { CANARY, failureOf } from "../support/remote-generators.ts";
 import { serve } from "../support/repositories.ts";
+import { useKubernetes } from "../support/shared-kubernetes.ts";
 
 const MAPS = { apiVersion: "v1", plural: "configmaps", namespace: "default" };
 const JOBS = { apiVersion: "batch/v1", plural: "jobs", namespace: "default" };
@@ -34,12 +33,12 @@ async function refusalOf(work) {
 }
 
 describeWith(...KUBERNETES)("the writer on a real API server", () => {
-  const client = selfSigned("editor");
   let kubernetes, writer, editor, open;
   const kubectl = async (line) => succeeded(await kubernetes.kubectl(line.split(" ")));
 
   beforeAll(async () => {
-    kubernetes = await startKubernetes(programs, { clientCa: client.certificate });
+    kubernetes = await useKubernetes();
+    const client = kubernetes.users.editor;
     const caData = readFileSync(kubernetes.tls.certificate, "base64");
     open = (bearerToken, tls) =>
       openClusterWriter({
@@ -52,7 +51,6 @@ describeWith(...KUBERNETES)("the writer on a real API server", () => {
     await kubectl("create rolebinding editor --role=editor --user=editor");
     await eventually("the role", () => kubectl("auth can-i patch configmaps --as=editor"));
   });
-  afterAll(() => kubernetes?.stop());
 
   test.each([
     ["token", () => writer],

@@ -7,9 +7,9 @@ import { CONTROL_PLANE } from "../../lib/guard/control-plane.ts";
 import { selfSigned, serveTls } from "../support/certificates.ts";
 import { CLI, SECRETS, startDev } from "../support/dev.ts";
 import { argoSecret, configMap, deployment, stream } from "../support/fixtures.ts";
-import { startKubernetes } from "../support/kubernetes.ts";
 import { eventually, run, succeeded } from "../support/processes.ts";
-import { describeWith, KUBERNETES, programs } from "../support/programs.ts";
+import { describeWith, KUBERNETES } from "../support/programs.ts";
+import { useKubernetes } from "../support/shared-kubernetes.ts";
 
 const ARN = "arn:aws:eks:eu-west-1:000000000000:cluster/prod";
 const UNNAMED = "https://unnamed.example.test";
@@ -112,10 +112,9 @@ describeWith(...KUBERNETES)("on a real API server", () => {
   const named = (apiVersion, kind, rest = {}) => ({ apiVersion, kind, metadata: { name: "a" }, ...rest });
 
   beforeAll(async () => {
-    kube = await startKubernetes(programs);
+    kube = await useKubernetes();
     await kubectl(["create", "namespace", "shop"]);
   });
-  afterAll(() => kube?.stop());
 
   /** Registers a webhook that allows everything. `reaching` gives what an action sent to it. */
   async function connectRecorder() {

@@ -5,7 +5,7 @@ import { component, configuration, input, offers, takes, thing } from "../suppor
 import { application, configMap, secret, stream } from "../support/fixtures.ts";
 import { startGuardedCluster } from "../support/guarded-cluster.ts";
 import { eventually, succeeded } from "../support/processes.ts";
-import { describeWith, KUBERNETES, programs } from "../support/programs.ts";
+import { describeWith, KUBERNETES } from "../support/programs.ts";
 import { temporaryFolder } from "../support/repositories.ts";
 
 const EXAMPLE = "examples/database";
@@ -31,7 +31,7 @@ describeWith(...KUBERNETES)("data dependencies, with kubectl as the applier", ()
   }
 
   beforeAll(async () => {
-    cluster = await startGuardedCluster(programs);
+    cluster = await startGuardedCluster();
     ({ service, kubectl } = cluster);
     succeeded(await kubectl("create namespace shop"));
     succeeded(await apply(example("manifests/definition.yaml")));

@@ -2,10 +2,10 @@ import { isDeepStrictEqual } from "node:util";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { createCatalog } from "../../lib/kube/catalog.ts";
 import { diffOne } from "../support/diff.ts";
-import { startKubernetes } from "../support/kubernetes.ts";
 import { connect } from "../support/merge-server.ts";
 import { eventually } from "../support/processes.ts";
-import { describeWith, KUBERNETES, programs } from "../support/programs.ts";
+import { describeWith, KUBERNETES } from "../support/programs.ts";
+import { useKubernetes } from "../support/shared-kubernetes.ts";
 import { BUILTIN_CASES } from "../support/update-cases/built-in.ts";
 import { STORAGE_CLASSES } from "../support/update-cases/storage.ts";
 import { RULED_CRD, TRANSITION_CASES } from "../support/update-cases/transitions.ts";
@@ -57,13 +57,12 @@ describeWith(...KUBERNETES)("the diff, against a real API server", () => {
   }
 
   beforeAll(async () => {
-    kube = await startKubernetes(programs);
+    kube = await useKubernetes();
     server = connect(kube);
     for (const manifest of [RULED_CRD, ...STORAGE_CLASSES]) await create(manifest);
   });
   afterAll(async () => {
     server?.close();
-    await kube?.stop();
   });
 
   const cases = [...BUILTIN_CASES, ...TRANSITION_CASES].map((row, i) => ({ ...row, id: `case-${i}` }));

@@ -1,6 +1,6 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { afterAll, beforeAll, expect, test } from "vitest";
+import { beforeAll, expect, test } from "vitest";
 import { applyMergePatch } from "../../lib/base/merge-patch.ts";
 import { createCatalog } from "../../lib/kube/catalog.ts";
 import { objectKey } from "../../lib/kube/reference.ts";
@@ -9,10 +9,10 @@ import { ownershipFromLive } from "../../lib/plan/ownership/live.ts";
 import { CLI } from "../support/dev.ts";
 import { diffOne, rendered } from "../support/diff.ts";
 import { DIGEST_KEY } from "../support/fixtures.ts";
-import { startKubernetes } from "../support/kubernetes.ts";
 import { run } from "../support/processes.ts";
-import { describeWith, KUBERNETES, programs } from "../support/programs.ts";
+import { describeWith, KUBERNETES } from "../support/programs.ts";
 import { temporaryFolder } from "../support/repositories.ts";
+import { useKubernetes } from "../support/shared-kubernetes.ts";
 import { app, claim, labelled, podSpec, spec, tolerating, workload } from "../support/update-cases/rows.ts";
 
 const kindOf = createCatalog([]);
@@ -35,9 +35,8 @@ const ALL = [deployment, job, service, pod, volumeClaim, statefulSet, secret];
 describeWith(...KUBERNETES)("the diff and live objects", () => {
   let kube;
   beforeAll(async () => {
-    kube = await startKubernetes(programs);
+    kube = await useKubernetes();
   });
-  afterAll(() => kube?.stop());
 
   const apply = (manifest, manager = "argocd-controller") =>
     kube.kubectl(["apply", "--server-side", "--force-conflicts", `--field-manager=${manager}`, "-f-"], {

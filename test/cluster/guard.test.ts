@@ -4,7 +4,7 @@ import { application, configMap, stream } from "../support/fixtures.ts";
 import { startGuardedCluster } from "../support/guarded-cluster.ts";
 import { CANARY, DEFINITIONS, IGNORED, RANDOM_CHART, SHOP } from "../support/guarded-manifests.ts";
 import { eventually, succeeded } from "../support/processes.ts";
-import { describeWith, KUBERNETES, programs } from "../support/programs.ts";
+import { describeWith, KUBERNETES } from "../support/programs.ts";
 import { tableText } from "../support/service.ts";
 
 const merge = (object, patch) => [`patch ${object} --type=merge -p`, patch];
@@ -42,7 +42,7 @@ describeWith(...KUBERNETES, "helm")("kubectl, under the registration that connec
   }
 
   beforeAll(async () => {
-    cluster = await startGuardedCluster(programs);
+    cluster = await startGuardedCluster();
     ({ service, kubectl } = cluster);
     commit = await cluster.repository.commit({
       "shop/all.yaml": stream(DEFINITIONS[0], ...SHOP),

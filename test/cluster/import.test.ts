@@ -1,9 +1,9 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import { afterAll, beforeAll, expect, test } from "vitest";
+import { beforeAll, expect, test } from "vitest";
 import { startArgoCluster, startOnboarding } from "../support/argo-cd.ts";
 import { argoSecret, configMap, secret, stream } from "../support/fixtures.ts";
-import { describeWith, KUBERNETES, programs } from "../support/programs.ts";
+import { describeWith, KUBERNETES } from "../support/programs.ts";
 import { serve } from "../support/repositories.ts";
 import { applicationSet, list } from "../support/sets.ts";
 
@@ -26,9 +26,8 @@ const having = (application, ...children) => ({
 describeWith(...KUBERNETES)("driftgate import", () => {
   let [cluster, count] = [undefined, 0];
   beforeAll(async () => {
-    cluster = await startArgoCluster(programs);
+    cluster = await startArgoCluster();
   });
-  afterAll(() => cluster?.stop());
 
   async function start() {
     const namespace = `argo-${++count}`;

@@ -2,24 +2,23 @@ import { mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "nod
 import { createServer } from "node:http";
 import { tmpdir } from "node:os";
 import { delimiter, dirname, join } from "node:path";
-import { afterAll, afterEach, beforeAll, beforeEach, expect, onTestFinished, test, vi } from "vitest";
+import { afterEach, beforeAll, beforeEach, expect, onTestFinished, test, vi } from "vitest";
 import { close, listen } from "../../infra/emulator/listen.ts";
 import { openKubeconfig } from "../../lib/adapters/cluster/kubeconfig.ts";
-import { selfSigned } from "../support/certificates.ts";
-import { startKubernetes } from "../support/kubernetes.ts";
 import { succeeded } from "../support/processes.ts";
-import { describeWith, KUBERNETES, programs } from "../support/programs.ts";
+import { describeWith, KUBERNETES } from "../support/programs.ts";
+import { useKubernetes } from "../support/shared-kubernetes.ts";
 
 const NAMESPACES = { apiVersion: "v1", plural: "namespaces" };
 const CONFIG_MAPS = { apiVersion: "v1", plural: "configmaps" };
 const V1 = "client.authentication.k8s.io/v1";
 
 describeWith(...KUBERNETES)("a kubeconfig for a real API server", () => {
-  const reader = selfSigned("reader");
-  let kubernetes, ca, home;
+  let kubernetes, reader, ca, home;
 
   beforeAll(async () => {
-    kubernetes = await startKubernetes(programs, { clientCa: reader.certificate });
+    kubernetes = await useKubernetes();
+    ({ reader } = kubernetes.users);
     ca = readFileSync(kubernetes.tls.certificate, "utf8");
     for (const command of [
       "create configmap app --from-literal=a=1",
@@ -27,8 +26,7 @@ describeWith(...KUBERNETES)("a kubeconfig for a real API server", () => {
       "create rolebinding reader --role=reader --user=reader",
     ])
       succeeded(await kubernetes.kubectl(command.split(" ")));
-  }, 120_000);
-  afterAll(() => kubernetes?.stop());
+  });
   beforeEach(() => {
     home = mkdtempSync(join(tmpdir(), "driftgate-kubeconfig-"));
     vi.stubEnv("HOME", home);

@@ -1,16 +1,16 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { afterAll, beforeAll, expect, test } from "vitest";
+import { beforeAll, expect, test } from "vitest";
 import { canonicalJson, parseJson } from "../../lib/base/json.ts";
 import { declareFields } from "../../lib/guard/claims/declare.ts";
 import { createCatalog } from "../../lib/kube/catalog.ts";
 import { readDocuments } from "../../lib/kube/yaml/documents.ts";
 import { builtinSchemasModule } from "../../scripts/builtin-schemas.ts";
 import { stream } from "../support/fixtures.ts";
-import { startKubernetes } from "../support/kubernetes.ts";
 import { eventually, run, succeeded } from "../support/processes.ts";
 import { describeWith, KUBERNETES, programs } from "../support/programs.ts";
 import { createCheckout, temporaryFolder } from "../support/repositories.ts";
+import { useKubernetes } from "../support/shared-kubernetes.ts";
 
 const TRICKY = readFileSync("test/support/tricky-manifests.yaml", "utf8");
 const read = (text) => [...readDocuments(text, "test.yaml")].map(({ value }) => value);
@@ -18,9 +18,8 @@ const read = (text) => [...readDocuments(text, "test.yaml")].map(({ value }) => 
 describeWith(...KUBERNETES)("against a real API server", () => {
   let kube;
   beforeAll(async () => {
-    kube = await startKubernetes(programs);
+    kube = await useKubernetes();
   });
-  afterAll(() => kube?.stop());
 
   test("the committed schemas are what the script generates", async ({ skip }) => {
     const generated = await builtinSchemasModule(async (path) =>

@@ -1,12 +1,12 @@
 import { isDeepStrictEqual } from "node:util";
 import pLimit from "p-limit";
 import { afterAll, beforeAll, expect, test } from "vitest";
-import { startKubernetes } from "../support/kubernetes.ts";
 import { comparable, predict, widgetCrd } from "../support/merge.ts";
 import { createRandom, flipAtomicity, randomSchema, randomValue } from "../support/merge-random.ts";
 import { connect } from "../support/merge-server.ts";
 import { eventually } from "../support/processes.ts";
-import { describeWith, KUBERNETES, programs } from "../support/programs.ts";
+import { describeWith, KUBERNETES } from "../support/programs.ts";
+import { useKubernetes } from "../support/shared-kubernetes.ts";
 
 const STEPS = Number(process.env.MERGE_STEPS ?? 600);
 const SEED = Number(process.env.MERGE_SEED ?? 1);
@@ -55,12 +55,11 @@ describeWith(...KUBERNETES)("the structured merge, against a real API server", (
   let kube;
   let server;
   beforeAll(async () => {
-    kube = await startKubernetes(programs);
+    kube = await useKubernetes();
     server = connect(kube);
   });
   afterAll(() => {
     server?.close();
-    return kube?.stop();
   });
 
   /** The default of `revision` shows when the server has begun to use this schema. */

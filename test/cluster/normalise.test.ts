@@ -6,12 +6,12 @@ import { createCatalog } from "../../lib/kube/catalog.ts";
 import { withoutAllocated } from "../../lib/kube/normalise/allocated.ts";
 import { asStored, normalise } from "../../lib/kube/normalise/stored.ts";
 import { KUBERNETES_VERSION } from "../../lib/kube/schema/builtin-schemas.generated.ts";
-import { startKubernetes } from "../support/kubernetes.ts";
 import { predict } from "../support/merge.ts";
 import { connect } from "../support/merge-server.ts";
 import { DIFFERENT, SAME } from "../support/normalise-cases.ts";
 import { collectionOf, probes, startDecoder, zerosModule } from "../support/normalise-probe.ts";
-import { describeWith, KUBERNETES, programs } from "../support/programs.ts";
+import { describeWith, KUBERNETES } from "../support/programs.ts";
+import { useKubernetes } from "../support/shared-kubernetes.ts";
 
 const kindOf = createCatalog([]);
 
@@ -37,7 +37,7 @@ describeWith(...KUBERNETES)("normalisation, against a real API server", () => {
   let decoder;
   let release;
   beforeAll(async () => {
-    kube = await startKubernetes(programs);
+    kube = await useKubernetes();
     client = connect(kube);
     decoder = await startDecoder(kube, client.send);
     const { major, minor } = (await client.send("GET", "/version")).body;
@@ -46,7 +46,6 @@ describeWith(...KUBERNETES)("normalisation, against a real API server", () => {
   afterAll(async () => {
     decoder?.stop();
     client?.close();
-    await kube?.stop();
   });
   const isOtherRelease = () => release !== KUBERNETES_VERSION && process.env.CI !== "true";
 

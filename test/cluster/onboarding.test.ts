@@ -1,17 +1,16 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import { afterAll, beforeAll, expect, test } from "vitest";
+import { beforeAll, expect, test } from "vitest";
 import { startArgoCluster, startOnboarding } from "../support/argo-cd.ts";
 import { argoSecret, configMap, stream } from "../support/fixtures.ts";
 import { eventually, freePort } from "../support/processes.ts";
-import { describeWith, KUBERNETES, programs } from "../support/programs.ts";
+import { describeWith, KUBERNETES } from "../support/programs.ts";
 
 describeWith(...KUBERNETES)("onboarding", () => {
   let cluster;
   beforeAll(async () => {
-    cluster = await startArgoCluster(programs);
+    cluster = await startArgoCluster();
   });
-  afterAll(() => cluster?.stop());
 
   const findings = async (argo, area, env?) =>
     JSON.parse((await argo.cli(["doctor", "-o", "json"], env)).stdout)
@@ -118,7 +117,7 @@ describeWith(...KUBERNETES)("onboarding", () => {
       await argo.value("tokens", "in-cluster"),
     ]).toEqual([[], { tokens: [] }]);
     expect(vault()).not.toContain("a-git-token");
-  }, 300_000);
+  });
 
   test("the doctor names a wrong token, secret or address", async () => {
     const argo = await startOnboarding(cluster, "wrong");

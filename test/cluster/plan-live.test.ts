@@ -1,13 +1,13 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { afterAll, beforeAll, expect, test } from "vitest";
+import { beforeAll, expect, test } from "vitest";
 import { input, offering, taking } from "../support/dependencies.ts";
 import { configMap, deployment, secret, stream } from "../support/fixtures.ts";
-import { startKubernetes } from "../support/kubernetes.ts";
 import { app, startPlanning } from "../support/plan.ts";
 import { succeeded } from "../support/processes.ts";
-import { describeWith, KUBERNETES, programs } from "../support/programs.ts";
+import { describeWith, KUBERNETES } from "../support/programs.ts";
 import { temporaryFolder } from "../support/repositories.ts";
+import { useKubernetes } from "../support/shared-kubernetes.ts";
 
 describeWith(...KUBERNETES)("plan --live", () => {
   let kube;
@@ -15,10 +15,9 @@ describeWith(...KUBERNETES)("plan --live", () => {
     succeeded(await kube.kubectl(["-n", "shop", ...command.split(" ")], { input: object && stream(object) }));
   const apply = (manager, object) => kubectl(`apply --server-side --field-manager=${manager} -f -`, object);
   beforeAll(async () => {
-    kube = await startKubernetes(programs);
+    kube = await useKubernetes();
     await kubectl("create namespace shop");
   });
-  afterAll(() => kube?.stop());
 
   function environment() {
     const KUBECONFIG = join(temporaryFolder(), "config");

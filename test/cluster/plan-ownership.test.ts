@@ -1,22 +1,21 @@
 import { readFileSync } from "node:fs";
-import { afterAll, beforeAll, expect, test } from "vitest";
+import { beforeAll, expect, test } from "vitest";
 import { send } from "../../lib/adapters/http/client.ts";
 import { createCatalog } from "../../lib/kube/catalog.ts";
 import { ownershipFindings } from "../../lib/plan/ownership/findings.ts";
 import { ownershipFromLive } from "../../lib/plan/ownership/live.ts";
 import { maskSecret } from "../../lib/secrets/secret.ts";
 import { DIGEST_KEY } from "../support/fixtures.ts";
-import { startKubernetes } from "../support/kubernetes.ts";
 import { CONTAINER, edit, object, updateOf, workload } from "../support/plan-ownership.ts";
 import { succeeded } from "../support/processes.ts";
-import { describeWith, KUBERNETES, programs } from "../support/programs.ts";
+import { describeWith, KUBERNETES } from "../support/programs.ts";
+import { useKubernetes } from "../support/shared-kubernetes.ts";
 
 describeWith(...KUBERNETES)("what the plan says of ownership, on a real API server", () => {
   let kubernetes;
   beforeAll(async () => {
-    kubernetes = await startKubernetes(programs);
-  }, 120_000);
-  afterAll(() => kubernetes?.stop());
+    kubernetes = await useKubernetes();
+  });
 
   const kubectl = async (args, manifest) =>
     succeeded(await kubernetes.kubectl(args, { input: JSON.stringify(manifest) }));

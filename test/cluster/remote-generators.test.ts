@@ -1,13 +1,12 @@
 import { readFileSync } from "node:fs";
-import { afterAll, beforeAll, expect, test } from "vitest";
+import { beforeAll, expect, test } from "vitest";
 import { createClusterClient } from "../../lib/adapters/cluster/client.ts";
 import { clusterDecisionGenerator } from "../../lib/argo/appset/generators/cluster-decision.ts";
-import { selfSigned } from "../support/certificates.ts";
 import { stream } from "../support/fixtures.ts";
-import { startKubernetes } from "../support/kubernetes.ts";
 import { eventually, succeeded } from "../support/processes.ts";
-import { describeWith, KUBERNETES, programs } from "../support/programs.ts";
+import { describeWith, KUBERNETES } from "../support/programs.ts";
 import { CANARY, cluster, contextWith, failureOf } from "../support/remote-generators.ts";
+import { useKubernetes } from "../support/shared-kubernetes.ts";
 
 const CRD = {
   apiVersion: "apiextensions.k8s.io/v1",
@@ -36,8 +35,7 @@ const placement = (name, labels, clusterName, namespace = "argocd") => ({
 });
 
 describeWith(...KUBERNETES)("clusterDecisionResource on a real API server", () => {
-  const [reader, stranger] = [selfSigned("reader"), selfSigned("stranger")];
-  let kubernetes, caData;
+  let kubernetes, reader, stranger, caData;
 
   const withToken = (bearerToken, tls = { caData }) => ({ bearerToken, tlsClientConfig: tls });
   const withCertificate = ({ certificate, key }) => ({
@@ -54,7 +52,8 @@ describeWith(...KUBERNETES)("clusterDecisionResource on a real API server", () =
   }
 
   beforeAll(async () => {
-    kubernetes = await startKubernetes(programs, { clientCa: reader.certificate + stranger.certificate });
+    kubernetes = await useKubernetes();
+    ({ reader, stranger } = kubernetes.users);
     caData = readFileSync(kubernetes.tls.certificate, "base64");
     const kubectl = async (line, input?) => succeeded(await kubernetes.kubectl(line.split(" "), { input }));
     await kubectl("create namespace argocd");
@@ -73,7 +72,6 @@ describeWith(...KUBERNETES)("clusterDecisionResource on a real API server", () =
       kubectl("-n argocd auth can-i list placements.example.test --as=reader"),
     );
   });
-  afterAll(() => kubernetes?.stop());
 
   test.each([
     ["a bearer token", () => withToken("admin")],

@@ -8,26 +8,25 @@ import { createCatalog } from "../../lib/kube/catalog.ts";
 import { getObjects } from "../../lib/service/queries/applications.ts";
 import { CLI } from "../support/dev.ts";
 import { application, argoSecret } from "../support/fixtures.ts";
-import { startKubernetes } from "../support/kubernetes.ts";
 import { predict } from "../support/merge.ts";
 import { connect } from "../support/merge-server.ts";
 import { eventually, run, succeeded } from "../support/processes.ts";
-import { describeWith, KUBERNETES, programs } from "../support/programs.ts";
+import { describeWith, KUBERNETES } from "../support/programs.ts";
 import { createCheckout, startForge, temporaryFolder } from "../support/repositories.ts";
 import { cactus, cactusCrd, FIELDS } from "../support/schemas.ts";
 import { startService } from "../support/service.ts";
+import { useKubernetes } from "../support/shared-kubernetes.ts";
 
 describeWith(...KUBERNETES)("schemas on a real API server", () => {
   let kubernetes, api, config;
   beforeAll(async () => {
-    kubernetes = await startKubernetes(programs);
+    kubernetes = await useKubernetes();
     api = connect(kubernetes);
     const caData = btoa(readFileSync(kubernetes.tls.certificate, "utf8"));
     config = JSON.stringify({ bearerToken: "admin", tlsClientConfig: { caData } });
   });
   afterAll(() => {
     api?.close();
-    return kubernetes?.stop();
   });
 
   const kindsIn = (apiVersion) => createClusterClient({ server: kubernetes.url, config }).kinds(apiVersion);

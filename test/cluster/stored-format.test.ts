@@ -1,6 +1,6 @@
 import { randomBytes } from "node:crypto";
 import { readFileSync } from "node:fs";
-import { expect, onTestFinished, test } from "vitest";
+import { expect, test } from "vitest";
 import { stringifyJson } from "../../lib/base/json.ts";
 import { findRepository } from "../../lib/repository/repository-url.ts";
 import { pause } from "../../lib/service/access/pauses.ts";
@@ -21,7 +21,7 @@ import {
 } from "../support/fixtures.ts";
 import { FORGE_TOKEN, startReviewForge } from "../support/forge-stand-ins.ts";
 import { chart, under } from "../support/helm.ts";
-import { describeWith, KUBERNETES, programs } from "../support/programs.ts";
+import { describeWith, KUBERNETES } from "../support/programs.ts";
 import { scanTable } from "../support/service.ts";
 import { applicationSet } from "../support/sets.ts";
 import { hook, openCrd, startSyncedCluster } from "../support/synced-cluster.ts";
@@ -29,8 +29,7 @@ import { hook, openCrd, startSyncedCluster } from "../support/synced-cluster.ts"
 // With DUMP=FILE, this writes the dump for a release.
 describeWith(...KUBERNETES, "helm")("a table in use", () => {
   test("holds the kinds of item that the manual lists, and no others", async () => {
-    const cluster = await startSyncedCluster(programs);
-    onTestFinished(cluster.stop);
+    const cluster = await startSyncedCluster();
     await cluster.define(openCrd("Database"));
     const { repository } = await startReviewForge("github");
     const { url, commit, git } = repository;

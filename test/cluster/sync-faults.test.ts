@@ -1,9 +1,9 @@
-import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
+import { beforeAll, expect, onTestFinished, test } from "vitest";
 import { createStore } from "../../lib/adapters/store/store.ts";
 import { CLI, SECRETS, startDev } from "../support/dev.ts";
 import { configMap, secret, stream } from "../support/fixtures.ts";
 import { run } from "../support/processes.ts";
-import { describeWith, KUBERNETES, programs } from "../support/programs.ts";
+import { describeWith, KUBERNETES } from "../support/programs.ts";
 import { startForge, temporaryFolder } from "../support/repositories.ts";
 import { startTable } from "../support/service.ts";
 import { hook, startSyncedCluster } from "../support/synced-cluster.ts";
@@ -18,9 +18,8 @@ const AFTER = [named, configMap("changed", { value: "2", more: "2" }), map("crea
 describeWith(...KUBERNETES)("sync, when things go wrong", () => {
   let cluster;
   beforeAll(async () => {
-    cluster = await startSyncedCluster(programs);
+    cluster = await startSyncedCluster();
   });
-  afterAll(() => cluster?.stop());
 
   const contentOf = async (shop) =>
     Object.fromEntries(

@@ -1,14 +1,14 @@
 import { readFileSync } from "node:fs";
 import { createServer } from "node:https";
 import { text } from "node:stream/consumers";
-import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
+import { beforeAll, expect, onTestFinished, test } from "vitest";
 import { close, listen } from "../../infra/emulator/listen.ts";
 import { Failure } from "../../lib/base/failure.ts";
 import { component, configuration, input, offering, taking, thing } from "../support/dependencies.ts";
 import { webhookRegistration } from "../support/dev.ts";
 import { configMap, secret } from "../support/fixtures.ts";
 import { eventually } from "../support/processes.ts";
-import { describeWith, KUBERNETES, programs } from "../support/programs.ts";
+import { describeWith, KUBERNETES } from "../support/programs.ts";
 import { tableText } from "../support/service.ts";
 import { annotated, hook, inWave, openCrd, startSyncedCluster } from "../support/synced-cluster.ts";
 
@@ -25,10 +25,9 @@ const unsatisfiedIn = async (shop) => (await shop.status()).dependency.unsatisfi
 describeWith(...KUBERNETES)("sync with data dependencies", () => {
   let cluster;
   beforeAll(async () => {
-    cluster = await startSyncedCluster(programs);
+    cluster = await startSyncedCluster();
     await Promise.all(["Workload", "Trait", "Scope"].map((kind) => cluster.define(openCrd(kind))));
   });
-  afterAll(() => cluster?.stop());
 
   test.each([
     ["Workload", "Workload"],

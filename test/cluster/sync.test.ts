@@ -1,4 +1,4 @@
-import { afterAll, beforeAll, describe, expect, test } from "vitest";
+import { beforeAll, describe, expect, test } from "vitest";
 import { Failure } from "../../lib/base/failure.ts";
 import { pause, resume } from "../../lib/service/access/pauses.ts";
 import { Refused } from "../../lib/service/ports/cluster-writer.ts";
@@ -29,9 +29,8 @@ function setOf(shop, names, spec = {}) {
 describeWith(...KUBERNETES)("sync", () => {
   let cluster;
   beforeAll(async () => {
-    cluster = await startSyncedCluster(programs);
+    cluster = await startSyncedCluster();
   });
-  afterAll(() => cluster?.stop());
 
   describe("applying", () => {
     test("makes the namespace, applies by kind, and ends the run with the status that it left", async () => {

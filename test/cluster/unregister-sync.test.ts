@@ -1,7 +1,7 @@
-import { afterAll, beforeAll, expect, test } from "vitest";
+import { beforeAll, expect, test } from "vitest";
 import { unregister } from "../../lib/service/registry/unregister.ts";
 import { argoSecret, configMap, stream } from "../support/fixtures.ts";
-import { describeWith, KUBERNETES, programs } from "../support/programs.ts";
+import { describeWith, KUBERNETES } from "../support/programs.ts";
 import { applicationSet, list } from "../support/sets.ts";
 import { hook, startSyncedCluster } from "../support/synced-cluster.ts";
 
@@ -12,9 +12,8 @@ const [a, farewell] = [configMap("a"), configMap("farewell")];
 describeWith(...KUBERNETES)("unregistering, on a cluster that syncs", () => {
   let cluster;
   beforeAll(async () => {
-    cluster = await startSyncedCluster(programs);
+    cluster = await startSyncedCluster();
   });
-  afterAll(() => cluster?.stop());
 
   /** Each definition asks for its objects to be deleted with it. */
   async function start() {

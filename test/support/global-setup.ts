@@ -2,12 +2,13 @@
 import { execFileSync } from "node:child_process";
 import { existsSync, readFileSync } from "node:fs";
 import { dirname, resolve } from "node:path";
+import { startKubernetesPool } from "./kubernetes-pool.ts";
 import { provisionPrograms } from "./tools.ts";
 
 /** Each way to a built bundle: its path, the package's command, or the emulator. */
 const RUNS_BUNDLES = /\bdist\/|\.bin\.driftgate|\bstartEmulator\b/;
 
-export default function setup({ provide, vitest }) {
+export default async function setup({ provide, vitest }) {
   const files = vitest.state.getPaths().filter((file) => !file.startsWith(resolve("test/unit")));
   const sources = importedBy(files);
   const uses = (name) => sources.has(resolve("test/support", name));
@@ -21,7 +22,11 @@ export default function setup({ provide, vitest }) {
   if (notice && process.env.CI === "true")
     throw new Error(`${notice} Under CI=true, no test may be skipped.`);
 
-  return () => {
+  const pool = uses("shared-kubernetes.ts") ? await startKubernetesPool(found) : undefined;
+  provide("kubernetesPool", pool?.url);
+
+  return async () => {
+    await pool?.stop();
     if (notice) console.error(`\n${"!".repeat(100)}\nTESTS WERE SKIPPED. ${notice}\n${"!".repeat(100)}\n`);
   };
 }

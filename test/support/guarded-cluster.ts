@@ -11,19 +11,18 @@ import { close, listen } from "../../infra/emulator/listen.ts";
 import { createCheckout } from "./checkout.ts";
 import { CLI, SECRETS } from "./dev.ts";
 import { configMap, stream } from "./fixtures.ts";
-import { startKubernetes } from "./kubernetes.ts";
 import { eventually, run, succeeded } from "./processes.ts";
 import { startService, startTable } from "./service.ts";
+import { useKubernetes } from "./shared-kubernetes.ts";
 
 /**
  * A real API server, and driftgate's handlers in this process, so that a test sees each review and can break
  * admission's ports through `faults`. The registration ignores failures, so only `reviews` proves that it was asked.
  */
-export async function startGuardedCluster(programs) {
+export async function startGuardedCluster() {
   const folder = mkdtempSync(join(tmpdir(), "driftgate-guarded-"));
   const stops = [() => rmSync(folder, { recursive: true, force: true })];
-  const kube = await startKubernetes(programs);
-  stops.push(kube.stop);
+  const kube = await useKubernetes();
   const service = await startService(await startTable((stop) => stops.push(stop)));
   const serve = (server) => stops.push(() => close(server)) && listen(server, 0);
   const gitPort = await serve(createServer((request, response) => serveGit(folder, request, response)));

@@ -6,10 +6,10 @@ import { openClusterWriter } from "../../lib/adapters/cluster/writer.ts";
 import { createCatalog } from "../../lib/kube/catalog.ts";
 import { requestSync } from "../../lib/service/sync/request.ts";
 import { application, argoSecret, stream } from "./fixtures.ts";
-import { startKubernetes } from "./kubernetes.ts";
 import { eventually } from "./processes.ts";
 import { startForge } from "./repositories.ts";
 import { startService } from "./service.ts";
+import { useKubernetes } from "./shared-kubernetes.ts";
 
 const kindOf = createCatalog([]);
 const WRITES = ["apply", "create", "patch", "delete"];
@@ -65,8 +65,8 @@ export const openCrd = (kind, group = "example.com", version = {}) => ({
 });
 
 /** A real API server. It has no controllers, so tests write `status` in their place. */
-export async function startSyncedCluster(programs) {
-  const kube = await startKubernetes(programs);
+export async function startSyncedCluster() {
+  const kube = await useKubernetes();
   const ca = readFileSync(kube.tls.certificate);
   let namespaces = 0;
 
@@ -210,7 +210,6 @@ export async function startSyncedCluster(programs) {
 
   return {
     kube,
-    stop: kube.stop,
     clientIn,
     clusterSecret,
     newNamespace,

@@ -5,10 +5,10 @@ import { afterAll, beforeAll, expect, test } from "vitest";
 import { SECRETS, startDev, webhookRegistration } from "../../support/dev.ts";
 import { application, argoSecret, deployment, secret, stream } from "../../support/fixtures.ts";
 import { startGitea } from "../../support/gitea.ts";
-import { startKubernetes } from "../../support/kubernetes.ts";
 import { eventually, succeeded } from "../../support/processes.ts";
 import { describeWith, KUBERNETES, programs } from "../../support/programs.ts";
 import { createCheckout } from "../../support/repositories.ts";
+import { useKubernetes } from "../../support/shared-kubernetes.ts";
 
 const CANARY = "canary-3f9a1c";
 const TRICKY = readFileSync("test/support/tricky-manifests.yaml", "utf8");
@@ -41,7 +41,7 @@ describeWith(...KUBERNETES, "gitea")("a push to Gitea, guarded on a real API ser
 
   beforeAll(async () => {
     folder = mkdtempSync(join(tmpdir(), "driftgate-e2e-"));
-    kube = await startKubernetes(programs);
+    kube = await useKubernetes();
     gitea = await startGitea(programs);
     dev = await startDev({ data: join(folder, "data"), tls: kube.tls });
     repository = await gitea.createRepository("deploy", { private: true });
@@ -57,7 +57,7 @@ describeWith(...KUBERNETES, "gitea")("a push to Gitea, guarded on a real API ser
   });
 
   afterAll(async () => {
-    await Promise.all([dev?.stop(), gitea?.stop(), kube?.stop()]);
+    await Promise.all([dev?.stop(), gitea?.stop()]);
     rmSync(folder, { recursive: true, force: true });
   });
 

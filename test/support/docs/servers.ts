@@ -1,12 +1,11 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { expect, onTestFinished, vi } from "vitest";
+import { expect, onTestFinished } from "vitest";
 import { selfSigned } from "../certificates.ts";
 import { SECRETS, startDev } from "../dev.ts";
 import { argoSecret, stream } from "../fixtures.ts";
-import { startKubernetes } from "../kubernetes.ts";
 import { eventually, succeeded } from "../processes.ts";
-import { programs } from "../programs.ts";
+import { useKubernetes } from "../shared-kubernetes.ts";
 
 /** `prod` as another name for `in-cluster`, without credentials. */
 export const PROD = argoSecret("cluster", "prod", { name: "prod", server: "https://kubernetes.default.svc" });
@@ -20,8 +19,7 @@ function serviceTls({ home }) {
 }
 
 /** `driftgate dev`, which the desk's commands then reach and trust, as they would a deployed stack. */
-export async function startServiceFor(desk) {
-  const tls = serviceTls(desk);
+export async function startServiceFor(desk, tls = serviceTls(desk)) {
   const dev = await startDev({
     data: join(desk.home, "data"),
     tls,
@@ -49,13 +47,11 @@ export async function startServiceFor(desk) {
 }
 
 /**
- * A real API server, in whose namespace `shop` the desk's kubectl then works. It trusts the service's certificate, and
+ * A real API server, in whose namespace `shop` the desk's kubectl then works. It
  * stands in for the cluster `prod` and its credentials.
  */
 export async function startClusterFor(desk) {
-  vi.stubEnv("SSL_CERT_FILE", serviceTls(desk).certificate);
-  const kube = await startKubernetes(programs).finally(vi.unstubAllEnvs);
-  onTestFinished(kube.stop);
+  const kube = await useKubernetes();
   desk.env.KUBECONFIG = join(desk.home, "kubeconfig");
   const kubeconfig = {
     clusters: [
@@ -75,6 +71,7 @@ export async function startClusterFor(desk) {
   succeeded(await kubectl("create namespace shop"));
   const probe = () => kubectl("set image deployment/web web=probe --dry-run=server");
   return {
+    publicTls: kube.publicTls,
     kubectl,
     /** Applies a path of the desk as Argo CD would. */
     sync: async (path) =>
@@ -94,9 +91,15 @@ export async function startClusterFor(desk) {
   };
 }
 
+/** A cluster, and a service whose certificate that cluster trusts. */
+export async function startClusterAndServiceFor(desk) {
+  const cluster = await startClusterFor(desk);
+  return { cluster, service: await startServiceFor(desk, cluster.publicTls) };
+}
+
 /** `examples/shop` in Git, registered and running in the cluster, which is also named `prod`. Not yet connected. */
 export async function startShopFor(desk) {
-  const [cluster, service] = await Promise.all([startClusterFor(desk), startServiceFor(desk)]);
+  const { cluster, service } = await startClusterAndServiceFor(desk);
   desk.copyExample("shop");
   await desk.push();
   await service.register(PROD, desk.read("application.yaml"));

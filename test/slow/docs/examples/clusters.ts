@@ -3,7 +3,7 @@ import { readClusterConfig } from "../../../../lib/adapters/cluster/config.ts";
 import { parseYaml } from "../../../../lib/kube/yaml/yaml.ts";
 import { selfSigned } from "../../../support/certificates.ts";
 import { SHOP } from "../../../support/docs/desk.ts";
-import { startClusterFor, startServiceFor } from "../../../support/docs/servers.ts";
+import { startClusterAndServiceFor } from "../../../support/docs/servers.ts";
 import { application, argoSecret, configMap, deployment } from "../../../support/fixtures.ts";
 import { eventually, succeeded } from "../../../support/processes.ts";
 import { KUBERNETES } from "../../../support/programs.ts";
@@ -13,7 +13,7 @@ const onProd = (path) =>
 
 /** `examples/database`, with its CRD in the cluster. */
 async function startDatabase(desk) {
-  const [cluster, service] = await Promise.all([startClusterFor(desk), startServiceFor(desk)]);
+  const { cluster, service } = await startClusterAndServiceFor(desk);
   desk.copyExample("database");
   await cluster.sync("manifests/definition.yaml");
   await eventually("the CRD", () => cluster.sync("manifests/database.yaml"));
@@ -82,7 +82,7 @@ export const examples = [
     blocks: ["kind: Secret", "$ driftgate sync"],
     needs: KUBERNETES,
     async run(desk, secret, transcript) {
-      const [cluster, service] = await Promise.all([startClusterFor(desk), startServiceFor(desk)]);
+      const { cluster, service } = await startClusterAndServiceFor(desk);
       await desk.push({ "shop/all.yaml": [deployment({ image: "web:1" }), configMap("old")] });
       await service.register(secret, onProd("shop"));
       await desk.run("driftgate sync shop");

@@ -2,7 +2,12 @@ import { expect } from "vitest";
 import { applyMergePatch } from "../../../../lib/base/merge-patch.ts";
 import { parseYaml } from "../../../../lib/kube/yaml/yaml.ts";
 import { SHOP } from "../../../support/docs/desk.ts";
-import { PROD, startClusterFor, startServiceFor, startShopFor } from "../../../support/docs/servers.ts";
+import {
+  PROD,
+  startClusterAndServiceFor,
+  startServiceFor,
+  startShopFor,
+} from "../../../support/docs/servers.ts";
 import { application, deployment } from "../../../support/fixtures.ts";
 import { succeeded } from "../../../support/processes.ts";
 import { KUBERNETES } from "../../../support/programs.ts";
@@ -87,7 +92,7 @@ export const examples = [
     blocks: ["driftgate blame"],
     needs: KUBERNETES,
     async run(desk, transcript) {
-      const [cluster, service] = await Promise.all([startClusterFor(desk), startServiceFor(desk)]);
+      const { cluster, service } = await startClusterAndServiceFor(desk);
       await desk.push({ "shop/web.yaml": deployment({ image: "web:2" }) });
       await service.register(PROD, application("shop", { repoURL: SHOP, path: "shop" }));
       await cluster.sync("shop");

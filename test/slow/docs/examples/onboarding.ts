@@ -1,5 +1,5 @@
 import { expect } from "vitest";
-import { startClusterFor, startServiceFor } from "../../../support/docs/servers.ts";
+import { startClusterAndServiceFor, startServiceFor } from "../../../support/docs/servers.ts";
 import { argoSecret, configMap } from "../../../support/fixtures.ts";
 import { eventually, succeeded } from "../../../support/processes.ts";
 import { KUBERNETES } from "../../../support/programs.ts";
@@ -7,7 +7,7 @@ import { openCrd } from "../../../support/synced-cluster.ts";
 
 /** `examples/shop` in Git, and in a cluster with what Argo CD would keep there. */
 async function startArgoFor(desk) {
-  const [cluster, service] = await Promise.all([startClusterFor(desk), startServiceFor(desk)]);
+  const { cluster, service } = await startClusterAndServiceFor(desk);
   desk.copyExample("shop");
   await desk.push();
   await cluster.sync("manifests");
