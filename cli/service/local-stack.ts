@@ -15,9 +15,11 @@ export function startLocalStack(options: Omit<EmulatorOptions, "template" | "env
   Object.assign(process.env, environment);
   // In place of the renderer layer and of Lambda's /tmp.
   const layer = { PATH: process.env.PATH ?? "", TMPDIR: tmpdir() };
+  const { DRIFTGATE_REVIEW_SECONDS = "" } = process.env;
   return startEmulator({
     ...options,
+    shortestTimeout: Number(DRIFTGATE_REVIEW_SECONDS) || 0,
     template: packageFile("infra/template.yaml"),
-    environment: { ...environment, ...layer },
+    environment: { ...environment, ...layer, DRIFTGATE_REVIEW_SECONDS },
   });
 }

@@ -5,9 +5,13 @@ import { type HttpHandler, httpHandler, json, problem } from "../http.ts";
 // A cluster's name may hold slashes, as an EKS ARN does, so the route is read from its end.
 const ROUTE = /^\/admission\/(.+)\/([^/]+)\/(validate|mutate)$/;
 
-const LONGEST_TIMEOUT_SECONDS = 3;
+const DEFAULT_TIMEOUT_SECONDS = 3;
 
-export function createAdmissionHandler(ports: AdmitPorts): HttpHandler {
+/** `reviewSeconds` is the longest timeout that an API server may ask for, and the timeout if it names none. */
+export function createAdmissionHandler(
+  ports: AdmitPorts,
+  reviewSeconds = DEFAULT_TIMEOUT_SECONDS,
+): HttpHandler {
   return httpHandler(ports.log, async ({ path, query, body }) => {
     const [, clusterName, token, phase] = ROUTE.exec(path) ?? [];
     if (!clusterName || !token) return problem(404, "use /admission/CLUSTER/TOKEN/validate");
@@ -15,7 +19,7 @@ export function createAdmissionHandler(ports: AdmitPorts): HttpHandler {
     // The API server appends its own timeout. A third of it is left for the network and a cold start.
     const seconds = Math.min(
       Number(/^[1-9]\d*(?=s$)/.exec(query.timeout ?? "") ?? Number.POSITIVE_INFINITY),
-      LONGEST_TIMEOUT_SECONDS,
+      reviewSeconds,
     );
     const admission = await admit(ports, {
       clusterName,

@@ -4,6 +4,7 @@ import { guardReader } from "../../lib/adapters/store/guard-reader.ts";
 import { recorder } from "../../lib/adapters/store/recorder.ts";
 import { digestKeyFrom } from "../../lib/base/digest.ts";
 import type { Jq } from "../../lib/base/jq.ts";
+import type { AdmitPorts } from "../../lib/service/admission/check.ts";
 import type { Queue } from "../../lib/service/ports/ports.ts";
 import { configuredTable, setting } from "../environment.ts";
 import { createAdmissionHandler } from "./handler.ts";
@@ -15,7 +16,7 @@ let jq: Promise<Jq> | undefined;
 let queue: Queue | undefined;
 let digestSecret: (() => Promise<string>) | undefined;
 
-export const handler = createAdmissionHandler({
+const ports: AdmitPorts = {
   store: { ...guardReader(table), ...recorder(table) },
   queue: {
     async wake(...message) {
@@ -39,4 +40,10 @@ export const handler = createAdmissionHandler({
     digestSecret ??= (await import("../../lib/adapters/aws/secret-store.ts")).cachedSecret(digestKeyId);
     return digestKeyFrom(await digestSecret());
   },
-});
+};
+
+// Only a local stack sets this. On Lambda, the function's own timeout leaves no room for more than the default.
+export const handler = createAdmissionHandler(
+  ports,
+  Number(process.env.DRIFTGATE_REVIEW_SECONDS) || undefined,
+);

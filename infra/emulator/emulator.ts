@@ -24,6 +24,8 @@ export type EmulatorOptions = IamOptions & {
   readonly secrets?: ReadonlyMap<string, string>;
   /** Added to every function's environment. */
   readonly environment?: Readonly<Record<string, string>>;
+  /** In seconds. A function whose timeout is shorter gets this one. */
+  readonly shortestTimeout?: number;
 };
 
 export type Emulator = Awaited<ReturnType<typeof startEmulator>>;
@@ -65,7 +67,10 @@ async function start(options: EmulatorOptions, cleanUps: (() => unknown)[]) {
   for (const [name, definition] of Object.entries(stack.functions)) {
     const { invoke, stop } = startFunction(
       name,
-      withGatewayUrl(definition, url),
+      {
+        ...withGatewayUrl(definition, url),
+        Timeout: Math.max(definition.Timeout, options.shortestTimeout ?? 0),
+      },
       { ...options.environment, ...aws.environmentFor(assumeRole(stack, definition, options)) },
       log,
     );
