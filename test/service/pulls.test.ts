@@ -569,7 +569,7 @@ describe("a push", () => {
     await forge.repository.commit(settings("green"));
     const [, second] = [await deliver(push), await deliver(push)];
     forge.before = async () => {
-      await expect.poll(async () => (await service.run(second)).state, { timeout: 20_000 }).toBe("done");
+      await expect.poll(async () => (await service.run(second)).state).toBe("done");
       return { status: 403 };
     };
     await service.drain();
