@@ -99,12 +99,11 @@ test("register, push, deny and catch up, through all four functions", async () =
   ]);
 
   const { token } = (await api("POST", "/clusters/in-cluster/tokens")).body;
-  // A review that misses its deadline, as a cold one may on a busy machine, is allowed with a warning.
-  const verdict = (...objects) =>
-    eventually("a verdict", async () => {
-      const { response } = (await admit(token, ...objects)).body;
-      return !response.warnings?.length && response;
-    });
+  async function verdict(...objects) {
+    const { response } = (await admit(token, ...objects)).body;
+    expect(response.warnings ?? []).toEqual([]);
+    return response;
+  }
   expect(await verdict(released, deployment({ image: "web:hotfix" }))).toMatchObject({
     allowed: false,
     status: { message: expect.stringContaining("web:2") },
@@ -114,11 +113,7 @@ test("register, push, deny and catch up, through all four functions", async () =
   // These need the key that the worker made its digests with.
   expect((await verdict(password("a-password-in-git"), password("by-hand"))).allowed).toBe(false);
   expect((await verdict(password("by-hand"), password("a-password-in-git"))).allowed).toBe(true);
-  const refusal = await eventually("a reply in time", async () => {
-    const reply = await admit("wrong", released, labelled);
-    return !reply.body.response?.warnings?.length && reply;
-  });
-  expect(refusal.status).toBe(401);
+  expect((await admit("wrong", released, labelled)).status).toBe(401);
 
   const unannounced = await repository.commit({ "shop/web.yaml": deployment({ image: "web:3" }) });
   expect(await functions.WorkerFunction.invoke(events.schedule)).toEqual({ batchItemFailures: [] });

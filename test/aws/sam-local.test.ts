@@ -3,7 +3,7 @@ import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { delimiter, dirname, join } from "node:path";
 import { expect, inject, onTestFinished, test } from "vitest";
 import { createGateway } from "../../infra/emulator/gateway.ts";
-import { eventually, run, startProcess, succeeded } from "../support/processes.ts";
+import { run, startProcess, succeeded } from "../support/processes.ts";
 import { serve, temporaryFolder } from "../support/repositories.ts";
 import { startLambda } from "./support/lambda.ts";
 import { runSam } from "./support/sam.ts";
@@ -78,9 +78,7 @@ env > "$0.env"; echo "started: $*"; exec sleep 600`,
   expect((await sample("status")).status.resources).toContainEqual(
     expect.objectContaining({ kind: "Deployment" }),
   );
-  // A review that misses its deadline, as a cold one may on a busy machine, is allowed.
-  const denial = await eventually("the denial", async () => (await sample("review")).response.status);
-  expect(denial.message).toContain("shop/web:1.0");
+  expect((await sample("review")).response.status.message).toContain("shop/web:1.0");
 
   expect(await local.stop("SIGTERM")).toBe(0);
   expect(existsSync(dirname(template))).toBe(false);

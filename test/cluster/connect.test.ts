@@ -9,6 +9,7 @@ import { CLI, SECRETS, startDev } from "../support/dev.ts";
 import { argoSecret, configMap, deployment, stream } from "../support/fixtures.ts";
 import { eventually, run, succeeded } from "../support/processes.ts";
 import { describeWith, KUBERNETES } from "../support/programs.ts";
+import { withLongReviews } from "../support/review-timeout.ts";
 import { useKubernetes } from "../support/shared-kubernetes.ts";
 
 const ARN = "arn:aws:eks:eu-west-1:000000000000:cluster/prod";
@@ -107,7 +108,10 @@ describeWith(...KUBERNETES)("on a real API server", () => {
     succeeded(await kube.kubectl(args, { input: stream(...objects) }));
   const create = (object, ...flags) => kubectl(["create", "--validate=false", "-f", "-", ...flags], object);
   const apply = async (input) =>
-    expect(await kube.kubectl(["apply", "-f", "-"], { input })).toMatchObject({ code: 0, stderr: "" });
+    expect(await kube.kubectl(["apply", "-f", "-"], { input: withLongReviews(input) })).toMatchObject({
+      code: 0,
+      stderr: "",
+    });
   const probe = (...flags) => create(configMap("probe"), "--dry-run=server", ...flags);
   const named = (apiVersion, kind, rest = {}) => ({ apiVersion, kind, metadata: { name: "a" }, ...rest });
 

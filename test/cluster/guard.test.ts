@@ -5,7 +5,9 @@ import { startGuardedCluster } from "../support/guarded-cluster.ts";
 import { CANARY, DEFINITIONS, IGNORED, RANDOM_CHART, SHOP } from "../support/guarded-manifests.ts";
 import { eventually, succeeded } from "../support/processes.ts";
 import { describeWith, KUBERNETES } from "../support/programs.ts";
+import { REVIEW_SECONDS } from "../support/review-timeout.ts";
 import { tableText } from "../support/service.ts";
+import { holdTimer } from "../support/timers.ts";
 
 const merge = (object, patch) => [`patch ${object} --type=merge -p`, patch];
 const setting = (data, flags = "") => merge(`configmap/settings${flags}`, { data });
@@ -65,7 +67,7 @@ describeWith(...KUBERNETES, "helm")("kubectl, under the registration that connec
   describe("what the API server sends", () => {
     test("the proof is the path's token, which is neither stored nor logged", async () => {
       const { reviews } = await passes("label deployment/web a=b");
-      expect(reviews[0].url).toBe(`/admission/in-cluster/${token}/validate?timeout=3s`);
+      expect(reviews[0].url).toBe(`/admission/in-cluster/${token}/validate?timeout=${REVIEW_SECONDS}s`);
       expect((await tableText(service.table)) + JSON.stringify(service.logs)).not.toContain(
         token.split(".")[2],
       );
@@ -305,10 +307,10 @@ describeWith(...KUBERNETES, "helm")("kubectl, under the registration that connec
 
     test.each([
       { fault: "fails", read: outage },
-      { fault: "never answers", read: () => new Promise(() => {}) },
+      { fault: "never answers", read: (passDeadline) => new Promise(() => passDeadline()) },
     ])("when the store $fault, drift is allowed with a warning and a metric", async ({ fault, read }) => {
-      cluster.faults = store(read);
-      // The warning shows that the answer came before the API server's timeout.
+      const passDeadline = holdTimer((REVIEW_SECONDS * 2000) / 3);
+      cluster.faults = store(() => read(passDeadline));
       expect(await kubectl(setting({ colour: fault }))).toMatchObject({
         code: 0,
         stderr: expect.stringContaining("not checked"),

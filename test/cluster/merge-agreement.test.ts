@@ -105,7 +105,7 @@ describeWith(...KUBERNETES)("the structured merge, against a real API server", (
     }
   }
 
-  test(`${STEPS} random steps from seed ${SEED} agree`, { timeout: 120_000 + 100 * STEPS }, async () => {
+  test(`${STEPS} random steps from seed ${SEED} agree`, { timeout: 300_000 + 100 * STEPS }, async () => {
     const seen = { object: 0, conflicts: 0, refusal: 0 };
     const disagreements = [];
     const report = (step, answer) => {

@@ -5,6 +5,7 @@ import { startArgoCluster, startOnboarding } from "../support/argo-cd.ts";
 import { argoSecret, configMap, stream } from "../support/fixtures.ts";
 import { eventually, freePort } from "../support/processes.ts";
 import { describeWith, KUBERNETES } from "../support/programs.ts";
+import { withLongReviews } from "../support/review-timeout.ts";
 
 describeWith(...KUBERNETES)("onboarding", () => {
   let cluster;
@@ -32,7 +33,7 @@ describeWith(...KUBERNETES)("onboarding", () => {
     const clusterBecomes = (pattern) =>
       eventually(`${pattern}`, async () => pattern.test((await findings(argo, "clusters")).at(-1)));
     const connect = async (...flags) =>
-      argo.kubectl(["apply", "-f", "-"], await argo.text("connect", "in-cluster", ...flags));
+      argo.kubectl(["apply", "-f", "-"], withLongReviews(await argo.text("connect", "in-cluster", ...flags)));
     const edit = () =>
       kube.kubectl(["-n", "argocd", "apply", "--dry-run=server", "-f", "-"], {
         as: "developer",

@@ -124,7 +124,7 @@ describeWith(...KUBERNETES)("sync, when things go wrong", () => {
     // Its heartbeat may renew the lease once more, however far the clock was moved.
     await shop.push([map("a", "3")]);
     await expect
-      .poll(() => shop.requeue(31).then(() => contentOf(shop)), { timeout: 30_000 })
+      .poll(() => shop.requeue(31).then(() => contentOf(shop)))
       .toMatchObject({ a: { value: "3" } });
     resume();
     await worker;

@@ -121,9 +121,7 @@ describeWith(...KUBERNETES)("sync", () => {
       const widget = thing("Widget", "one", { spec: { size: 1 } });
       await shop.register([widget, openCrd("Widget")]);
       // On a busy machine the server may take longer than the first pass looks.
-      await expect
-        .poll(() => shop.requeue().then(shop.operation), { timeout: 30_000 })
-        .toMatchObject({ phase: "Succeeded" });
+      await expect.poll(() => shop.requeue().then(shop.operation)).toMatchObject({ phase: "Succeeded" });
       expect((await shop.operation()).retryCount).toBeUndefined();
       expect(shop.writes[0]).toBe("apply customresourcedefinitions/widgets.example.com");
       expect((await shop.get(widget)).spec.size).toBe(1);

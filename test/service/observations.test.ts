@@ -6,6 +6,7 @@ import { statusText } from "../../lib/views/status.ts";
 import { configMap, deployment, review, secret } from "../support/fixtures.ts";
 import { ARGOCD, AUTOSCALER, by, managedBy, SCALE, scale, startGuarded } from "../support/guard.ts";
 import { tableText } from "../support/service.ts";
+import { holdTimer } from "../support/timers.ts";
 
 const IMAGE = 'spec.template.spec.containers[name="web"].image';
 const [git, hotfix] = [deployment(), deployment({ image: "web:hotfix" })];
@@ -133,12 +134,13 @@ test("of two observations the later stays, whichever is written last", async () 
 
 test.each([
   { write: "fails", fault: () => Promise.reject(new Error("throttled")) },
-  { write: "hangs", fault: () => new Promise(() => {}) },
+  { write: "hangs", fault: (passDeadline) => new Promise(() => passDeadline()) },
 ])("a denial stands when its record $write", async ({ fault }) => {
   const service = await start("enforce");
-  const store = { ...service.ports.store, noteIncident: fault };
+  const passDeadline = holdTimer(1234);
+  const store = { ...service.ports.store, noteIncident: () => fault(passDeadline) };
   expect(
-    (await service.admit(review(git, hotfix), "in-cluster", { store, milliseconds: 3000 })).allowed,
+    (await service.admit(review(git, hotfix), "in-cluster", { store, milliseconds: 1234 })).allowed,
   ).toBe(false);
   expect(service.metrics).toEqual(["Denied", "RecordLost"]);
 });

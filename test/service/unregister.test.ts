@@ -164,4 +164,4 @@ test("whichever write a worker dies at, its successor finishes the removal", asy
     ]);
   }
   expect(write).toBeGreaterThan(15);
-}, 300_000);
+});

@@ -10,9 +10,13 @@ import { CLI, SECRETS, startDev } from "../support/dev.ts";
 import { run, succeeded } from "../support/processes.ts";
 import { describeWith, programs } from "../support/programs.ts";
 import { temporaryFolder } from "../support/repositories.ts";
+import { LONG_REVIEWS } from "../support/review-timeout.ts";
 
 const demo = (node, env = {}) =>
-  run(node, [CLI, "demo"], { cwd: temporaryFolder(), env: { PATH: process.env.PATH, ...env } });
+  run(node, [CLI, "demo"], {
+    cwd: temporaryFolder(),
+    env: { PATH: process.env.PATH, ...LONG_REVIEWS, ...env },
+  });
 
 test("the demo tells the main job whatever the user's Git settings are, and leaves nothing behind", async () => {
   const [home, temporary] = [temporaryFolder(), temporaryFolder()];
@@ -26,7 +30,11 @@ test("the demo tells the main job whatever the user's Git settings are, and leav
 });
 
 test("with -o json it prints its steps as one value", async () => {
-  const { steps } = JSON.parse(succeeded(await run(process.execPath, [CLI, "demo", "-o", "json"])));
+  const { steps } = JSON.parse(
+    succeeded(
+      await run(process.execPath, [CLI, "demo", "-o", "json"], { env: { ...process.env, ...LONG_REVIEWS } }),
+    ),
+  );
   expect(steps.map(({ step }) => step)).toEqual(["register", "plan", "push", "review", "review"]);
 });
 

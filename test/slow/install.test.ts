@@ -18,17 +18,17 @@ import { createProject, NPM_ENVIRONMENT, npm, snapshotRepository } from "../supp
 import { blocksIn, readPage } from "../support/markdown.ts";
 import { run, startProcess, succeeded } from "../support/processes.ts";
 import { createCheckout, temporaryFolder } from "../support/repositories.ts";
+import { LONG_REVIEWS } from "../support/review-timeout.ts";
 
 // Generous, since a loaded machine takes several times as long as an idle one.
 const INSTALL_MILLISECONDS = 900_000;
-const SLOW = { timeout: 300_000 };
 const EXPORTS = ["InputError", "dependencies", "diff", "generate", "guard", "merge", "parse"];
 
 const root = mkdtempSync(join(tmpdir(), "driftgate-install-"));
 const [source, project, prefix, cloneless] = ["source", "project", "prefix", "cloneless"].map((name) =>
   join(root, name),
 );
-const env = { PATH: NPM_ENVIRONMENT.PATH };
+const env = { PATH: NPM_ENVIRONMENT.PATH, ...LONG_REVIEWS };
 let [tarball, readmeOutput] = [];
 
 /** Runs the command of docs/cli.md that has these words. Git is refused unless it allows it, as in npm 12. */
@@ -47,7 +47,10 @@ beforeAll(async () => {
 
   // The README's commands as they stand, with a global folder of their own.
   const PATH = `${join(prefix, "bin")}:${NPM_ENVIRONMENT.PATH}`;
-  const reader = { cwd: source, env: { ...NPM_ENVIRONMENT, npm_config_prefix: prefix, PATH } };
+  const reader = {
+    cwd: source,
+    env: { ...NPM_ENVIRONMENT, ...LONG_REVIEWS, npm_config_prefix: prefix, PATH },
+  };
   readmeOutput = succeeded(await run("bash", ["-e", "-c", blocksIn("README.md", "sh")[0]], reader));
 
   // The pack must build by itself.
@@ -67,7 +70,7 @@ describe.each([
     bin: join(project, "node_modules/.bin"),
     modules: join(project, "node_modules"),
   },
-])("installed from $way", SLOW, ({ bin, modules }) => {
+])("installed from $way", ({ bin, modules }) => {
   const [driftgate, installed] = [join(bin, "driftgate"), join(modules, "driftgate")];
 
   test("demo", async () => {
@@ -122,7 +125,7 @@ test("the tarball stays small", () => {
   expect(statSync(tarball).size).toBeLessThan(6 << 20);
 });
 
-test("the CI recipes' install steps put the command on PATH", SLOW, async () => {
+test("the CI recipes' install steps put the command on PATH", async () => {
   const cwd = temporaryFolder();
   const variables = {
     DRIFTGATE_PACKAGE: tarball,
@@ -142,7 +145,7 @@ test("the CI recipes' install steps put the command on PATH", SLOW, async () => 
   expect([readdirSync(cwd), readFileSync(join(cwd, "version"), "utf8")]).toEqual([["version"], version]);
 });
 
-describe("the library, in a project that has nothing else", SLOW, () => {
+describe("the library, in a project that has nothing else", () => {
   const node = (code, type = "module") =>
     run(process.execPath, [`--input-type=${type}`], { cwd: project, env, input: code });
 

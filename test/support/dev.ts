@@ -7,12 +7,16 @@ import { resolve } from "node:path";
 import { text } from "node:stream/consumers";
 import { stream } from "./fixtures.ts";
 import { eventually, startProcess } from "./processes.ts";
+import { LONG_REVIEWS, REVIEW_SECONDS } from "./review-timeout.ts";
 
 export const CLI = resolve(JSON.parse(readFileSync("package.json", "utf8")).bin.driftgate);
 export const SECRETS = { DRIFTGATE_WEBHOOK_SECRET: "a-webhook-secret", DRIFTGATE_API_TOKEN: "an-api-token" };
 
 export const sign = (body, secret = SECRETS.DRIFTGATE_WEBHOOK_SECRET) =>
   createHmac("sha256", secret).update(body).digest("hex");
+
+/** Faults that only the log shows: a call that a function's role refuses, and a review without a verdict. */
+const SWALLOWED = /^\w+ is not authorized .*|.*"failing open".*/m;
 
 /** The built `driftgate dev` as a process of its own, and a client for it. */
 export async function startDev({ data, tls, env = SECRETS }) {
@@ -23,7 +27,7 @@ export async function startDev({ data, tls, env = SECRETS }) {
     data,
     ...(tls ? ["--tls-cert", tls.certificate, "--tls-key", tls.key] : []),
   ];
-  const dev = startProcess(process.execPath, [CLI, "dev", ...flags], { env });
+  const dev = startProcess(process.execPath, [CLI, "dev", ...flags], { env: { ...LONG_REVIEWS, ...env } });
   await dev.ready(() => /export DRIFTGATE_URL=.*\n/.test(dev.output()));
   const [, url] = /export DRIFTGATE_URL=(.*)/.exec(dev.output());
 
@@ -49,9 +53,7 @@ export async function startDev({ data, tls, env = SECRETS }) {
 
   return {
     ...dev,
-    // A function may swallow a call that its role refuses.
-    stop: (signal?) =>
-      dev.stop(signal).finally(() => ifError(/^\w+ is not authorized .*/m.exec(dev.output())?.[0])),
+    stop: (signal?) => dev.stop(signal).finally(() => ifError(SWALLOWED.exec(dev.output())?.[0])),
     url,
     send,
     api,
@@ -109,6 +111,7 @@ export function webhookRegistration(url, certificate) {
         admissionReviewVersions: ["v1"],
         sideEffects: "None",
         failurePolicy: "Fail",
+        timeoutSeconds: REVIEW_SECONDS,
       },
     ],
   };

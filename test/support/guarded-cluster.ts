@@ -12,6 +12,7 @@ import { createCheckout } from "./checkout.ts";
 import { CLI, SECRETS } from "./dev.ts";
 import { configMap, stream } from "./fixtures.ts";
 import { eventually, run, succeeded } from "./processes.ts";
+import { REVIEW_SECONDS, withLongReviews } from "./review-timeout.ts";
 import { startService, startTable } from "./service.ts";
 import { useKubernetes } from "./shared-kubernetes.ts";
 
@@ -40,7 +41,7 @@ export async function startGuardedCluster() {
     ];
     const isReview = pathname.startsWith("/admission/");
     const handler = isReview
-      ? createAdmissionHandler({ ...service.ports, ...cluster.faults })
+      ? createAdmissionHandler({ ...service.ports, ...cluster.faults }, REVIEW_SECONDS)
       : createApiHandler({ ...service.ports, apiToken: async () => SECRETS.DRIFTGATE_API_TOKEN });
     const reply = await handler({
       rawPath: decodeURIComponent(pathname),
@@ -81,7 +82,7 @@ export async function startGuardedCluster() {
     kubectl,
     async connect(...flags) {
       const input = await cli("connect", "in-cluster", "--ca-file", kube.tls.certificate, ...flags);
-      succeeded(await kubectl("apply -f -", { input }));
+      succeeded(await kubectl("apply -f -", { input: withLongReviews(input) }));
       const [token] = /dg1c?\.[\w.-]+/.exec(input);
       const probe = stream(configMap("probe", {}, { annotations: { "driftgate.io/data-inputs": "[]" } }));
       await eventually("both registrations", async () => {

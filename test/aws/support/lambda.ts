@@ -3,6 +3,7 @@ import { connect } from "node:net";
 import { inject } from "vitest";
 import { freePort, startProcess } from "../../support/processes.ts";
 import { programs } from "../../support/programs.ts";
+import { LONG_REVIEWS } from "../../support/review-timeout.ts";
 
 const { emulator, client } = inject("awsTools");
 
@@ -25,6 +26,7 @@ export async function startLambda(name, { CodeUri, Handler, Environment }, platf
   // The template's timeout is not set: a slow machine must not fail a test.
   const env = {
     ...platform,
+    ...LONG_REVIEWS,
     ...Environment.Variables,
     AWS_LAMBDA_FUNCTION_NAME: name,
     LAMBDA_TASK_ROOT: CodeUri,

@@ -1,10 +1,12 @@
 import { writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
+import { setImmediate } from "node:timers/promises";
 import { expect, test } from "vitest";
 import { createJq } from "../../../lib/adapters/jq/jq.ts";
 import { bundle } from "../../../scripts/build.ts";
 import { run, succeeded } from "../../support/processes.ts";
 import { temporaryFolder } from "../../support/repositories.ts";
+import { holdTimer } from "../../support/timers.ts";
 
 const jq = createJq();
 const VALUE = {
@@ -82,12 +84,12 @@ test("an expression is compiled even without values", async () => {
 
 test("the process goes on while an endless expression runs", async () => {
   await select(".big");
-  let ticks = 0;
-  const [timer, start] = [setInterval(() => ticks++, 10), performance.now()];
-  await expect(select("until(false; .)")).rejects.toThrow();
-  clearInterval(timer);
-  expect(ticks).toBeGreaterThan(10);
-  expect(performance.now() - start).toBeLessThan(3000);
+  const passLimit = holdTimer(1000);
+  const endless = select("until(false; .)");
+  // Only this thread can end it, after a turn of its event loop.
+  await setImmediate();
+  await passLimit();
+  await expect(endless).rejects.toThrow("did not end within 1 s");
 });
 
 test("it works bundled, away from node_modules, prints nothing, and lets the process end", async () => {

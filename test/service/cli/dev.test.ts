@@ -25,7 +25,7 @@ async function startWithShop() {
 }
 
 const admission = async (dev, cluster, token, body) =>
-  dev.send("POST", `/admission/${encodeURIComponent(cluster)}/${token}/validate?timeout=10s`, {
+  dev.send("POST", `/admission/${encodeURIComponent(cluster)}/${token}/validate?timeout=30s`, {
     body: JSON.stringify(body),
   });
 

@@ -6,7 +6,9 @@ import { createWorkerHandler } from "../../../functions/worker/handler.ts";
 import { mintToken } from "../../../lib/service/access/tokens.ts";
 import { SECRETS, sign } from "../../support/dev.ts";
 import { application, argoSecret, configMap, review, stream } from "../../support/fixtures.ts";
+import { REVIEW_SECONDS } from "../../support/review-timeout.ts";
 import { startService } from "../../support/service.ts";
+import { holdTimer } from "../../support/timers.ts";
 
 async function call(handler, method, target, { headers = {}, body = "" } = {}) {
   const [rawPath, query] = target.split("?");
@@ -196,10 +198,10 @@ describe("api", () => {
 describe("admission", () => {
   const REVIEW = JSON.stringify(review(configMap("a"), configMap("a", { v: "1" })));
 
-  async function start(overrides = {}) {
+  async function start(overrides = {}, { reviewSeconds } = { reviewSeconds: REVIEW_SECONDS }) {
     const service = await startService();
     const token = await mintToken(service.ports, "in-cluster");
-    const handler = createAdmissionHandler({ ...service.ports, ...overrides });
+    const handler = createAdmissionHandler({ ...service.ports, ...overrides }, reviewSeconds);
     service.table.calls.length = 0;
     const send = (path, body = REVIEW) => call(handler, "POST", `/admission/${path}`, { body });
     return { service, token, send };
@@ -235,6 +237,18 @@ describe("admission", () => {
       body: { error: "not an AdmissionReview: invalid JSON" },
     });
     expect(await send(`in-cluster/${token}/validate`, '{"request":{}}')).toEqual(refusal(400, "request.uid"));
+  });
+
+  test.each([
+    { query: "?timeout=1s", milliseconds: 2000 / 3 },
+    { query: "?timeout=3s", milliseconds: 2000 },
+    { query: "?timeout=30s", milliseconds: 2000 },
+    { query: "", milliseconds: 2000 },
+  ])("with $query it answers in two thirds of the timeout, or of 3 s", async ({ query, milliseconds }) => {
+    const { token, send } = await start({ store: { readGuardFacts: () => new Promise(() => {}) } }, {});
+    const passDeadline = holdTimer(milliseconds);
+    const [{ body }] = await Promise.all([send(`in-cluster/${token}/validate${query}`), passDeadline()]);
+    expect(body.response.warnings).toEqual([expect.stringContaining("not checked")]);
   });
 
   test.each([

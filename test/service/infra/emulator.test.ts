@@ -5,6 +5,7 @@ import { startEmulator } from "../../../infra/emulator/emulator.ts";
 import { createQueues } from "../../../infra/emulator/queue.ts";
 import { eventually } from "../../support/processes.ts";
 import { temporaryFolder } from "../../support/repositories.ts";
+import { holdTimer } from "../../support/timers.ts";
 
 const ECHO = `export async function handler(event) {
   while (event.pathParameters.name === "hang");
@@ -19,7 +20,7 @@ async function startEcho(variable = { "Fn::Sub": "${Colour} ${Store}" }) {
   const template = {
     Parameters: { Colour: { Default: "green" } },
     Globals: {
-      Function: { Handler: "echo.handler", Timeout: 2, Environment: { Variables: { SHARED: "yes" } } },
+      Function: { Handler: "echo.handler", Timeout: 123, Environment: { Variables: { SHARED: "yes" } } },
     },
     Resources: {
       Echo: {
@@ -80,7 +81,9 @@ test("routes and environment come from the template, and events have format 2.0"
 
 test("a function that overruns its timeout is ended, and the next invocation works", async () => {
   const { url } = await startEcho();
-  expect((await fetch(`${url}/echo/hang`, { method: "PUT" })).status).toBe(500);
+  const passTimeout = holdTimer(123_000);
+  const [overrun] = await Promise.all([fetch(`${url}/echo/hang`, { method: "PUT" }), passTimeout()]);
+  expect(overrun.status).toBe(500);
   expect((await fetch(`${url}/echo/a`, { method: "PUT" })).status).toBe(201);
 });
 

@@ -12,6 +12,7 @@ import { sign } from "../../support/dev.ts";
 import { application, argoSecret, configMap, review, secret, stream } from "../../support/fixtures.ts";
 import { eventually } from "../../support/processes.ts";
 import { serve, startForge, temporaryFolder } from "../../support/repositories.ts";
+import { LONG_REVIEWS, REVIEW_SECONDS } from "../../support/review-timeout.ts";
 import { clientAs, storeOn } from "./callers.ts";
 
 const TEMPLATE = "infra/template.yaml";
@@ -24,7 +25,8 @@ async function startStack(template = TEMPLATE) {
     template,
     port: 0,
     data: temporaryFolder(),
-    environment: { AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED: "true" },
+    environment: { AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED: "true", ...LONG_REVIEWS },
+    shortestTimeout: REVIEW_SECONDS,
     log: (line) => lines.push(line),
     onCall,
   });

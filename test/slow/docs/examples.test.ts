@@ -48,9 +48,7 @@ for (const example of EXAMPLES) {
   if (testedBy) {
     test(`${page} is read by ${testedBy}`, () => expect(readFileSync(testedBy, "utf8")).toContain(page));
   } else if (!notRun) {
-    // The guard lets a change pass if it has no verdict within 2 s, which happens on a busy machine.
-    const retry = needs.includes("kube-apiserver") ? 2 : 0;
-    test(name, { retry, skip: needs.some((program) => !programs[program]), timeout: 240_000 }, async () => {
+    test(name, { skip: needs.some((program) => !programs[program]) }, async () => {
       await example.run(await openDesk(), ...blocksOf(example).map(({ text }) => text));
     });
   }

@@ -232,7 +232,7 @@ describeWith("chromium")("in Chromium", () => {
       undefined,
       true,
     ]);
-    await expect.poll(() => tab.complaints, { timeout: 30_000 }).toHaveLength(2);
+    await expect.poll(() => tab.complaints).toHaveLength(2);
     tab.complaints.length = 0;
   });
 
@@ -242,7 +242,6 @@ describeWith("chromium")("in Chromium", () => {
     { screen: "phone", looks: { phone: "light" } },
   ])(
     "on a $screen, every page is legible, fits, and shows hostile text as text",
-    { timeout: 300_000 },
     async ({ screen, looks }) => {
       const tab = await openTab(browser, SCREENS[screen]);
       async function check(name, { hostile = false } = {}) {

@@ -6,6 +6,7 @@ import { stream } from "../fixtures.ts";
 import { run, succeeded } from "../processes.ts";
 import { programs } from "../programs.ts";
 import { startForge, temporaryFolder } from "../repositories.ts";
+import { LONG_REVIEWS, REVIEW_SECONDS } from "../review-timeout.ts";
 import { runBlock } from "./shell.ts";
 
 /** The repository of the manual's examples. */
@@ -15,9 +16,16 @@ const FORGES = ["https://git.example.test", "https://git.example.com", "https://
 // The second is only a name for a cluster that has no credentials.
 const OUTSIDE = /\b(?:https?|oci|ssh):\/\/(?!127\.0\.0\.1[:/]|kubernetes\.default\.svc)[^\s"']+/;
 
+/** The command, but for the timeout in the registrations that it prints. */
+const DRIFTGATE = `#!/usr/bin/env bash
+[ "$1" = connect ] || exec node '${CLI}' "$@"
+set -o pipefail
+node '${CLI}' "$@" | sed 's/timeoutSeconds: 3$/timeoutSeconds: ${REVIEW_SECONDS}/'
+`;
+
 function installPrograms(folder) {
   mkdirSync(folder);
-  writeFileSync(join(folder, "driftgate"), `#!/bin/sh\nexec node '${CLI}' "$@"\n`, { mode: 0o755 });
+  writeFileSync(join(folder, "driftgate"), DRIFTGATE, { mode: 0o755 });
   symlinkSync(process.execPath, join(folder, "node"));
   for (const name of ["kubectl", "helm", "kustomize"].filter((name) => programs[name])) {
     symlinkSync(programs[name], join(folder, name));
@@ -44,6 +52,7 @@ export async function openDesk() {
   const aws = Object.fromEntries(Object.entries(process.env).filter(([name]) => name.startsWith("AWS_")));
   const env = {
     ...aws,
+    ...LONG_REVIEWS,
     HOME: home,
     PATH: [installPrograms(join(home, "bin")), process.env.PATH].join(delimiter),
   };

@@ -163,7 +163,7 @@ describe("a transition rule", () => {
     ["a huge pattern", nested(1, `!self.text.matches('(a?){1000}b') && oldSelf.a == 1`)],
     ["a great length", `${"true && ".repeat(600)}self.a == oldSelf.a`],
     ["brackets left open", `${"[(".repeat(1500)}self.a == oldSelf.a`],
-  ])("with %s is given up quickly", { timeout: 20_000 }, async (_, rule) => {
+  ])("with %s is given up", async (_, rule) => {
     const rest = { list: Array.from({ length: 200 }, (_, i) => i), text: "a".repeat(1000) };
     expect(await forces(rule, { a: 1, ...rest }, { a: 2, ...rest })).toEqual(["may-replace a"]);
   });
