@@ -45,7 +45,7 @@ export function problem(statusCode: number, error: string, headers?: Record<stri
   return json(statusCode, { error }, headers);
 }
 
-/** Words an error for whoever sent the request. */
+/** Turns an error into a reply in the format that the caller expects. */
 type Explain = (request: Request, statusCode: number, message: string) => Reply;
 
 /** Turns an event into a Request, and an error into a reply. Paths are never logged: they hold tokens. */

@@ -25,7 +25,7 @@ type Options = { url?: string; caFile?: string; failClosed?: boolean; trust?: st
 
 async function connect(clusterName: string, options: Options): Promise<void> {
   const access = clusterAccess(clusterName);
-  // Whatever can be refused comes first, so that no token is minted in vain.
+  // Validate the options first, so that a mistake does not leave an unused token behind.
   const base = baseOf(options);
   const authorities = options.caFile === undefined ? undefined : readCertificates(options.caFile);
   const appliers = (options.trust ?? []).map((name) => toApplier(name));

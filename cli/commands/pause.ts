@@ -48,7 +48,11 @@ function currentUser(): string {
   }
 }
 
-export function commands(title: string, steps: readonly SelfHealStep[], which: keyof SelfHealStep): string[] {
+export function selfHealLines(
+  title: string,
+  steps: readonly SelfHealStep[],
+  which: keyof SelfHealStep,
+): string[] {
   return steps.length > 0 ? ["", title, ...steps.map((step) => `  ${printable(step[which])}`)] : [];
 }
 
@@ -66,12 +70,16 @@ async function pause(
   const { selfHeal, omitted } = reply;
   const lines = [
     `Paused ${describePause(reply.pause)}`,
-    ...commands(
+    ...selfHealLines(
       "Argo CD will revert your changes. To stop it, run these in order, in its own cluster:",
       selfHeal,
       "stop",
     ),
-    ...commands("Before the pause ends, put your change in Git and run:", selfHeal.toReversed(), "restore"),
+    ...selfHealLines(
+      "Before the pause ends, put your change in Git and run:",
+      selfHeal.toReversed(),
+      "restore",
+    ),
     ...(omitted
       ? ["", `${omitted} more applications deploy there. For the commands of one, pause it too.`]
       : []),

@@ -4,7 +4,7 @@ import type { ResumeReply } from "../../lib/service/access/pauses.ts";
 import { example, format } from "../options/flags.ts";
 import { printReport } from "../output/output.ts";
 import { clientFromEnvironment } from "../service/service-client.ts";
-import { commands, type Options, pausePath } from "./pause.ts";
+import { type Options, pausePath, selfHealLines } from "./pause.ts";
 
 export function define(command: Command): void {
   command
@@ -21,7 +21,11 @@ async function resume(application: string | undefined, options: Options): Promis
   const reply = (await clientFromEnvironment().send("DELETE", path)) as ResumeReply;
   const lines = [
     reply.ended ? printable(`Resumed ${reply.ended.kind} ${reply.ended.name}.`) : "It was not paused.",
-    ...commands("If you stopped Argo CD's sync, start it again:", reply.selfHeal.toReversed(), "restore"),
+    ...selfHealLines(
+      "If you stopped Argo CD's sync, start it again:",
+      reply.selfHeal.toReversed(),
+      "restore",
+    ),
   ];
   printReport(reply, options.output, () => lines.join("\n"));
 }

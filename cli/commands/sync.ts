@@ -36,7 +36,7 @@ async function sync(application: string, { wait, output, ...request }: Options):
   if (report.phase === "Failed") throw new Error(`the sync of ${application} failed: ${report.message}`);
 }
 
-/** What it waits for goes to stderr, so that stdout stays one value. */
+/** Progress goes to stderr, so that stdout holds only the result. */
 async function awaitEnd(application: string, first: SyncReport, { call }: Client): Promise<SyncReport> {
   let { phase, message } = first;
   for (let shown = ""; phase === "Running"; ) {

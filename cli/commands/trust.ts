@@ -46,7 +46,7 @@ async function trust(cluster: string, names: string[], options: Options): Promis
   printReport(reply, options.output, () => listText(cluster, reply.appliers));
 }
 
-/** Without limits, a name means all its entries. */
+/** The ids of the entries to remove. A name without kinds or paths matches all of that applier's entries. */
 function idsOf(applier: Applier, listed: readonly ListedApplier[]): string[] {
   const hasItsLimits = ({ kinds, paths }: Applier) =>
     equal(kinds, applier.kinds) && equal(paths, applier.paths);

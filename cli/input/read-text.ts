@@ -24,7 +24,7 @@ export function readText(file: string): string {
   }
 }
 
-/** A pipe has no size to ask for, and may have no end. So this stops once there is enough to refuse. */
+/** Reads until the end, or just past the size limit. A pipe has no known size, and may never end. */
 function readPastLimit(descriptor: number): Buffer {
   const chunk = Buffer.allocUnsafe(1 << 16);
   const chunks: Buffer[] = [];

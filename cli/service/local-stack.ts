@@ -2,7 +2,7 @@ import { tmpdir } from "node:os";
 import { type EmulatorOptions, startEmulator } from "../../infra/emulator/emulator.ts";
 import { packageFile } from "../input/package-files.ts";
 
-/** The template's secrets that a user needs, by the variable that may give them. */
+/** The template's secrets that a user needs, keyed by the environment variable that can set each. */
 export const USER_SECRETS = {
   DRIFTGATE_WEBHOOK_SECRET: "WebhookSecret",
   DRIFTGATE_API_TOKEN: "ApiToken",

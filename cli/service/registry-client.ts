@@ -5,14 +5,14 @@ import type { Unregistered } from "../../lib/service/registry/unregister.ts";
 import type { Run } from "../../lib/service/runs/runs.ts";
 import { clientFromEnvironment } from "./service-client.ts";
 
-// Lambda takes 6 MB, in which the body is escaped once more.
+// Lambda accepts 6 MB, and the body grows when it is escaped inside the event.
 const BATCH_BYTES = 3_000_000;
-// Each costs calls to Secrets Manager, within the 29 s of one request.
+// Each Secret costs calls to Secrets Manager, which must all fit into the 29 s of one request.
 const BATCH_SECRETS = 100;
 
 type Outcomes = Required<Pick<Run, "applications" | "applicationSets" | "patches">>;
 
-/** The runs of one command, as one. Of an application in several, the last entry counts. */
+/** The merged results of one command's runs. If an application is in several runs, the last one counts. */
 type Registered = Outcomes & { readonly runs: readonly string[] };
 
 /** The running service's routes for what is registered. */
@@ -38,7 +38,7 @@ export function registryClient() {
       }
     },
 
-    /** In as few requests as hold them. `wrap` makes a body of a batch. */
+    /** Sends the manifests in as few requests as possible. `wrap` builds the request body for a batch. */
     async send(
       path: string,
       manifests: readonly JsonObject[],
@@ -87,7 +87,7 @@ export function joinRuns(pages: readonly Run[]): Registered {
   };
 }
 
-/** What is registered stays so. But a script must not take a broken application for success. */
+/** Fails the command if an application failed, so that scripts notice. The registration is not undone. */
 export function failOnFailed(
   { applications }: Registered,
   advice = "driftgate doctor says how to mend them",

@@ -8,7 +8,7 @@ import { hasEnded, type Run } from "../../lib/service/runs/runs.ts";
 export class ServiceError extends Error {
   override readonly name = "ServiceError";
   readonly status: number | undefined;
-  /** The service's own words. */
+  /** The `error` field of the service's reply. */
   readonly reason: string | undefined;
 
   constructor(message: string, status?: number, reason?: string) {
@@ -51,7 +51,7 @@ export function serviceClient(url: string, apiToken: string) {
     throw new ServiceError(`${url} answered ${status}: ${reason}`, status, reason);
   }
 
-  /** Waits for the Run that a call answers with. */
+  /** Polls the Run that a call returned until it has ended. */
   async function ended(reply: Promise<unknown>): Promise<Run> {
     const run = (await reply) as Run;
     if (hasEnded(run)) return run;

@@ -16,7 +16,7 @@ export function createAdmissionHandler(
     const [, clusterName, token, phase] = ROUTE.exec(path) ?? [];
     if (!clusterName || !token) return problem(404, "use /admission/CLUSTER/TOKEN/validate");
 
-    // The API server appends its own timeout. A third of it is left for the network and a cold start.
+    // The API server passes its timeout in the query. Leave a third of it for the network and a cold start.
     const seconds = Math.min(
       Number(/^[1-9]\d*(?=s$)/.exec(query.timeout ?? "") ?? Number.POSITIVE_INFINITY),
       reviewSeconds,

@@ -27,7 +27,7 @@ const ports: AdmitPorts = {
   },
   jq: {
     async selectPaths(...given) {
-      // It brings in Node's threads, which few reviews need.
+      // Loaded on demand: jq needs worker threads, and few reviews need jq.
       jq ??= import("../../lib/adapters/jq/jq.ts").then(({ createJq }) => createJq());
       return (await jq).selectPaths(...given);
     },

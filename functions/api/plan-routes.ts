@@ -33,7 +33,7 @@ export function linkedPlan({ path }: Request): string | undefined {
   return /^\/plans\/([^/]+)$/.exec(path)?.[1];
 }
 
-/** `GET /plans/{id}`, whose proof is the signature in its query. A session counts for nothing here. */
+/** `GET /plans/{id}`. Only the signature in the query authorises it; a session does not. */
 export async function openPlanLink(ports: PlanPorts, request: Request, id: string): Promise<Reply> {
   if (request.method !== "GET") return problem(405, "use GET", { allow: "GET" });
   const { expires, signature } = request.query;

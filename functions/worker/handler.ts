@@ -10,7 +10,7 @@ export function createWorkerHandler(ports: WorkerPorts) {
     event: SQSEvent | ScheduledEvent,
     context: Pick<Context, "getRemainingTimeInMillis">,
   ): Promise<SQSBatchResponse> => {
-    // No run begins with less than half the invocation ahead of it.
+    // Start no run in the second half of the invocation.
     const stopAt = ports.clock.now() + context.getRemainingTimeInMillis() / 2;
     try {
       const applications = "Records" in event ? applicationsIn(event.Records.map(({ body }) => body)) : [];
@@ -19,7 +19,7 @@ export function createWorkerHandler(ports: WorkerPorts) {
       return { batchItemFailures: [] };
     } catch (error) {
       ports.log.error("the worker failed", describeError(error));
-      // Lambda logs what is thrown, so the cause stays with the line above.
+      // Lambda logs thrown errors in full, so the cause, which could quote a secret, is not attached.
       if (!("Records" in event)) throw new Error("the scheduled run failed");
       // Retrying one message is enough: the work is in the store, and the schedule finds changed inputs.
       return {

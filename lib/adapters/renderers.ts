@@ -47,7 +47,7 @@ export function createRenderers(options: RendererOptions = {}): Renderers {
     explain: RenderJob["explain"],
   ): Promise<string> {
     const program = locateTool(tool, path);
-    // Asked for together, so that they are fetched together, and before a slot is taken.
+    // Read all files at once so that Git fetches them in one batch, and do so before taking a concurrency slot.
     const contents = await allFinished(
       [...files].map(async ([name, file]) => ({ name, bytes: await file.read() })),
     );
@@ -101,7 +101,7 @@ export function createRenderers(options: RendererOptions = {}): Renderers {
         execute(tool, VERSION_ARGS[tool], new Map(), async (message) => message).then(
           (output) => output.trim(),
           (error) => {
-            // It may be installed by the next time.
+            // Do not cache the failure: the tool may be installed before the next call.
             versions.delete(tool);
             throw error;
           },
@@ -162,7 +162,7 @@ async function removeAbandoned(scratch: string): Promise<void> {
       ({ mtimeMs }) => Date.now() - mtimeMs,
       () => 0,
     );
-    // It may be another user's.
+    // Removal may fail, since the folder may belong to another user.
     if (age > ABANDONED_AFTER_MILLISECONDS)
       await rm(join(scratch, name), { recursive: true, force: true }).catch(() => {});
   }

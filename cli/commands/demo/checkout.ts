@@ -7,12 +7,12 @@ import { EXIT_FINDINGS } from "../../output/exit-codes.ts";
 import { GIT_ENVIRONMENT, git } from "./git-server.ts";
 
 /** `forge` is the URL that serves the repositories in `folder`. */
-export type Stage = { readonly folder: string; readonly forge: string; readonly packageFolder: string };
+export type DemoSetup = { readonly folder: string; readonly forge: string; readonly packageFolder: string };
 
 const EXAMPLE_URL = "https://git.example.test/shop/deploy.git";
 
 /** Plays the developer, in a checkout of `examples/demo/base`. */
-export async function demoCheckout({ folder, forge, packageFolder }: Stage) {
+export async function demoCheckout({ folder, forge, packageFolder }: DemoSetup) {
   const [checkout, url] = [join(folder, "checkout"), `${forge}/shop.git`];
   const copy = (part: string) =>
     cpSync(join(packageFolder, "examples/demo", part), checkout, { recursive: true });
@@ -29,7 +29,7 @@ export async function demoCheckout({ folder, forge, packageFolder }: Stage) {
     read,
     edit: () => copy("change"),
 
-    /** Gives the commit. */
+    /** Commits and pushes all changes. Returns the commit's id. */
     async push(message: string): Promise<string> {
       await git(checkout, "add", ".");
       await git(checkout, "commit", "--message", message);
@@ -37,7 +37,7 @@ export async function demoCheckout({ folder, forge, packageFolder }: Stage) {
       return git(checkout, "rev-parse", "HEAD");
     },
 
-    /** The command itself, as a process, so that the user's Git settings stay out of it too. */
+    /** Runs `driftgate plan` as a child process, so that it does not see the user's Git settings either. */
     plan(): Promise<Plan> {
       const command = [join(packageFolder, "dist/cli/driftgate.mjs"), "plan", "--output", "json"];
       return new Promise((resolve, reject) => {

@@ -35,8 +35,8 @@ async function play(show: (step: Step) => void): Promise<void> {
   try {
     const emulator = await startLocalStack({ port: 0, data: join(folder, "data"), log: () => {} });
     try {
-      const stage = { folder, forge: forge.url, packageFolder: packageFile("") };
-      for await (const step of story(stage, demoClient(emulator))) show(step);
+      const setup = { folder, forge: forge.url, packageFolder: packageFile("") };
+      for await (const step of story(setup, demoClient(emulator))) show(step);
     } finally {
       await emulator.stop();
     }

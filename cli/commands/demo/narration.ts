@@ -8,7 +8,7 @@ export const OPENING =
 export const CLOSING =
   "Next: driftgate plan in a checkout of your own, or driftgate dev to keep the service running.";
 
-/** What was done, and under it what came of it. */
+/** The step's action, with its results indented below. */
 export function narrate(step: Step, options: { colour: boolean }): string {
   const [action, ...results] = linesOf(step, options);
   return `${action}\n${results

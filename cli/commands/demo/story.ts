@@ -5,7 +5,7 @@ import type { Verdict } from "../../../lib/guard/review.ts";
 import { annotation, toManifests } from "../../../lib/kube/manifest.ts";
 import { parseYaml } from "../../../lib/kube/yaml/yaml.ts";
 import type { Plan } from "../../../lib/plan/model/plan.ts";
-import { demoCheckout, type Stage } from "./checkout.ts";
+import { type DemoSetup, demoCheckout } from "./checkout.ts";
 import type { DemoClient } from "./client.ts";
 
 export type Step =
@@ -21,11 +21,11 @@ export type Step =
 const DEPLOYMENT = "manifests/web.yaml";
 
 /**
- * Does each step, and gives what came of it. The schedule may get to a change before the request that announces it,
- * whose run then says "unaffected". So results are read from the applications, which are the same either way.
+ * Runs each step and yields its result. The schedule may process a change before the webhook does, and the webhook's run
+ * then says "unaffected". So results are read from the applications, which are the same either way.
  */
-export async function* story(stage: Stage, driftgate: DemoClient): AsyncGenerator<Step> {
-  const checkout = await demoCheckout(stage);
+export async function* story(setup: DemoSetup, driftgate: DemoClient): AsyncGenerator<Step> {
+  const checkout = await demoCheckout(setup);
   const generated = async <T>(summary: (application: JsonObject) => T) =>
     (await driftgate.applicationsOf("shop")).map((application) => ({
       name: textAt(application, "metadata", "name"),

@@ -76,7 +76,7 @@ export async function checkCluster(cluster: LiveCluster, hasArgo?: boolean): Pro
   };
 }
 
-/** Under another cluster's name, its objects are looked up among that one's, and pass. */
+/** A cluster that is connected under the wrong name is checked against another cluster's objects, so every change passes. */
 function isMisnamed({ token }: Installed, { server }: LiveCluster, hasArgo: boolean | undefined): boolean {
   const isFor = (url: string) => readToken(token)?.cluster === clusterId(normaliseServer(url));
   return hasArgo !== undefined && !isFor(server) && hasArgo !== isFor(IN_CLUSTER.server);

@@ -37,7 +37,7 @@ async function checkThroughKubeconfig(
   { kubeconfig, context }: Options,
 ): Promise<Check[]> {
   const unchecked: Check[] = [];
-  // Whoever names a cluster expects it to be checked.
+  // If the user named a cluster, failing to check it is an error.
   const state = kubeconfig || context ? "failed" : "skipped";
   const trying = <T>(area: Check["area"], work: Promise<T>) =>
     work.catch((error) => {

@@ -53,7 +53,7 @@ export async function compareImport(last: LastImport, cluster: LiveCluster): Pro
   }));
   if (checks.length === 0)
     checks.push({ area: "import", state: "ok", message: "driftgate has what Argo CD has" });
-  // They may be another Argo CD's.
+  // Resources in other namespaces may belong to another Argo CD.
   const elsewhere = argo.elsewhere.map(labelOf).filter((label) => !known.has(label));
   if (elsewhere.length > 0)
     checks.push({
@@ -65,7 +65,7 @@ export async function compareImport(last: LastImport, cluster: LiveCluster): Pro
   return checks;
 }
 
-/** Without that Argo CD, there is only the import's age to go by. */
+/** The fallback when the imported Argo CD is not in the kubeconfig's cluster: judge the import by its age. */
 export function judgeByAge(last: LastImport, now: number): Check {
   const message = `the last was ${ago(now - last.at)}, from ${describeSource(last)}, and was not compared`;
   return now - last.at > STALE_MILLISECONDS

@@ -10,7 +10,7 @@ const versionOf = async (program: string, ...args: string[]) => {
   return /v?\d+\.\d+[\w.+-]*/.exec(stdout)?.[0] ?? "";
 };
 
-/** This machine's. None is needed by everybody, so a missing one is a warning. */
+/** Checks the tools on this machine. A missing tool is only a warning, since each is optional. */
 export async function checkTools(): Promise<Check[]> {
   const renderers = createRenderers();
   const tools = [

@@ -49,7 +49,7 @@ export async function importArgo(options: Options): Promise<void> {
   let plan: ImportPlan = planImport(argo, tracked, { withCredentials });
   const written = new Map<string, ImportEntry>();
   const pages: Run[] = [];
-  // A round may show that a parent is unsupported, and then its children are roots of the next.
+  // Repeat until nothing is left to write: if a parent turns out to be unsupported, its children become roots.
   for (
     let isDue = !dryRun;
     isDue;
@@ -71,7 +71,7 @@ export async function importArgo(options: Options): Promise<void> {
   const pruned = await pruneEntries(stale, service, dryRun);
   pages.push(...pruned.pages);
   for (const entry of pruned.refused) written.set(labelOf(entry), entry);
-  // The report lists what was pruned, so only this plan is of what is left.
+  // `plan` still lists the pruned entries, for the report. `remaining` is the plan after pruning.
   let remaining = plan;
   if (pruned.pages.length > 0) {
     tracked = (await service.tracked()).resources;

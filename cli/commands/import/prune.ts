@@ -7,7 +7,7 @@ type Pruned = { readonly pages: Run[]; readonly refused: ImportEntry[] };
 
 const isDefinition = ({ kind }: ImportEntry) => kind === "Application" || kind === "ApplicationSet";
 
-/** A removal is all or none, so one that is refused is split until only the entries at fault are left. */
+/** A removal is atomic. If the service refuses one, split it and retry until only the entries at fault are left. */
 export async function pruneEntries(
   entries: readonly ImportEntry[],
   service: ReturnType<typeof registryClient>,

@@ -4,7 +4,7 @@ import type { Request } from "../../http.ts";
 const NAME = "driftgate-session";
 
 /**
- * Without a `Path`, the browser keeps it to the folder of the page that set it: /ui, under whatever base path the
+ * Without a `Path`, the browser limits the cookie to the folder of the page that set it: /ui, under whatever base path the
  * service has. `Lax` lets a link from a chat open a page, and a GET changes nothing.
  */
 function cookie(value: string, seconds: number): string {
@@ -20,7 +20,7 @@ export function sessionsIn({ cookies }: Request): string[] {
   return cookies.flatMap((pair) => (pair.startsWith(`${NAME}=`) ? pair.slice(NAME.length + 1) : []));
 }
 
-/** A proxy may rewrite `Host`, so it is asked only for a browser that is too old to send `Sec-Fetch-Site`. */
+/** Prefers `Sec-Fetch-Site`. `Host` is only a fallback for old browsers, because a proxy may rewrite it. */
 export function isFromAnotherSite({ headers }: Request): boolean {
   const { "sec-fetch-site": site, origin, host } = headers;
   if (site) return site !== "same-origin";

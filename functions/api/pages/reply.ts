@@ -14,7 +14,7 @@ export const PAGE_HEADERS = {
   "referrer-policy": "same-origin",
 };
 
-// A link's address is all that protects its plan. The sandbox keeps the page from the origin of those that need a session.
+// A plan link needs no session. The sandbox gives its page a separate origin from the pages that need one.
 export const LINK_HEADERS = {
   "content-security-policy": `${CONTENT_POLICY}; form-action 'none'; sandbox`,
   "referrer-policy": "no-referrer",

@@ -10,33 +10,33 @@ import { pageReply } from "./reply.ts";
 import { PAGES, type PagePorts } from "./routes.ts";
 
 const FOLDER = "/ui/";
-const ENTRANCES = ["/", "/ui"];
+const ROOT_PATHS = ["/", "/ui"];
 
 export function isForPages({ path }: Request): boolean {
-  return ENTRANCES.includes(path) || path.startsWith(FOLDER);
+  return ROOT_PATHS.includes(path) || path.startsWith(FOLDER);
 }
 
-/** Without a session, each page is the form to sign in, and takes that form's POST. */
+/** Without a session, every page shows the sign-in form, which posts back to the same page. */
 export async function servePage(ports: PagePorts & SessionPorts, request: Request): Promise<Reply> {
   const { method, path } = request;
-  if (ENTRANCES.includes(path)) return seeOther(`.${FOLDER}${addressOf("fleet")}`);
+  if (ROOT_PATHS.includes(path)) return seeOther(`.${FOLDER}${addressOf("fleet")}`);
   if (path === FOLDER) return seeOther(addressOf("fleet"));
   if (method === "POST" && isFromAnotherSite(request))
     return pageProblem(request, 403, "the form came from another site");
   const name = path.slice(FOLDER.length);
   if (name === "sign-out")
-    return method === "POST" ? seeOther(addressOf("fleet"), [NO_SESSION]) : onlyBy(request, "POST");
+    return method === "POST" ? seeOther(addressOf("fleet"), [NO_SESSION]) : methodNotAllowed(request, "POST");
   const page = own(PAGES, name);
   if (!page) return pageProblem(request, 404, "there is no such page");
   if (method === "POST") return signIn(ports, request, name as PageName);
-  if (method !== "GET") return onlyBy(request, "GET, POST");
+  if (method !== "GET") return methodNotAllowed(request, "GET, POST");
 
   for (const session of sessionsIn(request))
     if (await isOpenSession(ports, session)) return page(ports, request);
   return askToSignIn({ refused: false });
 }
 
-/** It leads back to the page that took the form. No request can name another place, so there is no open redirect. */
+/** Redirects back to the page that showed the form. The request cannot choose the target, so there is no open redirect. */
 async function signIn(ports: SessionPorts, { body, query }: Request, page: PageName): Promise<Reply> {
   const token = new URLSearchParams(body.toString()).get("token") ?? "";
   const session = await openSession(ports, token.trim());
@@ -46,11 +46,11 @@ async function signIn(ports: SessionPorts, { body, query }: Request, page: PageN
 }
 
 function askToSignIn(attempt: { refused: boolean }): Reply {
-  // A 401 must name a scheme. A browser knows none of this name, and so shows the page.
+  // A 401 must name an authentication scheme. Browsers do not know this one, so they show the page and no dialog.
   return pageReply(401, bareDocument(signInView(attempt)), { "www-authenticate": "Cookie" });
 }
 
-function onlyBy(request: Request, allow: string): Reply {
+function methodNotAllowed(request: Request, allow: string): Reply {
   return pageProblem(request, 405, `use ${allow}`, { allow });
 }
 

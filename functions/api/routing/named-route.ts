@@ -6,7 +6,7 @@ import { found, type Route } from "./route.ts";
 // Namespace, slash and name.
 const LONGEST_APPLICATION_ID = 253 + 1 + 253;
 
-/** An id that is too long for any application is too long for a key of the table. */
+/** Rejects an id longer than any application's, which could also exceed the table's key size. */
 export function isPossibleId(id: string): boolean {
   return id !== "" && Buffer.byteLength(id) <= LONGEST_APPLICATION_ID;
 }
@@ -16,7 +16,7 @@ export function namedIn({ query }: Request, name: string): { id: string; isPossi
   return { id, isPossible: isPossibleId(id) };
 }
 
-/** A GET route under one application or set. `read` gets its id, and `missing` says what it may not find there. */
+/** A GET route for one application or set. `read` gets its id. `missing` describes what was not found, for the 404. */
 export function namedRoute(
   kind: "application" | "applicationset",
   suffix: string,

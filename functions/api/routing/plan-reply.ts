@@ -10,7 +10,7 @@ import { wholeNumberIn } from "./query.ts";
 type Presentation = {
   readonly format: string;
   readonly headers: Record<string, string>;
-  /** What names the plan, for the links between its pages. */
+  /** The query that identifies the plan, for the links between its pages. */
   readonly query: Query;
   document(wanted: PlanRequest): string;
 };

@@ -3,7 +3,7 @@ import type { Queue } from "../../service/ports/ports.ts";
 
 const INPUTS = "inputs ";
 
-/** SQS refuses a longer delay. A worker that wakes early finds nothing due, and the schedule comes later. */
+/** SQS's maximum. A worker that wakes early finds nothing due, and the schedule picks the work up later. */
 const LONGEST_DELAY_SECONDS = 900;
 
 /** The applications that these messages were sent for. */
@@ -12,10 +12,10 @@ export function applicationsIn(bodies: readonly string[]): string[] {
 }
 
 export function createQueue(queueUrl: string): Queue {
-  // A forge waits for the reply, and the schedule makes up for a message that is lost.
+  // Give up quickly: a forge is waiting for our reply, and the schedule makes up for a lost message.
   const client = new SQSClient({
     maxAttempts: 2,
-    // Or the SDK ignores a configured endpoint, and logs an error for each message to the emulator's queue.
+    // Otherwise the SDK ignores a configured endpoint, and logs an error for each message to the emulator's queue.
     useQueueUrlAsEndpoint: false,
     requestHandler: { connectionTimeout: 1000, socketTimeout: 1500 },
   });

@@ -38,7 +38,7 @@ async function writeSecret(id: string, SecretString: string): Promise<void> {
     await secretsManager().send(new CreateSecretCommand({ Name: id, SecretString }));
   } catch (error) {
     if (!named(error, "ResourceExistsException")) throw error;
-    // Secrets Manager limits how many versions may pile up, and registering is often repeated.
+    // Skip an unchanged value: Secrets Manager limits the number of versions, and users register repeatedly.
     if ((await readSecret(id)) === SecretString) return;
     await secretsManager().send(new PutSecretValueCommand({ SecretId: id, SecretString }));
   }

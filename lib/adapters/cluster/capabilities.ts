@@ -5,7 +5,7 @@ import type { Capabilities } from "../../kube/catalog.ts";
 import type { HttpReply } from "../http/client.ts";
 import { readReply } from "../http/reply.ts";
 
-/** Gives a reply whose status is 2xx or among `tolerated`, and throws on any other. */
+/** Returns a reply whose status is 2xx or in `tolerated`. Throws on any other status. */
 export type ReadPath = (
   path: readonly string[],
   options?: { readonly accept?: string; readonly tolerated?: readonly number[] },
@@ -13,10 +13,11 @@ export type ReadPath = (
 
 type Resource = { readonly kind: string; readonly verbs?: readonly string[] | null };
 
-/** Without `resources` if the extension server behind it is away. */
+/** `resources` is missing if the extension API server for this group is down. */
 type Api = { readonly groupVersion: string; readonly resources?: readonly Resource[] };
 
-// Kubernetes has v2 from 1.30 and v2beta1 from 1.27. Older servers take the last, and list only names.
+// Aggregated discovery is v2 from Kubernetes 1.30, and v2beta1 from 1.27. Older servers pick the last media
+// type, which lists only group names.
 const AGGREGATED_OR_PLAIN = [
   "application/json;g=apidiscovery.k8s.io;v=v2;as=APIGroupDiscoveryList",
   "application/json;g=apidiscovery.k8s.io;v=v2beta1;as=APIGroupDiscoveryList",
@@ -120,9 +121,9 @@ async function readApi(read: ReadPath, root: string, groupVersion: string): Prom
 }
 
 function namesOf({ groupVersion, resources }: Api): string[] {
-  // One broken extension must neither stop every chart, nor look as if it had been uninstalled.
+  // List the version without kinds: a broken extension must not fail every chart, or look uninstalled.
   if (!resources) return [groupVersion];
-  // Argo CD knows only what it can watch.
+  // Argo CD lists only the resources that it can watch.
   return resources
     .filter(({ verbs }) => verbs?.includes("list") && verbs.includes("watch"))
     .flatMap(({ kind }) => [groupVersion, `${groupVersion}/${kind}`]);

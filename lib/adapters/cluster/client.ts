@@ -5,14 +5,14 @@ import { unavailableAt, urlBelow } from "../http/client.ts";
 import { expectSuccess, readReply } from "../http/reply.ts";
 import { type ReadPath, readCapabilities } from "./capabilities.ts";
 import { type ClusterCredentials, readClusterConfig } from "./config.ts";
-import { objectShape, openConnection, pathOf, type Refusals, SECRET_REFUSALS } from "./connection.ts";
+import { type AuthAdvice, objectShape, openConnection, pathOf, SECRET_AUTH_ADVICE } from "./connection.ts";
 import { readKinds } from "./kinds.ts";
 
 type ListLimits = { readonly pageSize: number; readonly pages: number };
 
 const LIST_LIMITS: ListLimits = { pageSize: 250, pages: 40 };
 
-/** For all its requests together. Renders wait for it, so a cluster that is away must not hold them long. */
+/** The limit for all discovery requests together. Short, because renders wait for an unreachable cluster. */
 const DISCOVERY_MILLISECONDS = 5000;
 
 const listShape = z.lazy(() =>
@@ -29,31 +29,31 @@ const ADVICE = {
 
 /** A client for the Kubernetes API. `server` is normalised. */
 export function createClusterClient({ server, config }: ClusterAccess, limits = LIST_LIMITS): ClusterReader {
-  return connectCluster(server, readClusterConfig(config), SECRET_REFUSALS, limits);
+  return connectCluster(server, readClusterConfig(config), SECRET_AUTH_ADVICE, limits);
 }
 
-/** For the CLI. Its Secrets are files, often a repository's, and must not get at its user's AWS identity. */
+/** For the CLI, whose cluster Secrets often come from a repository and so must not use the user's AWS identity. */
 export function createClusterClientWithoutAws({ server, config }: ClusterAccess): ClusterReader {
-  return connectCluster(server, readClusterConfig(config, { mayUseAws: false }), SECRET_REFUSALS);
+  return connectCluster(server, readClusterConfig(config, { mayUseAws: false }), SECRET_AUTH_ADVICE);
 }
 
 export function connectCluster(
   server: string,
   credentials: ClusterCredentials,
-  refusals: Refusals,
+  authAdvice: AuthAdvice,
   limits = LIST_LIMITS,
 ): ClusterReader {
-  const advice = { ...refusals, ...ADVICE };
+  const advice = { ...authAdvice, ...ADVICE };
   const { call, read } = openConnection(credentials);
 
   function startDiscovery(): ReadPath {
     const deadline = Date.now() + DISCOVERY_MILLISECONDS;
     return async (path, { accept = "application/json", tolerated = [] } = {}) => {
-      // In tenths of a second, since a Failure quotes it.
+      // Rounded to tenths of a second, because the timeout message quotes it.
       const milliseconds = Math.max(Math.round((deadline - Date.now()) / 100), 0) * 100;
       const url = urlBelow(server, path);
       const reply = await call({ method: "GET", url, headers: { accept }, limits: { milliseconds } });
-      return tolerated.includes(reply.status) ? reply : expectSuccess(reply, refusals);
+      return tolerated.includes(reply.status) ? reply : expectSuccess(reply, authAdvice);
     };
   }
 

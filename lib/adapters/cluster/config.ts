@@ -6,7 +6,7 @@ import type { Tls } from "../http/dispatcher.ts";
 import { eksToken } from "./eks/tokens.ts";
 
 export type ClusterCredentials = {
-  /** A bearer token, or for one that expires a function that is asked before each request. */
+  /** A bearer token. A token that expires is given as a function, which is called before each request. */
   readonly token?: string | (() => Promise<string>);
   readonly tls: Tls;
 };
@@ -68,7 +68,7 @@ export function readClusterConfig(text: string | undefined, { mayUseAws = true }
       "only the service uses it, so give bearerToken or a client certificate",
     );
   if (aws?.profile) throw notSupported("awsAuthConfig.profile", "name the role in roleARN");
-  // As in Argo CD, it takes the place of a bearer token.
+  // As in Argo CD, `awsAuthConfig` takes precedence over a bearer token.
   const token = aws
     ? () => eksToken({ clusterName: aws.clusterName, ...(aws.roleARN && { roleArn: aws.roleARN }) })
     : config.bearerToken?.trim();

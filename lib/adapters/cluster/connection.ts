@@ -7,7 +7,7 @@ import { type HttpReply, type HttpRequest, send, unavailableAt } from "../http/c
 import type { ClusterCredentials } from "./config.ts";
 
 type Connection = {
-  /** One signed-in request, whatever its status. */
+  /** Sends one authenticated request, and returns the reply whatever its status. */
   call(request: Omit<HttpRequest, "tls">): Promise<HttpReply>;
   /** A GET that is repeated a few times while the server is busy or failing. */
   read(url: URL): Promise<HttpReply>;
@@ -15,15 +15,15 @@ type Connection = {
   write(request: Omit<HttpRequest, "tls" | "checkRedirect">): Promise<HttpReply>;
 };
 
-/** What a refusal means, which depends on where the credentials came from. */
-export type Refusals = { readonly 401: string; readonly 403: string };
+/** The advice to show for HTTP 401 and 403. It depends on where the credentials came from. */
+export type AuthAdvice = { readonly 401: string; readonly 403: string };
 
-export const SECRET_REFUSALS: Refusals = {
+export const SECRET_AUTH_ADVICE: AuthAdvice = {
   401: "the cluster does not accept the credentials in its Secret",
   403: "the credentials in the cluster's Secret lack the permission",
 };
 
-// Short, whatever Retry-After asks for: a longer wait is a requeue, not a sleeping function.
+// Retry-After is ignored: for a longer wait, the work is requeued so that no function sleeps.
 const PAUSES_MILLISECONDS = [200, 1000];
 
 export const objectShape = z.lazy(() =>

@@ -30,7 +30,10 @@ const credentialShape = (apiVersion: string) =>
       .refine((status) => status.token || status.clientKeyData, "needs a token or a client certificate"),
   });
 
-/** Runs a kubeconfig's credential plugin. Its output is never quoted. `cluster` is for a plugin that asks. */
+/**
+ * Runs a kubeconfig's credential plugin. Errors never quote its output. `cluster` is passed on if it sets
+ * `provideClusterInfo`.
+ */
 export async function runExecPlugin(exec: ExecConfig, folder: string, cluster: object): Promise<Identity> {
   const { apiVersion, command, interactiveMode, provideClusterInfo } = exec;
   const failure = (cause: string) => {
@@ -74,7 +77,7 @@ function outputOf(
   { env, interactive }: { env: NodeJS.ProcessEnv; interactive: boolean },
 ): Promise<{ output: string } | { fault: string }> {
   return new Promise((settle, reject) => {
-    // Standard error stays the user's: that is where a plugin says how to sign in.
+    // Inherit stderr: that is where a plugin tells the user how to sign in.
     const child = spawn(program, args, {
       env,
       stdio: [interactive ? "inherit" : "ignore", "pipe", "inherit"],

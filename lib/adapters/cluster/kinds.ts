@@ -16,7 +16,7 @@ const documentShape = z.lazy(() =>
   z.custom<JsonObject>((value) => isObject(value) && isObject(value.components), "expected OpenAPI v3"),
 );
 
-/** Any authenticated user may read discovery and OpenAPI, whereas a CRD takes a permission. */
+/** Uses discovery and OpenAPI, which any authenticated user may read. Reading a CRD needs a permission. */
 export async function readKinds(read: ReadPath, apiVersion: string): Promise<Map<string, Kind>> {
   const { group, version } = splitApiVersion(apiVersion);
   const path = group ? ["apis", group, version] : ["api", version];

@@ -53,7 +53,7 @@ const userShape = z.lazy(() =>
 
 const contextShape = z.lazy(() => z.object({ cluster: z.string(), user: text }));
 
-// Only the entries in use are checked further: another context's fault is no concern here.
+// Only the selected entries are validated in full, so a broken context that is not used does no harm.
 const fileShape = z.lazy(() => {
   const named = z.array(z.looseObject({ name: z.string() })).nullish();
   return z.object({ "current-context": text, contexts: named, clusters: named, users: named });

@@ -20,7 +20,7 @@ import {
   type UserEntry,
 } from "./kubeconfig-files.ts";
 
-/** The cluster of one kubeconfig context. Nothing can be stored in it. */
+/** Read-only access to the cluster of one kubeconfig context. */
 export type LiveCluster = ClusterReader & {
   readonly context: string;
   readonly clusterName: string;
@@ -32,9 +32,9 @@ export type LiveCluster = ClusterReader & {
     namespace: string,
     name: string,
   ): Promise<JsonObject | undefined>;
-  /** The plurals that it serves in a group's version, such as `apps/v1`. */
+  /** The plural resource names that the cluster serves in a group version, such as `apps/v1`. */
   plurals(groupVersion: string): Promise<string[]>;
-  /** A dry run, which stores nothing. Gives the warnings that came with its answer. */
+  /** Creates the object as a dry run. Returns the API server's warnings. */
   tryCreate(plural: string, object: Manifest): Promise<string[]>;
 };
 
@@ -43,23 +43,23 @@ const resourcesShape = z.object({ resources: z.array(z.object({ name: z.string()
 // A fleet's Applications are large, and there may be tens of thousands.
 const LIST_LIMITS = { pageSize: 100, pages: 1000 };
 
-// Ignoring one of these would read the cluster as somebody else.
+// Refused, because ignoring these fields would authenticate as a different user.
 const UNSUPPORTED = ["auth-provider", "username", "password", "as", "as-uid", "as-groups", "as-user-extra"];
 
-/** Asks nothing of the cluster yet. A Failure names files and fields, and never a credential. */
+/** Sends no request yet. Errors name files and fields, and never a credential. */
 export async function openKubeconfig(options: KubeconfigOptions = {}): Promise<LiveCluster> {
   const { context, clusterName, cluster, user } = await selectContext(options);
   const server = within(cluster.place, () => normaliseServer(cluster.entry.server));
   const trust = await withinAsync(cluster.place, trustOf(cluster));
-  // Like kubectl, it sends no credential in the clear.
+  // As in kubectl, credentials are sent only over HTTPS.
   const isSigningIn = user && server.startsWith("https:");
   const { token, client } = isSigningIn
     ? await withinAsync(user.place, identityOf(user, cluster.entry, trust))
     : {};
   const credentials = { token, tls: { ...trust, client } };
   const whose = `the credentials of context ${JSON.stringify(context)}`;
-  const refusals = { 401: `the cluster does not accept ${whose}`, 403: `${whose} lack the permission` };
-  const reader = connectCluster(server, credentials, refusals, LIST_LIMITS);
+  const authAdvice = { 401: `the cluster does not accept ${whose}`, 403: `${whose} lack the permission` };
+  const reader = connectCluster(server, credentials, authAdvice, LIST_LIMITS);
   const connection = openConnection(credentials);
   return {
     ...reader,
@@ -72,7 +72,7 @@ export async function openKubeconfig(options: KubeconfigOptions = {}): Promise<L
     async plurals(groupVersion) {
       const reply = await connection.read(urlBelow(server, ["apis", ...groupVersion.split("/")]));
       if (reply.status === 404) return [];
-      return readReply(expectSuccess(reply, refusals), resourcesShape).resources.map(({ name }) => name);
+      return readReply(expectSuccess(reply, authAdvice), resourcesShape).resources.map(({ name }) => name);
     },
 
     async tryCreate(plural, object) {
@@ -80,7 +80,7 @@ export async function openKubeconfig(options: KubeconfigOptions = {}): Promise<L
       const url = urlBelow(server, path, { dryRun: "All" });
       const request = { url, headers: { "content-type": "application/json" }, body: stringifyJson(object) };
       const reply = await connection.write({ ...request, method: "POST" });
-      return [expectSuccess(reply, refusals).headers.warning ?? []].flat();
+      return [expectSuccess(reply, authAdvice).headers.warning ?? []].flat();
     },
   };
 }
@@ -119,7 +119,7 @@ async function identityOf(
   });
 }
 
-/** The file is the fresher of the two, where both are given. */
+/** `tokenFile` wins over `token`, since the file may have been rotated. */
 async function tokenOf({ token, tokenFile }: UserEntry, folder: string): Promise<string | undefined> {
   if (!tokenFile) return token ?? undefined;
   return readNamed("tokenFile", resolve(folder, tokenFile)).catch((error) => token || Promise.reject(error));
@@ -135,7 +135,7 @@ async function pemOf<Field extends string>(
   return path ? readNamed(field, resolve(folder, path)) : undefined;
 }
 
-/** The path is not quoted: a key pasted into the wrong field would be. */
+/** Errors do not quote the path: it could be a key that was pasted into the wrong field. */
 function readNamed(field: string, path: string): Promise<string> {
   return readFile(path, "utf8").catch(({ code }: NodeJS.ErrnoException) => {
     throw invalidInput(`the file that ${field} names cannot be read (${code})`);

@@ -60,7 +60,7 @@ export const openClusterWriter: OpenClusterWriter = ({ server, config }) => {
         ...(dryRun && { dryRun: ["All"] }),
       });
       if (reply.status === 404) return false;
-      // A failed precondition is a conflict, but not every conflict is one.
+      // A failed UID precondition gives 409, but so do other conflicts. Read the object to tell them apart.
       if (reply.status === 409 && textAt(await get(collection, name), "metadata", "uid") !== uid)
         return false;
       expectAccepted(reply);

@@ -13,11 +13,11 @@ import { expectSuccess, readReply } from "../http/reply.ts";
 import { withinRateLimit } from "./rate-limit.ts";
 
 const MAX_PAGES = 100;
-/** For all the requests of one client, so that a slow forge cannot use up the worker's time. */
+/** The limit for all of one client's requests together, so that a slow forge cannot use up the worker's time. */
 const MAX_MINUTES = 5;
 
 /** The headers that carry a credential. */
-export type ProofHeaders = Readonly<Record<string, string>>;
+export type AuthHeaders = Readonly<Record<string, string>>;
 
 /** `pageSize` is the query that asks for the largest page. */
 const DIALECTS: Readonly<Record<ForgeKind, { readonly accept: string; readonly pageSize: Query }>> = {
@@ -26,7 +26,7 @@ const DIALECTS: Readonly<Record<ForgeKind, { readonly accept: string; readonly p
   gitea: { accept: "application/json", pageSize: { limit: 50 } },
 };
 
-/** A place below the API's root. */
+/** A path and query, relative to the API's root. */
 type Route = {
   readonly path: readonly string[];
   readonly query?: Query;
@@ -34,12 +34,12 @@ type Route = {
   readonly repeated?: Readonly<Record<string, readonly string[]>>;
 };
 
-/** The `find` methods give undefined for HTTP 404. Every other fault is a Failure. */
+/** The `find` methods return undefined for HTTP 404. Every other error is a Failure. */
 export type ForgeApi = {
   exists(route: Route, options?: RequestOptions): Promise<boolean>;
   find<T>(route: Route, shape: z.ZodType<T>): Promise<T | undefined>;
   get<T>(route: Route, shape: z.ZodType<T>): Promise<T>;
-  /** Every page. `identify` tells items apart, since one can move to the next page while they are read. */
+  /** Reads every page. `identify` removes duplicates, since an item can move to the next page during the read. */
   findAll<T>(route: Route, shape: z.ZodType<T>, identify: (item: T) => unknown): Promise<T[] | undefined>;
   list<T>(route: Route, shape: z.ZodType<T>, identify: (item: T) => unknown): Promise<T[]>;
   write(
@@ -51,7 +51,7 @@ export type ForgeApi = {
 
 type RequestOptions = Partial<Pick<HttpRequest, "method" | "headers" | "body">>;
 
-export function createForgeApi(access: ForgeAccess, proof: ProofHeaders, clock: Clock): ForgeApi {
+export function createForgeApi(access: ForgeAccess, authHeaders: AuthHeaders, clock: Clock): ForgeApi {
   const { accept, pageSize } = DIALECTS[access.kind];
   const deadline = clock.now() + MAX_MINUTES * 60_000;
   const refused = access.token ? "the token does not open it" : "it needs a tokenRef";
@@ -70,7 +70,7 @@ export function createForgeApi(access: ForgeAccess, proof: ProofHeaders, clock: 
       const url = urlOf(route);
       if (clock.now() > deadline)
         throw unavailableAt(url, `reading the forge took over ${MAX_MINUTES} minutes`);
-      const headers = { accept, ...proof, ...options.headers };
+      const headers = { accept, ...authHeaders, ...options.headers };
       const tls = { ca: access.ca, insecure: access.insecure };
       return send({ method: "GET", ...options, url, headers, tls });
     }, clock);

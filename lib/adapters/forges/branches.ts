@@ -15,7 +15,7 @@ export function branchReader(
     branches,
     async defaultBranch() {
       const branch = defaultName ? await api.find({ path: [...path, defaultName] }, shape) : undefined;
-      // A 404 may mean "empty" or "hidden from you". The list tells them apart: it fails for the second.
+      // A 404 means that the repository is empty or hidden. Listing branches tells which: it fails for a hidden one.
       return branch ?? (await branches()).find(({ name }) => name === defaultName);
     },
   };

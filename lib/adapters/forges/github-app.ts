@@ -66,7 +66,8 @@ export function createGithubAppTokens(clock: Clock, capacity = MAX_CACHED_TOKENS
   return async (data: SecretData, repositoryUrl: string): Promise<string> => {
     const access = readAccess(data, repositoryUrl);
     const { api, appId, privateKey, installationId, repository } = access;
-    // An App has one installation for each owner. The private key counts, or ids alone would earn a token.
+    // An App has one installation per owner. The private key is part of the cache key, or knowing the ids
+    // would be enough to get a token.
     const key = digest([api, appId, privateKey, installationId ?? [repository[0]?.toLowerCase()]]);
     const cached = cache.get(key);
     const entry = cached && clock.now() < cached.renewAt ? cached : start(key, access);
@@ -75,7 +76,7 @@ export function createGithubAppTokens(clock: Clock, capacity = MAX_CACHED_TOKENS
     const [oldest] = cache.keys();
     if (cache.size > capacity && oldest) cache.delete(oldest);
     if (installationId || entry.askedFor === repository.join("/")) return entry.token;
-    // The App may be installed on this repository, and not on the one whose look-up is under way.
+    // The shared lookup may have been for a repository without the App. If it fails, try again for this repository.
     return entry.token.catch(() => start(key, access).token);
   };
 }
@@ -141,7 +142,7 @@ async function requestToken(access: Access, clock: Clock): Promise<z.infer<typeo
 
 function signJwt({ appId, privateKey }: Access, clock: Clock): string {
   const now = Math.floor(clock.now() / 1000);
-  // GitHub allows 10 minutes ahead. A minute is spared at each end, for clocks that differ.
+  // GitHub accepts an expiry up to 10 minutes ahead. Leave a minute at each end for clock skew.
   const claims = { iss: appId, iat: now - 60, exp: now + 9 * 60 };
   const content = [{ alg: "RS256", typ: "JWT" }, claims]
     .map((part) => Buffer.from(JSON.stringify(part)).toString("base64url"))
@@ -154,7 +155,7 @@ function readKey(pem: string): KeyObject {
     const key = createPrivateKey(pem.trim());
     if (key.asymmetricKeyType === "rsa") return key;
   } catch {
-    // OpenSSL's message does not say what to mend.
+    // Reported below: OpenSSL's message does not say what to fix.
   }
   throw unusable("githubAppPrivateKey must be an RSA private key in PEM, without a passphrase");
 }

@@ -17,7 +17,10 @@ const pullShape = z.lazy(() =>
   }),
 );
 
-/** `oldestFirst` is the forge's query for that order, in which a new pull request moves no other to a later page. */
+/**
+ * `oldestFirst` is the forge's query for that order. It keeps pages stable when a pull request is opened
+ * during the read.
+ */
 export async function openPulls(
   api: ForgeApi,
   { repository, labels }: PullRequestQuery,

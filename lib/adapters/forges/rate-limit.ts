@@ -4,11 +4,11 @@ import { type HttpReply, unavailableAt } from "../http/client.ts";
 
 export const SYSTEM_CLOCK: Clock = { now: Date.now, sleep };
 
-/** A run holds up others while it waits. A longer limit fails, and the set is tried again later. */
+/** A waiting run blocks other runs. So a longer rate limit fails the set, which is retried later. */
 const MAX_WAIT_MILLISECONDS = 10_000;
 const MIN_WAIT_MILLISECONDS = 1000;
 const MAX_RETRIES = 3;
-/** What GitHub asks for when it names no time. */
+/** The wait that GitHub recommends when a reply names no time. */
 const UNSTATED_WAIT_MILLISECONDS = 60_000;
 
 /** Repeats `ask` if the forge asks for a short wait. A long one is a Failure that says when it ends. */

@@ -13,7 +13,7 @@ const MAX_URLS = 8;
 const MAX_URL_LENGTH = 2048;
 
 function senderOf({ headers }: Delivery): Sender | undefined {
-  return SENDERS.find(({ mark }) => headers[mark] !== undefined);
+  return SENDERS.find(({ markerHeader }) => headers[markerHeader] !== undefined);
 }
 
 export async function verifyDelivery(
@@ -24,8 +24,8 @@ export async function verifyDelivery(
   const sender = senderOf(delivery);
   if (!sender) return false;
   const secret = await readSecret();
-  // Anybody can prove that they know an empty secret.
-  return secret !== "" && sender.proofs.some((proves) => proves(delivery, secret, now));
+  // Anybody could sign with an empty secret.
+  return secret !== "" && sender.verifiers.some((verify) => verify(delivery, secret, now));
 }
 
 /** Reads a verified delivery. Only the repository and a pull request's number are taken: Git and the forge have the rest. */
@@ -36,15 +36,15 @@ export function readHint(delivery: Delivery): Hint {
   // On demand, since a ping may have no body.
   const payload = () => (parsed ??= readJson(payloadOf(delivery).toString(), "body"));
 
-  const { event: source, meanings } = sender;
+  const { event: source, eventKinds } = sender;
   const event =
     ("header" in source ? delivery.headers[source.header] : textAt(payload(), source.field)) ?? "";
-  const meaning = own(meanings, event);
-  if (!meaning) {
-    const used = Object.keys(meanings).join(", ");
+  const eventKind = own(eventKinds, event);
+  if (!eventKind) {
+    const used = Object.keys(eventKinds).join(", ");
     throw invalidInput(`the event ${JSON.stringify(event.slice(0, 100))} is not used; these are: ${used}`);
   }
-  const kind = typeof meaning === "string" ? meaning : meaning(payload());
+  const kind = typeof eventKind === "string" ? eventKind : eventKind(payload());
   if (kind === "ping" || kind === "ignored") return { kind };
   const { reviews } = sender;
   const pull = kind === "pull-request" ? reviews?.toPlan(payload()) : undefined;

@@ -4,7 +4,7 @@ import type { FetchRequest, Protocol } from "./protocol.ts";
 
 export type Objects = ReadonlyMap<string, GitObject>;
 
-/** Tries each filter in turn for as long as the server refuses, and last no filter. */
+/** Tries each filter until the server accepts one. If it refuses all, fetches without a filter. */
 export async function fetchObjects(
   protocol: Protocol,
   request: Omit<FetchRequest, "filter">,
@@ -20,7 +20,7 @@ export async function fetchObjects(
   return parsePack(await protocol.fetch(request));
 }
 
-/** With as little else as the server allows. */
+/** Fetches commits, without their trees and blobs if the server can filter them out. */
 export function fetchCommits(protocol: Protocol, wants: readonly string[]): Promise<Objects> {
   return fetchObjects(protocol, { wants }, ["tree:0", "blob:none"]);
 }

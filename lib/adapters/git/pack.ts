@@ -16,7 +16,7 @@ type PackedObject = { readonly offset: number; readonly data: Buffer } & (
 const TYPES = [undefined, "commit", "tree", "blob", "tag"] as const;
 const [OFFSET_DELTA, REF_DELTA] = [6, 7];
 const [HEADER_BYTES, SHA_BYTES] = [12, 20];
-// About what holding one more object costs, so that millions of empty ones reach the limit too.
+// The rough memory cost of an object besides its data, so that millions of empty objects reach the limit too.
 const OVERHEAD_BYTES = 256;
 
 const MAX_OBJECTS = 1_000_000;

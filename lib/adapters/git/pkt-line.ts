@@ -15,7 +15,7 @@ export function encodePackets(lines: readonly (string | typeof FLUSH | typeof DE
   return Buffer.from(lines.map(encode).join(""));
 }
 
-/** A server without side bands sends its pack unframed: that comes as a last packet, as if on band 1. */
+/** A server without side-band support sends the pack unframed. It is yielded as one last packet on band 1. */
 function* readPackets(reply: Buffer): Generator<Packet> {
   for (let offset = 0; offset < reply.length; ) {
     const header = reply.toString("latin1", offset, offset + 4);
@@ -30,7 +30,7 @@ function* readPackets(reply: Buffer): Generator<Packet> {
   }
 }
 
-/** The text lines of a reply. Without its closing flush it was cut short, and a missing ref would mislead. */
+/** The text lines of a reply. Throws without the closing flush, since a truncated list would look like deleted refs. */
 export function readLines(reply: Buffer): string[] {
   const lines: string[] = [];
   let last: Packet | undefined;
@@ -45,7 +45,7 @@ export function readLines(reply: Buffer): string[] {
 
 /** The pack in a fetch reply. Text lines, such as `shallow` and `NAK`, never begin with a band's number. */
 export function readPack(reply: Buffer): Buffer {
-  // Copied as they come: a list of tiny packets would take many times the room of the reply.
+  // Copy into one buffer: a list of tiny packets would take many times the reply's size in memory.
   const pack = Buffer.alloc(reply.length);
   let length = 0;
   for (const packet of readPackets(reply)) {

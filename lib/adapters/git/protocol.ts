@@ -9,7 +9,7 @@ export type FetchRequest = {
   readonly filter?: "blob:none" | "tree:0";
 };
 
-/** One face for protocol v2 and v0. What the server does not offer is left out of a request. */
+/** One interface for Git's protocols v2 and v0. Requests leave out features that the server does not offer. */
 export type Protocol = {
   /** Whether blobs can be left out of a fetch, and asked for later. */
   readonly filters: boolean;
@@ -40,7 +40,7 @@ function version2(transport: Transport, capabilities: readonly string[]): Protoc
   return {
     filters: features.includes("filter"),
     async listRefs(prefixes) {
-      // No ref has such a name, and the server would reject the line for all who share this request.
+      // Drop prefixes that no ref can have. The server would reject the whole request, which several applications share.
       const possible = prefixes.filter((prefix) => prefix.length < 1000 && !/[\p{Cc} ]/u.test(prefix));
       const refs = new Map<string, string>();
       if (possible.length === 0) return refs;

@@ -42,7 +42,7 @@ function openRemote(protocol: Protocol): Remote {
   const trees = new Map<string, Promise<Tree>>();
   const histories = new Map<string, Promise<Objects>>();
 
-  /** Every commit on a branch or tag, with as little else as the server allows. */
+  /** Every commit on a branch or tag. Other objects are filtered out where the server allows it. */
   const history = (needs: "commits" | "trees") =>
     remember(histories, needs, async () => {
       const wants = [...new Set((await protocol.listRefs(["refs/heads/", "refs/tags/"])).values())];
@@ -55,7 +55,7 @@ function openRemote(protocol: Protocol): Remote {
   async function loadTree(commit: string): Promise<Tree> {
     const whole = { wants: [commit], shallow: true };
     const objects = await fetchObjects(protocol, whole, ["blob:none"]).catch((error) => {
-      // Without filters, a server may also give out nothing but the tips of its refs.
+      // A server without filters may also refuse commits that are not ref tips. Then fetch the whole history.
       if (error instanceof Refusal && !protocol.filters) return history("trees");
       throw error instanceof Refusal
         ? new Failure("unavailable", `commit ${commit}: ${error.message}`)

@@ -1,11 +1,11 @@
 import type { PointerPath } from "../../base/field-path.ts";
 import { isList, isObject, type Json, own } from "../../base/json.ts";
 
-/** What a path from jq names in `value`. It may hold slices and negative indices, and lead to nothing. */
+/** Resolves a path from jq to the paths that exist in `value`. jq's path may hold slices and negative indices. */
 export function existingPaths(value: Json, steps: readonly Json[]): PointerPath[] {
   const path: string[] = [];
   let current: Json | undefined = value;
-  // After a slice, the next step counts within it.
+  // After a slice, the next index is relative to that slice.
   let slice: readonly number[] | undefined;
 
   for (const step of steps) {

@@ -9,7 +9,10 @@ export type JqRun =
 
 type JqRunner = (program: string, input: string, milliseconds: number) => Promise<JqRun>;
 
-/** Runs one program at a time in a thread, since only ending that can stop wasm. It starts on first use. */
+/**
+ * Runs one program at a time in a worker thread, since only ending the thread can stop wasm. The thread
+ * starts on first use.
+ */
 export function createJqRunner(): JqRunner {
   let kept: Worker | undefined;
   let queue: Promise<unknown> = Promise.resolve();
@@ -35,7 +38,7 @@ export function createJqRunner(): JqRunner {
 async function startThread(): Promise<Worker> {
   // The build puts this file beside the bundle.
   const thread = new Worker(new URL("./jq-thread.cjs", import.meta.url), { env: {}, execArgv: [] });
-  // A crash shows as a late run. Without a listener, it would end the process.
+  // A crash is reported as a timeout. Without a listener, it would end the process.
   thread.on("error", () => {});
   await once(thread, "message");
   return thread;
@@ -43,7 +46,7 @@ async function startThread(): Promise<Worker> {
 
 function ask(thread: Worker, request: { program: string; input: string }, milliseconds: number) {
   return new Promise<JqRun>((resolve) => {
-    // If this thread was the busy one, an answer may be waiting, and is read before an immediate runs.
+    // If the main thread was blocked, the answer may already be queued. setImmediate lets it be read first.
     const timer = setTimeout(() => setImmediate(resolve, { kind: "late" }), milliseconds);
     thread.once("message", (result: JqRun) => {
       clearTimeout(timer);

@@ -6,11 +6,11 @@ const instantiate = require("jq-wasm/dist/build/jq.js");
 const MAX_LEFT_ON_STACK = 32_768;
 const MAX_KEPT_HEAP = 64 << 20;
 
-// It takes each byte of input off with slice(), which copies the rest of a Uint8Array, but not of a Buffer.
+// jq-wasm consumes its input bytewise with slice(), which copies the rest of a Uint8Array, but not of a Buffer.
 globalThis.TextEncoder = class {
   encode = (text) => Buffer.from(text);
 };
-// It also prints why it aborted, which is no line for the function's log.
+// jq-wasm prints why it aborted, which does not belong in the function's log.
 console.error = () => {};
 
 let jq;

@@ -5,14 +5,14 @@ import { isList, type Json, stringifyJson } from "../../base/json.ts";
 import { existingPaths } from "./jq-paths.ts";
 import { createJqRunner, type JqRun } from "./jq-runner.ts";
 
-// Argo CD's limit too. A call's runs share it, and each earns a little back, so that many values are no fault.
+// The same limit as Argo CD's. The runs of one call share it. Each run adds time back, so many quick runs do not time out.
 const LIMIT_MILLISECONDS = 1000;
 const EARNED_MILLISECONDS = 200;
 
 const MAX_EXPRESSIONS = 100;
 const MAX_EXPRESSION_LENGTH = 8192;
 
-// A run costs about 10 ms whatever it does, but jq-wasm needs quadratic time for what one prints.
+// A run has about 10 ms of overhead, but jq-wasm's time is quadratic in the output. So use batches of moderate size.
 const BATCH_VALUES = 50;
 const BATCH_LENGTH = 100_000;
 
@@ -53,7 +53,7 @@ function checked(expressions: readonly string[]): string[] {
   return distinct;
 }
 
-/** At least one, so that expressions are compiled even without values. */
+/** Returns at least one batch, so that expressions are compiled even without values. */
 function inBatches(values: readonly Json[]): Batch[] {
   let batch: Batch = { start: 0, texts: [], length: 0 };
   const batches = [batch];
@@ -69,12 +69,12 @@ function inBatches(values: readonly Json[]): Batch[] {
   return batches;
 }
 
-/** It prints a line before it reads a value. So a run that printed nothing has no value in its stderr. */
+/** The program prints a line before it reads any value. So if a run printed nothing, its stderr cannot quote a value. */
 function programFor(expression: string): string {
   return `0, (.[] | try [path(${expression})] catch [])`;
 }
 
-/** For each value, its paths. An expression can close our brackets, and then print anything. */
+/** The paths for each value. The output is not trusted: an expression can close our brackets and print anything. */
 function readOutput(output: string): (readonly Json[])[][] {
   return output
     .split("\n")

@@ -1,7 +1,7 @@
-/** Gives what was loaded under a key before, a failure too, or else loads it. */
+/** Returns the cached result for a key, even a failure. Otherwise calls `load`. */
 export type Cache<T> = (key: string, load: () => Promise<T>) => Promise<T>;
 
-/** Beyond `maxBytes` it forgets what was used longest ago, but never the value that has just come. */
+/** A least-recently-used cache of up to `maxBytes`. The newest value is never evicted. */
 export function boundedCache<T>(maxBytes: number, sizeOf: (value: T) => number): Cache<T> {
   const entries = new Map<string, { readonly value: Promise<T>; bytes: number }>();
   let total = 0;
@@ -27,7 +27,7 @@ export function boundedCache<T>(maxBytes: number, sizeOf: (value: T) => number):
   };
 }
 
-/** Shares a value for as long as somebody holds it. */
+/** Caches a value for as long as something else references it. */
 export function weakCache<T extends object>(): (key: string, create: () => T) => T {
   const references = new Map<string, WeakRef<T>>();
   return (key, create) => {

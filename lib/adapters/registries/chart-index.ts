@@ -18,7 +18,7 @@ const release = z.object({
 export type Release = z.infer<typeof release>;
 
 export type ChartIndex = {
-  /** About what it takes in memory. */
+  /** Its approximate size in memory. */
   readonly bytes: number;
   releases(chart: string): readonly Release[];
 };
@@ -84,7 +84,10 @@ function releasesIn(list: Json | undefined): Release[] {
   return structuredClone((isList(list) ? list : []).flatMap((item) => release.safeParse(item).data ?? []));
 }
 
-/** Where each chart under `entries` begins, and then what follows them. Undefined for any layout but plain blocks. */
+/**
+ * The offset of each chart under `entries`, then the offset of what follows them. Undefined unless the YAML
+ * is in plain block style.
+ */
 function findSections(text: Buffer): { offset: number; chart?: string }[] | undefined {
   const starts: { offset: number; chart?: string }[] = [];
   let inEntries = false;

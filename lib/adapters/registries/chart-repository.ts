@@ -65,7 +65,7 @@ export function openChartRepositories(access: RegistryAccess, downloads: Cache<B
     const chosen = versions.includes(version) ? version : highestVersion(version, versions);
     const found = all.find((each) => each.version === chosen);
     if (found) return found;
-    // Like a 404, since a version is often published a moment after the commit that names it.
+    // Reported as unavailable, so it is retried: a version is often published just after the commit that names it.
     const missing = all.length === 0 ? `chart ${chart}` : `version ${version} of the chart ${chart}`;
     throw unavailableAt(indexUrl(repository), `there is no ${missing}`);
   }

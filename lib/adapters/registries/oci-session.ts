@@ -7,7 +7,7 @@ import { type HttpReply, unavailableAt } from "../http/client.ts";
 import { readReply } from "../http/reply.ts";
 import { expectFound, get, httpUrl, identityOf, isDowngrade, isSet, type Reply } from "./requests.ts";
 
-/** One repository of a registry, with the scheme found and the signing in done. */
+/** One repository of a registry. The session picks HTTP or HTTPS, and handles authentication. */
 export type OciSession = {
   /** `path` is below `/v2/NAME/`. */
   url(path: string): URL;
@@ -30,7 +30,7 @@ export async function openSession(access: RegistryAccess, repository: URL): Prom
   const forcesHttp = isSet(secret?.insecureOCIForceHttp);
   const otherScheme = isLoopback(registered) ? secure : forcesHttp ? plain : registered;
 
-  // The operator allowed the registry under the URL that it is written with, whichever scheme it speaks.
+  // Check hosts against the registry's URL as it was registered, whichever scheme it turns out to speak.
   const hosts = {
     checkHost: (url: string) =>
       access.checkHost(new URL(url).origin === otherScheme.origin ? withOrigin(url, registered) : url),
@@ -39,7 +39,7 @@ export async function openSession(access: RegistryAccess, repository: URL): Prom
   async function answers(origin: URL): Promise<boolean> {
     try {
       const tls = { ...identity.tls, insecure: true };
-      // A TLS server meets plain HTTP with a 400, or hangs up.
+      // A TLS server answers plain HTTP with a 400, or hangs up.
       return (await get(hosts, new URL("/v2/", origin), { tls })).status !== 400;
     } catch (error) {
       if (error instanceof RefusedHosts || !(error instanceof Failure)) throw error;
@@ -51,7 +51,7 @@ export async function openSession(access: RegistryAccess, repository: URL): Prom
     !isLoopback(registered) || (!(await answers(plain)) && (await answers(secure)));
   const origin = !forcesHttp && (await speaksTls()) ? secure : plain;
 
-  /** The `Authorization` header that meets a 401. */
+  /** The `Authorization` header that answers a 401's challenge. */
   async function authorize({ url, headers }: Reply): Promise<string | undefined> {
     const challenge = readBearerChallenge(headers["www-authenticate"] ?? "");
     if (!challenge) return identity.authorization;
@@ -63,8 +63,9 @@ export async function openSession(access: RegistryAccess, repository: URL): Prom
     if (service) realm.searchParams.set("service", service);
     realm.searchParams.set("scope", challenge.get("scope") || `repository:${name}:pull`);
 
-    // The registry could ask for its password itself, so it may name who checks it. The realm's own Secret is
-    // never used: any registry could then have tokens made for another.
+    // The registry's password goes to the token server that the registry names, since it could demand the
+    // password anyway. A Secret registered for the token server is never used, or one registry could get
+    // tokens for another.
     const shown = realm.origin === origin.origin ? identity : { authorization: identity.authorization };
     const reply = readReply(expectFound(await get(hosts, realm, shown), identity), tokenReply);
     const token = reply.token || reply.access_token;
@@ -85,7 +86,7 @@ export async function openSession(access: RegistryAccess, repository: URL): Prom
       const used = grant;
       const reply = await attempt(used);
       if (reply.status !== 401 || reply.leftOrigin) return expectFound(reply, identity);
-      // A token that has worked may have expired. One that never did would only be refused again.
+      // Get a new token only if the last one has worked, and so may have expired. Otherwise it would be refused again.
       if (grant === used && (!used || used.hasWorked)) grant = { header: authorize(reply), hasWorked: false };
       return expectFound(grant === used ? reply : await attempt(grant), identity);
     },

@@ -21,7 +21,7 @@ const NAME = /^(?:\/[a-z\d][\w.-]*)+$/i;
 const TAG = /^\w[\w.-]{0,127}$/;
 const CHART_LAYER = "application/vnd.cncf.helm.chart.content.v1.tar+gzip";
 const CHART_CONFIG = "application/vnd.cncf.helm.config.v1+json";
-// Lists are accepted so that they can be refused by name, where a registry would answer 404.
+// Manifest lists are accepted only to refuse them with a clear message. The registry would otherwise answer 404.
 const MANIFEST_TYPES = [
   "application/vnd.oci.image.manifest.v1+json",
   "application/vnd.docker.distribution.manifest.v2+json",
@@ -69,7 +69,7 @@ export function openOci(access: RegistryAccess, downloads: Cache<Buffer>) {
     const found = remember(manifests, `${repository.href} ${reference}`, async () =>
       fetchManifest(await sessionOf(repository), reference),
     );
-    // An artifact is asked for by the digest that its tag has just resolved to.
+    // Also cache by digest: the next request is for the digest that this tag resolved to.
     manifests.set(`${repository.href} ${(await found).digest}`, found);
     return found;
   }

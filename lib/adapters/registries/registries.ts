@@ -15,7 +15,7 @@ const KEPT_DOWNLOAD_BYTES = 64 << 20;
 const DOWNLOADS_AT_ONCE = 6;
 const OCI_REFERENCE = /^(oci:\/\/[^/]+\/[^:@]+)(?::([^@]+))?(?:@(.+))?$/;
 
-/** For one run: it never asks again whether a tag or an index has changed. */
+/** Use the result for one run only: it caches tags and indexes, and never refreshes them. */
 export function openRegistries(access: RegistryAccess): Registries {
   const kept = boundedCache<Buffer>(KEPT_DOWNLOAD_BYTES, (content) => content.length);
   const inTurn = pLimit(DOWNLOADS_AT_ONCE);

@@ -8,7 +8,7 @@ import { expectSuccess } from "../http/reply.ts";
 /** The keys of a repository Secret. */
 type SecretKeys = Readonly<Record<string, string>>;
 
-/** What is shown to one origin, and to no other that it redirects to. */
+/** Credentials for one origin. They are not sent on after a redirect to another origin. */
 type Identity = { readonly authorization?: string | undefined; readonly tls?: Tls };
 
 export type Reply = HttpReply & { readonly leftOrigin: boolean };
@@ -35,7 +35,7 @@ export function isDowngrade(from: URL, to: URL): boolean {
   return from.protocol === "https:" && to.protocol !== "https:";
 }
 
-/** An http(s) URL, without the user and password that Node would send along. */
+/** An http(s) URL, without its user, password and fragment. */
 export function httpUrl(text: string, base?: URL): URL | undefined {
   const url = parseHttpUrl(text, base);
   return url && new URL(`${url.origin}${url.pathname}${url.search}`);

@@ -5,8 +5,8 @@ export const MAX_NESTING = 200;
 const LIMITS = { documents: 500_000, values: 5_000_000, characters: 128_000_000 } as const;
 
 /**
- * What may still be read, counted down in place. Files that are held together share one, since many small
- * files fill the memory as well as a large one. What an alias stands for counts each time that it is used.
+ * The remaining parsing limits, decremented in place. Files that are in memory together share one allowance, since many small
+ * files fill memory just as a large one does. A YAML alias counts in full each time it is used.
  */
 export type Allowance = { -readonly [Measure in keyof typeof LIMITS]: number };
 

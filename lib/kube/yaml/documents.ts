@@ -52,10 +52,10 @@ export function readJson(text: string, file: string, allowance = newAllowance())
   }
 }
 
-/** Objects or arrays one after another, or undefined if the text is anything else. */
+/** Reads consecutive JSON objects or arrays. Returns undefined if the text is anything else. */
 function readJsonStream(text: string, file: string, allowance: Allowance): Document[] | undefined {
   const documents: Document[] = [];
-  // Text that turns out to be YAML is paid for there.
+  // Work on a copy: if the text turns out to be YAML, `parseYaml` counts it instead.
   const left = { ...allowance };
   spend(left, "characters", text.length, `${file}:1`);
   let [depth, start, line, values] = [0, 0, 1, 0];
@@ -84,7 +84,7 @@ function readJsonStream(text: string, file: string, allowance: Allowance): Docum
         return undefined;
       }
     }
-    // Checked on the way, since even a document that is never closed is parsed, to find the error.
+    // Check during the scan: even an unclosed document is parsed later, to find the syntax error.
     if (depth > 0 && values > left.values) spend(left, "values", values, `${file}:${line}`);
   }
   if (depth > 0) return undefined;
@@ -92,7 +92,7 @@ function readJsonStream(text: string, file: string, allowance: Allowance): Docum
   return documents;
 }
 
-/** As Go reads YAML into one value: the first document, even an empty one, and nothing after it. */
+/** Reads only the first document, even an empty one, as Go's `yaml.Unmarshal` does. */
 export function readFirstDocument(text: string, file: string, allowance = newAllowance()): Json {
   const content = Math.max(text.search(/^(?!%)[ \t]*[^#\s]/m), 0);
   const marker = /\n(?:---|\.\.\.)(?=\s|$)/g;

@@ -63,7 +63,7 @@ export function parseYaml(text: string, file: string, line = 1, allowance = newA
   return value;
 }
 
-/** Counts while parsing, before the memory is taken. Only a very long text needs that. */
+/** A parser listener that stops at the limit on values before their memory is allocated. Only very long texts need it. */
 function stopAtLimit(allowance: Allowance, place: string) {
   let previous = "";
   // The parser may open one value twice, so each run of openings counts once.
@@ -82,7 +82,7 @@ function explain(reason: string): string {
   return reason;
 }
 
-/** Stops at what JSON cannot hold, and at aliases that loop or that multiply the document past `budget`. */
+/** Counts values and characters. Reports values that JSON cannot hold, and aliases that loop or expand beyond `budget`. */
 function measure(document: Json, budget: number) {
   const path: PathStep[] = [];
   let remaining = budget;

@@ -13,12 +13,12 @@ type Signing = {
   readonly at: Date;
 };
 
-/** How long STS accepts a presigned request, whatever it says itself. Also the shortest session of a role. */
+/** STS accepts a presigned request for this long, regardless of `X-Amz-Expires`. It is also the shortest role session. */
 const TOKEN_SECONDS = 900;
 /** Early authenticators refuse a higher `X-Amz-Expires`. */
 const STATED_SECONDS = 60;
 const STS_MILLISECONDS = 5000;
-/** It is part of the user name that EKS gives an assumed role, so it never varies. */
+/** Fixed, because EKS makes the session name part of an assumed role's user name. */
 const SESSION_NAME = "driftgate";
 
 export async function mintEksToken({ clusterName, roleArn }: EksAccess): Promise<EksToken> {
@@ -26,7 +26,7 @@ export async function mintEksToken({ clusterName, roleArn }: EksAccess): Promise
   try {
     const [region, own] = await ownIdentity(sts);
     const credentials = roleArn ? await assumeRole(sts, roleArn) : own;
-    // EKS calls this address itself, and only if it is a public one of STS. So no configured endpoint applies.
+    // EKS calls this URL itself, and accepts only STS's public endpoints. So a configured endpoint is ignored.
     const endpoint = sts.config.endpointProvider({ Region: region }).url;
     const at = new Date();
     const token = await signEksToken(clusterName, {
@@ -94,7 +94,7 @@ async function assumeRole(sts: STSClient, roleArn: string): Promise<AwsCredentia
   };
 }
 
-/** The code alone: the message about a wrong signature repeats the request, with its session token. */
+/** Shows only the error code: the message about a wrong signature quotes the request, with its session token. */
 function explain(error: unknown): string {
   const { name, code = name }: NodeJS.ErrnoException = error instanceof Error ? error : new Error();
   return name === "AccessDenied"

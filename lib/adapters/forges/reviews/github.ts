@@ -13,7 +13,7 @@ export function gitHubReviews(
   credential: ForgeCredential,
 ): Reviews {
   const home = ["repos", ...repository];
-  // An installation token cannot ask who it is.
+  // An installation token cannot look up its own user.
   const identify = async () =>
     credential.kind === "github-app" ? byApp(credential.appId) : byTokenOwner(api);
   return {
@@ -25,7 +25,7 @@ export function gitHubReviews(
   };
 }
 
-/** A person can act through an App too, and that comment is theirs. */
+/** Matches the App's own comments, but not those that a person posts through the App. */
 function byApp(appId: string): IsOurs {
   return ({ user, performed_via_github_app: app }) => user?.type === "Bot" && app?.id === Number(appId);
 }

@@ -2,7 +2,7 @@ import type { ForgeKind } from "../../../argo/appset/generators/remote-inputs.ts
 import { invalidInput } from "../../../base/failure.ts";
 import type { ForgeCredential } from "../../../desired/access/ports.ts";
 import type { Reviews } from "../../../service/ports/forge.ts";
-import { createForgeApi, type ProofHeaders } from "../api.ts";
+import { type AuthHeaders, createForgeApi } from "../api.ts";
 import { SYSTEM_CLOCK } from "../rate-limit.ts";
 import { giteaReviews } from "./gitea.ts";
 import { gitHubReviews } from "./github.ts";
@@ -11,12 +11,12 @@ import { gitLabReviews } from "./gitlab.ts";
 export function openReviews(forge: ForgeKind, repositoryUrl: string, credential: ForgeCredential): Reviews {
   const { root, repository } = locateApi(forge, repositoryUrl);
   const access = { kind: forge, api: root, token: credential.token };
-  const api = createForgeApi(access, proofOf(forge, credential), SYSTEM_CLOCK);
+  const api = createForgeApi(access, authHeadersOf(forge, credential), SYSTEM_CLOCK);
   if (forge === "gitlab") return gitLabReviews(api, repository);
   return forge === "gitea" ? giteaReviews(api, repository) : gitHubReviews(api, repository, credential);
 }
 
-/** The API is on the repository's own origin, whatever a delivery says, since the credential goes there. */
+/** Derives the API's URL from the repository's, and never from a webhook payload, because the credential is sent there. */
 export function locateApi(forge: ForgeKind, repositoryUrl: string): { root: string; repository: string[] } {
   const { origin, host, pathname } = new URL(repositoryUrl);
   const path = pathname
@@ -31,7 +31,7 @@ export function locateApi(forge: ForgeKind, repositoryUrl: string): { root: stri
   return { root, repository };
 }
 
-function proofOf(forge: ForgeKind, credential: ForgeCredential): ProofHeaders {
+function authHeadersOf(forge: ForgeKind, credential: ForgeCredential): AuthHeaders {
   if (forge === "github" || credential.kind !== "password")
     return { authorization: `Bearer ${credential.token}` };
   if (forge === "gitlab") return { "private-token": credential.token };

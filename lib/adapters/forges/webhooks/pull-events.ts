@@ -1,7 +1,7 @@
 import { at, type Json, textAt } from "../../../base/json.ts";
 
-// Each gives the pull request's number if the event can change its plan: new commits, or another base branch.
-// A payload that names no action, as a test delivery does, counts as one that can.
+// Each function returns the pull request's number if the event can change its plan: new commits, or a new base branch.
+// A payload without an action, such as a test delivery, is planned too.
 
 const numberIn = (value: Json | undefined) =>
   typeof value === "number" && Number.isSafeInteger(value) && value > 0 ? value : undefined;

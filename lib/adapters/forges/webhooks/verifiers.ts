@@ -2,8 +2,8 @@ import { createHash, createHmac } from "node:crypto";
 import { sameSecret } from "../../../base/digest.ts";
 import { type Delivery, payloadOf } from "./delivery.ts";
 
-/** The sender's headers choose among the proofs, so each one must be impossible without the whole secret. */
-export type Proof = (delivery: Delivery, secret: string, now: number) => boolean;
+/** Authenticates a delivery. The sender's headers select the verifier, so every verifier must require the whole secret. */
+export type Verifier = (delivery: Delivery, secret: string, now: number) => boolean;
 
 const MAX_CLOCK_DIFFERENCE_MILLISECONDS = 5 * 60_000;
 
@@ -14,30 +14,30 @@ function headerEquals({ headers }: Delivery, name: string, expected: () => strin
   return value !== undefined && sameSecret(value, expected());
 }
 
-export function signedBody(header: string): Proof {
+export function signedBody(header: string): Verifier {
   return (delivery, secret) =>
     headerEquals(delivery, header, () => `sha256=${hmac(secret, delivery.body).digest("hex")}`);
 }
 
 /** In form mode, Gitea and Gogs sign the decoded field and not the body. */
-export function signedPayload(header: string, prefix = ""): Proof {
+export function signedPayload(header: string, prefix = ""): Verifier {
   return (delivery, secret) =>
     headerEquals(delivery, header, () => prefix + hmac(secret, payloadOf(delivery)).digest("hex"));
 }
 
-export function secretIn(header: string): Proof {
+export function secretIn(header: string): Verifier {
   return (delivery, secret) => headerEquals(delivery, header, () => secret);
 }
 
-/** With any user name. */
-export const basicPassword: Proof = ({ headers }, secret) => {
+/** HTTP Basic authentication with the secret as the password, and any user name. */
+export const basicPassword: Verifier = ({ headers }, secret) => {
   const credentials = /^basic +(\S+)$/i.exec(headers.authorization ?? "")?.[1] ?? "";
   const password = /:(.*)/s.exec(Buffer.from(credentials, "base64").toString())?.[1];
   return password !== undefined && sameSecret(password, secret);
 };
 
 /** The Standard Webhooks scheme, which GitLab uses for a hook that has a signing token. */
-export const standardSignature: Proof = ({ headers, body }, secret, now) => {
+export const standardSignature: Verifier = ({ headers, body }, secret, now) => {
   const { "webhook-id": id, "webhook-timestamp": seconds, "webhook-signature": signatures } = headers;
   const isRecent = Math.abs(Number(seconds) * 1000 - now) <= MAX_CLOCK_DIFFERENCE_MILLISECONDS;
   if (!id || !signatures || !isRecent) return false;
@@ -47,7 +47,7 @@ export const standardSignature: Proof = ({ headers, body }, secret, now) => {
   return signatures.split(" ").some((candidate) => sameSecret(candidate, `v1,${signature}`));
 };
 
-/** GitLab takes only keys of 32 bytes, written as `whsec_` and base64. Any other secret gives one by its hash. */
+/** GitLab accepts only 32-byte keys, written as `whsec_` and base64. Any other secret is hashed to make a key. */
 function signingKey(secret: string): Buffer {
   const encoded = /^whsec_([A-Za-z\d+/]{43}=)$/.exec(secret)?.[1];
   return encoded ? Buffer.from(encoded, "base64") : createHash("sha256").update(secret).digest();
