@@ -5,7 +5,7 @@ import { configMap, secret, stream } from "../support/fixtures.ts";
 import { run } from "../support/processes.ts";
 import { describeWith, KUBERNETES } from "../support/programs.ts";
 import { startForge, temporaryFolder } from "../support/repositories.ts";
-import { startTable } from "../support/service.ts";
+import { memoryTable } from "../support/service.ts";
 import { hook, startSyncedCluster } from "../support/synced-cluster.ts";
 
 const map = (name, value = "1") => configMap(name, { value });
@@ -31,14 +31,15 @@ describeWith(...KUBERNETES)("sync, when things go wrong", () => {
 
   /** Kills a worker just after each write of its sync in turn, before it hears back. Then `check` gets the shop. */
   async function afterEachWrite({ inTable }, check) {
-    const [table, repository] = [await startTable(), await (await startForge()).repository()];
+    const repository = await (await startForge()).repository();
     const [before, after] = [
       await repository.commit({ "shop/all.yaml": stream(...BEFORE) }),
       await repository.commit({ "shop/all.yaml": stream(...AFTER) }),
     ];
-    const moveTo = (commit) => repository.git("update-ref", "refs/heads/main", commit);
+    const { moveTo } = repository;
     for (let last = 0; ; last++) {
-      const shop = await cluster.startShop({ table: { ...table, installation: `i${last}` }, repository });
+      const table = memoryTable();
+      const shop = await cluster.startShop({ table, repository });
       await moveTo(before);
       await shop.service.register(cluster.clusterSecret(), shop.define({ automated: { prune: true } }));
       await moveTo(after);

@@ -2,11 +2,11 @@ import { expect, test } from "vitest";
 import { getApplicationSet } from "../../lib/service/queries/applications.ts";
 import { application, argoSecret, configMap, review, stream } from "../support/fixtures.ts";
 import { startForge } from "../support/repositories.ts";
-import { atEachWrite, outcomes, startService, startTable, tableText } from "../support/service.ts";
+import { atEachWrite, outcomes, startService, tableText } from "../support/service.ts";
 import { applicationSet, clusterSecret, list } from "../support/sets.ts";
 
-async function start(files, table?) {
-  const [repository, service] = [await (await startForge()).repository(), await startService(table)];
+async function start(files) {
+  const [repository, service] = [await (await startForge()).repository(), await startService()];
   const destination = { name: "in-cluster", namespace: "argocd" };
   /** An application that renders the directory of its name. */
   const parent = (name) => application(name, { repoURL: repository.url, path: name }, { destination });
@@ -200,12 +200,11 @@ test("a loop and runaway depth are errors, but an application may render itself"
 test.each(["crashes", "stalls"])(
   "a worker that %s at any write leaves what a clean run leaves",
   async (fault) => {
-    const table = await startTable();
-    const { repository, parent, leaf } = await start(({ leaf }) => ({ "root/apps.yaml": leaf("a") }), table);
+    const { repository, parent, leaf } = await start(({ leaf }) => ({ "root/apps.yaml": leaf("a") }));
     const before = await repository.git("rev-parse", "HEAD");
     const after = await repository.commit({ "root/apps.yaml": leaf("b") });
     await atEachWrite(
-      { table, repository, before, after, fault, resources: [parent("root")] },
+      { repository, before, after, fault, resources: [parent("root")] },
       async (service, write) => {
         const state = await Promise.all(
           ["a", "b"].map(async (name) => [

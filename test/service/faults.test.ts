@@ -4,7 +4,7 @@ import { getHistory } from "../../lib/service/queries/applications.ts";
 import { register } from "../../lib/service/registry/register.ts";
 import { application, configMap, stream } from "../support/fixtures.ts";
 import { startForge } from "../support/repositories.ts";
-import { startService, startTable } from "../support/service.ts";
+import { memoryTable, startService, startTable } from "../support/service.ts";
 
 // A push changes `kept`, removes `removed` and adds `added` in application `a`, and leaves `b` alone.
 // A worker is stopped at each of its table writes in turn, while Git goes on in one of these ways.
@@ -30,7 +30,7 @@ const OWNED = { first: { kept: "1", removed: "owned" }, pushed: { kept: "2", add
 const PAST_THE_LEASE = 31;
 
 async function scenario() {
-  const [repository, table] = [await (await startForge()).repository(), await startTable()];
+  const repository = await (await startForge()).repository();
   const commits = {
     first: await repository.commit(FILES.first),
     pushed: await repository.commit(FILES.pushed),
@@ -38,13 +38,12 @@ async function scenario() {
   commits.reverted = await repository.commit(FILES.reverted);
   await repository.git("reset", "--hard", commits.pushed);
   commits.broken = await repository.commit(FILES.broken);
-  const moveTo = (name) => repository.git("update-ref", "refs/heads/main", commits[name]);
+  const moveTo = (name) => repository.moveTo(commits[name]);
   const nameOf = (commit) => Object.keys(commits).find((name) => commits[name] === commit);
-  let installations = 0;
 
   /** A fresh installation with the push queued. */
-  return async () => {
-    const service = await startService({ ...table, installation: `i${installations++}` });
+  return async (table = memoryTable()) => {
+    const service = await startService(table);
     await moveTo("first");
     await service.register(...["a", "b"].map((path) => application(path, { repoURL: repository.url, path })));
     await moveTo("pushed");
@@ -147,7 +146,7 @@ test.each(WAYS)(
 );
 
 test("between any two writes, no revision has gone back or run ahead of its ownership", async () => {
-  const { work, state } = await (await scenario())();
+  const { work, state } = await (await scenario())(await startTable());
   const seen = [];
   let previous = Promise.resolve();
   await work((_, send) => {
@@ -165,7 +164,7 @@ test("between any two writes, no revision has gone back or run ahead of its owne
 });
 
 test("workers that race do each run once, and the losers come back when the lease ends", async () => {
-  const { service, run, deliver, state } = await (await scenario())();
+  const { service, run, deliver, state } = await (await scenario())(await startTable());
   const runs = [run, await deliver(), await deliver()];
   await Promise.all(Array.from({ length: 8 }, () => service.drain()));
   expect(await Promise.all(runs.map(async (id) => (await service.run(id)).patches.length))).toEqual([
@@ -176,7 +175,7 @@ test("workers that race do each run once, and the losers come back when the leas
 });
 
 test("a run that keeps failing is given up, blocks no other, and the schedule makes it good", async () => {
-  const { service, run, state } = await (await scenario())();
+  const { service, run, state } = await (await scenario())(await startTable());
   const digestKey = () => Promise.reject(new Error("outage"));
   const registration = await register(service.ports, stream(application("c", { path: "c" })));
   for (let attempt = 0; attempt < 11; attempt++) await service.drain({ digestKey });
@@ -203,7 +202,7 @@ test("a registration that the store always refuses ends as failed, and frees the
 });
 
 test("a publication that a stalled worker finishes after its successor's first read is not undone", async () => {
-  const { service, state } = await (await scenario())();
+  const { service, state } = await (await scenario())(await startTable());
   const { store } = service.ports;
   const seen = [];
   let [stall, wake] = [];

@@ -6,7 +6,7 @@ import { application, argoSecret, configMap, review } from "../support/fixtures.
 import { managedBy } from "../support/guard.ts";
 import { startForge } from "../support/repositories.ts";
 import { cactus, cactusCrd, FIELDS } from "../support/schemas.ts";
-import { atEachWrite, outcomes, startService, startTable } from "../support/service.ts";
+import { atEachWrite, outcomes, startService } from "../support/service.ts";
 
 const kindOf = (field) => createCatalog([cactusCrd(field)])(cactus(null));
 
@@ -209,7 +209,7 @@ test.each(["crashes", "stalls"])("claims follow the CRD when a worker %s at any 
   const { platform, app } = await start();
   const before = await platform.git("rev-parse", "HEAD");
   const after = await platform.commit({ "crds/crd.yaml": cactusCrd(FIELDS.set, { scope: "Namespaced" }) });
-  const scenario = { table: await startTable(), repository: platform, before, after, fault };
+  const scenario = { repository: platform, before, after, fault };
   await atEachWrite({ ...scenario, resources: [app("crds"), app("plants")] }, async (service) => {
     expect((await claimOn(service)).schemaId).toBe(kindOf(FIELDS.list).schemaId);
     expect(await claimOn(service, { namespace: "shop" })).toBeUndefined();

@@ -3,14 +3,14 @@ import { expect, test } from "vitest";
 import { getApplicationSet } from "../../lib/service/queries/applications.ts";
 import { application, argoSecret, configMap, review, secret } from "../support/fixtures.ts";
 import { serve, startForge } from "../support/repositories.ts";
-import { atEachWrite, outcomes, startService, startTable, tableText } from "../support/service.ts";
+import { atEachWrite, outcomes, startService, tableText } from "../support/service.ts";
 import { applicationSet, clusterSecret, list, matrix, merge } from "../support/sets.ts";
 
 const filesOf = (...names) =>
   Object.fromEntries(names.map((name) => [`apps/${name}/cm.yaml`, configMap(name)]));
 
-async function start(table?) {
-  const [forge, service] = [await startForge(), await startService(table)];
+async function start() {
+  const [forge, service] = [await startForge(), await startService()];
   const repository = await forge.repository();
   await repository.commit({ ...filesOf("a", "b", "c"), "apps.yaml": "[{name: a}, {name: b}, {name: c}]" });
   const set = (generators, options = {}) =>
@@ -286,15 +286,14 @@ test("a repository's credential serves no generator on another host", async () =
 test.each(["crashes", "stalls"])(
   "a worker that %s at any write leaves what a clean run leaves",
   async (fault) => {
-    const table = await startTable();
-    const { repository, set, fromFile } = await start(table);
+    const { repository, set, fromFile } = await start();
     const before = await repository.git("rev-parse", "HEAD");
     const after = await repository.commit({
       ...filesOf("d"),
       "apps.yaml": "[{name: a}, {name: b}, {name: d}]",
     });
     await atEachWrite(
-      { table, repository, before, after, fault, resources: [set([fromFile])] },
+      { repository, before, after, fault, resources: [set([fromFile])] },
       async (service, write) => {
         const state = await Promise.all(
           ["a", "c", "d"].map(async (name) => [

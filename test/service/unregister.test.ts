@@ -7,7 +7,7 @@ import { allowHosts } from "../../lib/service/registry/register.ts";
 import { unregister } from "../../lib/service/registry/unregister.ts";
 import { application, argoSecret, configMap, review, stream } from "../support/fixtures.ts";
 import { startForge } from "../support/repositories.ts";
-import { startService, startTable } from "../support/service.ts";
+import { memoryTable, startService } from "../support/service.ts";
 import { applicationSet, clusterSecret, list } from "../support/sets.ts";
 
 const HOME = { destination: { name: "in-cluster", namespace: "argocd" } };
@@ -142,10 +142,12 @@ test.each([
 });
 
 test("whichever write a worker dies at, its successor finishes the removal", async () => {
-  const [table, { repository }] = [await startTable(), await startFleet()];
+  const { repository } = await startFleet();
+  await repository.moveTo("HEAD");
   let [write, died] = [0, true];
   for (; died; write++) {
-    const fleet = await startFleet({ table: { ...table, installation: `i${write}` }, repository });
+    const table = memoryTable();
+    const fleet = await startFleet({ table, repository });
     await fleet.ask({ resources: [{ kind: "Application", name: "root" }] });
     let writes = 0;
     const send = (command) =>

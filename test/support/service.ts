@@ -1,4 +1,5 @@
 import { randomBytes } from "node:crypto";
+import { setImmediate } from "node:timers/promises";
 import { gunzipSync } from "node:zlib";
 import { paginateScan } from "@aws-sdk/client-dynamodb";
 import { expect, onTestFinished } from "vitest";
@@ -25,6 +26,7 @@ import { getRun, queueRun } from "../../lib/service/runs/runs.ts";
 import { getApplication } from "../../lib/service/state/application-status.ts";
 import { planMarkdown } from "../../lib/views/plan/markdown.ts";
 import { planHeadline } from "../../lib/views/plan/summary.ts";
+import { createMemoryTable, TABLE } from "../simulation/memory-table.ts";
 import { DIGEST_KEY, stream } from "./fixtures.ts";
 import { RENDERER_PATH } from "./programs.ts";
 
@@ -46,6 +48,22 @@ export async function startTable(atEnd = onTestFinished) {
     { step: "initialize" },
   );
   return { client: aws.client, name: "Table", installation: "test", calls };
+}
+
+/**
+ * The simulation's table, for a test that sends tens of thousands of requests: the SDK and HTTP would take most of its
+ * time. `test/service/memory-table.test.ts` holds it to dynalite's answers. It cannot be scanned.
+ */
+export function memoryTable() {
+  const table = createMemoryTable();
+  const calls = [];
+  async function send(command) {
+    calls.push({ command: command.constructor.name.replace("Command", ""), input: command.input });
+    // As over a network, other work goes on meanwhile.
+    await setImmediate();
+    return table.execute(command);
+  }
+  return { client: { send }, name: TABLE, installation: "test", calls };
 }
 
 export async function scanTable({ client, name }) {
@@ -179,10 +197,11 @@ export const outcomes = (run) =>
  * Stops a worker at each of its writes in turn, while it takes in a push from `before` to `after`. Git is then
  * reverted, a successor catches up, the first worker crashes or goes on, and `check` gets the service.
  */
-export async function atEachWrite({ table, repository, before, after, fault, resources }, check) {
-  const moveTo = (commit) => repository.git("update-ref", "refs/heads/main", commit);
+export async function atEachWrite({ repository, before, after, fault, resources }, check) {
+  const { moveTo } = repository;
   for (let write = 0, reached = true; reached; write++) {
-    const service = await startService({ ...table, installation: `i${write}` });
+    const table = memoryTable();
+    const service = await startService(table);
     await moveTo(before);
     await service.register(...resources);
     await moveTo(after);
