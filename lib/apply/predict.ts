@@ -4,7 +4,7 @@ import { type Apply, apply } from "./merge/apply.ts";
 import { update } from "./merge/update.ts";
 import type { MergeResult } from "./merge/write.ts";
 
-/** The objects in a document. A manifest loses the nulls in its metadata, but applying one is a claim, so these keep them. */
+/** Like `toManifests`, but keeps the nulls in metadata, because applying a null takes ownership of the field. */
 export function toConfigs(document: Json): Manifest[] {
   const metadata = at(document, "metadata");
   return toManifests(document).map((manifest) => {

@@ -14,7 +14,7 @@ export function startDeadline(milliseconds: number): Deadline {
       controller.abort();
     }, milliseconds);
   });
-  // It may pass while nothing is racing it.
+  // The deadline may pass while nothing is racing it.
   expired.catch(() => {});
   return {
     signal: controller.signal,

@@ -26,7 +26,7 @@ export function sameSecret(a: string, b: string): boolean {
   return timingSafeEqual(hash(a), hash(b));
 }
 
-/** New each time, so a digest in one result says nothing about a secret. */
+/** A random key for one use, so that a digest in the result says nothing about a secret. */
 export function throwawayKey(): DigestKey {
   return digestKeyFrom(randomBytes(32).toString("hex"));
 }

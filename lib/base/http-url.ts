@@ -4,7 +4,7 @@ export function parseHttpUrl(text: string, base?: URL): URL | undefined {
   return url?.protocol === "http:" || url?.protocol === "https:" ? url : undefined;
 }
 
-/** To append paths to: without a user, a query or a trailing slash. */
+/** A URL to append paths to: it has no user, query or trailing slash. */
 export function baseOf({ origin, pathname }: URL): string {
   return origin + pathname.replace(/\/+$/, "");
 }

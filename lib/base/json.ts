@@ -32,13 +32,13 @@ export function textAt(value: Json | undefined, ...keys: readonly string[]): str
   return typeof found === "string" ? found : undefined;
 }
 
-/** Empty where there is no list. */
+/** The list at a path, or an empty list. */
 export function listAt(value: Json | undefined, ...keys: readonly string[]): readonly Json[] {
   const found = at(value, ...keys);
   return isList(found) ? found : [];
 }
 
-/** Empty where there is no map. */
+/** The map at a path, or an empty map. */
 export function objectAt(value: Json | undefined, ...keys: readonly string[]): JsonObject {
   const found = at(value, ...keys);
   return isObject(found) ? found : {};
@@ -112,14 +112,14 @@ export function parseJson(text: string): Json {
 const KEPT_LEVELS = 256;
 
 /**
- * For JSON from a cluster, which may nest 10,000 levels, and so overflow the stack of whatever walks it.
- * Refusing it would let a change pass unchecked, so what is too deep to be Git's is replaced by a note.
+ * Parses JSON from a cluster, which may nest 10,000 levels and would overflow the stack of a recursive walk. Refusing
+ * such JSON would let a change pass unchecked, so anything deeper than Git could declare is replaced by a note.
  */
 export function parseClusterJson(text: string): Json {
   return withExactIntegers(cutBelow(JSON.parse(text), KEPT_LEVELS), text);
 }
 
-/** In place, since every review takes this walk and next to none is changed by it. */
+/** Mutates its argument, because every review is walked and almost none needs cutting. */
 function cutBelow(value: Json, levels: number): Json {
   if (typeof value !== "object" || value === null) return value;
   if (levels === 0) return "(nested too deeply)";

@@ -2,7 +2,7 @@ import { type $ZodType, safeParse } from "zod/v4/core";
 import { invalidInput } from "./failure.ts";
 import { formatPath } from "./field-path.ts";
 
-/** Checks outside data. The Failure names each wrong field and, unlike the data, is safe to show. */
+/** Validates external data. The Failure names each wrong field but quotes no value, so it is safe to show. */
 export function validate<T>(schema: $ZodType<T>, value: unknown): T {
   const result = safeParse(schema, value);
   if (result.success) return result.data;

@@ -6,7 +6,7 @@ import type { Manifest } from "../kube/manifest.ts";
 import { readJson } from "../kube/yaml/documents.ts";
 import type { Input, Operation } from "./input.ts";
 
-/** Git alone says which object this is, and how it is applied. */
+/** No input may write these fields: Git alone says which object this is, and how it is applied. */
 const RESERVED: readonly IndexPath[] = [
   ["apiVersion"],
   ["kind"],

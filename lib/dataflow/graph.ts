@@ -9,7 +9,7 @@ export function inDependencyOrder<Each extends Consumer>(objects: readonly Each[
   const sourcesOf = ({ inputs = [] }: Each) => inputs.flatMap(({ from }) => byKey.get(objectKey(from)) ?? []);
   const ordered = new Set<Each>();
 
-  // With a stack of its own, since a chain may be as long as the application.
+  // Iterative, since a chain of dependencies may be too long for the call stack.
   for (const first of objects) {
     const trail = [{ object: first, sources: sourcesOf(first).values() }];
     const onTrail = new Set([first]);

@@ -16,7 +16,7 @@ export type Condition = {
   readonly valueFrom?: string;
 };
 
-/** What a store's operation does, beside taking a value to a field. */
+/** The options of an operation of an `inputStore` or `outputStore`. */
 export type Operation = {
   readonly op: "add" | "replace" | "delete";
   /** A path inside the JSON that the field holds as text. */
@@ -25,30 +25,33 @@ export type Operation = {
   readonly value?: Json;
 };
 
-/** One thing that an object takes from another of its application, or only waits for. */
+/** One value that an object (the consumer) takes from another object of its application (the source), or waits for. */
 export type Input = {
-  /** The output's name, or words for a store. */
+  /** The output's name, or `store <name>` for an `inputStore`. */
   readonly output: string;
   readonly from: ObjectReference;
   readonly fieldPath?: string;
-  /** On the live source. */
+  /** Conditions on the live source. */
   readonly conditions: readonly Condition[];
-  /** On the live consumer. They hold up its updates, and not its creation. */
+  /** Conditions on the live consumer. They block its updates, but not its creation. */
   readonly gates?: readonly Condition[];
   readonly toFieldPaths: readonly string[];
   readonly mergeKeys?: readonly string[];
   readonly operation?: Operation;
-  /** An `outputStore` writes this. A store that Git has is applied without it, since its producer may need it first. */
+  /**
+   * An `outputStore` writes this input into a store that is in Git. The store is applied without waiting for the value,
+   * since the producer may need the store first.
+   */
   readonly optional?: true;
-  /** It reads a Secret, or an object that a Secret's value flows into. Its value is never stored or shown. */
+  /** The source is a Secret, or an object that a Secret's value flows into. The value is never stored or shown. */
   readonly secret?: true;
-  /** It reads a value that derives from a Secret in Git. That is stored like the manifest, and never shown. */
+  /** The value derives from a Secret in Git. It is stored, like the manifest that holds it, but never shown. */
   readonly derived?: true;
 };
 
 export type Consumer = { readonly manifest: Manifest; readonly inputs?: readonly Input[] };
 
-/** Stands for an object's inputs as they are written. */
+/** A digest of an object's inputs annotation. */
 export function declarationOf(object: JsonObject): string {
   return digest(annotation(object, INPUTS_ANNOTATION) ?? "");
 }

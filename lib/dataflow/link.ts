@@ -18,14 +18,14 @@ import { checkTargets } from "./fill.ts";
 import { inDependencyOrder } from "./graph.ts";
 import { type Condition, type Consumer, INPUTS_ANNOTATION, type Input, readsSource } from "./input.ts";
 
-/** Names the ApplicationConfiguration that an object came from. Each has output names of its own. */
+/** Names the ApplicationConfiguration that an object came from. Output names are scoped to a configuration. */
 export const CONFIGURATION_LABEL = "app.oam.dev/name";
 
 type Producer = { readonly object: ManifestInFile; readonly output: DeclaredOutput };
 
 /**
- * Turns one application's declarations into each consumer's `inputs`, and adds the stores that only an `outputStore`
- * names. Whatever can be known to be wrong without a cluster throws here, before anything is applied.
+ * Turns one application's annotations into each consumer's `inputs`, and adds the stores that only an `outputStore`
+ * names. Throws on every mistake that can be found without a cluster, so that it is found before anything is applied.
  */
 export function linkDependencies<Each extends ManifestInFile>(objects: readonly Each[]): (Each & Consumer)[] {
   const declaring = objects
@@ -75,7 +75,10 @@ export function linkDependencies<Each extends ManifestInFile>(objects: readonly 
   return withSecretsMarked(all);
 }
 
-/** Configurations in two namespaces may have one name. A cluster-scoped object may be from either. */
+/**
+ * Whether two objects come from one configuration. Configurations in different namespaces may have the same name, and a
+ * cluster-scoped object may belong to either.
+ */
 function shareOutputNames(a: Manifest, b: Manifest): boolean {
   const [ours, theirs] = [a, b].map((each) => textAt(each, "metadata", "labels", CONFIGURATION_LABEL));
   const [here, there] = [a.metadata.namespace, b.metadata.namespace];
@@ -183,13 +186,16 @@ function storeBeside({ metadata: { namespace } }: Manifest, { apiVersion, kind, 
   return { apiVersion, kind, namespace, name };
 }
 
-/** Others may have made the store, or keep their own keys in it, so it is never pruned. */
+/** A store for an `outputStore`. It is never pruned: others may have created it, or keep their own keys in it. */
 function emptyStore({ apiVersion, kind, ...metadata }: ObjectReference): Manifest {
   const annotations = { [INPUTS_ANNOTATION]: "[]", "argocd.argoproj.io/sync-options": "Prune=false" };
   return { apiVersion, kind, metadata: { ...metadata, annotations } };
 }
 
-/** A controller may copy a value anywhere in its object, so all that such an object offers is secret in turn. */
+/**
+ * Marks the inputs that read a Secret, or an object that a Secret's value flows into. A controller may copy that value
+ * anywhere in its object, so all the object's outputs are secret too.
+ */
 function withSecretsMarked<Each extends Consumer>(objects: readonly Each[]): Each[] {
   const tainted = new Set<string>();
   const isSecretInput = (input: Input) =>

@@ -4,12 +4,15 @@ import { parsePath, readPath } from "../base/field-path.ts";
 import { at, equal, isList, isObject, type Json, type JsonObject, stringifyJson } from "../base/json.ts";
 import { type Condition, type Input, isHidden } from "./input.ts";
 
-/** Why an input is not met. `unreadable` is not "not ready": nothing is known. `invalid` lasts until something is changed. */
+/**
+ * Why an input is not met. `waiting`: the source is not ready. `unreadable`: nothing is known of the source. `invalid`:
+ * waiting will not help, so somebody must change something.
+ */
 export type Obstacle = { readonly state: "waiting" | "unreadable" | "invalid"; readonly reason: string };
 
 export const waiting = (reason: string): Obstacle => ({ state: "waiting", reason });
 
-/** The value that a live source offers an input, which is null if it only orders, or why it is not ready. */
+/** The value that a live source gives an input, or why it is not ready. Null if the input only waits for the source. */
 export function readOutput(source: JsonObject, input: Input): { value: Json } | Obstacle {
   const { fieldPath, conditions, operation } = input;
   return orObstacle(() => {
@@ -44,7 +47,7 @@ export const STALENESS_PATHS = [
   "status.observedGeneration",
 ];
 
-/** A status speaks for the generation that its controller last saw. */
+/** A status describes only the generation that its controller last saw. */
 function whyStale(source: JsonObject): string | undefined {
   if (at(source, "metadata", "deletionTimestamp")) return "the object is being deleted";
   const generation = Number(at(source, "metadata", "generation"));

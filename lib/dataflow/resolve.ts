@@ -9,7 +9,7 @@ import { type Obstacle, orObstacle, readGates, readOutput, waiting } from "./rea
 
 /** What is known of a live object. */
 export type LookupResult =
-  /** `unconfirmed`: a review proposed it, and a later check may have refused it. */
+  /** `unconfirmed`: the object comes from a proposed write, which a later admission check may have refused. */
   | { readonly state: "present"; readonly object: JsonObject; readonly unconfirmed?: true }
   | { readonly state: "absent" }
   | Obstacle;
@@ -29,16 +29,16 @@ export type Unsatisfied = Edge & Obstacle;
 
 export type InputResult = { readonly input: Input } & (
   | { readonly value: Json; readonly unconfirmed?: true; readonly obstacle?: undefined }
-  /** `isGate`: its value may be at hand, but the consumer's own state forbids an update. */
+  /** `isGate`: the value may be ready, but the consumer's own state forbids an update. */
   | { readonly obstacle: Obstacle; readonly isGate?: true }
 );
 
 export type Resolution = {
-  /** With the value of each input that is met. It may hold secrets, if any input is `secret`. */
+  /** The manifest with each met input filled in. It may hold secrets, if any input is `secret`. */
   readonly manifest: Manifest;
   readonly readings: readonly InputResult[];
   readonly unsatisfied: readonly Unsatisfied[];
-  /** It must be neither created nor updated. */
+  /** A required input is not met, so the object must be neither created nor updated. */
   readonly held: boolean;
 };
 
@@ -50,7 +50,7 @@ export function objectsToRead({ manifest, inputs = [] }: Consumer): ObjectRefere
     : sources;
 }
 
-/** The dependency engine: one object's inputs against what is known of the cluster now. It keeps no state. */
+/** Resolves one object's inputs against what is known of the cluster now. Keeps no state. */
 export function resolveInputs({ manifest, inputs = [] }: Consumer, look: LiveLookup): Resolution {
   const offers = inputs.map((input) => readSource(input, look));
   const incomplete = new Set(

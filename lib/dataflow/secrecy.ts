@@ -7,7 +7,7 @@ import { type Consumer, type Input, readsSource } from "./input.ts";
 
 type Noted = Consumer & { readonly sensitive?: readonly PointerPath[] };
 
-/** What a plan must not show of the cluster. Both sides count, since a live object still holds what the old one gave it. */
+/** Which live values a plan must hide. Old manifests count too, since a live object still holds their values. */
 export type Secrecy = {
   /** Whether a secret value is, or will be, somewhere in the live object. */
   holdsSecret(object: Noted): boolean;

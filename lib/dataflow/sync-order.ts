@@ -7,12 +7,12 @@ import { objectKey, referenceTo } from "../kube/reference.ts";
 import { inDependencyOrder } from "./graph.ts";
 import { type Consumer, readsSource } from "./input.ts";
 
-/** One wave of one phase. The next begins once this one is healthy. */
+/** One wave of one phase. The next stage begins once this stage is healthy. */
 export type Stage<Each> = { readonly phase: Phase; readonly wave: number; readonly objects: readonly Each[] };
 
 const PHASES: readonly Phase[] = ["PreSync", "Sync", "PostSync", "SyncFail", "PreDelete", "PostDelete"];
 
-/** What others need comes before them. Kinds that are not here come last. */
+/** The order of applying, with dependencies first. Other kinds come last. */
 const KINDS = [
   ["Namespace", "PriorityClass", "NetworkPolicy", "ResourceQuota", "LimitRange", "PodDisruptionBudget"],
   ["ServiceAccount", "Secret", "ConfigMap", "StorageClass", "PersistentVolume", "PersistentVolumeClaim"],
@@ -30,7 +30,7 @@ function phasesOf(manifest: Manifest): Phase[] {
   return PHASES.filter((phase) => declared.includes(phase));
 }
 
-/** By phase, wave, dependencies, kind and name. There is always a Sync stage, since pruning happens in the last. */
+/** Orders by phase, wave, dependencies, kind and name. There is always a Sync stage, since pruning follows the last. */
 export function stagesOf<Each extends Consumer>(objects: readonly Each[]): Stage<Each>[] {
   const sorted = objects.toSorted(
     ({ manifest: a }, { manifest: b }) =>

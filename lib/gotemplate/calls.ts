@@ -47,7 +47,7 @@ const RECEIVE: Record<Parameter, (value: Maybe, context: TemplateContext) => Val
   list: (value) => (isList(value) ? value : reject("a list", value)),
 };
 
-/** A constant takes the type that its parameter asks for, if it can: `repeat 2.0` works, `repeat .two` not. */
+/** A constant is converted to its parameter's type if possible: `repeat 2.0` works, but `repeat .two` does not. */
 function adaptConstant({ operand, evaluate }: Argument, parameter: Parameter): Evaluate {
   if (operand.kind !== "constant") return evaluate;
   const { value, float } = operand;
@@ -116,7 +116,7 @@ export type Frame = {
 /** `piped` is the result of the pipeline's previous command. */
 export type Evaluate<Result = Maybe> = (frame: Frame, dot: Maybe, piped?: Maybe) => Result;
 
-/** For faults that are plain from the text, but that Go reports only if they are reached. */
+/** For errors that are known at compile time, but that Go reports only if execution reaches them. */
 export function failing(at: Span, message: string): Evaluate<never> {
   return (frame) => {
     frame.at = at;

@@ -18,7 +18,7 @@ export function compilePipeline(pipeline: Pipeline): Evaluate {
   });
   if (targets.includes(UNDECLARED)) return failing(pipeline, "undefined variable");
 
-  // Between commands Go forgets that a nil was there: `(.null).x` is no value, where `.null.x` is an error.
+  // Between commands Go turns nil into "no value": `(.null).x` gives no value, while `.null.x` is an error.
   const [only] = commands;
   if (only && commands.length === 1 && targets.length === 0)
     return (frame, dot) => only(frame, dot) ?? undefined;

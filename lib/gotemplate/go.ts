@@ -11,13 +11,13 @@ import { compileProgram, type Run } from "./statements.ts";
 const START: Span = { start: 0, end: 0 };
 const MAX_QUOTED_LENGTH = 80;
 
-/** Parses a Go template once. Both this and its result throw only Failures that start with `line:column: `. */
+/** Parses a Go template once. Parsing and rendering throw only Failures that start with `line:column: `. */
 export function compileGoTemplate(text: string): (data: JsonObject, context: TemplateContext) => string {
   const { run, mutates } = compile(text);
   return (data, context) => {
     const frame: Frame = { context, variables: [data], output: "", depth: 0, at: START };
     try {
-      // Rows share their data, so a template that can change maps gets its own.
+      // Rows share their data, so a template that can mutate maps gets a copy.
       if (mutates) frame.variables[0] = deepCopy(data, context);
       run(frame, frame.variables[0]);
       return wellFormed(frame.output);
@@ -42,7 +42,7 @@ function located(error: unknown, text: string, { start, end }: Span): Failure {
   const place = `${position(text, start)}: ${expression}`;
   if (error instanceof MissingKeyFailure) return new MissingKeyFailure(place + error.message);
   if (error instanceof Failure) return new Failure(error.kind, place + error.message);
-  // The runtime's own limits, on the stack and on the size of strings, lie behind ours.
+  // Node's limits on the stack and on string size are a backstop behind the budget.
   if (error instanceof RangeError) return invalidInput(`${place}too deeply nested or too large`);
   return new Failure("invalid-input", `${place}internal error in the template engine`, { cause: error });
 }

@@ -3,7 +3,7 @@ import { type JsonObject, own } from "../base/json.ts";
 import { spendSteps } from "./runtime/budget.ts";
 import type { TemplateContext } from "./runtime/context.ts";
 
-/** Argo CD's tags without `goTemplate`: `{{key}}` is looked up in a flat row, and stays if that has no such text. */
+/** Argo CD's tags without `goTemplate`. `{{key}}` is looked up in a flat row, and stays if the row has no such string. */
 export function compileLegacyTemplate(text: string): (row: JsonObject, context: TemplateContext) => string {
   // Argo CD takes text for a template only if one of its lines holds a whole tag.
   if (!text.split("\n").some(hasWholeTag)) return () => text;

@@ -9,7 +9,7 @@ import { MissingKeyFailure, type TemplateContext } from "./runtime/context.ts";
 
 export type Render<T> = (row: JsonObject) => T;
 
-/** Either engine behind one face. Each distinct text is parsed once, however many rows it serves. */
+/** One interface to Go templates and legacy tags. Each distinct text is parsed once, however many rows use it. */
 export type Renderer = {
   text(template: string, path: FieldPath): Render<string>;
   /** Renders every string and map key on its own. Parts without a tag are shared between results. */
@@ -47,7 +47,7 @@ export function createRenderer(goTemplate: boolean, context: TemplateContext): R
     return (row) => {
       try {
         const result = run(parsed, row);
-        // A patch or `elementsYaml` is parsed next, and as data it takes many times the room.
+        // A patch or `elementsYaml` is parsed next, and the parsed data takes many times the text's memory.
         if (result.length > SHORT_RESULT)
           spendBytes(context, (result.length - SHORT_RESULT) * BYTES_PER_PARSED_CHARACTER);
         return result;

@@ -12,12 +12,12 @@ import { currentDifferences, type Observation, type ObservedDifference } from ".
 
 type Origin = Pick<Claim, "file" | "commit" | "values">;
 
-/** An object as Git once had it. */
+/** An object at one revision of its application. */
 export type ObjectRevision = Origin & Pick<RenderedObject, "manifest" | "sensitive">;
 
 export type BlamedField = {
   readonly path: string;
-  /** Where Git's present value came in. Absent for a field that Git does not declare. */
+  /** The commit and file that introduced Git's current value. Absent for a field that Git does not declare. */
   readonly git?: Origin & { readonly value: string };
   /** Set if a data input gave the value. `git` is then the consumer's present manifest. */
   readonly isInput?: true;
@@ -26,7 +26,7 @@ export type BlamedField = {
   readonly differs?: Pick<ObservedDifference, "cause" | "by" | "at" | "value" | "confirmed">;
 };
 
-/** Each field with its owners: Git's first, in its order. `versions` run from the present one backwards. */
+/** Each field with its owners. Git's fields come first, in the manifest's order. `versions` run from newest to oldest. */
 export function blameFields(
   claim: Claim,
   versions: readonly ObjectRevision[],

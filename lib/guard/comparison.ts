@@ -12,17 +12,17 @@ import { isSecretPath } from "./claims/shown.ts";
 import { type Drift, findDrift } from "./drift.ts";
 import type { Review } from "./review.ts";
 
-/** What only some reviews need, and the caller fetches for those alone. */
+/** Inputs that are costly to get, so the caller fetches them only for the reviews that need them. */
 export type ComparisonOptions = {
   readonly digestKey?: DigestKey;
   /** What the claim's jq expressions select in the old object, and in the new. */
   readonly selected?: readonly (readonly PointerPath[])[];
 };
 
-/** The stored or the proposed object, in the terms of a claim. */
+/** A review's old or new object, made comparable with a claim: Secret data is masked, and a Scale is unwrapped. */
 export type ComparedObject = { readonly object: JsonObject; readonly selected: readonly PointerPath[] };
 
-/** A review beside Git's claim. */
+/** A review, prepared for comparison with Git's claim. */
 export type Comparison = {
   readonly review: Review;
   readonly claim: Claim;
@@ -51,7 +51,7 @@ export function compareWithClaim(review: Review, claim: Claim, options: Comparis
   };
 }
 
-/** An admission plugin appends these to every Pod's own. */
+/** The paths of the tolerations that an admission plugin appends to every Pod. */
 function defaultTolerations(pod: JsonObject): PointerPath[] {
   return listAt(pod, "spec", "tolerations").flatMap((toleration, index) =>
     isAdmissionToleration(toleration) && at(toleration, "tolerationSeconds") === 300
@@ -74,13 +74,13 @@ export function canSee({ review, claim, canReadSecrets }: Comparison, path: Fiel
   return canReadSecrets || !isSecretPath(claim, path);
 }
 
-/** What the request takes away from Git's values, other than at the `excused` paths of an update. */
+/** The declared fields that the request moves away from Git's values. An update may change the `excused` paths. */
 export function driftOf(comparison: Comparison, excused: readonly PointerPath[] = []): Drift[] {
   const { before, after } = comparison;
   return between(comparison, before, after, before ? excused : []);
 }
 
-/** Where one side differs from Git, whoever made it so. */
+/** Where the old or the new object differs from Git, whichever write caused it. */
 export function differencesIn(comparison: Comparison, side: ComparedObject): Drift[] {
   return between(comparison, undefined, side, []);
 }
@@ -113,14 +113,14 @@ export function isOtherVersion({ subResource, kind }: Review, claim: Claim): boo
   return subResource !== "scale" && kind.version !== splitApiVersion(claim.apiVersion).version;
 }
 
-/** In another API version, that is the sign of fields that it keeps elsewhere. */
+/** Whether the new object lacks a declared field. In another API version, the field may just be kept elsewhere. */
 export function lacksDeclaredFields({ claim: { declared, schema }, after }: Comparison): boolean {
   return findDrift(declared, { before: undefined, after: after.object, schema }).some(
     ({ removed }) => removed,
   );
 }
 
-/** Only in `patterns` does `*` stand for any step. */
+/** Removes the values at `patterns` and at `paths`. `*` stands for any step, but only in `patterns`. */
 function withoutPaths(
   value: Json,
   patterns: readonly PointerPath[],
@@ -152,7 +152,7 @@ function withoutManaged(drifts: Drift[], { review, claim }: Comparison, { object
   );
 }
 
-/** The declared fields where a live object differs from Git. It asks the guard, so that the two agree on what drift is. */
+/** The declared fields where a live object differs from Git. Sync calls this, so that it agrees with the guard. */
 export function driftedPaths(live: JsonObject, claim: Claim, options: ComparisonOptions): FieldPath[] {
   const { group, version } = splitApiVersion(claim.apiVersion);
   const review: Review = {

@@ -1,6 +1,6 @@
 import type { Applier } from "../argo/application/guard-settings.ts";
 
-/** Denying or delaying these would stall the cluster. Being in `system:masters` or in `kube-system` is not enough. */
+/** Denying or delaying these users would stall the cluster. Not everyone in `system:masters` or `kube-system` counts. */
 export const CONTROL_PLANE: readonly Applier[] = [
   { user: "system:apiserver" },
   { user: "system:kube-controller-manager" },

@@ -20,15 +20,15 @@ import { trustIn } from "./trust.ts";
 
 export type Facts = ComparisonOptions & {
   readonly cluster: Pick<ClusterSettings, "guard" | "appliers"> & { readonly id: string };
-  /** Oldest first. The oldest rules. */
+  /** Oldest first. The request is judged by the oldest claim, the "ruling" claim. */
   readonly claims: readonly Claim[];
   /** For the deletion of a namespace: the claims on its contents. */
   readonly holders?: readonly Claim[];
-  /** Those in force. */
+  /** The pauses that are in force. */
   readonly pauses?: readonly Pause[];
 };
 
-/** A request that drifts, and what became of it. No `drifts` means a deletion. */
+/** A request that causes drift, and the guard's response. Empty `drifts` means a deletion. */
 export type Finding = {
   readonly outcome: "denied" | "warned" | "paused";
   readonly claim: Claim;
@@ -76,7 +76,7 @@ function whyUnchecked(review: Review, claim: Claim, facts: Facts): string | unde
   return undefined;
 }
 
-/** The claim that speaks for the object, unless the review is not about the fields of a living object. */
+/** The object's oldest claim. Undefined for a status write, a connection, or an object that is being deleted. */
 export function rulingClaim(review: Review, { claims: [claim] }: Pick<Facts, "claims">): Claim | undefined {
   if (review.operation === "CONNECT" || review.subResource === "status" || isTerminating(review))
     return undefined;
@@ -88,7 +88,7 @@ function isTerminating(review: Review): boolean {
   return !!at(review.oldObject, "metadata", "deletionTimestamp");
 }
 
-/** Whether the claim's jq expressions could make a difference, so that jq is loaded for those reviews alone. */
+/** Whether the claim's jq expressions could change the result. jq is loaded only for such reviews. */
 export function needsSelection(review: Review, claim: Claim, options: ComparisonOptions): boolean {
   if (!claim.ignoredExpressions || review.subResource || review.operation === "DELETE") return false;
   const comparison = compareWithClaim(review, claim, options);
@@ -99,13 +99,13 @@ export function needsSelection(review: Review, claim: Claim, options: Comparison
   );
 }
 
-/** Why nothing in a request is drift, whatever it changes. */
+/** Why a request may change anything: its user is fully trusted, or the guard is off. */
 export function exemption(review: Review, claim: Claim, facts: Facts): "trusted" | "unguarded" | undefined {
   if (trustIn(review, claim.kind, facts.cluster.appliers) === "whole") return "trusted";
   return modeOf(claim, facts) === "off" ? "unguarded" : undefined;
 }
 
-/** Whether the application's holds are lifted. */
+/** Whether objects may be written without waiting for their inputs: the guard is off or paused. */
 export function isLifted(claim: Claim, facts: Facts): boolean {
   const owner = { application: claim.application, cluster: facts.cluster.id };
   return modeOf(claim, facts) === "off" || !!facts.pauses?.some((pause) => covers(pause, owner));

@@ -6,8 +6,8 @@ import { covers, freedBy } from "./pause.ts";
 import type { Review } from "./review.ts";
 
 /**
- * Whether a review brings a new spec for an Application or ApplicationSet, and for which. One that is broken
- * already can still get its status, lose its finalizers, be deleted, and during a pause be edited.
+ * The kind to validate, if the review brings a new spec for an Application or ApplicationSet. A definition that is
+ * already broken can still get a status, lose its finalizers, be deleted, and be edited during a pause.
  */
 export function definitionToCheck(review: Review, { cluster, claims: [claim], pauses = [] }: Facts) {
   const {

@@ -26,7 +26,7 @@ type ReviewedChange = {
   readonly schema: SchemaOrigin;
 };
 
-/** Whether a value can be Git's, after what the server does that the schema does not tell. */
+/** By schema origin: whether a value may be Git's, given the server's changes that the schema does not describe. */
 const AS_STORED = { "built-in": matchesIgnoringZeros, crd: matchesValue, none: matchesIgnoringExtras };
 
 export function findDrift(declared: DeclaredBranch, { before, after, schema }: ReviewedChange): Drift[] {
@@ -36,13 +36,12 @@ export function findDrift(declared: DeclaredBranch, { before, after, schema }: R
   function leafDrifts(leaf: DeclaredLeaf, old: Json | undefined, next: Json | undefined): boolean {
     if ((!creating && sameMeaning(leaf, old, next)) || matchesValue(leaf, next)) return false;
     if (!holdsAsStored(leaf, next)) return true;
-    // Both sides are as the server stores them. If the old one was Git's too, then what changed is not
-    // the server's doing.
+    // Both values are as the server stores them. If the old value matched Git too, the user made this change.
     return !creating && holdsAsStored(leaf, old);
   }
 
   const drifts: Drift[] = [];
-  // One path is grown and shrunk, and copied only for a drift: most walks find none.
+  // The walk reuses one path and copies it only for a drift, since most walks find none.
   const path: PathStep[] = [];
 
   function visit(node: Declared, old: Json | undefined, next: Json | undefined): void {

@@ -8,7 +8,7 @@ import { gitPath } from "./claims/shown.ts";
 import { appliesManifest, takesInputs } from "./hold.ts";
 import type { Review } from "./review.ts";
 
-/** For a write that the validating webhook finds as Git has it, though an input is met. */
+/** A warning if a write reaches the validating webhook without the value of an input that is met. */
 export function describeUnfilled(review: Review, claim: Claim): string | undefined {
   if (!claim.inputs || !takesInputs(review) || !appliesManifest(review, claim)) return undefined;
   const object = review.object ?? {};
@@ -22,7 +22,10 @@ export function describeUnfilled(review: Review, claim: Claim): string | undefin
   );
 }
 
-/** An applier may be a commit ahead. Holding what no application claims could last for ever, so it passes. */
+/**
+ * A warning for a consumer that no application claims yet, as when the applier is a commit ahead. The write is allowed,
+ * because a hold on an unclaimed object might never end.
+ */
 export function describeUnclaimed(review: Review): string | undefined {
   const { operation, object } = review;
   const inputs = textAt(object, "metadata", "annotations", INPUTS_ANNOTATION)?.trim() ?? "[]";
@@ -42,7 +45,7 @@ export function isUnfilled(object: JsonObject, fill: Fill): boolean {
   return present === undefined || equal(present, fill.placeholder);
 }
 
-/** Where a fill goes in this object, whose keyed items may stand elsewhere than Git's. Undefined if it has no such place. */
+/** A fill's path by index, since this object may order keyed items differently from Git. Undefined if it has no place. */
 export function placeOfFill(object: JsonObject, { path }: Fill): IndexPath | undefined {
   const steps: (string | number)[] = [];
   for (const [depth, step] of path.entries()) {

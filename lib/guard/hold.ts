@@ -12,9 +12,10 @@ import type { Review } from "./review.ts";
 import { isControlPlane } from "./trust.ts";
 
 /**
- * Whether inputs concern this write. A sync has read its inputs more lately than the claim did. Anyone can use its
- * manager's name, which gains them an early start and nothing else: drift is judged all the same. So is a write that takes
- * the annotation off, which may be of a commit that driftgate has yet to publish.
+ * Whether this write is subject to filling and holding. Two exemptions need a reason:
+ * - A sync, because it has read the inputs more recently than the claim. Anyone can use the sync's manager name, but
+ * that only skips the hold: drift is still judged.
+ * - A write that removes the inputs annotation, because it may come from a commit that is not published yet.
  */
 export function takesInputs({
   operation,
@@ -33,19 +34,19 @@ export function takesInputs({
   );
 }
 
-/** False if the write is of another commit, whose inputs are not the claim's. */
+/** False if the write comes from another commit, whose inputs annotation differs from the claim's. */
 export function declaresAsClaimed({ object }: Review, { inputs }: Claim): boolean {
   return declarationOf(object ?? {}) === inputs?.declaration;
 }
 
-/** What the object waits for, as far as that concerns a creation or an update. */
+/** What the object waits for. Gates do not block a creation. */
 export function awaited({ operation }: Review, { inputs }: Claim): string[] {
   return (inputs?.waits ?? []).flatMap(({ reason, isGate }) =>
     isGate && operation === "CREATE" ? [] : reason,
   );
 }
 
-/** Whether it writes what Git or an input gives. A finalizer, or a controller's annotation, must never wait. */
+/** Whether the request writes a field that Git or an input sets. Other writes, such as a finalizer, must never wait. */
 export function appliesManifest({ operation, oldObject, object }: Review, claim: Claim): boolean {
   const [before, after] = [oldObject ?? {}, object ?? {}];
   const read = (side: Json, target: string) => unlessFailing(() => readPath(side, parsePath(target)));

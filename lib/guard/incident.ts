@@ -4,10 +4,10 @@ import { gitPath } from "./claims/shown.ts";
 import type { Finding } from "./decide.ts";
 import type { Review } from "./review.ts";
 
-/** Who tried what, and what became of it. It names fields, and never their values. */
+/** A record of a denied, warned or paused write. It names fields, and never their values. */
 export type Incident = {
   readonly application: string;
-  /** The name that the webhook's URL gives. */
+  /** The cluster's name in the webhook's URL. */
   readonly cluster: string;
   readonly outcome: Finding["outcome"];
   readonly user: string;

@@ -8,12 +8,12 @@ import { isUnfilled, operationAt, placeOfFill } from "./fills.ts";
 import { appliesManifest, awaited, declaresAsClaimed, takesInputs } from "./hold.ts";
 import { ALLOWED, type Review, type Verdict } from "./review.ts";
 
-/** Fills a consumer's met inputs by JSON Patch. It never denies: holding is the validating webhook's part. */
+/** Fills a consumer's met inputs by JSON Patch. Never denies: the validating webhook does the holding. */
 export function mutate(review: Review, facts: Facts): Verdict {
   const claim = rulingClaim(review, facts);
   if (!claim?.inputs || !takesInputs(review)) return ALLOWED;
   const lifted = isLifted(claim, facts);
-  // A new value may be one that the server refuses, so a label or a finalizer must never bring it along.
+  // The server may refuse a new input value, so a write of only a label or a finalizer must not fill it in.
   const isReapplied = isByManifestsManager(review) && (lifted || awaited(review, claim).length === 0);
   if (!isReapplied && !appliesManifest(review, claim)) return ALLOWED;
 
@@ -24,7 +24,7 @@ export function mutate(review: Review, facts: Facts): Verdict {
   const notices: string[] = [];
   for (const fill of claim.inputs.fills) {
     const [stored, present] = [valueAt(review.oldObject, fill.path), valueAt(object, fill.path)];
-    // A person's own value is drift, which is denied aloud, or was set under a pause. It is not undone in silence.
+    // Never silently replace a value that a person set. It is either drift, which is denied, or was set during a pause.
     const mayReplace = isCurrent && (isApplier || (isReapplied && equal(present, stored)));
     const path = isUnfilled(object, fill) || mayReplace ? placeOfFill(object, fill) : undefined;
     if (!path || equal(present, fill.value)) continue;
@@ -40,7 +40,7 @@ export function mutate(review: Review, facts: Facts): Verdict {
   return { allowed: true, warnings: notices.map((notice) => printable(`driftgate: ${notice}`)), patch };
 }
 
-/** Whoever applies the manifest manages its annotation. That tells an apply which changes nothing from other writes. */
+/** Whether the writer manages the inputs annotation. This tells a re-apply that changes nothing from other writes. */
 function isByManifestsManager({ object, options }: Review): boolean {
   return listAt(object, "metadata", "managedFields").some(
     (entry) =>

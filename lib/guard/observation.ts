@@ -37,20 +37,20 @@ export type Cause = {
   readonly at: string;
 };
 
-/** A declared field without Git's value. No text is kept, nor a hash of one: people type passwords anywhere. */
+/** A declared field that differs from Git. No text is stored, not even hashed: people type passwords anywhere. */
 export type ObservedDifference = Cause & {
   readonly path: FieldsV1Path;
   /** A digest of what Git declared at the time. */
   readonly git: string;
   readonly removed?: true;
   readonly value?: number | boolean;
-  /** False while it was only proposed, since a later check may have refused it. */
+  /** False until a review shows the value as stored, since a later admission check may have refused the write. */
   readonly confirmed: boolean;
 };
 
 /** What reviews have shown of an object that Git owns. */
 export type Observation = {
-  /** Its `managedFields`, without times and status. */
+  /** The object's `managedFields`, without times and status. */
   readonly managers: readonly JsonObject[];
   readonly managersConfirmed: boolean;
   readonly differences: readonly ObservedDifference[];
@@ -62,7 +62,7 @@ const MAX_DIFFERENCES = 100;
 // The object's item is read on every review, and must keep room for claims.
 const MAX_MANAGERS_LENGTH = 256 * 1024;
 
-/** What is known of the object after this review, or undefined if that is what was known before. */
+/** The object's observation after this review, or undefined if the review changes nothing in it. */
 export function observe(
   review: Review,
   facts: Facts & { readonly observed?: Observation },
@@ -77,7 +77,7 @@ export function observe(
   const excuse = exemption(review, claim, facts);
   if (review.operation === "DELETE" && verdict.allowed)
     return known.deleted ? undefined : { ...UNSEEN, deleted: written(letThrough ?? excuse ?? "found") };
-  // A creation is reviewed before the server finds that the name is taken. An applier has looked first.
+  // A creation is reviewed even if the name is taken. Only an applier is known to have checked first.
   if (review.operation === "CREATE" && facts.observed && !known.deleted && excuse !== "trusted")
     return undefined;
 
@@ -116,7 +116,7 @@ export function observe(
   return equal(observation, known) ? undefined : observation;
 }
 
-/** Without what only bears on showing it, which changes as Secrets come and go. */
+/** Leaves out `sensitive` and `excerpt`. They only affect display, and change as Secrets come and go. */
 function digestOf(declared: Declared): string {
   const bare = (node: Declared): Json =>
     isBranch(node)
@@ -185,7 +185,7 @@ function managersOf(object: JsonObject | undefined): JsonObject[] {
     .sort((a, b) => compareText(identity(a), identity(b)));
 }
 
-/** Those that are known to hold still. Once Git has changed the field, it may have taken the live value. */
+/** The observed differences that still hold. If Git has changed a field since, Git may now have the live value. */
 export function currentDifferences(observation: Observation | undefined, claim: Claim): ObservedDifference[] {
   return (observation?.differences ?? []).filter(({ path, git, value }) => {
     const declared = declaredAt(claim, path);

@@ -6,7 +6,7 @@ export type PauseTarget = { readonly application: string } | { readonly cluster:
 
 /** An override of the guard, for an application (`namespace/name`) or a cluster (its id). */
 export type Pause = PauseTarget & {
-  /** What people call the target. */
+  /** The target's name, for display. */
   readonly name: string;
   readonly by: string;
   readonly reason: string;
@@ -34,12 +34,12 @@ export function covers(pause: Pause, owner: { application?: string; cluster: str
   return "application" in pause ? pause.application === owner.application : pause.cluster === owner.cluster;
 }
 
-/** How much of the reviewed object a pause frees, if that is one of Argo CD's own. */
+/** How much of the reviewed Application or ApplicationSet a pause makes editable. Undefined for other kinds. */
 export function freedBy({ frees }: Pause, review: Review): "whole" | "sync-policy" | undefined {
   const { group, kind } = review.kind;
   if (group !== "argoproj.io" || (kind !== "Application" && kind !== "ApplicationSet")) return undefined;
   const object = describeObject({ kind, namespace: review.namespace, name: review.name });
-  // Deleting an Application can delete all that it deployed, and stops no self-heal that an edit would not.
+  // Never free a deletion: it can delete all that the Application deployed, and an edit stops self-heal as well.
   if (review.operation !== "UPDATE") return undefined;
   if (frees.whole.includes(object)) return "whole";
   return frees.syncPolicies === "all" || frees.syncPolicies.includes(object) ? "sync-policy" : undefined;

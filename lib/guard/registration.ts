@@ -19,7 +19,7 @@ export const REGISTRATIONS = [VALIDATING, MUTATING].map((kind) => ({
   collection: { apiVersion: API_VERSION, plural: `${kind.toLowerCase()}s` },
 }));
 
-/** Leases, Events and reviews cannot wait for a webhook. Admission's own settings are the way out. */
+/** Leases, Events and access reviews cannot wait for a webhook. Webhook settings must stay editable, as the way out. */
 const UNGUARDED_GROUPS = [
   "admissionregistration.k8s.io",
   "authentication.k8s.io",
@@ -38,7 +38,7 @@ export type Connection = {
   readonly authorities?: string;
 };
 
-/** The service's address, if an API server would accept it. Errors do not quote it: it may hold a password. */
+/** The service's address, if an API server would accept it. Errors never quote the address: it may hold a password. */
 export function webhookBase(address: string): string {
   const url = parseHttpUrl(address);
   if (url?.protocol !== "https:") throw invalidInput("an API server calls only https:// addresses");
@@ -47,13 +47,13 @@ export function webhookBase(address: string): string {
   return baseOf(url);
 }
 
-/** A cluster's name as it arrives: an API server cleans the path, and so turns `https://a` into `https:/a`. */
+/** A cluster's name as it arrives in the webhook's path, which an API server cleans: `https://a` becomes `https:/a`. */
 export function nameInPath(clusterName: string): string {
   const steps = clusterName.split("/").filter((step) => !["", ".", ".."].includes(step));
   return steps.join("/") || "-";
 }
 
-/** The validating registration, then the mutating one. */
+/** The validating and the mutating webhook configurations, in that order. */
 export function webhookRegistrations(connection: Connection): JsonObject[] {
   const configuration = (kind: string, webhooks: JsonObject[]) => ({
     apiVersion: API_VERSION,
@@ -70,7 +70,8 @@ export function webhookRegistrations(connection: Connection): JsonObject[] {
       "scale-or-not-control-plane": `${isSubresource("scale")} ||\n!(${isControlPlane()})`,
     },
   });
-  // What the guard is spared, for the few objects that others take values from. It never leads to a denial.
+  // Sends the status and control-plane writes that the guard skips, but only for objects with data outputs or inputs.
+  // These reviews are never denied.
   const outputs = webhook(connection, {
     name: "outputs.driftgate.io",
     phase: "validate",
@@ -168,7 +169,7 @@ export type Installed = Pick<Connection, "clusterName" | "token"> & {
   readonly isOn: boolean;
 };
 
-/** What a cluster's validating registration says. Undefined if it is not of our making. */
+/** Reads a cluster's validating webhook configuration. Undefined if driftgate did not make it. */
 export function readRegistration(live: JsonObject): Installed | undefined {
   const named = (list: Json | undefined, name: string) =>
     isList(list) ? list.find((item) => textAt(item, "name") === name) : undefined;
@@ -188,9 +189,11 @@ export function switchCommand(position: "on" | "off"): string {
   return `kubectl patch validatingwebhookconfiguration ${NAME} -p '${JSON.stringify(patch)}'`;
 }
 
-// A registration ignores failures, so only an answer proves that an API server reaches the guard.
 
-/** `driftgate doctor` creates this as a dry run, and looks for the warning. */
+/**
+ * The webhook's failure policy is Ignore, so only an answer proves that an API server reaches the guard. `driftgate
+ * doctor` creates this object as a dry run, and looks for `PROBE_ANSWER`.
+ */
 export const PROBE = {
   apiVersion: "v1",
   kind: "ConfigMap",
@@ -203,8 +206,8 @@ export function isProbe({ dryRun, name, resource }: Review): boolean {
   return dryRun === true && name === PROBE.metadata.name && resource.resource === "configmaps";
 }
 
-// An admission token is `dg1.<cluster id>.<random>`, or `dg1c.` if it fails closed. It names its cluster, so that
-// both keys are known before anything is read, and its choice, since that matters when nothing can be read.
+// An admission token is `dg1.<cluster id>.<random>`, or starts with `dg1c.` if it fails closed. The cluster id gives
+// the table keys before anything is read. The fail-closed mark is needed exactly when the table cannot be read.
 
 const TOKEN = /^dg1(c?)\.([\da-f]{32})\.[\w-]{43}$/;
 

@@ -4,7 +4,7 @@ import { isObject, type Json, type JsonObject, stringifyJson, textAt } from "../
 import { validate } from "../base/validate.ts";
 import { guessPlural, namespaceContentsIds, objectId } from "../kube/identity.ts";
 
-// Every cold start of admission builds this shape, so it takes zod's small form, which has no messages of its own.
+// Every cold start of admission builds this shape, so it uses zod/mini, which needs to be given its messages.
 z.config(english());
 
 const object = z.nullish(z.custom<JsonObject>(isObject, "expected an object"));
@@ -57,8 +57,8 @@ export function deletedContents(cluster: string, review: Review): string[] {
 }
 
 /**
- * The ids under which the object may be claimed, the true one first. Without a custom kind's CRD the
- * worker had to guess its plural and take it as namespaced; a wrong plural is made good here.
+ * The ids under which the object may be claimed, the correct id first. Without a custom kind's CRD, the worker guessed
+ * its plural and assumed that it is namespaced. The second id covers a wrong guess of the plural.
  */
 export function candidateIds(
   cluster: string,

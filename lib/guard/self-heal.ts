@@ -12,15 +12,16 @@ type ArgoObject = {
 export type SelfHealStep = { readonly stop: string; readonly restore: string };
 
 /**
- * What keeps Argo CD from reverting a change to the first of `chain`, each of which is made by the next.
- * The steps start at the top, since a parent would undo its child's. With `siblings`, a set's step frees all its children.
+ * The commands that keep Argo CD from reverting a change to `chain[0]`. Each object of `chain` is made by the next.
+ * The steps start at the topmost parent, since a parent would undo its child's step.
+ * With `siblings`, a set's step frees all the set's children.
  */
 export function selfHealSteps(chain: readonly ArgoObject[], { siblings = false } = {}): SelfHealStep[] {
   const steps: SelfHealStep[] = [];
   for (const [index, object] of chain.entries()) {
     const child = siblings ? undefined : chain[index - 1]?.metadata.name;
     const change = object.kind === "Application" ? stopSyncing(object) : leaveAlone(object, child);
-    // It reverts nothing, so nothing above it matters.
+    // This object reverts nothing, so its parents do not matter.
     if (!change) break;
     steps.unshift({ stop: patch(object, change.stop), restore: patch(object, change.restore) });
   }
@@ -29,7 +30,7 @@ export function selfHealSteps(chain: readonly ArgoObject[], { siblings = false }
 
 type SpecPatches = { readonly stop: Json; readonly restore: Json };
 
-/** Not `selfHeal` alone: with automated sync, the next commit to the repository reverts the change too. */
+/** Turns off all of automated sync. With only `selfHeal` off, the next commit would still revert the change. */
 function stopSyncing({ spec }: ArgoObject): SpecPatches | undefined {
   const automated = at(spec, "syncPolicy", "automated");
   if (!automated || at(automated, "enabled") === false) return undefined;

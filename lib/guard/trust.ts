@@ -10,14 +10,14 @@ const serviceAccount = (namespace: string, name: string) => ({
   user: `system:serviceaccount:${namespace}:${name}`,
 });
 
-/** They apply Git, and may be a commit ahead of driftgate. */
+/** Argo CD's own users. They apply Git, and may be a commit ahead of driftgate. */
 const DEFAULT_APPLIERS: readonly Applier[] = [
   serviceAccount("argocd", "argocd-application-controller"),
   serviceAccount("argocd", "argocd-applicationset-controller"),
   serviceAccount("kube-system", "argocd-manager"),
 ];
 
-/** Those whose writes pass on every cluster, whatever the store says. */
+/** Whether this user's writes pass on every cluster, whatever the store says. */
 export function isAlwaysTrusted(user: UserInfo): boolean {
   return DEFAULT_APPLIERS.some((applier) => names(applier, user)) || isControlPlane(user);
 }

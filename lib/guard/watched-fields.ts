@@ -8,13 +8,13 @@ import { trustIn } from "./trust.ts";
 
 /** What was last seen of the fields that data dependencies read in an object. */
 export type WatchedFields = {
-  /** The fields that were looked for. */
+  /** The paths that were watched when this record was made. */
   readonly paths: readonly string[];
-  /** `doubtful`: it was created again, so either it had been deleted unseen, or that creation failed. */
+  /** `doubtful`: a review created the object again. Either a deletion was missed, or that creation failed. */
   readonly state: "present" | "absent" | "too-large" | "doubtful";
-  /** Those fields, and no others. */
+  /** The object, reduced to the watched paths. */
   readonly object?: JsonObject;
-  /** It was only proposed, and a later check may have refused it. */
+  /** The values come from a proposed write, which a later admission check may have refused. */
   readonly unconfirmed?: true;
 };
 
@@ -42,7 +42,7 @@ export function watchedFieldsOf(
     : { paths, state: "present", object };
 }
 
-/** What is known of the watched fields after this review, or undefined if that is what was known before. */
+/** The watched fields after this review, or undefined if the review changes nothing in them. */
 export function observeWatchedFields(
   review: Review,
   facts: Facts & { readonly sighted?: WatchedFields },
@@ -57,7 +57,7 @@ export function observeWatchedFields(
   const stored = watchedFieldsOf(review.oldObject, paths);
   const proposed = allowed ? watchedFieldsOf(review.object, paths) : stored;
   let latest = equal(proposed, stored) ? stored : { ...proposed, unconfirmed: true as const };
-  // A creation is reviewed before the server finds that the name is taken. An applier has looked first.
+  // A creation is reviewed even if the name is taken. Only an applier is known to have checked first.
   if (operation === "CREATE" && known && known.state !== "absent") {
     if (equal(known.object, proposed.object)) return undefined;
     if (trustIn(review, kind.kind, facts.cluster.appliers) !== "whole") latest = { paths, state: "doubtful" };

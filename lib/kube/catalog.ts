@@ -8,7 +8,7 @@ import { resolveSchema } from "./schema/builtin-types.ts";
 import { asResource, fromOpenApi } from "./schema/openapi.ts";
 import type { KindInfo, Schema } from "./schema/schema.ts";
 
-/** `crd` is any schema of a custom kind, whether Git or a cluster gave it. */
+/** Where a kind's schema came from. `crd` covers any custom kind's schema, from Git or from a cluster. */
 export type SchemaOrigin = "built-in" | "crd" | "none";
 
 /** A kind without its schema, small enough to be stored wherever it is used. */
@@ -38,7 +38,7 @@ export function groupKind({ apiVersion, kind }: ObjectType): string {
   return `${splitApiVersion(apiVersion).group}/${kind}`;
 }
 
-/** By `groupKind`. Of two for one kind, the last counts. */
+/** The CRDs among the manifests, by `groupKind`. If two define one kind, the last wins. */
 export function crdsAmong(manifests: readonly Manifest[]): Map<string, Manifest> {
   return new Map(
     manifests
@@ -47,7 +47,7 @@ export function crdsAmong(manifests: readonly Manifest[]): Map<string, Manifest>
   );
 }
 
-/** The built-in kinds, then the CRDs among `manifests`, then `others` by `typeName`. Any other is taken as namespaced. */
+/** Looks in the built-in kinds, then the CRDs in `manifests`, then `others`. An unknown kind counts as namespaced. */
 export function createCatalog(
   manifests: readonly Manifest[],
   others: ReadonlyMap<string, Kind> = new Map(),

@@ -3,7 +3,7 @@ import { crdsAmong, type KindSummary, kindInCrd, namingOf, versionsOf } from "./
 import type { Manifest } from "./manifest.ts";
 import type { Schema } from "./schema/schema.ts";
 
-/** What is kept of a CRD. Its schemas are kept apart, by id. */
+/** What is stored of a CRD. Its schemas are stored separately, by id. */
 export type KindDefinition = Pick<KindSummary, "plural" | "namespaced"> & {
   readonly versions: Readonly<
     Record<string, Pick<KindSummary, "schemaId" | "statusSubresource" | "replicasPath">>

@@ -49,12 +49,12 @@ export function objectIdIn(
 // Thousands of applications may share a namespace, and every write to an item costs its whole size.
 const CONTENTS_SHARDS = 32;
 
-/** Where applications note that they have objects in a namespace. No real plural has a slash. */
+/** The ids under which applications claim a namespace's contents. They match no object: no real plural has a slash. */
 export function namespaceContentsIds(cluster: string, name: string): string[] {
   return Array.from({ length: CONTENTS_SHARDS }, (_, shard) => contentsId(cluster, name, shard));
 }
 
-/** The one of those that an application uses. */
+/** The shard of `namespaceContentsIds` that one application writes to. */
 export function namespaceContentsId(cluster: string, name: string, application: string): string {
   return contentsId(cluster, name, Number.parseInt(digest(application).slice(0, 2), 16) % CONTENTS_SHARDS);
 }

@@ -87,13 +87,13 @@ export type ManifestInFile = {
   readonly manifest: Manifest;
   readonly file: string;
   readonly line: number;
-  /** The other files that an expanded object was made from. */
+  /** For an object expanded from OAM: the other files that it was made from. */
   readonly alsoFrom?: readonly string[];
-  /** The place of the configuration's entry that an expanded object was made by. */
+  /** For an object expanded from OAM: where its ApplicationConfiguration lists it. */
   readonly madeBy?: string;
 };
 
-/** The files that these objects rest on. */
+/** The files that these objects were made from. */
 export function filesBehind(objects: readonly Pick<ManifestInFile, "file" | "alsoFrom">[]): Set<string> {
   return new Set(objects.flatMap(({ file, alsoFrom = [] }) => [file, ...alsoFrom]));
 }

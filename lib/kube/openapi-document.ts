@@ -20,7 +20,7 @@ export function schemaInDocument(document: Json, { apiVersion, kind }: ObjectTyp
     if (++nodes > MAX_NODES) throw invalidInput(`the schema of ${kind} is too large`);
     const name = referenceIn(node)?.split("/").at(-1);
     if (name !== undefined && !isSpecialType(name)) {
-      // A type that holds itself is open from there on.
+      // A recursive type is cut off here, and accepts any fields from this point down.
       const target = within.includes(name)
         ? { "x-kubernetes-preserve-unknown-fields": true }
         : own(types, name);

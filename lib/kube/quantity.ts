@@ -45,7 +45,7 @@ export function canonicalQuantity(value: Json, precision: Precision = "milli"): 
   const [digits, steps] = divideOut(billionths, 1000n, hasExponent ? STEPS_TO_E99 : SUFFIXES.length - 1);
   const exponent = 3 * steps - DIGITS.nano;
   const spelling = `${digits}${exponent !== 0 && hasExponent ? `e${exponent}` : SUFFIXES[steps]}`;
-  // One with too many digits would no longer read as a quantity.
+  // A spelling with too many digits would no longer parse as a quantity.
   return QUANTITY.test(spelling) ? spelling : text;
 }
 

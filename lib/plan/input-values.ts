@@ -13,9 +13,9 @@ import { isSecret } from "../secrets/secret.ts";
 /** What one input writes, as far as a plan can tell. */
 export type PredictedInput = {
   readonly input: Input;
-  /** Undefined if it is not known, or must not be shown. */
+  /** Undefined if the value is not known, or must not be shown. */
   readonly value?: Json;
-  /** Completes "known once". Equal words on both sides of a plan stand for equal values. */
+  /** The text after "known once". Equal texts on both sides of a plan stand for equal values. */
   readonly waitsFor: string;
   /** False if the change leaves the value as it is. */
   readonly isChanging: boolean;
@@ -57,20 +57,23 @@ function written(
   return writePath(manifest, reached, isAppended ? [...present, unknown(waitsFor)] : unknown(waitsFor));
 }
 
-/** As much of a path as can be written: it ends at what an earlier input wrote, if that has no such part. */
+/** The longest readable prefix of a path. An earlier input may have written a scalar or an unknown partway along. */
 function writablePrefix(manifest: Manifest, path: IndexPath): IndexPath {
   const isBlocked = attempt(() => readPath(manifest, path)) instanceof Failure;
   return isBlocked ? writablePrefix(manifest, path.slice(0, -1)) : path;
 }
 
-/** Notes on the inputs that have moved on since the live consumer was written. Both sides of the plan have the new value. */
+/**
+ * Notes on inputs whose values changed after the live consumer was last written. The diff does not show these, because
+ * both sides of the plan have the new value.
+ */
 export function describePending(old: RenderedObject, next: RenderedObject, live: JsonObject): string[] {
   const targets = isSecret(next.manifest) ? [] : targetsOf(next.manifest, next.inputs ?? []);
   return [...new Set(targets)].flatMap((target) => {
     const [before, after, stored] = [old.manifest, next.manifest, live].map((side) =>
       attempt(() => readPath(side, parsePath(target))),
     );
-    // The server adds defaults to lists and maps.
+    // Compare scalars only, because the server adds defaults to lists and maps.
     const isPending =
       typeof after !== "object" && after !== undefined && after === before && after !== stored;
     return isPending && !isUnknown(after) && (after || stored)

@@ -22,7 +22,7 @@ export type InputPrediction = {
   readonly notes: readonly string[];
   /** By `objectKey`: the objects whose live values may be secret. */
   readonly secretive: ReadonlySet<string>;
-  /** Those, and the objects that lack values which their live ones have. */
+  /** The objects that cannot be compared with their live state: the `secretive` objects, and those with unknown inputs. */
   readonly incomparable: ReadonlySet<string>;
 };
 
@@ -83,7 +83,7 @@ export async function predictInputs(
       const kept = isStale ? undefined : known.find((other) => writeAlike(other.input, input));
       if (kept) return kept;
       const fresh = predictInput(reading, object, isStale);
-      // Otherwise it could wait in the same words as the operation that it replaces.
+      // Without the suffix, the new operation's unknown could equal the old operation's, and hide the change.
       const isEdited = was && input.operation && !known.some((other) => writeAlike(other.input, input));
       return isEdited ? { ...fresh, waitsFor: `${fresh.waitsFor}, for a changed operation` } : fresh;
     });
@@ -102,7 +102,7 @@ export async function predictInputs(
   };
 }
 
-/** One reading for each input. */
+/** Resolves one object's inputs, with exactly one result for each input. */
 function resolveOne(object: RenderedObject, secrecy: Secrecy, inOld: ReadonlySet<string>, lookFor: LookFor) {
   const isGuarded = secrecy.holdsSecret(object);
   const inputs = (object.inputs ?? []).map((input): Input => {
@@ -120,7 +120,7 @@ function resolveOne(object: RenderedObject, secrecy: Secrecy, inOld: ReadonlySet
   return { readings: readings.filter((reading) => !("isGate" in reading)), unsatisfied };
 }
 
-/** `isStale`: the change updates the source, so what it offers now says nothing. */
+/** `isStale`: the change updates the source, so the source's current value cannot be relied on. */
 function predictInput(reading: InputResult, { manifest }: RenderedObject, isStale: boolean): PredictedInput {
   const { input } = reading;
   const { from, fieldPath, operation, secret } = input;
@@ -129,7 +129,7 @@ function predictInput(reading: InputResult, { manifest }: RenderedObject, isStal
     ? `the sync reads ${fieldPath ?? input.output} from ${isStale ? "the updated " : ""}${source}`
     : `${source} is ${isStale ? "updated and " : ""}ready${fieldPath ? ` with ${fieldPath}` : ""}`;
   const open = { input, waitsFor, isChanging: true };
-  // The text that a Secret's value is edited in is masked.
+  // The operation edits a Secret's value, which is masked here, so the result is unknown.
   if (operation?.toDataPath && isSecret(manifest)) return open;
   if (!fieldPath) return { ...open, value: operation?.value ?? null };
   return reading.obstacle || secret || isStale ? open : { ...open, value: reading.value };
@@ -139,7 +139,7 @@ function describeAdopted({ output, from }: Input): string {
   return `${output} is read from ${describeObject(from)} as it is now, and may change once the sync takes that over`;
 }
 
-/** Conditions say when a value is written, and not which. */
+/** Whether two inputs write the same value to the same place. Conditions only decide when, so they are ignored. */
 function writeAlike(a: Input, b: Input): boolean {
   const essence = ({ from, fieldPath = "", toFieldPaths, mergeKeys = [], operation }: Input): Json => [
     [objectKey(from), fieldPath],
@@ -150,7 +150,7 @@ function writeAlike(a: Input, b: Input): boolean {
 
 type SourceChange = { readonly was: RenderedObject; readonly now: RenderedObject };
 
-/** One more output is no reason for the others to change. */
+/** Whether the change updates a source. Its data annotations are ignored: adding an output changes no other output. */
 async function differs({ was, now }: SourceChange, options: DiffOptions): Promise<boolean> {
   const bare = (object: RenderedObject): RenderedObject => {
     const { metadata } = object.manifest;
@@ -161,7 +161,10 @@ async function differs({ was, now }: SourceChange, options: DiffOptions): Promis
   return resource?.action !== "same";
 }
 
-/** A controller may change any field in answer to an update, but not one that Git sets as it did before. */
+/**
+ * Whether an update may change the field that an input reads. A controller may change any field in response, except a
+ * scalar that Git sets to the same value as before.
+ */
 function mayAlter({ was, now }: SourceChange, input: Input): boolean {
   if (!input.fieldPath) return false;
   const [stored = ""] = targetsOf(now.manifest, [{ ...input, toFieldPaths: [input.fieldPath] }]);

@@ -11,7 +11,7 @@ export const LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration";
 
 const BASE64 = /^[A-Za-z0-9+/]*={0,2}$/;
 const MASK = /^hmac:[0-9a-f]+:[0-9a-f]+$/;
-/** A tool's copy of the manifest, whose values may be short, or those of an earlier version. */
+/** Finds a tool's copy of the manifest. A search for the values would miss short or outdated values in it. */
 const MANIFEST_COPY = /\b(data|stringData)\\?"?:/;
 
 export const SECRET_FIELDS = ["apiVersion", "kind", "metadata", "type", "immutable", "data", "stringData"];
@@ -23,7 +23,7 @@ const SECRET_METADATA = [
   "deletionTimestamp",
   "deletionGracePeriodSeconds",
 ];
-/** The names of stray fields that can be shown. Any other may be secret text that was read as a key. */
+/** The stray field names that are safe to show. Any other name may be secret text that YAML read as a key. */
 const FIELD_LIKE =
   /^((string|binary)?[-_]?datas?|type|immutable|spec|metadata|labels?|annotations?|namespace)$/i;
 const UNNAMED_FIELD = "(hidden field)";
@@ -32,12 +32,12 @@ export function isSecret(manifest: Pick<Manifest, "apiVersion" | "kind">): boole
   return manifest.kind === "Secret" && manifest.apiVersion === "v1";
 }
 
-/** Misspelt ones too, which hold secrets all the same. */
+/** Also true for a Secret with a misspelt kind or version, which still holds secret values. */
 export function isSecretLike({ apiVersion, kind }: Manifest): boolean {
   return kind.toLowerCase() === "secret" && !apiVersion.includes(".");
 }
 
-/** Without a space after the colon, a value is part of its key. So any other key must not be shown. */
+/** Never show a key that fails this test: in `password:hunter2`, YAML reads the value as part of the key. */
 export function isDataKey(key: string): boolean {
   return /^[\w.-]+$/.test(key);
 }
@@ -64,7 +64,10 @@ function textMap(secret: Manifest, field: string): Record<string, string> {
   });
 }
 
-/** Each value's keyed digest. Its place is part of it, so equal values in other Secrets do not show as equal. */
+/**
+ * Masks each value as a keyed digest. The digest covers the Secret's name and key too, so that equal values in
+ * different Secrets get different masks.
+ */
 export function maskData(
   data: JsonObject,
   secret: { namespace?: string; name?: string },
@@ -111,8 +114,8 @@ function maskAnnotations(annotations: JsonObject, data: Record<string, string>, 
 }
 
 /**
- * The fields that no Secret has, which make the server refuse it. A misspelt or wrongly indented `stringData` holds
- * secrets too, so each gets a name that is safe to show, and its value goes through `mask`.
+ * Masks the fields that a Secret should not have, and for which the server refuses it. A misspelt or wrongly indented
+ * `stringData` still holds secrets, so each field gets a name that is safe to show and a masked value.
  */
 export function strayFields(secret: Manifest, mask: Mask): { top: JsonObject; metadata: JsonObject } {
   function masked(fields: JsonObject): JsonObject {
@@ -135,7 +138,7 @@ export function maskedAnnotations(masked: Manifest): PointerPath[] {
   );
 }
 
-/** The masks outside a Secret's `data`. No live object has them, so they must not be declared. */
+/** The paths of masks outside a Secret's `data`. No live object has these values, so no claim may declare them. */
 export function undeclaredMasks(masked: Manifest): PointerPath[] {
   if (!isSecret(masked)) return [];
   return [
@@ -145,7 +148,7 @@ export function undeclaredMasks(masked: Manifest): PointerPath[] {
   ];
 }
 
-/** Without those that repeat the Secret, as `kapp.k14s.io/original` does. */
+/** Drops the annotations that hold a copy of the Secret, such as `kapp.k14s.io/original`. */
 export function withoutCopies(annotations: Readonly<Record<string, string>>): Record<string, string> {
   return Object.fromEntries(Object.entries(annotations).filter(([, text]) => !MANIFEST_COPY.test(text)));
 }

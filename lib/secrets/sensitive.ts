@@ -4,9 +4,9 @@ import type { Manifest } from "../kube/manifest.ts";
 import { isSecret, maskedAnnotations } from "./secret.ts";
 import { compileTraces, isChecksum } from "./traces.ts";
 
-/** They say what an object is or runs. A Secret with the user `postgres` must not hide a new `postgres` image. */
+/** These fields are never hidden. A Secret with the user `postgres` must not hide a new `postgres` image. */
 const PUBLIC_FIELDS = ["apiVersion", "kind", "name", "namespace", "image"];
-/** Their keys are the user's words, not fields. */
+/** In these maps the user chooses the keys, so a key called `name` is not a public field. */
 const FREE_MAPS = ["data", "binaryData", "annotations"];
 
 /** Finds the paths in a masked manifest whose values derive from the data of the `secrets`. */

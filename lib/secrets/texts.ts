@@ -2,8 +2,8 @@ import type { FieldPath, PathStep, PointerPath } from "../base/field-path.ts";
 import { valueAt } from "../base/field-path.ts";
 import { isList, isObject, type Json, mapValues } from "../base/json.ts";
 
-// Finds and hides the values that derive from a Secret. It goes by their texts, since the path of a change or of a
-// declared field is keyed and normalised where a noted one is not.
+// Finds and hides the values that derive from a Secret. Values are matched by text and not by path, because `sensitive`
+// paths use list indices, while the paths of changes and declared fields are keyed and normalised.
 
 export type Texts = ReadonlySet<string>;
 
@@ -31,12 +31,12 @@ export function hide(value: Json, texts: Texts): Json {
   return holdsAny(value, texts) ? HIDDEN : value;
 }
 
-/** A set's member and an item's key are values too. Without `texts`, all of them are hidden. */
+/** Hides secret values in a step's set member or list key. Without `texts`, hides all of them. */
 export function hideStep(step: PathStep, texts?: Texts): PathStep {
   if (typeof step !== "object") return step;
   const hidden = (value: Json) => (texts ? hide(value, texts) : HIDDEN);
   if ("member" in step) return { member: hidden(step.member) };
-  // A `name` is never noted, though it may equal a value that is.
+  // A `name` is never sensitive, even if it equals a sensitive value.
   return { key: mapValues(step.key, (value, field) => (field === "name" ? value : hidden(value))) };
 }
 

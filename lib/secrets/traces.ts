@@ -4,7 +4,7 @@ import { createHash } from "node:crypto";
 
 /** Shorter values, such as `admin` or `5432`, recur by chance. It is also the window of `roll`. */
 const MIN_LENGTH = 8;
-/** A line of a key or a token, as opposed to one of a settings file. */
+/** Matches a line of a key or a token, but not a line of a settings file. */
 const DISTINCT_LINE = /^\S{20,}$/;
 const CHECKSUM_NAME = /checksum|hash|digest|md5|sha-?(1|256|512)/i;
 const HASH = /[0-9a-f]{32}/i;
@@ -15,7 +15,7 @@ export function isChecksum(name: string, text: string): boolean {
   return CHECKSUM_NAME.test(name) || (HASH.test(text) && !COMMIT_NAME.test(name));
 }
 
-/** Tells whether a text holds one of the values, given in base64. It reads the text once, however many they are. */
+/** Builds a test for whether a text holds any of these base64-encoded values. The test reads the text only once. */
 export function compileTraces(values: readonly string[]): (text: string) => boolean {
   const traces = new Set([...new Set(values)].flatMap(spellingsOf));
   const lengthsByStart = new Map<number, Set<number>>();
@@ -38,7 +38,7 @@ export function compileTraces(values: readonly string[]): (text: string) => bool
   };
 }
 
-/** A hash of the last eight characters: older ones are shifted out of the 32 bits. */
+/** A hash of the last eight characters: older characters are shifted out of the 32 bits. */
 function roll(hash: number, character: number): number {
   return (hash << 4) ^ character;
 }
@@ -55,7 +55,7 @@ function spellingsOf(base64: string): string[] {
     inUrl,
     // As Go's `urlquery` has it.
     inUrl.replace(/[!'()*]/g, percentEncoded).replaceAll("%20", "+"),
-    // A text of several lines may be indented anew.
+    // A value of several lines may appear with other indentation.
     ...lines.filter((line) => DISTINCT_LINE.test(line)),
     ...[0, 1, 2].map((offset) => insideBase64(bytes, offset)),
     createHash("sha256").update(bytes).digest("hex"),

@@ -9,7 +9,7 @@ const POLICIES = [
   { when: "failed", names: ["HookFailed", "hook-failed"] },
 ] as const;
 
-// A hook is looked at every 30 s, and its end must be seen.
+// A hook is checked every 30 s, so a finished Job must live long enough to be seen.
 const SHORTEST_LIFE_SECONDS = 300;
 // As the API server cuts a `generateName`, so that the name fits a label.
 const LONGEST_PREFIX = 58;
@@ -39,7 +39,7 @@ export function asHookRun(manifest: Manifest, name: string): Manifest {
     : named;
 }
 
-/** The hooks that another attempt at the same manifests does not start again. */
+/** The hook runs that a retry of the same manifests keeps, and so does not start again. */
 export function lastingHooks(hooks: Readonly<Record<string, HookRun>>): Record<string, HookRun> {
   return Object.fromEntries(
     Object.entries(hooks).filter(

@@ -6,7 +6,10 @@ import { UNSTABLE } from "../desired/objects/unstable.ts";
 import type { Manifest } from "../kube/manifest.ts";
 import { isSecret, secretData } from "../secrets/secret.ts";
 
-/** The manifest with the cluster's value at each of these paths where both have one. Leaving a field out would remove it. */
+/**
+ * Copies the live value into the manifest at each path where both have a value. Leaving the field out of the manifest
+ * instead would remove it from the cluster.
+ */
 export function withLiveValues(manifest: Manifest, live: JsonObject, paths: readonly FieldPath[]): Manifest {
   const touchesData = isSecret(manifest) && paths.some(([field]) => field === "data");
   const start = touchesData ? { ...without(manifest, ["stringData"]), data: secretData(manifest) } : manifest;
@@ -34,13 +37,13 @@ function keep(ours: Json, live: Json | undefined, [step, ...rest]: FieldPath): J
   );
 }
 
-/** An injected sidecar or variable shifts the live list. */
+/** The live counterpart of an item. Names are preferred, since an injected sidecar or variable shifts the indices. */
 function twinOf(item: Json, index: number, live: readonly Json[]): Json | undefined {
   const name = textAt(item, "name");
   return name === undefined ? live[index] : live.find((other) => textAt(other, "name") === name);
 }
 
-/** The paths whose whole value differs on every render. A text with stable words may hold a real change too. */
+/** The paths whose whole value differs on every render. A text that is partly stable may also hold a real change. */
 export function randomPaths({ manifest, unstable = [] }: RenderedObject): FieldPath[] {
   return unstable.filter(
     (path) => valueAt(manifest, path) === UNSTABLE && (path.at(-1) !== "data" || !isSecret(manifest)),

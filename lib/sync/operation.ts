@@ -5,10 +5,10 @@ import type { Operation } from "./record.ts";
 
 type Target = Pick<Operation, "revision" | "render" | "commits" | "manual" | "startedAt">;
 
-/** Hooks belong to the manifests: those that have run for the same render do not run again, unless somebody asks. */
+/** A hook that has run for the same render does not run again, unless a manual sync asks for that. */
 export function startOperation(target: Target, previous: Operation | undefined): Operation {
   const same = previous?.render === target.render && !target.manual?.rerunHooks ? previous : undefined;
-  // A revision that changes no manifest is no reason to undo drift, or to wait for health again.
+  // If no manifest changed, keep the progress, so that drift is not undone and health is not awaited again.
   const { visited = 0, passed = 0 } = same?.phase === "Succeeded" && !target.manual ? same : {};
   const hooks = lastingHooks(same?.hooks ?? {});
   return { ...target, phase: "Running", message: "started", visited, passed, hooks, results: {}, retries: 0 };
@@ -30,7 +30,7 @@ const LONGEST_WAIT_SECONDS = 30;
 
 const DEFAULT_RETRY = { limit: 5, seconds: 5, factor: 2, maxSeconds: 180 };
 
-// In Argo CD a negative limit means none.
+// In Argo CD a negative retry limit means no limit. driftgate stops here.
 const MOST_RETRIES = 100;
 
 const UNIT_SECONDS: Readonly<Record<string, number>> = { ms: 0.001, s: 1, m: 60, h: 3600 };
@@ -42,12 +42,12 @@ export function isAutomated({ metadata, spec }: Application): boolean {
   return !!automated && automated.enabled !== false && !isSkipped;
 }
 
-/** Until the next pass, after so many in a row that got nowhere. */
+/** The delay before the next pass, after `fruitless` passes in a row that wrote nothing. */
 export function waitSeconds(fruitless: number): number {
   return Math.min(WAIT_SECONDS * (fruitless + 1), LONGEST_WAIT_SECONDS);
 }
 
-/** Until a failed sync is tried again, or undefined if it is not. A manual one is retried only under `syncPolicy.retry`. */
+/** The delay before a failed sync is retried, or undefined for no retry. A manual sync needs `syncPolicy.retry`. */
 export function retrySeconds(
   { spec }: Application,
   { retries, manual }: { retries: number; manual?: object },

@@ -35,7 +35,7 @@ function holdsAnyOf(staying: readonly Manifest[], live: JsonObject, application:
   );
 }
 
-/** For a live object that has left Git, while these others are `staying`. */
+/** Whether to delete a live object that has left Git. `staying` are the application's remaining manifests. */
 export function decidePrune(
   application: Application,
   live: JsonObject,
@@ -54,7 +54,7 @@ export function decidePrune(
   return { kind: "deleted", propagation, isLast: option("PruneLast") === "true" };
 }
 
-/** For a live object whose application has left Git. */
+/** Whether to delete a live object whose application has left Git. */
 export function decideRelease({ application, definition }: Release, live: JsonObject): PruneDecision {
   const removal = removalWith(application, live, definition);
   if (removal.fate !== "pruned") return { kind: "left", reason: removal.reason };
@@ -66,7 +66,7 @@ export function decideRelease({ application, definition }: Release, live: JsonOb
   return { kind: "deleted", propagation: asksForeground ? "Foreground" : "Background", isLast: false };
 }
 
-/** The reverse of applying: the highest wave first, and in it what depends on others. */
+/** Groups objects in the reverse order of applying: highest wave first, and dependents first within a wave. */
 export function inDeletionWaves<Each extends { readonly entry: Applied }>(
   objects: readonly Each[],
 ): Each[][] {
@@ -76,7 +76,7 @@ export function inDeletionWaves<Each extends { readonly entry: Applied }>(
   );
 }
 
-/** Whether an apply that was never acknowledged took place. One that sets no field leaves no manager behind. */
+/** Whether an apply that got no reply took place. An apply that sets no field leaves no `managedFields`. */
 export function showsOurApply(live: JsonObject): boolean {
   const entries = at(live, "metadata", "managedFields");
   return !isList(entries) || entries.some((entry) => textAt(entry, "manager") === FIELD_MANAGER);

@@ -6,12 +6,12 @@ import type { ObjectReference } from "../kube/reference.ts";
 import type { Removal } from "../plan/model/resource.ts";
 import type { Health } from "./health/health.ts";
 
-/** Enough to ask a cluster for an object. */
+/** A reference with the plural, which the object's URL needs. */
 export type Located = ObjectReference & { readonly plural: string };
 
 export type Intended = Located & { readonly wave: number };
 
-/** `fingerprint` stands for the manifest and the inputs that were last applied. It is keyed. */
+/** An object in the inventory. `fingerprint` is a keyed digest of the manifest and inputs that were last applied. */
 export type Applied = Intended & { readonly uid: string; readonly fingerprint?: string };
 
 export type HookEnd = "succeeded" | "failed";
@@ -34,7 +34,7 @@ export type Result = ObjectReference & {
 
 export type ManualSync = { readonly prune: boolean; readonly rerunHooks: boolean };
 
-/** One sync of one revision. It takes as many passes as it has to wait. */
+/** One sync of one revision. Each time it has to wait, it continues in a later pass. */
 export type Operation = {
   readonly revision: number;
   readonly render: string;
@@ -73,20 +73,20 @@ type Missing = { readonly status: "Missing" };
 export type Survey = {
   readonly revision: number;
   readonly objects: Readonly<Record<string, ObjectSyncState>>;
-  /** Applied once, and no longer in Git. */
+  /** Objects that were applied, and are no longer in Git. */
   readonly extra: readonly ObjectReference[];
   readonly unsatisfied: readonly Unsatisfied[];
   /** A keyed digest of the inputs' values. When it changes, the guard's claims must follow. */
   readonly inputs?: string;
 };
 
-/** An application as it was when it left Git, and what became of its own definition. */
+/** An application as it was when it left Git. `definition` says what happened to the Application object itself. */
 export type Release = { readonly application: Application; readonly definition?: Removal };
 
 export type SyncRecord = {
   readonly server: string;
   readonly inventory: Readonly<Record<string, Applied>>;
-  /** Objects that an unfinished pass may have created. Whoever finds this looks for them. */
+  /** Objects that an unfinished pass may have created. The next pass looks for them in the cluster. */
   readonly intent?: readonly Intended[];
   readonly memberships: readonly Membership[];
   readonly operation?: Operation;

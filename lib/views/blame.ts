@@ -30,7 +30,7 @@ export function blameText(blame: Blame): string {
   ].join("\n");
 }
 
-/** What a reader must know to trust the fields. */
+/** Caveats on how reliable the blamed fields are. */
 export function blameNotes({ restsOn, schema, historyCut, sharedWith, deleted }: Blame): string[] {
   return [
     RESTS_ON[restsOn],

@@ -5,7 +5,7 @@ import { counted } from "./common/text.ts";
 
 type Outcomes = Pick<Run, "applications">;
 
-// A fleet has thousands. JSON lists them all.
+// A fleet has thousands of applications. The JSON output lists them all.
 const MAX_LINES = 50;
 
 export function capped(lines: readonly string[], indent = ""): string[] {
@@ -15,7 +15,7 @@ export function capped(lines: readonly string[], indent = ""): string[] {
     : [...lines];
 }
 
-/** Each application that has something to say, then the counts. */
+/** A line for each application that has a message, then the counts. */
 export function outcomeLines({ applications = [] }: Outcomes): string[] {
   if (applications.length === 0) return [];
   const wordOf = ({ outcome, released }: (typeof applications)[number]) => (released ? "released" : outcome);

@@ -3,7 +3,7 @@ import { describeObject } from "../kube/manifest.ts";
 import type { SyncReport } from "../service/state/sync-store.ts";
 import { table } from "./common/text.ts";
 
-/** One line for each object that was not as Git says, and how the sync stands. */
+/** One line for each object that differed from Git, then the sync's outcome. */
 export function syncText({ phase, message, dryRun, resources }: SyncReport): string {
   const rows = resources.map((resource) => [
     resource.action,

@@ -8,11 +8,11 @@ type Update = {
   readonly condition?: string;
   readonly names?: Record<string, string>;
   readonly values?: Item;
-  /** Which attribute holds the fence, and ours. */
+  /** The attribute that holds the item's fence, and this writer's fence number. */
   readonly fence?: readonly [attribute: string, fence: number];
 };
 
-/** Admission's items have several writers each, so every one updates only its own attributes. */
+/** Admission's items have several writers, so each writer updates only its own attributes. */
 export async function updateAttributes(
   table: Table,
   key: Key,

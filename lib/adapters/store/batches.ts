@@ -7,7 +7,7 @@ import { decode, deleteItem, getItem, getValue, listItems, putOnce } from "./val
 const BATCHES = "batches";
 const LIFE_SECONDS = 24 * 3600;
 
-// The listing is read again and again, so the tasks and the result are items of their own.
+// Workers poll the listing, so the large tasks and result are separate items.
 const listingKey = (id: string): Key => ({ partition: BATCHES, sort: id });
 const partKey = (id: string, sort: "tasks" | "result"): Key => ({ partition: `batch#${id}`, sort });
 const expiry = (now: number) => Math.floor(now / 1000) + LIFE_SECONDS;
@@ -37,7 +37,7 @@ export function batchStore(table: Table): BatchStore {
     finishBatch: (id, result, now) => putOnce(table, partKey(id, "result"), result, expiry(now)),
 
     async checkBatch(id) {
-      // In this order, a hold that has ended with no result has really been left.
+      // Read the listing before the result. An expired hold without a result then means an abandoned batch.
       const listing = await getItem(table, listingKey(id));
       if (listing && !listing.heldUntil) return {};
       const result = await getValue<BatchResult>(table, partKey(id, "result"));

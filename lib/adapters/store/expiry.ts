@@ -5,7 +5,7 @@ import { number, type Table, unlessRefused } from "./table.ts";
 import { CHUNKED, type Chunked, chunkKey, decode, deleteItem, getItem, listItems } from "./values.ts";
 
 const OLD_PLAN_SECONDS = 90 * 24 * 3600;
-// Longer than any invocation, which may have written chunks and not yet their owner, or be reading them.
+// Longer than any invocation, which may still be reading the chunks, or may not have written their owner yet.
 const GRACE_MILLISECONDS = 3600 * 1000;
 
 export function expiryStore(table: Table): ExpiryStore {

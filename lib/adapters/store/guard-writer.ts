@@ -20,7 +20,7 @@ export function guardWriter(table: Table): GuardWriter {
       const write = updateAttributes(table, objectItemKey(object), {
         ...claimUpdate(claim.application, fence),
         set: "#claim = :claim, #since = if_not_exists(#since, :fence)",
-        // What nobody watches goes stale unseen.
+        // Reviews stop updating `sighted` once nothing is watched, so it would go stale.
         remove: claim.watched ? "#released" : "#released, sighted",
         values: { ":claim": { B: gzipSync(stringifyJson(claim)) } },
       });

@@ -14,7 +14,7 @@ const copyName = (pause: Pause) => `pause:${pauseId(pause)}`;
 const MAX_APPLICATION_PAUSES = 100;
 
 export function pauseStore(table: Table): PauseStore {
-  /** An attribute has no TTL, so each new pause clears away those that have ended. */
+  /** An attribute has no TTL, so each new pause removes the pauses that have ended. */
   async function makeRoom(cluster: string, pause: Pause, now: number): Promise<void> {
     let others = 0;
     for (const [name, value] of Object.entries((await getItem(table, clusterKey(cluster))) ?? {})) {
@@ -40,7 +40,7 @@ export function pauseStore(table: Table): PauseStore {
   return {
     listPauses: () => listValues(table, PAUSES),
 
-    // The record is written first and removed last, so no pause is in force that `status` and `resume` cannot find.
+    // The record is written first and removed last, so `status` and `resume` can find every pause that is in force.
     async putPause(record, now) {
       const { pause, clusters } = record;
       for (const cluster of clusters) await makeRoom(cluster, pause, now);

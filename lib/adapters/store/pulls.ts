@@ -40,7 +40,7 @@ export function pullStore(table: Table): PullStore {
 
     getPullResult: (run, now) => getUnexpired(table, resultKey(run), now),
 
-    // The installation's kind of lease, below a longer prefix.
+    // Works like the installation's lease, under a key prefix of its own.
     pullLease: (key) => leaseStore({ ...table, installation: `${table.installation}#pull#${key}` }),
 
     putPlan: (plan) => putOnce(table, planKey(plan.id), plan, Date.parse(plan.expiresAt) / 1000),

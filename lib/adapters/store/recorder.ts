@@ -47,7 +47,7 @@ export function recorder(table: Table): Recorder {
         ),
       ),
 
-    /** The object is listed before its drift is stored and unlisted after, so the list errs only by being too long. */
+    /** An object is listed before its drift is stored, and unlisted after it is cleared, so no drift goes unlisted. */
     async noteObservation({ id, observed }, observation, now, abortSignal) {
       const listing: Key = { partition: DRIFTED, sort: id };
       const fence = ["observedAt", now] as const;

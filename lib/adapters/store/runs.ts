@@ -30,7 +30,7 @@ export async function getUnexpired<T>(table: Table, key: Key, now: number): Prom
 
 const attemptsOf = (item: Item) => Number(item.attempts?.N ?? 0);
 
-/** The jobs that runs have left in a partition, each with how often it was begun. */
+/** The jobs queued in a partition, each with its number of attempts. */
 export async function listJobs<Job>(
   table: Table,
   partition: string,

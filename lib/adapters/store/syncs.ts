@@ -30,7 +30,7 @@ export function syncStore(table: Table): SyncStore {
     getSync: (application) => getValue(table, recordKey(application)),
     putSync: (application, record, fence) => putFenced(table, recordKey(application), record, fence),
 
-    // The installation's kind of lease, below a longer prefix.
+    // Works like the installation's lease, under a key prefix of its own.
     syncLease: (application) =>
       leaseStore({ ...table, installation: `${table.installation}#sync#${application}` }),
 
@@ -66,7 +66,7 @@ export function syncStore(table: Table): SyncStore {
     listDueSyncs: () => listValues(table, DUE),
     putDueSync: (due, fence) => putFenced(table, dueKey(due.application), due, fence),
 
-    // It is only a hint, so it needs no tombstone: one that a stalled worker puts back costs a pass.
+    // The item is only a hint, so it needs no tombstone. If a stalled worker restores it, that costs one pass.
     clearDueSync: (application, fence) => deleteFenced(table, dueKey(application), fence),
   };
 }

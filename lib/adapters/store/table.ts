@@ -56,7 +56,7 @@ export async function wasAccepted(write: Promise<unknown>): Promise<boolean> {
   }
 }
 
-/** For a write that is needless if its condition fails. */
+/** Ignores a failed condition, for a write that is then unnecessary. */
 export async function unlessRefused(write: Promise<unknown>): Promise<void> {
   await wasAccepted(write);
 }

@@ -25,7 +25,7 @@ const PLAIN_BYTES = 4096;
 // DynamoDB allows 400 KB with keys and names, counted in bytes.
 const CHUNK_BYTES = 350_000;
 
-/** Lists the chunks that have no expiry of their own, so that they can be found once their owner has moved on. */
+/** The partition that lists chunks without an expiry, so that they can be deleted once their owner is rewritten. */
 export const CHUNKED = "chunked";
 export type Chunked = { readonly owner: Key; readonly count: number };
 
@@ -38,14 +38,14 @@ function sharedAttributes(expiresAt: number | undefined): Item {
   return { format: number(FORMAT), ...(expiresAt !== undefined && { expiresAt: number(expiresAt) }) };
 }
 
-/** Writes the chunks, if any, and gives the attributes that stand for `value`. */
+/** Writes any chunks, and returns the attributes that hold `value` or point to its chunks. */
 async function encode(table: Table, key: Key, value: unknown, shared: Item): Promise<Item> {
   const json = stringifyJson(value);
   if (Buffer.byteLength(json) <= PLAIN_BYTES) return { json: text(json) };
   const packed = gzipSync(json);
   if (packed.length <= CHUNK_BYTES) return { gzip: { B: packed } };
 
-  // New for each write: a rewrite never disturbs a reader, and chunks that were once let go are never needed again.
+  // Each write gets a new id, so a rewrite never disturbs a reader, and abandoned chunks are never reused.
   const id = randomUUID();
   const count = Math.ceil(packed.length / CHUNK_BYTES);
   if (!shared.expiresAt)
@@ -98,7 +98,7 @@ export async function putFenced(
   await unlessSuperseded(table.client.send(command));
 }
 
-/** Writes an immutable item. If one is there already, it stays. */
+/** Writes an immutable item. An existing item is left as it is. */
 export async function putOnce(table: Table, key: Key, value: unknown, expiresAt?: number): Promise<void> {
   const shared = sharedAttributes(expiresAt);
   const command = new PutItemCommand({
@@ -113,7 +113,7 @@ export async function deleteItem(table: Table, key: Key): Promise<void> {
   await table.client.send(new DeleteItemCommand({ TableName: table.name, Key: keyAttributes(table, key) }));
 }
 
-/** Deletes an item that has a fence, unless that is higher. */
+/** Deletes a fenced item, unless its stored fence is higher. */
 export async function deleteFenced(table: Table, key: Key, fence: number): Promise<void> {
   const command = new DeleteItemCommand({
     TableName: table.name,
@@ -167,7 +167,7 @@ export async function listItems(
   return items;
 }
 
-/** For a note whose fence is its own time. */
+/** Writes a value unless the stored value is newer. The value's time serves as the fence. */
 export async function putUnlessOlder<Noted extends { at: number }>(
   table: Table,
   key: Key,

@@ -15,19 +15,19 @@ import { prepare, STEP, WEIGH } from "./prepare.ts";
 import type { RuleSite } from "./transition-sites.ts";
 import { toCel } from "./values.ts";
 
-/** Whether a rule holds. Undefined if it uses what driftgate lacks, or costs too much. */
+/** Whether a rule holds. Undefined if the rule uses a CEL feature that driftgate lacks, or exceeds the budget. */
 export type EvaluateRule = (site: RuleSite) => boolean | undefined;
 
-// A CRD is untrusted. A unit is about one value visited, and the budget is for all the rules of one object.
+// A CRD is untrusted, so all rules of one object share this budget. One unit is about one value visited.
 const BUDGET = 1_000_000;
 const CHARACTERS_PER_UNIT = 8;
 const PARSE_COST_PER_CHARACTER = 20;
 const PATTERN_COST_PER_CHARACTER = 100;
 
-/** The server refuses an update on these errors too. Any other may be this evaluator's own. */
+/** The server refuses an update on these errors too. Any other error may be a flaw of this evaluator. */
 const MISSING = /^(?:field not found|no such key)/;
 
-// The environment is shared so that rules are planned once. Evaluation is synchronous, so one meter serves all.
+// One environment lets each rule be planned once. Evaluation is synchronous, so all rules can share one meter.
 const meter = { left: 0, perStep: 0 };
 
 function charge(cost: number): void {
@@ -68,7 +68,7 @@ const environment = celEnv({
 const planRule = ({ rule }: TransitionRule) => plan(environment, prepare(rule));
 const programs = new WeakMap<TransitionRule, ReturnType<typeof planRule>>();
 
-/** For the rules of one object. */
+/** Create one evaluator for each object, because its rules share a budget. */
 export function createEvaluator(): EvaluateRule {
   let left = BUDGET;
   const paidFor = new Set<TransitionRule>();
@@ -76,7 +76,7 @@ export function createEvaluator(): EvaluateRule {
   return ({ rule, schema, old, next }) => {
     Object.assign(meter, { left, perStep: 1 + rule.rule.length / CHARACTERS_PER_UNIT });
     try {
-      // Paid even if it is planned already, so that a verdict does not depend on the objects before it.
+      // Parsing is charged even for a cached rule, so that a result does not depend on earlier objects.
       charge(paidFor.has(rule) ? meter.perStep : rule.rule.length * PARSE_COST_PER_CHARACTER);
       paidFor.add(rule);
       const program = programs.get(rule) ?? planRule(rule);

@@ -4,20 +4,20 @@ import { quantityAmount } from "../../kube/quantity.ts";
 
 const { BOOL, DYN, INT, STRING } = CelScalar;
 
-/** The evaluator has no optionals, so one is a list of at most one value. */
+/** The CEL library has no optionals, so an optional is modelled as a list of at most one value. */
 const OPTIONAL = listType(DYN);
 
 /** What `x.?name` is rewritten to call. */
 export const OPTIONAL_FIELD = "optionalField";
 
-/** One call of these can give far more text than it takes, before the budget sees it. */
+/** Left out: one call can return far more text than it takes, before the budget can stop it. */
 const UNBOUNDED = ["replace", "format", "join"];
 
 function fail(message: string): never {
   throw new Error(message);
 }
 
-/** The part of Kubernetes' CEL libraries that transition rules commonly use. A quantity is its thousandths. */
+/** The part of Kubernetes' CEL libraries that transition rules commonly use. A quantity is an integer of thousandths. */
 export const LIBRARY: readonly CelFunc[] = [
   ...strings.filter(({ name }) => !UNBOUNDED.includes(name)),
   celFunc("optional.none", [], OPTIONAL, () => []),

@@ -4,17 +4,20 @@ import { unescapeField } from "./transition-sites.ts";
 
 type Expression = ReturnType<typeof parse>["expr"];
 
-/** Functions that give back their argument, and charge for its size, or a flat amount. No rule can name them. */
+/**
+ * Identity functions that charge the budget: `WEIGH` by the argument's size, and `STEP` a flat amount. No rule can call
+ * them, since `@` is not valid in a name.
+ */
 export const WEIGH = "@weigh";
 export const STEP = "@step";
 
 const MAX_LENGTH = 4000;
 const TEXT_OR_OPTIONAL = /"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'|\.\?(\w+)/g;
 
-/** Their time does not grow with their arguments. */
+/** These operators take constant time, so their arguments are not weighed. */
 const CONSTANT_TIME = ["_&&_", "_||_", "_?_:_", "!_", "_[_]", "@not_strictly_false"];
 
-/** Parses a rule, and makes it pay for what it does. Throws if it is too large or is not understood. */
+/** Parses a rule and inserts calls that charge the budget. Throws if the rule is too large or malformed. */
 export function prepare(rule: string): Expression {
   if (rule.length > MAX_LENGTH) throw new Error("the rule is too large");
   const { expr } = parse(

@@ -4,7 +4,7 @@ import { fieldSchema, type Schema, type TransitionRule } from "../../kube/schema
 import { keyOf, pairByIdentity, unknownList } from "../difference/items.ts";
 import { isUnknown } from "../difference/unknown.ts";
 
-/** A place where a rule runs. Below an unknown, `next` is that unknown. */
+/** A field where a rule runs. If an ancestor of the field is unknown, `next` is that ancestor's unknown. */
 export type RuleSite = {
   readonly rule: TransitionRule;
   readonly steps: FieldPath;
@@ -24,7 +24,7 @@ function hasRules(schema: Schema | undefined): schema is Schema {
   return found;
 }
 
-/** A rule runs where both sides have a value, or the new one alone if it says so. Null is no value. */
+/** A rule runs where both old and new have a value. With `optionalOldSelf`, the new value suffices. Null is no value. */
 export function sitesIn(
   before: Json | undefined,
   after: Json | undefined,

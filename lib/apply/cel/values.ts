@@ -3,10 +3,10 @@ import { compareText, isList, isObject, type Json } from "../../base/json.ts";
 import { fieldSchema, type Schema } from "../../kube/schema/schema.ts";
 import { identityIn } from "../difference/items.ts";
 
-/** Spends from an evaluation's budget, and throws once that is gone. */
+/** Spends from an evaluation's budget, and throws once the budget is used up. */
 type Charge = (cost: number) => void;
 
-// A conversion parses an expression.
+// Converting a time is costly, because it parses a CEL expression.
 const TIME_COST = 100;
 
 /** A value as a rule sees it. Sets and keyed lists are sorted, since their equality ignores order. */

@@ -1,6 +1,6 @@
 import { diffArrays } from "diff";
 
-/** Places in two sequences that belong together. One is absent for what was added or removed. */
+/** An old item's index and its new counterpart's. An added item has no `oldIndex`, and a removed item no `newIndex`. */
 export type Pairing = { readonly oldIndex?: number; readonly newIndex?: number };
 
 /** A stretch of the old sequence, and the stretch of the new one that takes its place. Ends are exclusive. */
@@ -11,10 +11,10 @@ export type Edit = {
   readonly newEnd: number;
 };
 
-// The search takes time in proportion to the length times this.
+// The search takes time proportional to the sequences' length times this limit.
 const MAX_EDITS = 400;
 
-/** The shortest edit script. Where that is very long, one edit for all between the equal start and end. */
+/** The shortest edit script. Beyond `MAX_EDITS`, a single edit replaces all between the common prefix and suffix. */
 export function editsBetween(old: readonly string[], next: readonly string[]): Edit[] {
   let [start, oldEnd, newEnd] = [0, old.length, next.length];
   while (start < oldEnd && start < newEnd && old[start] === next[start]) start++;

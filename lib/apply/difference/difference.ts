@@ -7,7 +7,7 @@ import { isShuffled, keyOf, mergeAtIndex, pairByIdentity, pairInOrder, unknownLi
 
 type Place = Pairing & { readonly steps: FieldPath; readonly schema: Schema };
 
-/** A change with its values as they are, secrets and unknowns included. It is not for showing. */
+/** A change with its raw values, including secrets and unknowns. Never show it to users. */
 export type Difference = Place & {
   readonly type: DifferenceType;
   readonly old: Json | undefined;
@@ -16,15 +16,15 @@ export type Difference = Place & {
 
 export type DifferenceType = "add" | "remove" | "change" | "reorder";
 
-/** Why the API server refuses a difference as an update, or may. */
+/** Why the API server refuses a change as an update (`replace`), or may refuse it (`may-replace`). */
 export type ForcedReplacement = { readonly action: "replace" | "may-replace"; readonly reason: string };
 
-/** Compares two normalised values. An unknown equals only one that waits for the same. */
+/** Compares two normalised values. Two unknowns are equal only if they wait for the same conditions. */
 export function differences(old: Json | undefined, next: Json | undefined, schema: Schema): Difference[] {
   return equal(old, next) ? [] : compare(old, next, { steps: [], schema: resolveSchema(schema) });
 }
 
-/** The values are known to differ. */
+/** The caller has checked that the values differ. */
 function compare(old: Json | undefined, next: Json | undefined, place: Place): Difference[] {
   const open = isList(next) ? unknownList(next, place.schema) : undefined;
   if (isObject(old) && isObject(next)) return compareMaps(old, next, place);

@@ -17,7 +17,7 @@ export function identityIn(list: Schema, item: Json): string {
   return list.keys ? stringifyJson(list.keys.map((name) => keyField(item, name, list))) : canonicalJson(item);
 }
 
-/** An item whose identity is unknown could be any other, which makes the whole list unknown. */
+/** An unknown that stands for the whole list, if any item's key is unknown: that item could be any of the others. */
 export function unknownList(items: readonly Json[], list: Schema): Json | undefined {
   const hasUnknown = (item: Json) =>
     list.set ? holdsUnknown(item) : isUnknown(item) || list.keys?.some((name) => isUnknown(at(item, name)));
@@ -26,7 +26,7 @@ export function unknownList(items: readonly Json[], list: Schema): Json | undefi
   return unknown(first, ...rest);
 }
 
-/** For a set or a keyed list: the removed items, then the new list's. Repeated identities pair in turn. */
+/** Pairs the items of a set or keyed list, with removed items first. Items that share a key are paired in order. */
 export function pairByIdentity(old: readonly Json[], next: readonly Json[], list: Schema): Pairing[] {
   const waiting = new Map<string, number[]>();
   old.forEach((item, index) => {

@@ -1,8 +1,8 @@
 import { isList, isObject, type Json, mapValues } from "../../base/json.ts";
 
-// An unknown is an integer far beyond int64, whose digits spell what it waits for. Parsers make floats of such
-// integers, so no file can forge one. Normalisation passes it on, as it does any scalar of the wrong type.
-// It does not survive being written as text: store what it waits for instead.
+// An unknown value is encoded as an integer far beyond int64, whose bytes spell what it waits for. No file can forge an
+// unknown, because parsers turn such integers into floats. Normalisation leaves an unknown alone, like any scalar of
+// the wrong type. An unknown does not survive being written as text, so store what it waits for instead.
 const PREFIX = "an unknown value, waiting for ";
 const SMALLEST = 1n << BigInt(8 * (PREFIX.length - 1));
 
@@ -28,14 +28,14 @@ export function awaitedBy(value: Json | undefined): string[] {
   return [...new Set((isList(value) ? value : Object.values(value)).flatMap(awaitedBy))];
 }
 
-/** With words in place of each unknown. */
+/** Replaces each unknown with text such as `(known once Database shop/orders is ready)`. */
 export function describeUnknowns(value: Json): Json {
   if (isUnknown(value)) return `(known once ${awaitedBy(value).join(" and ")})`;
   if (isList(value)) return value.map(describeUnknowns);
   return isObject(value) ? mapValues(value, describeUnknowns) : value;
 }
 
-/** Whether it holds unknowns and nothing else. */
+/** Whether a value consists only of unknowns. */
 export function isWhollyUnknown(value: Json | undefined): boolean {
   if (typeof value !== "object" || value === null) return isUnknown(value);
   const parts = isList(value) ? value : Object.values(value);

@@ -4,13 +4,13 @@ import { encodeStep } from "../merge/field-set.ts";
 import type { DeclaredLeaf } from "./leaf.ts";
 
 /**
- * The fields that Git declares for an object, with their values: FieldsV1's tree (`f:name`,
- * `k:{"port":80}`, `v:"member"`), with a value at each leaf. It is stored, and is read without a schema.
+ * The fields that Git declares for an object: a FieldsV1 tree (`f:name`, `k:{"port":80}`, `v:"member"`) with a value at
+ * each leaf. The tree is stored in claims, and can be read without a schema.
  */
 export type Declared = DeclaredBranch | DeclaredLeaf;
 export type DeclaredBranch = {
   readonly fields: Readonly<Record<string, Declared>>;
-  /** The member or the key that leads here derives from a Secret. */
+  /** The set member or list key that leads to this node derives from a Secret. */
   readonly sensitive?: true;
 };
 

@@ -15,7 +15,7 @@ import { quantityAmount } from "../../kube/quantity.ts";
 import { completed } from "../../kube/schema/completions.ts";
 import { fieldSchema, type Schema } from "../../kube/schema/schema.ts";
 
-/** How to compare a value by meaning. */
+/** What is needed to compare a value by meaning, so that `1Gi` equals `1024Mi`. */
 type LeafRules = {
   /** The part of the schema that the value touches, with no `ref` left in it. */
   readonly schema?: Schema;
@@ -23,9 +23,9 @@ type LeafRules = {
   readonly ignored?: readonly PointerPath[];
 };
 
-/** A value that is owned whole. A long one is kept as digests and an excerpt. */
+/** A value that is owned whole. A long value is kept as digests and an excerpt. */
 export type DeclaredLeaf = LeafRules & {
-  /** Some of it derives from a Secret. */
+  /** Part of the value derives from a Secret. */
   readonly sensitive?: true;
 } & (
     | { readonly value: Json }
@@ -33,7 +33,7 @@ export type DeclaredLeaf = LeafRules & {
   );
 
 const MAX_SHOWN_LENGTH = 256;
-// A list or map is worth more room: only in full can it be looked for inside a defaulted one.
+// A list or map may be longer, because `matchesIgnoringExtras` needs the full value and cannot use a digest.
 const MAX_STRUCTURE_LENGTH = 4096;
 const EXCERPT_LENGTH = 120;
 
@@ -72,7 +72,7 @@ export function matchesValue(leaf: DeclaredLeaf, live: Json | undefined): boolea
     : leaf.digest === digest(canonicalValue(live, leaf));
 }
 
-/** Built-in kinds drop most zero values (`hostNetwork: false`, `args: []`), bar those that the leaf marks as kept. */
+/** Built-in kinds drop most zero values (`hostNetwork: false`, `args: []`), except where the schema says `kept`. */
 export function matchesIgnoringZeros(leaf: DeclaredLeaf, live: Json | undefined): boolean {
   const reduced = zeroless(live, leaf);
   return "value" in leaf
@@ -80,7 +80,7 @@ export function matchesIgnoringZeros(leaf: DeclaredLeaf, live: Json | undefined)
     : leaf.zerolessDigest === digest(reduced);
 }
 
-/** Without a kind's schema, any key that Git leaves out may be one of its defaults. */
+/** For a kind without a schema, where any key that Git leaves out may have been added as a default. */
 export function matchesIgnoringExtras(leaf: DeclaredLeaf, live: Json | undefined): boolean {
   return "value" in leaf && contains(canonicalValue(live, leaf), canonicalValue(leaf.value, leaf));
 }
@@ -92,7 +92,7 @@ function contains(whole: Json | undefined, part: Json | undefined): boolean {
   return isObject(whole) && Object.entries(part).every(([key, value]) => contains(own(whole, key), value));
 }
 
-/** Zeros go before defaults are filled in too, since the server defaults `protocol: ""` like an absent one. */
+/** Zeros are also dropped before defaulting, since the server defaults `protocol: ""` like an absent field. */
 function zeroless(value: Json | undefined, rules: LeafRules): Json | undefined {
   return withoutZeros(canonicalValue(withoutZeros(value, rules.schema), rules), rules.schema);
 }

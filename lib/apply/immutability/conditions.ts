@@ -3,9 +3,9 @@ import { quantityAmount } from "../../kube/quantity.ts";
 import { holdsUnknown, isUnknown } from "../difference/unknown.ts";
 import type { ChangedLeaf, ObjectUpdate } from "./rules.ts";
 
-// The conditions of the table's rows that take more than a line.
+// The longer conditions of the rules in `immutable-fields.ts`.
 
-/** A refusal that rests on an unknown is only a doubt. */
+/** Turns "refused" into undefined ("may be refused") if any of `inputs` holds an unknown. */
 const unlessUnknown = (isAccepted: boolean, ...inputs: (Json | undefined)[]) =>
   isAccepted || (inputs.some(holdsUnknown) ? undefined : false);
 
@@ -39,7 +39,7 @@ export function addsNoGate(_: ChangedLeaf, { before, after }: ObjectUpdate): boo
   return listAt(after, "spec", "schedulingGates").every((gate) => had.some((old) => equal(old, gate)));
 }
 
-/** Once there are required terms, each can only get further expressions. */
+/** Once a pod has required node selector terms, the only change allowed is to add expressions to a term. */
 export function narrowsAffinity({ path }: ChangedLeaf, { before, after }: ObjectUpdate): boolean | undefined {
   const required = "requiredDuringSchedulingIgnoredDuringExecution";
   const termsOf = (pod: Json) =>
@@ -53,7 +53,7 @@ export function narrowsAffinity({ path }: ChangedLeaf, { before, after }: Object
   return unlessUnknown(old.length === next.length && old.every(isKept), next);
 }
 
-/** The sources that volumes get beside an `emptyDir` that they had before. */
+/** The other source fields, such as `configMap`, of each volume that had an `emptyDir` and still has it. */
 export function rivalsOfEmptyDir({ before, after }: ObjectUpdate, volumes: readonly string[]): string[] {
   const namesOfEmpty = listAt(before, ...volumes).flatMap((volume) =>
     at(volume, "emptyDir") ? [at(volume, "name")] : [],
@@ -80,7 +80,7 @@ export function isResizable(
   const [from, to] = [quantityAmount(old), quantityAmount(next)];
   if (from === undefined || to === undefined || isBound(update) === false) return false;
   if (to < from) {
-    // Only a growth that has not happened yet can be taken back.
+    // A request can shrink only to take back an expansion that has not happened yet.
     const capacity = quantityAmount(at(update.live, "status", "capacity", "storage") ?? null);
     return capacity !== undefined && to > capacity;
   }
@@ -90,7 +90,7 @@ export function isResizable(
 
 function classExpands({ before, live, find }: ObjectUpdate): boolean | undefined {
   const name = textAt(live ?? before, "spec", "storageClassName");
-  // Without a live claim, no name may mean the default class.
+  // Without the live claim, an absent class name may mean the cluster's default class.
   if (!name) return live || name === "" ? false : undefined;
   const found = find?.({ apiVersion: "storage.k8s.io/v1", kind: "StorageClass", metadata: { name } });
   return !found || isUnknown(found.allowVolumeExpansion) ? undefined : found.allowVolumeExpansion === true;
@@ -116,7 +116,7 @@ export function keepsScopes(_: ChangedLeaf, { before, after }: ObjectUpdate): bo
   return unlessUnknown(equal(of(before), of(after)), of(after));
 }
 
-/** A second address or family can come and go. */
+/** The first address or family is immutable. A second can be added or removed. */
 export function keepsPrimary(
   { path: [, field = ""] }: ChangedLeaf,
   { before, after }: ObjectUpdate,

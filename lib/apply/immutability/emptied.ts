@@ -12,7 +12,7 @@ const EMPTIED: Refusal = {
   remedy: "leave the empty map out of the manifest",
 };
 
-/** For a custom resource: whether this takes the last entries out of a map that the manifest keeps as `{}`. */
+/** Refuses a change that removes a custom resource's last map entries while the manifest keeps the map as `{}`. */
 export function refusalOfEmptied(
   { type, steps }: Difference,
   after: Json,

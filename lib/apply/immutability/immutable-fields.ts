@@ -108,7 +108,7 @@ export const IMMUTABLE_FIELDS: Readonly<Record<string, readonly FieldRule[]>> = 
       when: isUnstartedJob,
       accepts: true,
     },
-    // An empty `affinity` can come and go too.
+    // An empty `affinity` can be added or removed too.
     {
       paths: spec("template.spec.affinity"),
       when: isUnstartedJob,

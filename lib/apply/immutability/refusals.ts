@@ -8,7 +8,7 @@ import { IMMUTABLE_FIELDS } from "./immutable-fields.ts";
 import { type ObjectUpdate, type Refusal, refusalOf, strongest } from "./rules.ts";
 import { refusedTransitions } from "./transitions.ts";
 
-/** A refusal and its place. It has no values, since those may be the cluster's. */
+/** A refusal and its path. It holds no values, since they may come from the cluster. */
 type RefusedField = Refusal & Pick<Difference, "steps">;
 
 const MAX_DESCRIBED = 10;
@@ -36,7 +36,7 @@ export function toForce(refusal: Refusal | undefined): ForcedReplacement | undef
   return refusal && { action: refusal.action, reason: refusal.reason };
 }
 
-/** Names the refused places that no listed difference does. */
+/** Warnings for the refused fields that are not within a listed difference. */
 export function describeUnlisted(refused: readonly RefusedField[], listed: readonly Difference[]): string[] {
   return refused
     .filter((one) => !listed.some(({ steps }) => isWithin(steps, one.steps)))
@@ -47,7 +47,7 @@ export function describeUnlisted(refused: readonly RefusedField[], listed: reado
     });
 }
 
-/** One entry for each difference. */
+/** The refusal of each difference, by index. Empty if no rule applies. */
 export async function refusalsOf(
   found: readonly Difference[],
   update: ObjectUpdate,

@@ -9,28 +9,31 @@ export type ObjectUpdate = {
   readonly before: JsonObject;
   readonly after: JsonObject;
   readonly live?: JsonObject;
-  /** Another object that decides the verdict, from the same change or from the cluster. */
+  /** Finds a related object, such as a claim's StorageClass, in the same change or in the cluster. */
   readonly find?: (wanted: Manifest) => JsonObject | undefined;
 };
 
-/** A scalar or an empty container that differs. In its path, `*` is a list's item. */
+/** A changed scalar or empty container. In `path`, `*` stands for a list item. */
 export type ChangedLeaf = { readonly path: readonly string[]; readonly old?: Json; readonly next?: Json };
 
-/** A row of the table. A leaf is judged by the first row that applies and has a path at or above it. */
+/** An immutability rule. A leaf is judged by the first rule whose `when` holds and that has a path at or above it. */
 export type FieldRule = {
-  /** With dots between the steps. */
+  /** Such as `spec.containers.*.image`. */
   readonly paths: readonly string[];
   readonly when?: (update: ObjectUpdate) => boolean;
-  /** `true` exempts the paths from later rows. A function sees only known leaves, and is undefined if in doubt. */
+  /**
+   * `true` allows any change, whatever later rules say. A function is never given an unknown leaf, and returns
+   * undefined if it cannot tell.
+   */
   readonly accepts?: true | ((leaf: ChangedLeaf, update: ObjectUpdate) => boolean | undefined);
   readonly reason?: string;
-  /** A way through that keeps the object. */
+  /** How to make the change without deleting the object. */
   readonly remedy?: string;
 };
 
 export type Refusal = ForcedReplacement & { readonly remedy?: string };
 
-/** Whether the rules refuse a difference. What is added or removed whole is searched for their fields. */
+/** Whether the rules refuse a difference. A value that is added or removed whole is checked leaf by leaf. */
 export function refusalOf(
   difference: Difference,
   rules: readonly FieldRule[],
@@ -49,7 +52,7 @@ export function strongest<T extends ForcedReplacement>(forces: readonly (T | und
   return forces.find((force) => force?.action === "replace") ?? forces.find(Boolean);
 }
 
-/** `1Gi` to `1073741824` is stored, but validation compares amounts. */
+/** The server stores a change from `1Gi` to `1073741824`, but its validation sees equal amounts. */
 function isRespelt({ schema, old = null, next = null }: Difference): boolean {
   const amount = schema.type === "quantity" ? quantityAmount(old, "nano") : undefined;
   return amount !== undefined && amount === quantityAmount(next, "nano");
@@ -79,7 +82,7 @@ function childrenOf(value: Json | undefined): [string, Json][] {
 function judge(leaf: ChangedLeaf, rules: readonly FieldRule[], update: ObjectUpdate): Refusal | undefined {
   const covering = rules.find((rule) => covers(rule, leaf.path));
   if (isUnknown(leaf.next) || isUnknown(leaf.old)) {
-    // It may resolve to the old value, or bring a field that was never there.
+    // An unknown may turn out to be the old value, or to contain a new field.
     const rule = covering ?? rules.find((below) => below.accepts !== true && touches(below, leaf.path));
     return rule && rule.accepts !== true ? refusal(rule, "may-replace") : undefined;
   }

@@ -13,7 +13,7 @@ const EQUALITY = /^\s*(?:self\s*==\s*oldSelf|oldSelf\s*==\s*self)\s*$/;
 const SELECTION = /\b(?:self|oldSelf)\b((?:\.\??\w+\b(?!\s*\())*)/g;
 const MAX_REASON_LENGTH = 200;
 
-/** The differences that a CRD's transition rules refuse, or may. Throws if a rule refuses a creation too. */
+/** The differences that a CRD's transition rules refuse or may refuse. Throws if a rule refuses even a creation. */
 export async function refusedTransitions(
   sides: { readonly before?: Json; readonly after: Json },
   schema: Schema,
@@ -30,7 +30,7 @@ export async function refusedTransitions(
   for (const site of sitesIn(sides.before, sides.after, schema)) {
     const read = near(site.steps).filter((difference) => reads(site, difference));
     const reason = reasonOf(site.rule);
-    // Most rules are this one, which needs no library.
+    // Most rules are `self == oldSelf`, which can be checked without loading the CEL library.
     if (EQUALITY.test(site.rule.rule) && !read.some((difference) => difference.schema.format)) {
       for (const difference of read.filter(({ type }) => type !== "reorder")) {
         const hasUnknown = [difference.old, difference.next].some(isWhollyUnknown);
@@ -63,7 +63,7 @@ function reasonOf({ rule, message }: TransitionRule): string {
   return reason.replace(/\s+/g, " ").trim().slice(0, MAX_REASON_LENGTH);
 }
 
-/** Finds the differences at, below or above a path, without a search through all for each of many items. */
+/** Indexes the differences, so that those at, below or above a path are found without scanning them all. */
 function indexByPath(found: readonly Difference[]): (steps: FieldPath) => Difference[] {
   const prefixes = (steps: FieldPath) => ["", ...steps.map((_, i) => formatPath(steps.slice(0, i + 1)))];
   const exactly = new Map(found.map((difference) => [formatPath(difference.steps), difference]));
@@ -83,7 +83,7 @@ function indexByPath(found: readonly Difference[]): (steps: FieldPath) => Differ
   };
 }
 
-/** A rule on a parent, such as `self.x == oldSelf.x`, has no say in the fields that it does not name. */
+/** Whether a rule reads the changed field. `self.x == oldSelf.x` on a parent does not read the parent's `y`. */
 function reads({ rule, steps }: RuleSite, difference: Difference): boolean {
   // Rules see nothing of an object's metadata but its name.
   if (difference.steps[0] === "metadata") return false;

@@ -72,7 +72,7 @@ function applyChecked(
     stored.object,
     request,
   );
-  // `/status` takes an absent status for null, so a null one is unchanged and passes.
+  // `/status` treats an absent status as null, so a null status is unchanged and passes.
   const old = request.subresource ? { status: null, ...stored.object } : stored.object;
   const problems = isCustom ? checkCustom(object, old, schema) : [];
   if (problems.length > 0) return invalid(problems);
@@ -82,7 +82,10 @@ function applyChecked(
   return merged(normalise(object, kind), [...release(others, changes), entry]);
 }
 
-/** Whatever an object without entries holds is credited to a stand-in, so that it conflicts and is not pruned. */
+/**
+ * As on the server, an object without `managedFields` is owned by `before-first-apply`. Its fields then conflict, and
+ * are not pruned.
+ */
 function untrackedOwner(
   live: JsonObject,
   { apiVersion, subresource }: Writer,

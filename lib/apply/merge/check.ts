@@ -5,11 +5,11 @@ import { resolveSchema } from "../../kube/schema/builtin-types.ts";
 import { fieldSchema, type Schema } from "../../kube/schema/schema.ts";
 import { hasFields, isGranularList, isTypeless, itemStep, wantsObject } from "./structure.ts";
 
-/** It names places by index and never quotes a value, which might be secret. */
+/** A validation problem. It names list items by index and never quotes a value, which might be secret. */
 export type FieldProblem = {
   readonly path: FieldPath;
   readonly cause: string;
-  /** The merge can hold the value, so a custom resource's conflicts are found before this is. */
+  /** The merge accepts the value. For a custom resource, the server then reports conflicts before this problem. */
   readonly mergeable?: boolean;
 };
 
@@ -31,7 +31,7 @@ const SCALARS: Record<NonNullable<Schema["type"]>, readonly [string, (value: Jso
 
 /** What stops a value from being merged: wrong types, unknown fields, and items with no identity of their own. */
 export function checkTypes(value: Json, schema: Schema, start: FieldPath = []): FieldProblem[] {
-  // Nearly every value is sound, so a path is copied only for a problem.
+  // Nearly every value is valid, so the path is copied only when there is a problem.
   const path = [...start];
   const problems: FieldProblem[] = [];
 

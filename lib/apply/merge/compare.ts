@@ -32,7 +32,7 @@ export function compare(before: Json | undefined, after: Json | undefined, schem
   };
 }
 
-/** Items that share a key are one leaf, which is another thing than a single item with that key. */
+/** Several items with one key count as one leaf, which always differs from a single item with that key. */
 function compareGroups(olds: readonly Json[], news: readonly Json[], schema: Schema): Changes {
   if (olds.length > 1 && news.length > 1)
     return equal(olds, news) ? UNCHANGED : { written: ITSELF, removed: NOTHING };

@@ -1,8 +1,8 @@
 import type { FieldPath, PathStep } from "../../base/field-path.ts";
 import { canonicalJson, isObject, parseJson } from "../../base/json.ts";
 /**
- * A set of paths, as a tree of the steps that `encodeStep` writes. A node may lead to members without being
- * one. No child is empty, so equal sets have equal trees.
+ * A set of paths, as a tree of encoded steps. A node may have members below it without being a member itself. No child
+ * is empty, so equal sets have equal trees.
  */
 export type FieldSet = { readonly member: boolean; readonly children: ReadonlyMap<string, FieldSet> };
 /** A `FieldPath` as FieldsV1 spells it: `f:spec`, `k:{"port":80}`, `v:"member"`. Claims and observations store this form. */
@@ -12,7 +12,7 @@ export type FieldsV1Path = readonly string[];
 export type FieldsV1Step = Exclude<PathStep, number>;
 
 export const NOTHING: FieldSet = { member: false, children: new Map() };
-/** Only the path that leads here. */
+/** The set that holds only the empty path. */
 export const ITSELF: FieldSet = { member: true, children: new Map() };
 
 export function isEmpty(set: FieldSet): boolean {
@@ -89,8 +89,8 @@ export function encodeStep(step: FieldsV1Step): string {
   return "key" in step ? `k:${canonicalJson(step.key)}` : `v:${canonicalJson(step.member)}`;
 }
 
-// Every review reads its claim anew, but the same few steps come back. A field's name is worth keeping
-// too: a freshly cut string is slow to look a property up with.
+// Every review parses its claim afresh, but the same few steps recur. Field names are cached too, because property
+// lookup with a freshly sliced string is slow.
 const decodedSteps = new Map<string, FieldsV1Step>();
 
 const MAX_DECODED_STEPS = 10_000;

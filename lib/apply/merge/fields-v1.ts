@@ -53,7 +53,7 @@ function readNode(value: Json): FieldSet | undefined {
   return fieldSet(Object.hasOwn(value, "."), children);
 }
 
-/** One step has many spellings, and sets compare steps as text. */
+/** Normalises the JSON inside a step, because sets compare steps as text. */
 function readStep(text: string): string | undefined {
   const prefix = text.slice(0, 2);
   if (prefix === "f:") return text;
@@ -67,7 +67,7 @@ function readStep(text: string): string | undefined {
   }
 }
 
-/** Go gives an exponent two digits. */
+/** Spells a step as Go does, where an exponent has two digits: `1e-07`. */
 function spell(step: string): string {
   if (step.startsWith("f:")) return step;
   return escapeAsGo(step).replace(/"(?:[^"\\]|\\.)*"|e-(\d)\b/g, (text, digit?: string) =>

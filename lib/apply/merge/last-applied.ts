@@ -17,10 +17,10 @@ import { escapeAsGo } from "./fields-v1.ts";
 import { withMetadata } from "./storage.ts";
 import { toFieldSet } from "./to-field-set.ts";
 
-/** The one manager that the server helps to move on from client-side apply. */
+/** The server waives conflicts for this manager alone, to ease the move from client-side apply. */
 export const KUBECTL = "kubectl";
 
-/** The fields that still are as client-side apply left them. */
+/** The fields that still have the values of the last client-side apply. */
 export function unchangedSinceLastApplied(live: JsonObject, schema: Schema): FieldSet {
   let applied: Json;
   try {

@@ -40,7 +40,7 @@ export function readEntries(object: Json | undefined): {
   };
 }
 
-/** The readable ones of `managedFields` that were kept apart from their object. */
+/** Parses `managedFields` that were stored apart from their object, and skips invalid entries. */
 export function entriesIn(managedFields: readonly Json[]): ManagedFieldsEntry[] {
   return managedFields.flatMap((item) => readEntry(item) ?? []);
 }
@@ -53,7 +53,7 @@ function readEntry(item: Json): ManagedFieldsEntry | undefined {
   return { manager, operation, apiVersion, subresource, time: textAt(item, "time"), fields };
 }
 
-/** In the server's order, without the empty ones. */
+/** Serialises entries in the server's order, and leaves out empty entries. */
 export function writeEntries(entries: readonly ManagedFieldsEntry[]): JsonObject[] {
   return entries
     .filter(({ fields }) => !isEmpty(fields))
@@ -82,7 +82,7 @@ export function conflictsWith(others: readonly ManagedFieldsEntry[], written: Fi
     .sort((a, b) => compareText(a.manager, b.manager) || compareText(a.path, b.path));
 }
 
-/** What somebody else wrote or removed is no longer theirs. */
+/** Takes the fields that another manager wrote or removed out of these entries. */
 export function release(
   entries: readonly ManagedFieldsEntry[],
   { written, removed }: Changes,
@@ -93,7 +93,7 @@ export function release(
     .filter(({ fields }) => !isEmpty(fields));
 }
 
-/** Adds to what the same writer already holds. */
+/** Adds the fields of `gain` to its writer's entry. */
 export function credit(
   entries: readonly ManagedFieldsEntry[],
   gain: ManagedFieldsEntry,

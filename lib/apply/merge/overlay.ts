@@ -2,7 +2,7 @@ import type { Json } from "../../base/json.ts";
 import type { Schema } from "../../kube/schema/schema.ts";
 import { assemble, groupParts, type Part, partsOf, schemaAt } from "./structure.ts";
 
-/** Lays a config over a live value. Its leaves win, and it removes nothing from a granular container. */
+/** Merges a config into a live value. The config's leaves win. Nothing is removed from a granular list or map. */
 export function overlay(live: Json | undefined, config: Json, schema: Schema): Json {
   const liveParts = partsOf(live, schema);
   const configParts = config === null ? [] : partsOf(config, schema);
@@ -17,7 +17,7 @@ export function overlay(live: Json | undefined, config: Json, schema: Schema): J
   return assemble(schema.items ? interleave(liveParts, merged) : [...liveParts, ...merged], schema);
 }
 
-/** The config's items in the config's order, with those that only live has as near their places as can be. */
+/** Keeps the config's order, and puts each item that only `live` has as near as possible to its old position. */
 function interleave(live: readonly Part[], config: readonly Part[]): Part[] {
   const liveSteps = new Set(live.map(({ step }) => step));
   const places = new Map(config.map(({ step }, place) => [step, place]));

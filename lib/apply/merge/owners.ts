@@ -5,7 +5,7 @@ import type { Manifest } from "../../kube/manifest.ts";
 import { decodeStep, type FieldSet, isEmpty, subsetAt } from "./field-set.ts";
 import type { ManagedFieldsEntry } from "./managers.ts";
 
-/** An object's managers, with the one that syncs it told from the rest. */
+/** An object's managers, split into the applier (Argo CD or driftgate) and the others. */
 export type Managers = {
   readonly entries: readonly ManagedFieldsEntry[];
   readonly applier: readonly ManagedFieldsEntry[];
@@ -57,7 +57,7 @@ export function ownersAt(entries: readonly ManagedFieldsEntry[], path: FieldPath
   return entries.filter(({ fields }) => !isEmpty(subsetAt(fields, path)));
 }
 
-/** Whether anybody owns a part of the value, which shows that it is not atomic. */
+/** Whether any manager owns a part of the value, which shows that the value is not atomic. */
 export function isGranular(entries: readonly ManagedFieldsEntry[], path: FieldPath): boolean {
   return entries.some(({ fields }) => subsetAt(fields, path).children.size > 0);
 }

@@ -5,15 +5,16 @@ import { assemble, partsOf, schemaAt } from "./structure.ts";
 import { toFieldSet, widen } from "./to-field-set.ts";
 
 type Owners = {
-  /** What the applier claimed last time. */
+  /** What the applier owned after its last apply. */
   readonly previous: FieldSet;
-  /** What anybody claims now, the applier included. */
+  /** What any manager owns now, the applier included. */
   readonly current: FieldSet;
 };
 
 /**
- * Deletes what an applier gave up and nobody holds. Whether something is still there is judged by what it would
- * claim, as on the server: so a declared granular `[]` is never deleted alone, and keeps no parent alive.
+ * Deletes the fields that the applier gave up and no other manager owns. As on the server, a value counts as present
+ * only if applying it would own something. So an empty granular list that the schema names is never deleted on its own,
+ * and does not keep its parent from being deleted.
  */
 export function prune(value: Json, { previous, current }: Owners, schema: Schema): Json {
   if (isEmpty(previous)) return value;

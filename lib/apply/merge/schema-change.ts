@@ -14,9 +14,9 @@ export type SchemaChange = { readonly path: FieldsV1Path; readonly managers: rea
       readonly stranded: readonly string[];
     }
   | {
-      /** `managers` owned parts. They now share the whole, unless it is open: then nobody owns it. */
+      /** `managers` owned parts, and now share the whole. An open object (`atomic-open`) has no owner at all. */
       readonly kind: "atomic" | "atomic-open";
-      /** They claimed the container, and nothing that is in it. */
+      /** The managers that owned the container, but nothing in it. */
       readonly containerOnly: readonly string[];
     }
 );
@@ -27,7 +27,7 @@ type SchemaComparison = {
   readonly after: Schema;
   /** The live object, or the config that was applied under `before`. */
   readonly object: JsonObject;
-  /** Without any, one unnamed manager is taken to have applied `object`, and there may be others. */
+  /** If empty, one unnamed manager is assumed to have applied `object`, and other managers may exist. */
   readonly entries?: readonly ManagedFieldsEntry[];
 };
 
@@ -42,8 +42,9 @@ type Place = {
 const ANY_PART = fromPaths([["f:part"]]);
 
 /**
- * The server reads a childless path as "all of it" or as "the container only" by today's schema alone.
- * Knowing the earlier schema tells which was meant. This only explains: it changes no prediction.
+ * Explains what a schema change does to ownership. It changes no prediction.
+ * A childless path in `managedFields` means either "the whole value" or "the container only". The server decides by the
+ * current schema, but only the earlier schema tells which was meant.
  */
 export function schemaChanges({ object, entries = [], ...schemas }: SchemaComparison): SchemaChange[] {
   const [before, after] = [resolveSchema(schemas.before), resolveSchema(schemas.after)];
@@ -76,7 +77,7 @@ function changesIn(value: Json, place: Place): SchemaChange[] {
 
 function becameGranular(parts: readonly Part[], { path, owners }: Place): SchemaChange[] {
   const former = owners.filter(holdsNoPart);
-  // What somebody owns now was written since, perhaps into a container that was claimed empty.
+  // A part that has an owner was written after the change, perhaps into a container that was applied empty.
   const stranded = parts
     .map(({ step }) => step)
     .filter((step) => !owners.some((owner) => holds(owner, step)));

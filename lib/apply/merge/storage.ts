@@ -5,7 +5,7 @@ import { SERVER_METADATA, UNOWNED_METADATA } from "../../kube/manifest.ts";
 import { blankBuiltin } from "../../kube/normalise/builtin.ts";
 import { encodePath, type FieldSet, fromPaths } from "./field-set.ts";
 
-/** Where a write goes. */
+/** The API endpoint of a write: a kind's main resource, or its status. */
 export type Endpoint = { readonly kind: Kind; readonly subresource?: "status" };
 
 const named = (paths: readonly PointerPath[]) => fromPaths(paths.map(encodePath));
@@ -30,13 +30,13 @@ export function blankObject({ origin, schema }: Kind): JsonObject {
   return origin === "built-in" ? blankBuiltin(schema) : {};
 }
 
-/** The subtrees where a write claims nothing and meets no conflict. */
+/** The subtrees where a write takes no ownership and meets no conflict. */
 export function ignoredAt({ kind, subresource }: Endpoint): FieldSet {
   if (!subresource) return named(kind.statusSubresource ? [["status"]] : []);
   return named(kind.origin === "built-in" ? [["spec"], ["metadata", "labels"]] : [["spec"]]);
 }
 
-/** Puts back what a write to this endpoint cannot change. */
+/** Restores the fields that a write to this endpoint cannot change, such as `status` on the main resource. */
 export function confine(written: JsonObject, live: JsonObject | undefined, endpoint: Endpoint): JsonObject {
   if (endpoint.subresource) return withStatusOf(written, live ?? {});
   const kept = SERVER_METADATA.flatMap((field): [string, Json][] => {

@@ -49,11 +49,11 @@ export function partsOf(value: Json | undefined, schema: Schema): Part[] | undef
   if (isObject(value) && !schema.atomic && !schema.type && !schema.items)
     return Object.entries(value).map(([name, field]) => ({ step: encodeStep(name), value: field }));
   if (!isList(value) || !isGranularList(schema)) return undefined;
-  // A live item can lack an identity, after its schema changed. Its whole value then stands in.
+  // After a schema change, a live item may lack its key. Its whole value then serves as the key.
   return value.map((item) => ({ step: itemStep(item, schema) ?? encodeStep({ member: item }), value: item }));
 }
 
-/** The values at each step. An Update can give a built-in several items with one key. */
+/** Groups values by step. An Update can leave several items with one key in a built-in kind. */
 export function groupParts(parts: readonly Part[] = []): Map<string, Json[]> {
   const groups = new Map<string, Json[]>();
   for (const { step, value } of parts) {

@@ -11,7 +11,7 @@ import {
   schemaAt,
 } from "./structure.ts";
 
-/** What applying a value claims: leaves, list items, undeclared keys, nulls and `{}`. */
+/** The fields that applying a value takes ownership of: leaves, list items, undeclared keys, nulls and `{}`. */
 export function toFieldSet(value: Json, schema: Schema): FieldSet {
   const parts = partsOf(value, schema);
   if (!parts || (parts.length === 0 && isObject(value))) return ITSELF;
@@ -24,7 +24,7 @@ export function toFieldSet(value: Json, schema: Schema): FieldSet {
   );
 }
 
-/** Adds each ancestor that is a declared field. */
+/** Adds to the set each ancestor field that the schema names. */
 export function widen(set: FieldSet, schema: Schema): FieldSet {
   return mapChildren(set, (child, step) => {
     if (child.children.size === 0) return child;
@@ -34,8 +34,8 @@ export function widen(set: FieldSet, schema: Schema): FieldSet {
 }
 
 /**
- * Collapses the paths beneath what has become atomic. The reverse is never done: a childless path may as well
- * be a claim on an empty container, which must not grow to cover what others put there.
+ * Collapses the paths beneath a field that has become atomic. The reverse is never done: a childless path may own just
+ * an empty container, and must not grow to cover what other managers put there.
  */
 export function adaptToSchema(set: FieldSet, schema: Schema): FieldSet {
   if (set.children.size === 0) return set;
@@ -44,7 +44,7 @@ export function adaptToSchema(set: FieldSet, schema: Schema): FieldSet {
   return mapChildren(set, (child, step) => adaptToSchema(child, schemaAt(schema, step)));
 }
 
-/** Without a schema a list is replaced whole, so whoever owns one of its items must be seen to own the list. */
+/** Without a schema a list is replaced whole, so the owner of any item counts as owning the list. */
 export function collapseLists(set: FieldSet, schema: Schema): FieldSet {
   const hasItems = [...set.children.keys()].some((step) => !step.startsWith("f:"));
   if (hasItems && !isGranularList(schema)) return ITSELF;

@@ -33,7 +33,8 @@ export function update(config: Manifest, request: Write): MergeResult {
 
     const entries = startingEntries(config, stored, request);
     const isUntracked = stored.object !== undefined && entries.length === 0;
-    // The server stores what it cannot compare, even if the fault is in an ignored part, and forgets the owners.
+    // If the server cannot compare an object, it stores the object and drops all its `managedFields`. That happens even
+    // if the fault is in an ignored part.
     if (
       isUntracked ||
       checkTypes(written, schema).some(({ cause, mergeable }) => !mergeable && cause !== REPEATED)

@@ -19,7 +19,7 @@ import { type Endpoint, ignoredAt, NEVER_RECORDED, withMetadata, withoutEntries 
 import { adaptToSchema, collapseLists } from "./to-field-set.ts";
 
 export type Write = Endpoint & {
-  /** With its `managedFields`. Without it, the write is a creation. */
+  /** The live object, with its `managedFields`. Absent for a creation. */
   readonly live?: Manifest;
   readonly manager: string;
   /** The time to record, such as `2026-01-31T12:00:00Z`. */
@@ -59,7 +59,7 @@ export function merged(object: JsonObject, entries: readonly ManagedFieldsEntry[
   };
 }
 
-/** What Apply and Update both do first. */
+/** Runs the checks that Apply and Update share, and then `perform`. */
 export function performWrite(
   config: Manifest,
   write: Write,
@@ -103,7 +103,7 @@ export function changesAt(endpoint: Endpoint, before: JsonObject, after: JsonObj
   return { written: withoutSubtrees(written, ignored), removed: withoutSubtrees(removed, ignored) };
 }
 
-/** An Update takes what it wrote from everybody else. */
+/** An Update takes the fields that it wrote away from every other manager. */
 export function recordUpdate(
   entries: readonly ManagedFieldsEntry[],
   changes: Changes,

@@ -22,7 +22,7 @@ import { isSecretAt } from "./written.ts";
 
 type Sides = Pick<PredictedUpdate, "before" | "after">;
 
-/** What the server holds before and after a forced write of `next` over the live object. It is not for showing. */
+/** What the server holds before and after a forced write of `next` over the live object. Never show it to users. */
 export function predictOverLive(
   old: TypedManifest | undefined,
   next: TypedManifest,
@@ -47,7 +47,7 @@ export function predictOverLive(
   }
 }
 
-/** Where no server-side applier is on record, the applier is taken to own what the old manifest holds. */
+/** If `managedFields` shows no server-side applier, the applier is assumed to own the old manifest's fields. */
 function applied(
   old: TypedManifest | undefined,
   next: TypedManifest,
@@ -67,17 +67,17 @@ function applied(
         }
       : { previous: old ? toFieldSet(old.manifest, schema) : NOTHING, current: claims };
   const merged = prune(overlay(stored, manifest, schema), owners, schema);
-  // Pruning makes null of an emptied map, which `refusalOfEmptied` has to find as it is written.
+  // Pruning turns an emptied map into null, but `refusalOfEmptied` needs the map as the manifest writes it.
   const result = kind.origin === "crd" ? overlay(merged, manifest, schema) : merged;
   return isObject(result) ? result : manifest;
 }
 
-/** Plain values cannot be compared with masks, so each is taken to be the old manifest's. */
+/** A live Secret's values cannot be compared with masks, so each is assumed to equal the old manifest's. */
 function withMasksOf(base: JsonObject | undefined, live: JsonObject): JsonObject {
   return edit(live, "data", (data) => mapValues(data, (_, key) => at(base, "data", key) ?? ""));
 }
 
-/** A key that the cluster has and the old manifest lacks may hold the new value already. */
+/** Makes a key unknown if the cluster has it and the old manifest does not: it may hold the new value already. */
 function withDoubtedValues({ before, after }: Sides, base: JsonObject | undefined): JsonObject {
   if (!isObject(after.data)) return after;
   const isDoubted = (value: Json, key: string) =>

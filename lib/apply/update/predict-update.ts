@@ -16,7 +16,7 @@ export type PredictedUpdate = {
   /** What the server holds before and after the write. */
   readonly before: JsonObject;
   readonly after: JsonObject;
-  /** What it would hold if there had been no old object. */
+  /** What the server would hold if there had been no old object. */
   readonly fresh: JsonObject;
 };
 
@@ -63,7 +63,7 @@ export function withPriority(pod: JsonObject): JsonObject {
   );
 }
 
-/** Where the new manifest pins what the old one left to the cluster, the cluster's choice is the old value. */
+/** If the new manifest sets a field that the cluster allocated, such as `clusterIP`, the live value is the old value. */
 function withLiveAllocations(old: JsonObject, next: JsonObject, live: JsonObject, kind: Kind): JsonObject {
   const pinned = allocatedPaths(kind).flatMap(([part, name = "", ...deeper]) => {
     // Admission adds its tolerations again on every write.
@@ -75,7 +75,7 @@ function withLiveAllocations(old: JsonObject, next: JsonObject, live: JsonObject
 
 const SOURCES = ["dataSource", "dataSourceRef"];
 
-/** The server copies each of a claim's two source fields to the other. It does not do so in a template. */
+/** The server copies a PersistentVolumeClaim's `dataSource` and `dataSourceRef` to each other, except in a template. */
 export function withBothSources(claim: JsonObject): JsonObject {
   const [source, reference] = SOURCES.map((name) => at(claim, "spec", name));
   if (source === undefined && reference === undefined) return claim;
@@ -85,7 +85,7 @@ export function withBothSources(claim: JsonObject): JsonObject {
   );
 }
 
-/** The applier does not own the server's copy, which brings a dropped source back. */
+/** Dropping a source from the manifest has no effect: the applier does not own the server's copy, which restores it. */
 function withKeptSource(old: JsonObject, next: JsonObject): JsonObject {
   const sourcesOf = (claim: JsonObject) => SOURCES.filter((name) => at(claim, "spec", name) !== undefined);
   const stored = withBothSources(old);

@@ -14,7 +14,7 @@ export function hasHealthCheck(spec: Json | undefined): boolean {
   return isBalanced(spec) && at(spec, "externalTrafficPolicy") === "Local";
 }
 
-/** The stored Service without the defaults that the new one's type has no use for. */
+/** The stored Service without the defaults that do not apply to the new Service's type. */
 export function withoutUnusedDefaults(stored: JsonObject, next: JsonObject): JsonObject {
   const isExposed = hasNodePorts(next.spec) || at(next, "spec", "externalIPs") !== undefined;
   return edit(stored, "spec", (spec) =>
@@ -25,7 +25,7 @@ export function withoutUnusedDefaults(stored: JsonObject, next: JsonObject): Jso
   );
 }
 
-/** The new Service with the addresses and ports that the old one had and it leaves open. */
+/** The new Service, with the old Service's addresses and ports wherever the new Service sets none. */
 export function withKeptAllocations(old: JsonObject, next: JsonObject): JsonObject {
   const before = old.spec;
   if (!isObject(before) || !hasAddress(before) || !hasAddress(next.spec)) return next;
@@ -42,7 +42,7 @@ export function withKeptAllocations(old: JsonObject, next: JsonObject): JsonObje
   });
 }
 
-/** These go by the port's name, not by the list's key. */
+/** The server matches node ports by the port's name, not by the list's key. */
 function withKeptNodePorts(before: JsonObject, spec: JsonObject): JsonObject {
   const taken = new Set(listAt(spec, "ports").map((port) => at(port, "nodePort")));
   const held = new Map(listAt(before, "ports").map((port) => [at(port, "name"), at(port, "nodePort")]));
@@ -52,7 +52,7 @@ function withKeptNodePorts(before: JsonObject, spec: JsonObject): JsonObject {
   });
 }
 
-/** The old Service with what an IPv4 cluster gave it, where the new one spells that out. */
+/** Fills in what an IPv4 cluster gave the old Service, but only for the fields that the new Service sets. */
 export function withImpliedAddressing(old: JsonObject, next: JsonObject): JsonObject {
   if (!hasAddress(old.spec)) return old;
   return edit(old, "spec", (spec) => {

@@ -3,13 +3,13 @@ import { resolveSchema } from "../../kube/schema/builtin-types.ts";
 import { fieldSchema, type Schema } from "../../kube/schema/schema.ts";
 import { pairByIdentity } from "../difference/items.ts";
 
-/** One place in a manifest, as it is written and as creating the object would store it. */
+/** One field in two forms: as the manifest writes it, and as the server would store it on creation. */
 type Forms<Value = Json | undefined> = { readonly written: Value; readonly stored: Value };
 
 /**
- * The new manifest with what the server added to the old one. The applier never owned that, so an apply leaves it,
- * unless it replaces an atomic value around it or drops its parent. This spares the merge and its field sets.
- * Where the server would add the same again, the result is `next.written` itself.
+ * The new manifest plus the defaults that the server added to the old manifest. The applier never owned those defaults,
+ * so they stay unless the apply drops their parent or replaces an atomic value around them. This is cheaper than a full
+ * merge with field sets. If the server would add the same defaults again, returns `next.written` itself.
  */
 export function withStickyDefaults(
   old: Forms<JsonObject>,
@@ -32,7 +32,7 @@ function carry(old: Forms, next: Forms, reference: Schema | undefined): Json | u
     }
     return items.every((item, i) => item === written[i]) ? written : items;
   }
-  // A null does not clear a granular map: it only claims nothing in it.
+  // A null does not clear a granular map: it only takes no ownership inside the map.
   if (!isObject(old.stored) || schema.atomic || !(written === null || isObject(written))) return written;
 
   let carried: Record<string, Json> | undefined;

@@ -12,10 +12,10 @@ import type { DiffedObject } from "./written.ts";
 
 const MAX_PROBLEMS = 5;
 
-/** A newer server may know the field, and a webhook may fill it in. */
+/** These problems are only warnings: a newer server may know the field, and a webhook may fill in a required field. */
 const DOUBTFUL = ["is not in the schema", "is required"];
 
-/** Throws if no server would take the manifest. Gives warnings where one might. */
+/** Throws if every server would refuse the manifest. Returns warnings if only some servers would. */
 export function checkValidity(
   manifest: Manifest,
   kind: Kind,

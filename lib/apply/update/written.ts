@@ -42,7 +42,7 @@ export function isSecretAt(manifest: Manifest, [field, part]: FieldPath): boolea
 export function asWritten({ manifest, stringKeys = [] }: DiffedObject): Manifest {
   const metadata = withoutLastApplied(manifest.metadata);
   if (!isSecretLike(manifest)) return { ...manifest, metadata };
-  // As text, so that the keys inside are not listed. `isSecretAt` keeps it from being shown.
+  // Stray fields become text, so that a diff does not list their keys. `isSecretAt` hides the text.
   const stray = strayFields(manifest, stringifyJson);
   const known = mapValues(only(manifest, SECRET_FIELDS), withoutMalformedKeys);
   const { apiVersion, kind } = manifest;
@@ -62,7 +62,10 @@ function withoutMalformedKeys(map: Json): Json {
   );
 }
 
-/** Masking folds `stringData` into `data`, but the server prunes the two differently. Masks stand in for the text. */
+/**
+ * Undoes the masking's fold of `stringData` into `data`, because the server prunes the two differently. The masks stand
+ * in for the plain text.
+ */
 function unfolded(secret: JsonObject, stringKeys: readonly string[]): JsonObject {
   if (!isObject(secret.data) || secret.stringData !== undefined) return secret;
   const entries = Object.entries(secret.data);

@@ -38,13 +38,13 @@ export type ApplicationSet = {
   readonly spec: SetSpec;
 };
 
-/** Checks types down to the generators. `checkSet` checks the rest. */
+/** Checks the spec's types, but not inside its generators. `checkGenerators` checks those. */
 export function toSetSpec(spec: Json | undefined): SetSpec {
   validate(z.object({ spec: specShape }), { spec });
   return spec as SetSpec;
 }
 
-/** The parts of a set that can lead to a repository: not its Applications' labels, annotations or Helm values. */
+/** The spec as text to search for repository URLs. Leaves out labels, annotations and Helm values. */
 export function addressTextOf(spec: Json | undefined): string {
   const pruned = (value: Json): Json => {
     if (isList(value)) return value.map(pruned);
@@ -71,7 +71,7 @@ export function toApplicationSet(manifest: Manifest): ApplicationSet {
   };
 }
 
-/** The last option counts. Without `goTemplate`, none is read. */
+/** The `missingkey` option. The last one listed wins. Without `goTemplate`, options are ignored. */
 export function missingKeyOf({ goTemplate, goTemplateOptions }: SetSpec): MissingKey {
   let missingKey: MissingKey = "default";
   for (const [index, option] of (goTemplate ? (goTemplateOptions ?? []) : []).entries()) {
@@ -89,7 +89,7 @@ export function missingKeyOf({ goTemplate, goTemplateOptions }: SetSpec): Missin
 
 const KINDS = ["Application", "ApplicationSet"];
 
-/** Other kinds are passed over, so a slip in one of these two would drop its applications in silence. */
+/** Unknown kinds are skipped, so a misspelt Application or ApplicationSet would otherwise vanish without an error. */
 export function refuseMisspeltKind({ apiVersion, kind }: Manifest): void {
   const letters = kind.normalize("NFKC").replace(/\W/g, "").toLowerCase();
   const meant = KINDS.find((known) => known !== kind && known.toLowerCase() === letters);

@@ -125,7 +125,7 @@ function compilePatch(text: string, renderer: Renderer): (draft: Draft, row: Jso
   };
 }
 
-/** As Argo CD writes it: with a project, which no patch can change, and without blocks that say nothing. */
+/** The spec as Argo CD writes it: with a project, which no patch can change, and without empty blocks. */
 function normalised(spec: Application["spec"], project: string | null | undefined): Application["spec"] {
   const result: Record<string, Json> = { ...spec, project: project || "default" };
   if (spec.source) result.source = withoutBlankTools(spec.source as JsonObject);

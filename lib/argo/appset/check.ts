@@ -14,7 +14,7 @@ export function requeueSecondsOf(node: Node): number {
   return usual === 0 ? 0 : (validate(requeueShape, node.spec).requeueAfterSeconds ?? usual);
 }
 
-/** Throws what can be told of a set's generators without running any: their shape, selectors and templates. */
+/** Checks a set's generators without running them: their shapes, selectors and templates. */
 export function checkGenerators(spec: SetSpec, renderer: Renderer): void {
   for (const node of allNodes(spec)) {
     if (node.selector && isFinal(node, node.selector)) selectorOf(node);

@@ -16,7 +16,7 @@ import type { Row } from "./generators/generator.ts";
 /** A row as one plain generator gave it. */
 type Part = { readonly place: string; readonly row: Row };
 
-/** A row, and the parts that it was combined from. Where parts differ, the later one won. */
+/** A row, and the parts that it was combined from. Where parts differ, the later part won. */
 export type TracedRow = { readonly row: Row; readonly parts: readonly Part[] };
 
 /** Maps combine by key at every depth; anything else replaces. Neither argument changes, so rows can share parts. */
@@ -37,7 +37,7 @@ export function crossRows(first: TracedRow, second: TracedRow, goTemplate: boole
   return { row, parts: second.parts.concat(first.parts) };
 }
 
-/** The fields of a row, without the maps that it shares with the two that it was made from. */
+/** Counts a combined row's fields, except inside the maps that it shares with its two parents. */
 export function newFields(made: JsonObject, first: Json | undefined, second: Json | undefined): number {
   let count = 0;
   for (const key in made) {

@@ -16,7 +16,7 @@ type Generated = { readonly application: Application; readonly from: TracedRow }
 
 type TemplateHost = Pick<TemplateContext, "now" | "randomBytes">;
 
-/** For all templates of one expansion. */
+/** The budget that all templates of one expansion share. */
 const BUDGET = { steps: 50_000_000, bytes: 256 << 20 };
 
 export function rendererFor(spec: SetSpec, host: TemplateHost) {
@@ -27,7 +27,7 @@ export function rendererFor(spec: SetSpec, host: TemplateHost) {
   });
 }
 
-/** A set's Applications, in its generators' order. Any error stops the whole set, so it never reads as "none". */
+/** A set's Applications, in its generators' order. Any error fails the whole set, and never gives an empty list. */
 export async function expandSet(
   { metadata, spec }: ApplicationSet,
   inputs: GeneratorInputs,
@@ -43,7 +43,7 @@ export async function expandSet(
     renderer,
     budget: newFieldBudget(),
   };
-  // What can be found without the network is found first.
+  // Report the errors that need no network first.
   checkGenerators(spec, renderer);
   const entries = topNodes(spec).map((node) => ({
     node,

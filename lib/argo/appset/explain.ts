@@ -7,7 +7,7 @@ type ExplainedParameter = {
   readonly value: Json;
   /** The generator that gave this value. */
   readonly from: string;
-  /** Those that gave another value, and lost. */
+  /** The generators whose different values were overridden. */
   readonly overrides: readonly string[];
 };
 

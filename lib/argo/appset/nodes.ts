@@ -107,12 +107,12 @@ export function allNodes(spec: SetSpec): Node[] {
   return topNodes(spec).flatMap(withDescendants);
 }
 
-/** Whether a part of a node reads now as it will when it runs. */
+/** Whether a part of a node is final, or has tags that a matrix will still render. */
 export function isFinal(node: Node, part: Json | undefined): boolean {
   return !node.templated || !hasTags(part);
 }
 
-/** The generators that make rows of their own. A matrix and a merge only combine theirs. */
+/** The generators that make rows of their own. A matrix or a merge only combines its children's rows. */
 const GENERATORS: Readonly<Record<string, Generator>> = {
   list: listGenerator,
   clusters: clustersGenerator,

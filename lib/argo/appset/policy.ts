@@ -11,13 +11,16 @@ const ALWAYS_KEPT_ANNOTATIONS = [
 ];
 const ALWAYS_KEPT_FINALIZER = /^(?:pre|post)-delete-finalizer\.argocd\.argoproj\.io(?:\/|$)/;
 
-/** Every policy may create. */
+/** Whether `applicationsSync` allows an update or a deletion. Every policy allows creation. */
 export function policyAllows({ syncPolicy }: SetSpec, action: "update" | "delete"): boolean {
   const policy = syncPolicy?.applicationsSync ?? "sync";
   return policy === "sync" || policy === `create-${action}`;
 }
 
-/** What an existing Application becomes: the generated one, but for what the set preserves or ignores. */
+/**
+ * An existing Application after an update: the generated Application, plus the fields that the set preserves or
+ * ignores.
+ */
 export function updatedApplication(
   spec: SetSpec,
   existing: Application,

@@ -13,8 +13,8 @@ import { allNodes, childrenOf, isFinal, mergeKeysOf, topNodes } from "./nodes.ts
 import { selected } from "./rows.ts";
 
 /**
- * Why an Application or ApplicationSet can work nowhere, as far as its own text tells. What only driftgate
- * lacks is no reason: Argo CD may well run it.
+ * Why an Application or ApplicationSet is invalid, judged by its spec alone. A feature that only driftgate lacks does
+ * not count, since Argo CD may support it.
  */
 export function reasonToRefuse(
   kind: "Application" | "ApplicationSet",

@@ -120,13 +120,16 @@ async function matrixRows(node: Node, context: RowContext): Promise<TracedRow[]>
   return cells;
 }
 
-/** Refuses a matrix that cannot fit before any cell is made. Each has at least the fields of its first row. */
+/** Refuses an oversized matrix before any cell is made. Each cell has at least the fields of its first child's row. */
 function checkProduct(lefts: readonly TracedRow[], rights: number, budget: FieldBudget): void {
   checkRowCount(lefts.length * rights);
   spendFields({ ...budget }, rights * lefts.reduce((sum, { row }) => sum + Object.keys(row).length, 0));
 }
 
-/** A matrix renders its second child with each row of the first. A value that needs the child's own row waits for it. */
+/**
+ * A matrix renders its second child with each row of the first. An entry of `values` that needs a key from the child's
+ * own row is left for the child to render.
+ */
 export function compileSecondChild(node: Node, renderer: Renderer): Render<JsonObject> {
   const { values } = node.spec;
   const deferred = plainGenerator(node)?.values && isObject(values) ? values : undefined;

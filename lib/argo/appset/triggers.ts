@@ -5,7 +5,7 @@ import { requeueSecondsOf } from "./check.ts";
 import type { GeneratorEndpoint, LocalInputs } from "./generators/generator.ts";
 import { allNodes, isFinal, type Node, plainGenerator } from "./nodes.ts";
 
-// What a set listens to, and what it may reach. A set that is malformed does neither, until it is registered again.
+// The events that a set reacts to, and the hosts that it may contact. A malformed set has none.
 
 function fromNodes<T>(spec: SetSpec, read: (node: Node) => readonly T[]): T[] {
   return unlessFailing(() => allNodes(spec).flatMap(read)) ?? [];
@@ -27,7 +27,7 @@ export function concernsSet(
   ).includes(true);
 }
 
-/** What its git generators read, unless that is templated. The schedule follows only those that are `requeued`. */
+/** The untemplated revisions that a set's git generators read. With `requeued`, only those that the schedule polls. */
 export function followedRevisions(
   spec: SetSpec,
   { requeued = true } = {},
@@ -49,7 +49,7 @@ export function endpointsOf(spec: SetSpec, inputs: LocalInputs): GeneratorEndpoi
 const REGISTRY_HOST = /(?:oci:\/\/|"repoURL":")([\w.-]+(?::\d+)?)(?=[/"])/g;
 const URL_START = /(?:https?|ssh):\/\/[\w.:@[\]-]+(?=[/"'\s\\])|(?<![\w.-])[\w.-]+@[\w.-]+:(?=[\w/{])/g;
 
-/** The start of every URL that is written out in a set: in a template, a list's elements or a patch. A templated host is none. */
+/** The origin of each literal URL in a set's template, list elements or patch. Templated hosts are left out. */
 export function urlsNamedIn(spec: SetSpec): string[] {
   const text = addressTextOf(spec);
   const registries = [...text.matchAll(REGISTRY_HOST)].map(([, host]) => `oci://${host}`);

@@ -2,12 +2,12 @@ import { invalidInput } from "../../base/failure.ts";
 import { parsePath, writePath } from "../../base/field-path.ts";
 import { type Json, stringifyJson } from "../../base/json.ts";
 
-// A few lines can name one large Component, or one large value, any number of times.
+// Limits are needed because a few lines can name one large Component, or one large value, any number of times.
 const MAX_OBJECTS = 5000;
 const MAX_BYTES = 20 << 20;
 const PADDING = "null,".length;
 
-/** Counts what one application's expansion makes, before it is made. Each method throws once that is too much. */
+/** Counts the objects and bytes of one application's expansion before they are made. Each method throws at a limit. */
 export type ExpansionBudget = {
   object(template: Json): void;
   copy<Value extends Json>(value: Value): Value;

@@ -25,7 +25,7 @@ const NO_HISTORY = "Git holds no history of a Component's revisions";
 const MAX_LABEL_LENGTH = 63;
 const HASH_LENGTH = 8;
 
-/** One of a configuration's `components`. The workload stands at its Component, and a trait at the configuration. */
+/** Expands one of a configuration's `components`. A workload gets its Component's file, a trait the configuration's. */
 export function expandComponent(entry: ConfiguredComponent, context: Context) {
   const { configuration, library, budget } = context;
   const name = componentNameOf(entry);
@@ -96,13 +96,13 @@ function toNamed(object: JsonObject, name: string): Manifest {
   return manifest;
 }
 
-/** The hash is of the trait's place and not of its content, so that an edit is an update. It fits a Service's name. */
+/** The hash covers the trait's position and not its content, so an edit is an update. The name is valid for a Service. */
 function traitName(component: string, kind: string, identity: unknown): string {
   const words = `${component}-${kind.toLowerCase()}`.slice(0, MAX_LABEL_LENGTH - HASH_LENGTH - 1);
   return `${words.replace(/[.-]+$/, "")}-${digest(identity).slice(0, HASH_LENGTH)}`;
 }
 
-/** The object as a part of its configuration. */
+/** Gives a workload or trait its configuration's namespace, labels and annotations, and its data declarations. */
 function withConfigurationMetadata(
   object: Manifest,
   { component, type, data }: { component: string; type: "WORKLOAD" | "TRAIT"; data: Data },

@@ -14,14 +14,14 @@ function isConfiguration({ manifest }: ManifestInFile): boolean {
   return oamKindOf(manifest) === "ApplicationConfiguration";
 }
 
-/** A Component counts without a configuration too: it must not be stored as it is, with any Secret in it unmasked. */
+/** True for a Component even without a configuration: stored as it is, it could hold an unmasked Secret. */
 export function needsExpansion(object: ManifestInFile): boolean {
   return isConfiguration(object) || oamKindOf(object.manifest) === "Component";
 }
 
 /**
- * An application's manifests by source, with each ApplicationConfiguration's workloads and traits in its place, and
- * without Components and definitions. Definitions alone stay, since they must be for another runtime.
+ * Replaces each ApplicationConfiguration by its workloads and traits, and drops Components and definitions. If an
+ * application has only definitions, they stay, since they must be meant for another runtime.
  */
 export function expandOam(sources: readonly (readonly ManifestInFile[])[]): ManifestInFile[][] {
   const all = sources.flat();

@@ -15,13 +15,13 @@ import {
 
 type Found<Spec> = { readonly object: ManifestInFile; readonly spec: Spec };
 
-/** The Components and definitions of one application. Of two with one name, the last counts. */
+/** The Components and definitions of one application. If two have the same name, the last wins. */
 export type Library = {
   component(name: string, namespace: string | undefined): Found<Component>;
   definition(kind: "TraitDefinition" | "ScopeDefinition", type: ObjectType): Found<Definition> | undefined;
 };
 
-/** Those of these namesakes that a configuration in `namespace` may mean. No namespace stands for the destination's. */
+/** Of objects with one name, those that a configuration in `namespace` can mean. No namespace means the destination's. */
 export function visibleFrom<Each extends ManifestInFile>(
   namesakes: readonly Each[],
   namespace: string | undefined,
@@ -47,7 +47,7 @@ export function openLibrary(objects: readonly ManifestInFile[]): Library {
     components.set(name, [...(components.get(name) ?? []), object]);
   }
 
-  // A definition is named after its resource, or refers to it.
+  // A definition is found by its own name, or by its `definitionRef`.
   const definitions = new Map<string, Found<Definition>>();
   for (const object of [...ofKind("TraitDefinition"), ...ofKind("ScopeDefinition")]) {
     const { manifest } = object;

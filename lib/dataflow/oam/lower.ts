@@ -7,7 +7,7 @@ import { INPUTS_ANNOTATION, OUTPUTS_ANNOTATION } from "../input.ts";
 import type { ExpansionBudget } from "./budget.ts";
 import type { Data } from "./shapes.ts";
 
-/** The annotations that say what an entry's `dataOutputs` and `dataInputs` do, after what the object declares itself. */
+/** Turns a component's `dataOutputs` and `dataInputs` into annotations, appended to the object's own declarations. */
 export function lowerData(
   object: Manifest,
   { dataOutputs, dataInputs }: Data,

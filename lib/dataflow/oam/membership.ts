@@ -16,7 +16,10 @@ export type WorkloadScopes = {
   readonly scopes: ConfiguredComponent["scopes"];
 };
 
-/** The new form of each scope among `objects` that gains a workload, and of each workload with a scope elsewhere. */
+/**
+ * Adds workloads to the scopes among `objects`, and annotates each workload whose scope is outside the application.
+ * Returns the edited objects, keyed by their originals.
+ */
 export function joinScopes(
   objects: readonly ManifestInFile[],
   memberships: readonly WorkloadScopes[],

@@ -16,7 +16,7 @@ const scopesShape = z.array(
   z.strictObject({ apiVersion: name, kind: name, name, workloadRefsPath: fieldPathShape }),
 );
 
-/** A scope in its workload's namespace, and the list in it that names its workloads. */
+/** A scope in the workload's namespace, and the path of the scope's list of workloads. */
 export type ScopeReference = z.infer<typeof scopesShape>[number];
 
 /** Throws if the annotation is malformed. Rendering has checked it. */

@@ -16,12 +16,12 @@ const KINDS = [
 
 export type OamKind = (typeof KINDS)[number];
 
-/** Undefined for any other object. That includes the workloads, traits and scopes of OAM's own group. */
+/** Undefined for any other object, including the workloads, traits and scopes in OAM's own API group. */
 export function oamKindOf({ apiVersion, kind }: Manifest): OamKind | undefined {
   return apiVersion === API_VERSION ? KINDS.find((each) => each === kind) : undefined;
 }
 
-/** Refuses other fields without naming them: after a slip in YAML, a Secret's value is a key. */
+/** Refuses unknown fields without naming them: after a mistake in YAML, a Secret's value can end up as a key. */
 function closed<Fields extends z.ZodRawShape>(fields: Fields) {
   const message = `has a field other than ${Object.keys(fields).join(", ")}`;
   return z.strictObject(fields, {
@@ -48,7 +48,7 @@ export const configuredComponentShape = closed({
   ...data,
 });
 
-/** Its entries are checked one by one, so that a mistake can name its component. */
+/** The components are validated separately, so that an error can name its component. */
 export const configurationShape = z.object({ spec: closed({ components: z.array(z.custom<Json>()) }) });
 
 export const componentShape = z.object({

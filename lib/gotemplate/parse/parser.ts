@@ -89,7 +89,7 @@ function parseControl(parser: Parser, outer: Scope, kind: Control["kind"]): Cont
   if (cursor.skip("else")) {
     for (const name of bodyScope.slots.keys()) mentionVariable(scope, name);
     if (kind !== "range" && cursor.sees(kind)) {
-      // The chained control takes the one `end` that they share.
+      // In `else if` and `else with`, the inner control consumes the shared `end`.
       return { kind, pipeline, body, otherwise: [cursor.nested(() => parseControl(parser, scope, kind))] };
     }
     cursor.expect("}}", "else");
@@ -105,7 +105,7 @@ function parseName(cursor: Cursor, place: string): string {
   return parseString(cursor, token);
 }
 
-/** A blank definition gives way to any other of the same name. */
+/** A blank definition is overridden by any other definition of the same name. */
 function parseDefinition(parser: Parser, name: string): void {
   const { cursor, definitions } = parser;
   const opening = cursor.peek(-1);

@@ -1,6 +1,6 @@
 import { type Slot, UNDECLARED } from "./syntax.ts";
 
-/** The variables in sight. Each declaration in a template has a slot of its own, so running looks up no names. */
+/** The variables in scope. Each declaration gets its own slot, so execution looks up no names. */
 export type Scope = {
   readonly parent?: Scope;
   readonly slots: Map<string, Slot>;

@@ -12,7 +12,7 @@ export class LimitFailure extends Failure {
 export const ITEM_BYTES = 16;
 
 const MAX_VALUE_DEPTH = 250;
-/** Working on a value takes a multiple of its size for a moment, which no budget sees. */
+/** Processing a value briefly takes a multiple of its size, which the budget does not count. */
 const MAX_VALUE_MEBIBYTES = 8;
 
 function checkSize(bytes: number): void {
@@ -37,7 +37,7 @@ export function spendFinding(context: TemplateContext, part: string, text: strin
   spendSteps(context, (part.length >> 8) * (Math.max(text.length - part.length, 0) >> 2));
 }
 
-/** Checks that a result of this size can be paid for, before it is made. The call that returns it pays. */
+/** Checks the budget before a result of this size is made. The bytes are charged when the function returns. */
 export function reserveBytes({ budget }: TemplateContext, count: number): void {
   if (count > budget.bytes) throw new LimitFailure("the templates ran out of their budget of bytes");
   checkSize(count);
@@ -48,7 +48,7 @@ export function spendBytes(context: TemplateContext, count: number): void {
   context.budget.bytes -= count;
 }
 
-/** Pays for one value in a walk. Values can share their parts or hold themselves, so every walk must. */
+/** Charges for one value in a walk. Every walk must call this, since values can share parts or contain themselves. */
 export function spendVisit(context: TemplateContext, depth: number): void {
   spendSteps(context, 1);
   if (depth > MAX_VALUE_DEPTH) {

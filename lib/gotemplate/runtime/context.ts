@@ -23,7 +23,7 @@ export const UNMETERED: TemplateContext = {
   randomBytes: (count) => new Uint8Array(count),
 };
 
-/** A key or field that the data lacks. A matrix tells it from other errors, to try again with more data. */
+/** A key or field that the data lacks. A matrix catches this error, and tries again with more data. */
 export class MissingKeyFailure extends Failure {
   constructor(message: string) {
     super("invalid-input", message);

@@ -7,7 +7,7 @@ const DECIMAL_FLOAT = /^[-+]?(?:\d+(?:\.\d*)?|\.\d+)(?:e[-+]?\d+)?$/i;
 const HEX_FLOAT = /^([-+]?)0x(?=\.?[\da-f])([\da-f]*)(?:\.([\da-f]*))?p([-+]?\d+)$/i;
 const MAX_DIGITS = 400;
 
-/** Drops the underscores that stand between digits. Any other stays, and spoils the number. */
+/** Drops the underscores between digits. Any other underscore stays, and makes the number invalid. */
 function withoutSeparators(text: string): string {
   if (!text.includes("_")) return text;
   const isHex = /^[-+]?0x/i.test(text);

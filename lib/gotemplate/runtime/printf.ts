@@ -12,7 +12,7 @@ type Scan = {
   readonly args: List;
   at: number;
   nextArgument: number;
-  /** Once an argument is chosen by index, unused ones are no fault. */
+  /** Once an argument is chosen by index, unused arguments are not an error. */
   isIndexed: boolean;
   hasBadIndex: boolean;
 };

@@ -8,7 +8,7 @@ export type Value = null | boolean | number | bigint | string | List | Dict | Go
 export type List = readonly Value[];
 export type Dict = { readonly [key: string]: Value };
 
-/** undefined is Go's "no value": unlike nil, it has every field, and each is no value again. */
+/** undefined is Go's "no value". Unlike with nil, reading any of its fields succeeds, and gives no value again. */
 export type Maybe = Value | undefined;
 
 export type Parameter = "string" | "int" | "exactInt" | "int64" | "float" | "bool" | "any" | "dict" | "list";
@@ -19,9 +19,9 @@ export type GoFunction = {
   readonly rest: Parameter | undefined;
   /** Takes the arguments, then the context. */
   readonly run: (...args: never) => Value;
-  /** Its result existed before, and so costs no bytes. */
+  /** The function returns an existing value, so the result costs no bytes. */
   readonly selects?: true;
-  /** It changes a map in place. */
+  /** The function changes a map in place. */
   readonly mutates?: true;
 };
 

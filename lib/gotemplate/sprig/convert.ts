@@ -37,7 +37,7 @@ export function toTexts(value: Value, context: TemplateContext): string[] {
     });
 }
 
-/** Strictly decimal, unlike `toInteger`, and sticks at the bounds of int64. */
+/** Strictly decimal, unlike `toInteger`. Clamps to the range of int64. */
 export function parseDecimal(text: string): bigint {
   const [, sign, digits] = /^([-+]?)(\d+)$/.exec(text) ?? [];
   if (digits === undefined) return 0n;

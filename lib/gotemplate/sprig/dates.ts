@@ -37,7 +37,7 @@ function int64Of(value: Value): bigint | undefined {
   return value instanceof TypedInteger && value.type === "int64" ? value.value : undefined;
 }
 
-/** A time, or whole seconds since the epoch. Sprig takes all else for now, and that includes numbers from data. */
+/** A time, or whole seconds since the epoch. Sprig treats anything else as "now", including floats from data. */
 function instantOf(value: Value, context: TemplateContext): bigint {
   if (value instanceof Time) return value.nanoseconds;
   const seconds = typeof value === "bigint" ? value : int64Of(value);

@@ -19,7 +19,7 @@ import {
   wrongType,
 } from "../runtime/values.ts";
 
-/** Safe for any key: every map that a mutating template can reach has no prototype, and is its own. */
+/** Safe for any key: every map that a mutating template can reach is a private copy without a prototype. */
 function put(dict: Dict, key: string, value: Value, context: TemplateContext): Dict {
   if (dict === NIL_DICT) throw invalidInput("assignment to entry in nil map");
   spendBytes(context, 4 * ITEM_BYTES + key.length);
@@ -46,7 +46,7 @@ function mergeInto(target: Dict, source: Dict, overwrite: boolean, context: Temp
       mergeInto(present, offered, overwrite, context, depth + 1);
       if (isTrue(present, context)) continue;
     }
-    // Without `overwrite`, an empty value such as `false` or 0 still gives way.
+    // Without `overwrite`, an empty value such as `false` or 0 is still replaced.
     if (overwrite || (offered !== null && !isTrue(present, context))) put(target, key, offered, context);
   }
 }

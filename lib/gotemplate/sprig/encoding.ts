@@ -64,7 +64,7 @@ function findFault(text: string, { digits, group, lastGroups }: Alphabet): numbe
   return text.length > padded ? padded : undefined;
 }
 
-/** Sprig returns the complaint in place of the result. */
+/** On invalid input, Sprig returns the error message as the result. */
 function decoder(alphabet: Alphabet) {
   return fixed(["string"], (text, context) => {
     spendSteps(context, text.length >> 1);

@@ -35,7 +35,7 @@ function spendSearch(regex: RE2JS, length: number, context: TemplateContext): vo
   spendSteps(context, 5 + Math.floor((length * regex.programSize()) / 32));
 }
 
-/** Yields the one matcher, at each match in turn. An empty match that touches the one before does not count. */
+/** Yields the same matcher at each match. An empty match right after the previous match is skipped. */
 function* matches(pattern: string, text: string, context: TemplateContext): Generator<Matcher> {
   const regex = compile(pattern, context);
   const matcher = regex.matcher(text);

@@ -63,7 +63,7 @@ function holds(version: SemanticVersion, { operator, bound, given }: Term): bool
   }
 }
 
-/** A prerelease can satisfy only an alternative that names one. */
+/** A prerelease can satisfy only a `||` alternative that itself names a prerelease. */
 function satisfies(version: SemanticVersion, terms: readonly Term[]): boolean {
   const isEligible = !version.parts.prerelease || terms.some((term) => term.bound.parts.prerelease);
   return isEligible && terms.every((term) => holds(version, term));

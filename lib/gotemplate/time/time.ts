@@ -151,7 +151,7 @@ const METHODS: Readonly<Record<string, Method>> = {
   UnixMicro: sinceEpoch(MICROSECOND),
   UnixNano: sinceEpoch(1n),
   IsZero: getter((time) => time.nanoseconds === YEAR_ONE),
-  // A template can get no time but in UTC or at a fixed offset.
+  // Every time that a template can get is in UTC or at a fixed offset.
   IsDST: getter(() => false),
   UTC: getter((time) => new Time(time.nanoseconds, UTC)),
   Local: getter((time) => new Time(time.nanoseconds, UTC)),

@@ -46,7 +46,7 @@ export function zoneAt(name: string, milliseconds: number, context: TemplateCont
   return {
     name,
     offset: Number(`${sign}1`) * (Number(hours) * 3600 + Number(minutes) * 60 + Number(seconds)),
-    // Only when a layout asks, since each locale takes a while to load.
+    // Lazy, since each locale is slow to load.
     get abbreviation() {
       const locale = LOCALES.find((candidate) => /^[A-Z]+$/.test(describe(candidate, "short")));
       return locale ? describe(locale, "short") : sign + hours + (minutes === "00" ? "" : minutes);

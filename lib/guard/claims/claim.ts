@@ -4,7 +4,7 @@ import type { FieldPath, PointerPath } from "../../base/field-path.ts";
 import type { Json } from "../../base/json.ts";
 import type { SchemaOrigin } from "../../kube/catalog.ts";
 
-/** One application's statement that Git owns an object. It holds all that admission needs. */
+/** One application's record that Git owns an object. It holds all that admission needs. */
 export type Claim = {
   /** `namespace/name`. */
   readonly application: string;
@@ -28,7 +28,7 @@ export type Claim = {
   readonly ignoredManagers?: readonly string[];
   /** The field that `/scale` writes, unless that is `spec.replicas`. */
   readonly replicasPath?: PointerPath;
-  /** For a claim on a namespace's contents: one of the application's objects there. */
+  /** Set on a claim on a namespace's contents: names one of the application's objects there. */
   readonly holds?: string;
   readonly declared: DeclaredBranch;
   /** The fields that data dependencies read here. Reviews record their values. */
@@ -41,13 +41,13 @@ export type Fill = { readonly path: FieldPath; readonly value: Json; readonly pl
 
 /** A consumer's inputs, as they were last resolved. */
 type ClaimedInputs = {
-  /** Its `declarationOf`. */
+  /** The consumer's `declarationOf`: a digest of its inputs annotation. */
   readonly declaration: string;
-  /** The field paths that they write, met or not. */
+  /** The field paths that the inputs write, whether or not the inputs are met. */
   readonly targets: readonly string[];
   readonly fills: readonly Fill[];
-  /** Why it is held. A gate holds up updates only. */
+  /** Why the consumer is held. A gate blocks updates, but not creation. */
   readonly waits: readonly { readonly reason: string; readonly isGate?: true }[];
-  /** The outputs whose values rest on a write that was only proposed. */
+  /** The outputs whose values come from a reviewed write that may not have been stored. */
   readonly unconfirmed?: readonly string[];
 };

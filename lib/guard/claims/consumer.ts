@@ -13,7 +13,7 @@ import type { OwnedObject } from "./own.ts";
 const MAX_FILLS_LENGTH = 64 * 1024;
 const MAX_WAITS = 50;
 
-/** A consumer's claim, with the values to fill in, which are Git's from then on, and what it still waits for. */
+/** Adds to a consumer's claim the values to fill in, and what it still waits for. Filled values count as Git's. */
 export function withInputs(
   object: OwnedObject,
   resolution: Resolution,
@@ -24,7 +24,7 @@ export function withInputs(
   const met = resolution.readings.filter(({ obstacle }) => !obstacle);
   const filled = attempt(() => {
     const { manifest: complete, fills } = filledIn(manifest, resolution, kind.schema, key);
-    // The API server fails a write whose patch it cannot decode, whatever the webhook's failure policy.
+    // Check the values now: the API server fails a write whose patch it cannot decode, whatever the failure policy.
     if (fills.length > 0) checkValidity(resolution.manifest, kind, unchecked(object, resolution));
     if (stringifyJson(fills).length > MAX_FILLS_LENGTH)
       throw invalidInput(`the values exceed ${MAX_FILLS_LENGTH} characters`);
@@ -68,7 +68,7 @@ export function withInputs(
   };
 }
 
-/** A placeholder may be of any type, and a masked Secret's data is not base64. */
+/** The paths that validation skips: a placeholder may be of any type, and a masked Secret's data is not base64. */
 function unchecked({ manifest }: OwnedObject, { readings }: Resolution): PointerPath[] {
   const unmet = readings.flatMap(({ input, obstacle }) => (obstacle ? input : []));
   return [...targetsOf(manifest, unmet).map(asPointerPath), ...(isSecret(manifest) ? [["data"]] : [])];

@@ -30,8 +30,8 @@ const NEVER_DECLARED: readonly PointerPath[] = [
 
 /**
  * The fields that applying `manifest` would own, except those at `ignored` paths.
- * If that is too much to store, the widest maps and lists are owned whole instead.
- * What holds one of the `sensitive` texts is marked.
+ * If the result is too large to store, the widest maps and lists are declared as single values.
+ * A node that holds one of the `sensitive` texts is marked as sensitive.
  */
 export function declareFields(
   manifest: Manifest,
@@ -59,7 +59,7 @@ function branch(children: readonly Child[], declareChild: (child: Child) => Decl
 function declare({ step, value, schema, ignored }: Child, widestHere: number, rules: Rules): Declared {
   const { widest, sensitive } = rules;
   const mark = sensitive.size > 0 && holdsInStep(step, sensitive) && { sensitive: true as const };
-  // A set's member is its own step, and null says nothing about a value.
+  // These need no leaf: a set member's value is in its step, and null declares no value.
   if (value === null || step.startsWith("v:")) return { fields: {}, ...mark };
   const children = childrenOf(value, resolveSchema(schema), ignored);
   if (children && children.length <= widestHere)
@@ -77,7 +77,7 @@ function holdsInStep(encoded: string, texts: Texts): boolean {
   return !equal(hideStep(step, texts), step);
 }
 
-/** The parts of a granular value. Undefined for one that is owned whole. */
+/** The parts of a granular value. Undefined if the value is owned whole. */
 function childrenOf(value: Json, schema: Schema, ignored: readonly PointerPath[]): Child[] | undefined {
   if (isObject(value) && !schema.atomic) {
     const stored = completed(value, schema);
@@ -117,7 +117,7 @@ function unlessUnset(value: Json, schema: Schema | undefined): Json {
   return isZero && schema?.zero === "unset" ? null : value;
 }
 
-/** An item's identity once the server has stored it, and so has defaulted a key that is null or unset. */
+/** An item's step in the stored object, where the server has defaulted any key field that is null or unset. */
 export function storedItemStep(item: Json, list: Schema): string | undefined {
   if (list.set) return typeof item === "object" ? undefined : encodeStep({ member: item });
   if (!list.keys || !isObject(item)) return undefined;
@@ -129,7 +129,7 @@ export function storedItemStep(item: Json, list: Schema): string | undefined {
   return key.length > 0 ? encodeStep({ key: Object.fromEntries(key) }) : undefined;
 }
 
-/** The part of a schema that bears on what `values` mean: defaults, quantities, bytes, and which are structs. */
+/** The part of a schema that is needed to compare `values`: defaults, quantities, bytes, and which maps are structs. */
 function schemaTouchedBy(values: readonly Json[], reference: Schema | undefined): Schema | undefined {
   if (values.length === 0 || !reference) return undefined;
   const schema = resolveSchema(reference);

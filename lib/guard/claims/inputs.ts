@@ -26,10 +26,10 @@ import { storedItemStep } from "./declare.ts";
 
 // What data dependencies add to claims. Nothing here touches a value that was read from a Secret.
 
-/** The inputs that can be resolved from stored sightings. The others are for a sync alone. */
+/** The inputs that can be resolved from stored watched fields. Only a sync resolves the secret inputs. */
 export function storableInputs({ manifest, inputs = [] }: Consumer): Input[] {
   const open = inputs.filter(({ secret }) => !secret);
-  // Its gates would have its own fields stored, and a secret may be among them.
+  // Gates are dropped if the consumer may hold a secret, since checking them would store its own fields.
   return open.length === inputs.length && !isSecret(manifest)
     ? open
     : open.map(({ gates, ...input }) => input);
@@ -69,7 +69,7 @@ export function asPointerPath(target: string): PointerPath {
   return parsePath(target).map(String);
 }
 
-/** The manifest that the guard takes for Git's, and what turns the one in Git into it. */
+/** The manifest with its inputs filled in, which the guard treats as Git's, and the writes that fill them in. */
 export function filledIn(
   manifest: Manifest,
   { manifest: filled }: Resolution,
@@ -91,7 +91,7 @@ export function filledIn(
   };
 }
 
-/** The smallest writes, so that what others have put beside them stays. Items go by key, where they have one. */
+/** The smallest writes that turn `old` into `next`, so that others' fields survive. Keyed list items go by key. */
 function fillsBetween(
   old: Json | undefined,
   next: Json,

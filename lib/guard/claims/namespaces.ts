@@ -3,8 +3,8 @@ import { describeManifest } from "../../kube/manifest.ts";
 import type { OwnedObject, PlacedClaim } from "./own.ts";
 
 /**
- * A claim on the contents of each namespace that holds one of `owned`, since deleting a namespace deletes them.
- * It names only the first object there, so that it is seldom rewritten.
+ * A claim on the contents of each namespace that holds one of `owned`, since deleting a namespace deletes its objects.
+ * The claim names only the first object there, so that it seldom needs rewriting.
  */
 export function namespaceClaims(owned: readonly OwnedObject[], cluster: string): PlacedClaim[] {
   const claims = new Map<string, PlacedClaim>();

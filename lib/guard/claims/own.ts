@@ -26,7 +26,7 @@ export type OwnedObject = PlacedClaim & {
   readonly manifest: Manifest;
   readonly inputs?: readonly Input[];
   readonly alsoFrom?: readonly string[];
-  /** Its declared fields once the `met` inputs are filled in. Where the others write, it declares nothing. */
+  /** The declared fields once the `met` inputs are filled in. The targets of unmet inputs are not declared. */
   declareWith(filled: Manifest, met: readonly Input[]): DeclaredBranch;
 };
 
@@ -87,7 +87,7 @@ export function ownObjects(
         earlier?.content === content && earlier.file === file && earlier.repository === repository;
       const { paths, expressions, managers } = ignoredIn(manifest);
       function declareWith(filled: Manifest, met: readonly Input[]): DeclaredBranch {
-        // An input whose gates were dropped is a copy, with the same paths.
+        // Compare by `toFieldPaths`, because `storableInputs` may have copied the input to drop its gates.
         const open = (inputs ?? []).filter(
           (input) => !met.some((other) => other.toFieldPaths === input.toFieldPaths),
         );

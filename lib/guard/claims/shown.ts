@@ -7,25 +7,25 @@ import { stringifyJson } from "../../base/json.ts";
 import { HIDDEN, hideStep } from "../../secrets/texts.ts";
 import type { Claim } from "./claim.ts";
 
-// Every text that is made from a claim comes from here, so that none shows what derives from a Secret.
+// All text about a claim's fields is made here, so that values that derive from a Secret are hidden in one place.
 
 export function isSecretPath(claim: Claim, path: FieldPath): boolean {
   return claim.digestKeyId !== undefined && path[0] === "data";
 }
 
-/** A declared field's path. A set's member and an item's key are values too. */
+/** A declared field's path as text, with sensitive set members and list keys hidden. */
 export function gitPath({ declared }: Claim, path: FieldPath): string {
   let node: Declared | undefined = declared;
   return formatPath(
     path.map((step) => {
-      // Inside a value that is owned whole, its mark counts for every step.
+      // Inside a leaf, the leaf's `sensitive` mark applies to every further step.
       if (node && isBranch(node)) node = typeof step === "number" ? undefined : declaredChild(node, step);
       return node?.sensitive ? hideStep(step) : step;
     }),
   );
 }
 
-/** A declared value, in short. */
+/** A declared value as short text, with secrets hidden. */
 export function gitValue(claim: Claim, field: { path: FieldPath; declared: Declared }): string {
   if (isSecretPath(claim, field.path)) return "a secret value";
   return excerpt(show(field.path.at(-1), field.declared));

@@ -36,7 +36,7 @@ const ALLOCATED: Readonly<Record<string, readonly AllocatedPath[]>> = {
   ],
 };
 
-/** Where the cluster chooses a value if the manifest gives none, so that no manifest predicts it. */
+/** The fields that the cluster fills in if the manifest leaves them out, such as a Service's `clusterIP`. */
 export function allocatedPaths({ schema }: Kind): readonly AllocatedPath[] {
   return own(ALLOCATED, schema.ref ?? "") ?? [];
 }
@@ -61,7 +61,7 @@ function remove(live: Json, wanted: Json | undefined, [step = "", ...rest]: Allo
   return given === undefined && isSpent ? without(live, [step]) : { ...live, [step]: left };
 }
 
-/** Whether it is one of the two that admission gives a pod without its own. */
+/** Whether this is one of the two tolerations that admission adds to a pod that lacks them. */
 export function isAdmissionToleration(toleration: Json): boolean {
   const key = at(toleration, "key");
   return key === "node.kubernetes.io/not-ready" || key === "node.kubernetes.io/unreachable";

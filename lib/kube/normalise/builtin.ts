@@ -10,7 +10,7 @@ export type UnknownFields = "keep" | "drop";
 
 type Normaliser = (value: Json, unknown: UnknownFields) => Json;
 
-/** A CRD's schema nests through these, which are published without fields since they may be no object. */
+/** A CRD's schema nests through these types. OpenAPI gives them no fields, because they may be a list or a boolean. */
 const ALIASES: Readonly<Record<string, string>> = {
   "apiextensions.v1.JSONSchemaPropsOrArray": "apiextensions.v1.JSONSchemaProps",
   "apiextensions.v1.JSONSchemaPropsOrBool": "apiextensions.v1.JSONSchemaProps",
@@ -103,7 +103,7 @@ function isDropped(value: Json, { zero, type, items, values }: Schema): boolean 
   return type === "string" || type === "bytes" ? value === "" : value === 0;
 }
 
-/** What the server compares a new built-in with: the structs and zeros that are always there, and required parts. */
+/** The empty object that the server compares a new built-in with: ever-present structs and zeros, and required fields. */
 export function blankBuiltin(reference: Schema): JsonObject {
   const { fields = {}, required = [] } = resolveSchema(reference);
   return Object.fromEntries(

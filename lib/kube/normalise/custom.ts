@@ -19,7 +19,7 @@ export function withDefaults(given: Json, schema: Schema | undefined): Json {
   return filled;
 }
 
-/** Without unknown fields, and nulls that are not allowed. */
+/** Drops what a CRD prunes: unknown fields, and nulls that are not allowed. */
 export function pruned(value: Json, schema: Schema, preserve = schema.preserve): Json {
   if (schema.ref) return normaliseBuiltin(value, schema.ref, "drop");
   if (isList(value)) return value.map((item) => pruned(item, schema.items ?? {}, preserve));

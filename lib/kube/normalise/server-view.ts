@@ -14,7 +14,7 @@ import { edit, editEach } from "../schema/fill.ts";
 import { isAdmissionToleration, withoutAllocated } from "./allocated.ts";
 import { asStored } from "./stored.ts";
 
-/** Whether it was read from a server, as by `kubectl get`. */
+/** Whether the manifest was read from a server, as by `kubectl get`. */
 export function isServerView({ metadata }: Manifest): boolean {
   return Boolean(metadata.uid || metadata.resourceVersion);
 }
@@ -29,7 +29,7 @@ export function withoutServerChoices(view: Manifest, manifest: Manifest, kind: K
   return { ...left, apiVersion: view.apiVersion, kind: view.kind, metadata };
 }
 
-/** The wanted Service with its ports at the view's indices. No server chooses to make one headless. */
+/** Reorders the wanted Service's ports to match the view's. `clusterIP: None` is copied, since no server allocates it. */
 function alignedWith(view: JsonObject, wanted: JsonObject): JsonObject {
   const keyOf = (port: Json) => `${at(port, "port")}/${at(port, "protocol") ?? "TCP"}`;
   return edit(wanted, "spec", (spec) => ({

@@ -15,9 +15,9 @@ import {
 } from "./workloads.ts";
 
 /**
- * By type, what the server does to a struct that depends on its other fields. Each takes the struct as
- * written, before zeros are dropped and constant defaults filled in, and changes nothing the second time.
- * Stored claims refer to these by name.
+ * The defaults that depend on a struct's other fields, by type. Each function takes the struct as written, before zeros
+ * are dropped and constant defaults are filled in. Each is idempotent. Stored claims refer to these functions by their
+ * keys.
  */
 export const COMPLETIONS: Readonly<Record<string, (struct: JsonObject) => JsonObject>> = {
   "apiextensions.v1.CustomResourceDefinitionNames": completeNames,

@@ -16,13 +16,13 @@ export function fill(object: JsonObject, defaults: Readonly<Record<string, Json 
   return filled ?? object;
 }
 
-/** A blank of another type than the default is a mistake, which must stay visible. */
+/** Whether a default replaces the value. A blank of the wrong type is a mistake, which must stay visible. */
 function givesWay(given: Json | undefined, value: Json): boolean {
   if (given === "") return typeof value === "string";
   return isBlank(given) && (!isList(given) || isList(value));
 }
 
-/** Changes the struct or map in a field. An absent one counts as empty, and a wrongly typed one is left alone. */
+/** Changes the map in a field. An absent field counts as an empty map. A field of another type is left alone. */
 export function edit(
   object: JsonObject,
   name: string,

@@ -15,7 +15,7 @@ const OBJECT_META = "meta.v1.ObjectMeta";
 const SCALARS = ["string", "integer", "number", "boolean"] as const;
 const TIME_FORMATS = ["date", "date-time", "duration"] as const;
 
-/** What holds for a node because of one above it. */
+/** What a schema node inherits from its ancestors. `ruled`: an ancestor has a transition rule. */
 type Inherited = { readonly open: boolean; readonly ruled: boolean };
 
 /** Named types whose published schema hides how they behave. */

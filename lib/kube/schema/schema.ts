@@ -23,12 +23,12 @@ export type Schema = {
   readonly nullable?: true;
   readonly required?: readonly string[];
   readonly default?: Json;
-  /** What a built-in field makes of its zero value: it drops it, may put another value there, or stores it. */
+  /** What the server does with a zero value: drops it (`omitted`), may default it (`unset`), or stores it (`kept`). */
   readonly zero?: "omitted" | "unset" | "kept";
   /** The entry of `COMPLETIONS` that this struct goes through. */
   readonly completion?: string;
   readonly transitions?: readonly TransitionRule[];
-  /** How a transition rule reads this text. Set only where one can. */
+  /** How a transition rule reads this string. Set only at or below a transition rule. */
   readonly format?: "date" | "date-time" | "duration";
 };
 
@@ -36,7 +36,7 @@ export type Schema = {
 export type TransitionRule = {
   readonly rule: string;
   readonly message?: string;
-  /** It also runs where there is no old value. */
+  /** `optionalOldSelf`: the rule also runs where there is no old value. */
   readonly optional?: true;
 };
 

@@ -1,7 +1,7 @@
 import { at, isObject, type Json, type JsonObject } from "../../base/json.ts";
 import { edit, editEach, fill, inherit, isBlank } from "./fill.ts";
 
-/** No digest, and no tag, or else the tag `latest`. The server takes a name that it cannot parse as pinned. */
+/** An image with the tag `latest`, or with neither tag nor digest. The server treats an unparsable name as pinned. */
 const FLOATING_IMAGE = /^(?:[A-Za-z\d.-]+(?::\d+)?\/)?[a-z\d][a-z\d._/-]*(?::latest(?:@.+)?)?$/;
 const MAX_INT32 = 2 ** 31 - 1;
 
@@ -22,7 +22,7 @@ export function completeVolume(volume: JsonObject): JsonObject {
   return hasSource ? volume : { ...volume, emptyDir: {} };
 }
 
-/** What a pod gets and a template does not. */
+/** The defaults that a Pod gets, and a pod template does not. */
 export function completePod(pod: JsonObject): JsonObject {
   return edit(pod, "spec", (spec) => {
     const onHost = (port: JsonObject) =>
@@ -38,7 +38,7 @@ export function completePod(pod: JsonObject): JsonObject {
   });
 }
 
-/** What a Job gets and a CronJob's template does not. */
+/** The defaults that a Job gets, and a CronJob's template does not. */
 export function completeJob(job: JsonObject): JsonObject {
   return edit(withTemplateLabels(job), "spec", (spec) =>
     fill(spec, {

@@ -4,7 +4,7 @@ import { OMITTED_ZEROS, REPLACED_ZEROS } from "./zeros.generated.ts";
 
 type FieldsByType = Readonly<Record<string, readonly string[]>>;
 
-/** The generated table comes from a webhook, to which the server never shows these types. */
+/** Added by hand: the generated table is recorded by a webhook, and the server never sends these types to webhooks. */
 const ALSO_OMITTED: FieldsByType = {
   "admissionregistration.v1.ParamKind": ["apiVersion", "kind"],
   "admissionregistration.v1.ParamRef": ["name", "namespace"],

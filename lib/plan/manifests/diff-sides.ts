@@ -15,7 +15,7 @@ function withNamespace(manifest: Manifest, namespace: string | undefined): Manif
   return { ...manifest, metadata: namespace ? { ...metadata, namespace } : metadata };
 }
 
-/** Gives `namespace` to the objects without one. The server ignores that of a cluster-scoped object. */
+/** Gives `namespace` to the objects that have none. Drops a cluster-scoped object's namespace, as the server does. */
 export function inNamespace(side: Manifests, kindOf: Catalog, namespace?: string): Manifests {
   return mapManifests(side, (manifest) =>
     withNamespace(
@@ -25,13 +25,16 @@ export function inNamespace(side: Manifests, kindOf: Catalog, namespace?: string
   );
 }
 
-/** The sides without what only tells manifests from a server's view of them. */
+/** Makes manifests comparable with `kubectl get` output, by removing the differences that only the server causes. */
 export function comparable(old: Manifests, next: Manifests, kindOf: Catalog): [Manifests, Manifests] {
   const [before, after] = [withNamespacesOf(next, old), withNamespacesOf(old, next)];
   return [withoutChoices(before, after, kindOf), withoutChoices(after, before, kindOf)];
 }
 
-/** An object without a namespace takes that of its only namesake on the other side, unless that has a partner. */
+/**
+ * An object without a namespace takes the namespace of the only object with its kind and name on the other side. That
+ * does not happen if the other object is already paired.
+ */
 function withNamespacesOf(other: Manifests, side: Manifests): Manifests {
   const nameOf = (manifest: Manifest) => objectKey(withNamespace(manifest, undefined));
   const namespaces = new Map<string, Set<string | undefined>>();

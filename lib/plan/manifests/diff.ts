@@ -23,7 +23,7 @@ export function diffManifests(
   next: Manifests,
   { crds, namespace, warn }: Options,
 ): Promise<Resource[]> {
-  // The last CRD for a kind counts: each side's own, else a given one, else the other side's.
+  // In a catalog the last CRD wins. So each side prefers its own CRD, then a given CRD, then the other side's.
   const manifestsOf = (side: Manifests) => side.map(({ manifest }) => manifest);
   const kindOf = createCatalog([...manifestsOf(old), ...crds, ...manifestsOf(next)]);
   const oldKindOf = createCatalog([...manifestsOf(next), ...crds, ...manifestsOf(old)]);

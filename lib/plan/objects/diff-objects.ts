@@ -18,7 +18,7 @@ export type DiffOptions = {
   readonly kindOf: Catalog;
   /** The schemas that the old objects were applied under, if those differ. */
   readonly oldKindOf?: Catalog;
-  /** The application's. */
+  /** The application's sync options. */
   readonly syncOptions?: readonly string[];
   /**
    * Asked for each new or changed object, and for the StorageClass of a claim that grows.

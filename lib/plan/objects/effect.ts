@@ -24,12 +24,12 @@ import { describeEmptyMaps, describeKept, describeType } from "./warnings.ts";
 export type Effect = Pick<Resource, "action" | "changes" | "replacement" | "dataAtRisk" | "warnings">;
 
 type EffectContext = Pick<ObjectUpdate, "find"> & {
-  /** Null if the cluster is known not to have it. */
+  /** Null if the object is known to be absent from the cluster. */
   readonly live?: JsonObject | null;
-  /** Some of its values differ on every render, and the manifest has stand-ins for them. */
+  /** Some values differ on every render, and the manifest has placeholders for them. */
   readonly isUnstable: boolean;
   readonly sync: ReplaceOptions;
-  /** A hook, or an object with no name: each sync makes a new one. */
+  /** A hook, or an object with no name: each sync creates a new object. */
   readonly isMadeAnew: boolean;
 };
 
@@ -37,7 +37,7 @@ const UNLISTED_METADATA = ["name", "generateName", "managedFields", ...SERVER_ME
 const MISSING = "it is missing from the cluster, so the sync creates it";
 const RECREATED = "Force=true,Replace=true deletes and recreates it, though this change needs only an update";
 
-/** Lists the parts as they are written, since defaults would bury them. */
+/** The effect of creating an object. Lists its fields as written, since defaults would bury them. */
 export async function creation(next: TypedManifest, context: EffectContext): Promise<Effect> {
   const { manifest, kind } = next;
   const stored = asStored(manifest, kind);
@@ -62,7 +62,7 @@ export async function creation(next: TypedManifest, context: EffectContext): Pro
   };
 }
 
-/** The changes are those between the manifests. The verdict is on the live object, if that is known. */
+/** The changes are those between the two manifests. Immutability is judged against the live object, if it is known. */
 export async function transition(
   old: TypedManifest,
   next: TypedManifest,
@@ -138,7 +138,7 @@ function replacementFor(
   const action = strongest(refusals)?.action;
   if (!action) return undefined;
   const dataAtRisk = dataAtRiskIn(manifest);
-  // A remedy for one field does not get the others through.
+  // Offer a field's remedy only if it covers every refused field.
   const remedies = new Set(refusals.flatMap((refusal) => (refusal ? [refusal.remedy] : [])));
   return {
     action,

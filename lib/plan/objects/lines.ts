@@ -4,7 +4,7 @@ const CONTEXT = 2;
 const MAX_LINES = 400;
 const MAX_WIDTH = 1000;
 
-/** The hunks of a unified diff. A last `@@` line counts what is left out of a huge one. */
+/** The hunks of a unified diff. If the diff is huge, a last `@@` line counts the lines left out. */
 export function diffLines(oldText: string, newText: string): string[] {
   const bothEnd = oldText.endsWith("\n") && newText.endsWith("\n");
   const split = (text: string) => (bothEnd ? text.slice(0, -1) : text).split("\n");

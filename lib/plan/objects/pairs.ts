@@ -10,7 +10,7 @@ export function nameOf({ metadata: { name, generateName } }: Manifest): string {
   return name ?? (typeof generateName === "string" ? generateName : "");
 }
 
-/** By namespace, kind and name. Of two with one name the last counts, and unnamed twins pair in turn. */
+/** Sorted by namespace, kind and name. Of two objects with one name, the last wins. Unnamed objects pair in order. */
 export function pairObjects(old: readonly DiffedObject[], next: readonly DiffedObject[]): Pair[] {
   const [before, after] = [byIdentity(old), byIdentity(next)];
   const pairs = new Map<string, Pair>();

@@ -53,7 +53,7 @@ function redactedChange(change: Change, texts: Texts, manifests: readonly Manife
   };
 }
 
-/** The texts that a change's `lines` come from. One in a list may have stood at another index. */
+/** The whole texts that a change's `lines` come from. A list item may have had another index before. */
 function wholeTextsOf({ steps, oldIndex }: Change, manifests: readonly Manifest[]): (Json | undefined)[] {
   const hasMoved = typeof steps.at(-1) === "number" && oldIndex !== undefined;
   const places = hasMoved ? [steps, [...steps.slice(0, -1), oldIndex]] : [steps];

@@ -21,7 +21,10 @@ export function describeType({ manifest, kind }: TypedManifest, old?: Manifest):
   ].filter((warning) => typeof warning === "string");
 }
 
-/** Where the updated object will not be what the new manifest alone would create. `overLive` is that object, if known. */
+/**
+ * Warnings for fields that survive the update though the new manifest would not create them. `overLive` is the
+ * predicted result over the live object, if that is known.
+ */
 export function describeKept(
   { fresh, after }: PredictedUpdate,
   { manifest, kind }: TypedManifest,
@@ -41,7 +44,7 @@ export function describeKept(
     });
 }
 
-/** The server stores no empty map, and then takes the same manifest for a change to an immutable field. */
+/** The server does not store an empty map, so it sees a second apply as a change to an immutable field. */
 export function describeEmptyMaps({ manifest, kind }: TypedManifest): string[] {
   const frozen = manifest.immutable === true ? ["data", "binaryData"] : [];
   const fields = kind.schema.ref === "storage.v1.StorageClass" ? ["parameters"] : frozen;

@@ -36,7 +36,7 @@ const SENTENCES: Record<OwnershipEffect, (owners: string) => string> = {
 const UNLESS_MIGRATED = ", unless the applier takes over that client-side apply first, as kubectl does";
 const MAX_WARNINGS = 20;
 
-/** `explained` is a path that another warning covers. */
+/** Warnings for changed fields that other managers own. `explained` is a path that another warning covers. */
 export function changeWarnings(
   changes: readonly Change[],
   update: OwnedUpdate,
@@ -126,14 +126,14 @@ function fieldsTaken(steps: FieldPath, { old, next, managers, differing }: Owned
   );
 }
 
-/** An item's key and a set's member are equal for all who write them, so they are only ever shared. */
+/** A list key or set member has the same value for every writer, so it is shared and never taken over. */
 function isItemIdentity(path: FieldPath): boolean {
   const [parent, last] = [path.at(-2), path.at(-1)];
   if (typeof last === "object") return true;
   return typeof parent === "object" && "key" in parent && Object.hasOwn(parent.key, `${last}`);
 }
 
-/** The parts of a dropped value that `set` holds on to. */
+/** The parts of a dropped value that `set` still owns. */
 function heldOf(
   set: FieldSet,
   value: Json | undefined,
@@ -141,7 +141,7 @@ function heldOf(
   entries: readonly ManagedFieldsEntry[],
 ): FieldPath[] {
   if (value === undefined) return [];
-  // A list item takes along what others own inside it, unless they own the item itself.
+  // Removing a list item also removes what others own inside it, unless they own the item itself.
   if (typeof path.at(-1) === "object") return set.member ? [path] : [];
   if (set.children.size === 0) return set.member && !isGranular(entries, path) ? [path] : [];
   return [...set.children].flatMap(([encoded, child]) => {

@@ -29,7 +29,7 @@ export function ownershipFindings(resource: Resource, facts: OwnershipFacts): Ow
   const { action, hook, movedFrom } = resource;
   const { old, next, seen, serverSideApply } = facts;
   const only = (warning?: string | false) => ({ warnings: warning ? [warning] : [], drift: [] });
-  // A hook is made anew each time, so its live state says nothing.
+  // Each sync recreates a hook, so its live state is irrelevant.
   if (hook) return only();
   if (action === "delete") return only(seen?.absent && "it is gone from the cluster already");
   if (!seen) return only(action !== "same" && replicasWarning(resource, facts));
@@ -42,7 +42,7 @@ export function ownershipFindings(resource: Resource, facts: OwnershipFacts): Ow
     const found = `it exists already${writers && `, managed by ${writers}`}, so the sync takes it over`;
     return only(!movedFrom && found);
   }
-  // It is new in Git and the server refuses to take it over, which its own warnings say.
+  // The object is new in Git and cannot be adopted without replacing it. Its own warnings already say so.
   if (!old && resource.replacement) return only();
 
   const managers = sortManagers(entries, old, serverSideApply);
@@ -62,7 +62,7 @@ export function ownershipFindings(resource: Resource, facts: OwnershipFacts): Ow
   };
 }
 
-/** The object's changes, given that a dropped field which another manager holds does not go back to its default. */
+/** The object's changes, corrected for ownership: a dropped field that another manager owns keeps its value. */
 export function changesAmongOwners(resource: Resource, facts: OwnershipFacts): readonly Change[] {
   const { old, next, seen, serverSideApply } = facts;
   if (!seen || seen.absent || resource.action === "replace") return resource.changes;

@@ -16,20 +16,20 @@ import type { Kind } from "../../kube/catalog.ts";
 import type { Manifest } from "../../kube/manifest.ts";
 import { isSecret, maskData, undeclaredMasks, withoutLastApplied } from "../../secrets/secret.ts";
 
-/** A declared field that the cluster has otherwise than the base. */
+/** A declared field whose live value differs from the base revision's. */
 export type DriftedField = {
   readonly path: FieldPath;
-  /** A short text, and never one of a Secret. */
+  /** The live value as short text. Never set for a Secret. */
   readonly live?: string;
   readonly value?: number | boolean;
   readonly by?: string;
-  /** Its writer is meant to differ, so it is no drift. */
+  /** The writer is trusted or ignored, so the difference is not drift. */
   readonly excused?: true;
 };
 
-/** What is known of an object in its cluster, from a read or from admission reviews. */
+/** A live object's managers and drifted fields, from a read of the cluster or from admission reviews. */
 export type LiveOwnership = {
-  /** Its `managedFields`. */
+  /** The object's `managedFields`. */
   readonly managers: readonly JsonObject[];
   readonly differing: readonly DriftedField[];
   readonly absent?: true;
@@ -96,7 +96,7 @@ function shown(value: Json | undefined): Pick<DriftedField, "live" | "value"> {
   return typeof value === "number" || typeof value === "boolean" ? { live, value } : { live };
 }
 
-/** For an object that a secret flows into: a drifted list may hold it, beside what drifted. */
+/** Drops the live values, for an object that a secret flows into: a drifted list may also hold the secret. */
 export function withoutValues(seen: LiveOwnership): LiveOwnership {
   const differing = seen.differing.map(({ live, value, ...rest }) => ({
     ...rest,

@@ -10,7 +10,7 @@ export type PlacedFile = JobFile & { readonly place: string };
 /** By path in the chart. */
 export type ChartFiles = ReadonlyMap<string, PlacedFile>;
 
-/** What one source may still use up. Symlinks, archives and local dependencies all multiply a small input. */
+/** One source's remaining limits. Symlinks, archives and local dependencies can all multiply a small input. */
 export type ChartBudget = { entries: number; unpackedBytes: number };
 
 const LIMITS: Readonly<ChartBudget> = { entries: 50_000, unpackedBytes: 128 << 20 };
@@ -28,7 +28,7 @@ export function spend(budget: ChartBudget, what: keyof ChartBudget, amount: numb
   );
 }
 
-/** For looking into a file that Helm reads. Like Helm, it drops a byte order mark and bears with bad UTF-8. */
+/** Decodes a file as Helm does: drops a byte order mark, and tolerates invalid UTF-8. */
 export async function readText(file: JobFile): Promise<string> {
   return new TextDecoder().decode(await file.read());
 }

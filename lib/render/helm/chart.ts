@@ -25,7 +25,7 @@ export type Chart = {
   readonly version: string;
   readonly place: string;
   readonly dependencies: readonly Dependency[];
-  /** Without those of its subcharts. */
+  /** The chart's own files, without its subcharts' files. */
   readonly files: ChartFiles;
   readonly subcharts: readonly Chart[];
 };
@@ -52,7 +52,7 @@ export async function loadChart(
   for (const [path, file] of all) {
     const [, entry, inside] = /^charts\/([^/]+)(?:\/(.+))?$/s.exec(path) ?? [];
     if (entry === undefined || path.endsWith(".prov")) files.set(path, file);
-    // Helm passes over these.
+    // Helm skips names that start with `.` or `_`.
     else if (/^[._]/.test(entry)) continue;
     else if (inside) directories.set(entry, (directories.get(entry) ?? new Map()).set(inside, file));
     else if (entry.endsWith(".tgz")) await addSubchart(await archiveFiles(file, budget), file.place);
@@ -87,7 +87,7 @@ async function archiveFiles(archive: PlacedFile, budget: ChartBudget): Promise<C
 export function layOut(chart: Chart, directory: string): [string, PlacedFile][] {
   return [
     ...[...chart.files].map(([path, file]): [string, PlacedFile] => [`${directory}/${path}`, file]),
-    // Helm takes a subchart's name from its Chart.yaml, so the directory's can be ours.
+    // Helm takes a subchart's name from its Chart.yaml, so the directory can have any name.
     ...chart.subcharts.flatMap((subchart, index) => layOut(subchart, `${directory}/charts/${index}`)),
   ];
 }

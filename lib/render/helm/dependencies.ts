@@ -24,7 +24,7 @@ export async function buildChart(build: Build, directory: Found, dependents: rea
     directory.path,
     budget,
   );
-  // Helm asks only for the names, and Argo CD builds only if Helm misses one.
+  // Helm checks dependencies by name only, and Argo CD builds them only if Helm reports a missing name.
   if (chart.dependencies.every(({ name }) => chart.subcharts.some((each) => each.name === name)))
     return chart;
 
@@ -98,7 +98,7 @@ function repositoryUrl(context: SourceContext, repository: string): string {
   if (name !== undefined) {
     const url = context.chartRepositoryNamed(name);
     if (url) return url;
-    // Registering it mends this, without a commit.
+    // `unavailable`, because registering the repository fixes this without a commit.
     throw new Failure("unavailable", `no chart repository is registered under the name ${name}`);
   }
   if (/^(?:https?|oci):\/\//i.test(repository)) return repository;

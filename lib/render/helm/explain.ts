@@ -15,7 +15,7 @@ const POSITION = /\bline \d+:|<\$?(?:\.\w+)+>|(?<=^- at )'[\w/.-]*'/gm;
 const QUOTED_INPUT =
   /(?<=unknown anchor ').*(?=' referenced)|(?<=anchor ').*(?=' value contains)|(?<=!!\w+ `)[^`]*|(?<=invalid map key: |unsupported map key of type: |invalid [Yy]aml document separator: |invalid YAML document separator: |cannot unmarshal number )(?!into ).*/g;
 
-/** Helm's message with the places that users know, and without the values. */
+/** Helm's error message, with repository paths in place of scratch paths, and with values hidden. */
 export async function explain(chart: Chart, values: Values, stderr: string): Promise<string> {
   // The warnings before the error print whole tables of values.
   const message = stderr
@@ -32,7 +32,7 @@ export async function explain(chart: Chart, values: Values, stderr: string): Pro
       (values.valueFiles.get(path) ?? values.parameterFiles.get(path))?.place ?? templateFileOf(chart, path);
     return place === undefined ? [] : { ...spanOf(match), text: place + position };
   });
-  // A value such as `web` or `3` must not take the template's name or line with it.
+  // Hiding a value such as `web` or `3` must not hide the template's name or line number.
   const kept = [...paths, ...[...message.matchAll(POSITION)].map(spanOf)];
   const hidden = [...findValues(message, secrets), ...[...message.matchAll(QUOTED_INPUT)].map(spanOf)]
     .filter((span) => !kept.some(({ start, end }) => start <= span.start && span.end <= end))
@@ -44,7 +44,7 @@ function spanOf(match: RegExpExecArray): Span {
   return { start: match.index, end: match.index + match[0].length };
 }
 
-/** Edits that overlap become one, with the text of the first. */
+/** Overlapping edits are merged, and take the text of the first edit. */
 function rewrite(message: string, edits: readonly (Span & { readonly text: string })[]): string {
   let [result, copied] = ["", 0];
   for (const { start, end, text } of [...edits].sort((a, b) => a.start - b.start)) {

@@ -17,7 +17,7 @@ export function templateFileOf(chart: Chart, helmPath: string): string | undefin
   return subchart && templateFileOf(subchart, path.slice("charts/".length));
 }
 
-/** Lines of the output say nothing about lines of a template, so each object is blamed on the first. */
+/** Output lines do not map to template lines, so each object is attributed to line 1 of its template. */
 export function readOutput(chart: Chart, output: string): ManifestInFile[] {
   let file = joinPath(chart.place, "Chart.yaml");
   // A file in crds/ has one comment, however many documents it holds.

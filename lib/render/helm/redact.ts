@@ -3,7 +3,7 @@ export const HIDDEN = "(hidden)";
 /** A stretch of a message. */
 export type Span = { readonly start: number; readonly end: number };
 
-// A shorter value is hidden only where it stands alone, or `a` would be taken out of every word.
+// A shorter value is hidden only as a whole word. Otherwise the value `a` would be cut out of every word.
 const MIN_EMBEDDED_LENGTH = 5;
 const MAX_SEARCH_LENGTH = 500;
 
@@ -12,7 +12,7 @@ export function findValues(message: string, values: readonly string[]): Span[] {
   const forms = [...new Set([...new Set(values)].flatMap(formsOf).map(lowerCase))].filter(Boolean);
   const text = lowerCase(message);
   const spans = forms.flatMap((form) => occurrences(text, form));
-  // Such as `user:password`, encoded as one.
+  // Also find a value inside longer base64 text, such as an encoded `user:password`.
   const long = forms.filter((form) => form.length >= MIN_EMBEDDED_LENGTH);
   for (const { 0: run, index } of message.matchAll(/[A-Za-z\d+/]{8,}=*/g)) {
     const readings = [0, 1, 2, 3].map((skip) => Buffer.from(run.slice(skip), "base64").toString());
@@ -29,7 +29,7 @@ function lowerCase(text: string): string {
 
 function formsOf(value: string): string[] {
   const lines = value.split("\n").map((line) => line.trim());
-  // Parsers quote the word that they stumble on. A short word of letters alone is likely Helm's own too.
+  // Parsers quote the word where they fail. Short lower-case words are skipped: they occur in Helm's own text too.
   const words = (value.match(/[\p{L}\d_]{5,}/gu) ?? []).filter((word) => !/^[a-z]{0,9}$/.test(word));
   const pieces = [value, ...lines.filter((line) => /[\p{L}\d]/u.test(line)), ...words];
   return [
@@ -39,7 +39,7 @@ function formsOf(value: string): string[] {
   ];
 }
 
-/** As it is, and as Go, JSON, JSON Schema errors and YAML quote it. */
+/** The text itself, and as Go, JSON, JSON Schema errors and YAML quote it. */
 function spellings(text: string): string[] {
   const quoted = JSON.stringify(text).slice(1, -1);
   return [

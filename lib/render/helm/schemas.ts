@@ -24,7 +24,7 @@ export async function checkSchemas(chart: Chart): Promise<void> {
   }
 }
 
-/** What we cannot read, Helm still might. */
+/** An unreadable schema is refused, because Helm might still read it and follow its references. */
 function readSchema(text: string, place: string): Json {
   const schema = attempt(() => readJson(text, place));
   if (schema instanceof Failure) throw invalidInput(`${schema.message}; mend it, ${WAY_OUT}`);
@@ -47,7 +47,7 @@ function outsideReference(value: Json, inLiteral: boolean): string | undefined {
 
 function leadsOutside(key: string, target: string, inLiteral: boolean): boolean {
   if (key === "$schema") return !BUILT_IN_DIALECT.test(target);
-  // `#...` is relative to the nearest id. Helm knows that as a part of this document, unless it is in a literal.
+  // `#...` is relative to the nearest `$id`. Helm finds that id in this document, unless it is in `const` or `enum`.
   const isFollowed = REFERENCES.includes(key) || (inLiteral && (key === "$id" || key === "id"));
   return isFollowed && !target.startsWith("#");
 }

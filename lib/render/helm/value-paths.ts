@@ -5,7 +5,7 @@ import { type Found, joinPath, lookUp, type Tree, walkTree } from "../../reposit
 import { downloadedFile, type SourceContext, treeFile } from "../renderer/job.ts";
 import type { PlacedFile } from "./chart-files.ts";
 
-/** What an entry of `valueFiles` or `fileParameters` stands for. No files means that it is missing. */
+/** The files that an entry of `valueFiles` or `fileParameters` names. Empty if the file is missing. */
 export type ResolvedPath = { readonly place: string; readonly isGlob: boolean; readonly files: PlacedFile[] };
 
 // A path that starts with a build variable names no ref.
@@ -42,7 +42,7 @@ async function download({ registries }: SourceContext, url: string): Promise<Res
   return { place, isGlob: false, files: [{ ...file, place }] };
 }
 
-/** Step by step and by name, so that `**` gives a directory's own files before those of its subdirectories. */
+/** Expands one segment at a time in name order, so that `**` lists a directory's files before its subdirectories'. */
 async function expandGlob(tree: Tree, base: string, glob: string): Promise<Found[]> {
   const existing = async (paths: readonly string[]) => {
     const found = await Promise.all(paths.map((path) => lookUp(tree, path)));

@@ -6,7 +6,7 @@ import { type SourceContext, safeAsYaml, textFile } from "../renderer/job.ts";
 import type { PlacedFile } from "./chart-files.ts";
 import { type ResolvedPath, resolvePath } from "./value-paths.ts";
 
-/** What a source lays over its chart's defaults. Files are keyed by plain names of ours, since Helm splits on commas. */
+/** A source's overrides of its chart's defaults. Files get generated names, since Helm splits paths on commas. */
 export type Values = {
   readonly args: readonly string[];
   readonly valueFiles: ReadonlyMap<string, PlacedFile>;
@@ -30,7 +30,7 @@ export async function planValues(context: SourceContext, options: HelmOptions): 
     ...each,
     value: context.expand(each.value ?? ""),
   }));
-  // Helm ranks the kinds of flag itself, whatever their order.
+  // Helm has its own precedence among the kinds of flag, whatever their order.
   const args = [
     ...[...valueFiles.keys()].map((path) => `--values=${path}`),
     ...parameters.map(
@@ -58,7 +58,7 @@ async function listValueFiles(context: SourceContext, options: HelmOptions): Pro
       withinAsync(`helm.valueFiles[${index}]`, valueFilesAt(context, path, options)),
     ),
   );
-  // Two URLs may differ only in what their place leaves out.
+  // The id is needed, because two URLs may differ only in the query or user, which `place` leaves out.
   const identity = ({ place, id }: PlacedFile) => `${id} ${place}`;
   const named = new Set(entries.flatMap(({ isGlob, files }) => (isGlob ? [] : files.map(identity))));
   const files = entries.flatMap(({ isGlob, files }) =>

@@ -3,14 +3,15 @@ import { readText } from "./chart-files.ts";
 import { defaultTexts, givenTexts } from "./value-texts.ts";
 import type { Values } from "./values.ts";
 
-// The date functions take the present for any argument that is not a time. `keys` and `values` have no order.
+// Functions whose results vary. Date functions use the current time for a non-time argument. `keys` and `values` are
+// unordered.
 const VARYING =
   /^(?:rand(?:Alpha|AlphaNum|Ascii|Numeric|Bytes|Int)|shuffle|keys|values|uuidv4|now|ago|date|dateInZone|date_in_zone|htmlDate|htmlDateInZone|durationRound|gen(?:PrivateKey|(?:CA|SelfSignedCert|SignedCert)(?:WithKey)?)|htpasswd|bcrypt|encryptAES)$/;
 const COMMENT_OR_ACTION =
   /\{\{(?:-\s)?\/\*.*?(?:\*\/|$)|\{\{((?:"(?:\\.|[^"\\\n])*"|`[^`]*`|[^}]|\}(?!\}))*)/gs;
 const STRING_OR_WORD = /"(?:\\.|[^"\\\n])*"|`[^`]*`|[.$]?\w+/g;
 
-/** Whether a template, or a value or file that `tpl` may run, calls for chance, the clock or a new key. */
+/** Whether a template uses randomness, the clock or key generation. Values and files that `tpl` may run count too. */
 export async function mayVary(chart: Chart, values: Values): Promise<boolean> {
   const files = withSubcharts(chart).flatMap((each) => [...each.files]);
   const textsOf = (wanted: (path: string) => boolean) =>

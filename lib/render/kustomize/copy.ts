@@ -3,7 +3,7 @@ import { compareText } from "../../base/json.ts";
 import type { Found, Tree } from "../../repository/tree.ts";
 import type { JobFile } from "../renderer/job.ts";
 
-/** A repository, and the folder of the scratch copy that stands for its root. */
+/** A repository, and the folder in the scratch copy that holds its root. */
 export type Mount = { readonly tree: Tree; readonly folder: string; show(path: string): string };
 export type Directory = { readonly mount: Mount; readonly found: Found };
 
@@ -13,7 +13,7 @@ export type CopiedFile = {
   readonly shown: string;
 };
 
-/** The scratch copy as it is being planned. Every key is a path in it. */
+/** The temporary directory that Kustomize will run in, while it is being planned. Every key is a path in it. */
 export type ScratchCopy = {
   readonly files: Map<string, CopiedFile>;
   /** What Kustomize sees in place of some of `files`. */
@@ -22,7 +22,7 @@ export type ScratchCopy = {
   readonly data: Map<string, "plain" | "secret" | "secret-env">;
   /** The kustomizations that run validators. */
   readonly validating: Set<string>;
-  /** What users call the copy's own folders and downloads. */
+  /** The names to show in messages for the copy's generated folders and downloads. */
   readonly names: Map<string, string>;
 };
 

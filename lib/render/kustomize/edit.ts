@@ -95,7 +95,7 @@ function addLabels(kustomization: JsonObject, labels: Pairs, options: KustomizeO
 
 const FORCED_BY = { commonLabels: "forceCommonLabels", commonAnnotations: "forceCommonAnnotations" };
 
-/** `guarded` is the option that the pairs come from, unless it may overwrite. */
+/** If `guarded` is set, overwriting an existing key is an error, which names that option. */
 function addPairs(
   holder: JsonObject,
   name: string,

@@ -5,7 +5,7 @@ const HIDDEN = "(hidden)";
 const MIN_PART_LENGTH = 4;
 const MAX_LENGTH = 1800;
 
-/** What Kustomize quotes whole, or cuts off where no search for the value would find it. */
+/** Places where Kustomize quotes its input whole or truncated, which a search for the secret values would miss. */
 const QUOTATIONS: readonly (readonly [RegExp, string])[] = [
   [/ with config: `\n.*\n`/gs, ""],
   [/\[(?:\d{1,3} )+\d{1,3}\]|\[\]byte\{[^}]*\}/g, HIDDEN],
@@ -17,7 +17,7 @@ const QUOTATIONS: readonly (readonly [RegExp, string])[] = [
   [/(literal sources) \[.*\](?=: )/gs, "$1"],
 ];
 
-/** Steps on the way to the error that say nothing. Kustomize tries each directory as a file first. */
+/** Parts of Kustomize's error chain that carry no information. Kustomize tries each directory as a file first. */
 const NOISE = [
   /^# Warning: .*\n?/gm,
   /^Error: /gm,
@@ -47,7 +47,7 @@ export async function explainFailure(
     : text;
 }
 
-/** Undoes quoting by Go, JSON and YAML, however often it was applied. Values get the same, so that they still match. */
+/** Undoes any depth of Go, JSON and YAML escaping. Secret values are unescaped too, so that they still match. */
 function unescaped(text: string): string {
   return text.replace(
     /\\+(?:u([\da-f]{4})|x([\da-f]{2})|([nrt])|)/gi,

@@ -9,7 +9,7 @@ export function foldCase(name: string): string {
 /** How `object` spells the field `name`. */
 export function keyOf(object: JsonObject, name: string): string {
   const [key = name, other] = Object.keys(object).filter((each) => foldCase(each) === foldCase(name));
-  // Kustomize would blend the two, and so read paths that neither shows.
+  // Kustomize would merge the two fields, and could then read paths that neither field shows.
   if (other) throw invalidInput(`${key} and ${other} are the same field; keep one`);
   return key;
 }

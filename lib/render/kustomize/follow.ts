@@ -24,7 +24,7 @@ type Walk = {
   readonly context: SourceContext;
   readonly copy: ScratchCopy;
   readonly visited: Set<string>;
-  /** For each kustomization's directory in the copy, those that it includes. */
+  /** For each kustomization's directory in the copy, the directories that it includes. */
   readonly includes: Map<string, Directory[]>;
   /** What each inline patch or config would mean as a path. */
   readonly inlinePaths: Set<string>;
@@ -54,7 +54,7 @@ export async function followRoot(
 const visitKey = (directory: Directory, user?: Directory) =>
   `${inCopy(directory)}\0${user ? inCopy(user) : ""}`;
 
-/** `user` is set if the resources are plugin configs: it is the kustomization that runs them, where their paths start. */
+/** If the resources are plugin configs, `user` is the kustomization that runs them. Their paths are relative to it. */
 async function followKustomization(
   walk: Walk,
   { directory, path, shown }: Kustomization,
@@ -80,7 +80,7 @@ async function follow(
   if ((role === "patch" || role === "plugin") && !isHttp(text) && /\n|^\s*[{[]|:\s/.test(text)) {
     const inline =
       role === "patch" ? text : await followPluginConfigs(text, "inline", (each) => follow(walk, from, each));
-    // Kustomize tries inline text that it cannot use as a path.
+    // If Kustomize cannot use the inline text, it tries the text as a path.
     const path = cleanPath(from.found.path, inline);
     if (path === undefined)
       throw invalidInput("read as a path, the inline text leads outside the repository");
@@ -142,7 +142,7 @@ async function followResource(
   return leadsThere ? reference.text : relativePath(inCopy(from), inCopy(entry));
 }
 
-/** A second visitor does not wait for the first, so that a loop ends and can be reported. */
+/** A second visit returns at once without waiting for the first, so that a loop ends and can be reported. */
 async function visit(walk: Walk, directory: Directory, user?: Directory): Promise<void> {
   if (walk.visited.has(visitKey(directory, user))) return;
   if (walk.visited.add(visitKey(directory, user)).size > MAX_KUSTOMIZATIONS) {

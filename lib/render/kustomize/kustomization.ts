@@ -13,7 +13,7 @@ export type Kustomization = Placed & {
   readonly value: JsonObject;
 };
 
-/** Line ends that only Go knows, and merge keys, to which it gives another precedence. */
+/** Line ends that only Go's YAML recognises, and merge keys, which Go gives a different precedence. */
 const READ_DIFFERENTLY = /[\u0085\u2028\u2029]|<<["']?[ \t]*(?:[:#]|$)|!(?:!merge|!\S*%|<)|^%TAG/m;
 
 /** Whether Kustomize might find paths in this YAML that we do not. */
@@ -41,8 +41,8 @@ export async function readKustomization(copy: ScratchCopy, directory: Directory)
 }
 
 /**
- * Kustomize reads the first document only, and types its scalars as Kubernetes does. Its `<<` overwrites
- * the keys before it, unlike YAML's, so those keys are hidden from the parser and merged here.
+ * Kustomize reads the first document only, and types its scalars as Kubernetes does. Unlike standard YAML, its `<<`
+ * overwrites the keys before it. So `<<` keys are hidden from the parser, and merged here.
  */
 function parseKustomization(text: string, file: string): Json {
   const [document] = readDocuments(
@@ -70,6 +70,6 @@ export function rewriteKustomization(
   value: Json,
 ): string | undefined {
   if (equal(original, value) && !mayReadDifferently(text)) return undefined;
-  // JSON leaves no scalar's type open.
+  // In JSON every scalar's type is explicit.
   return safeAsYaml(stringifyJson(value));
 }

@@ -6,14 +6,14 @@ import { addFile, type CopiedFile, type Directory, pathInCopy, type ScratchCopy 
 import { isBelow, localPath } from "./paths.ts";
 import { type RemoteBase, refusePassword, withoutQuery } from "./remote.ts";
 
-/** A file that is now in the copy, with the text by which the kustomization reaches it there. */
+/** A file that is now in the copy. `reference` is the text that the kustomization must use to name it. */
 export type Placed = CopiedFile & { readonly path: string; readonly reference: string };
 
 export function findLocal({ mount, found }: Directory, reference: string, shown = reference) {
   return lookUp(mount.tree, localPath(found.path, reference, shown));
 }
 
-/** The file keeps the name that it was asked for by, which a generator makes a key of, even if that is a symlink's. */
+/** Copies a file under its referenced name, even if that is a symlink's, because generators use the name as a key. */
 export function placeLocal(
   copy: ScratchCopy,
   from: Directory,

@@ -21,15 +21,15 @@ import { cleanPath } from "./paths.ts";
 const ORIGIN = "config.kubernetes.io/origin";
 const TRANSFORMATIONS = "alpha.config.kubernetes.io/transformations";
 
-/** The kustomization made to note each object's file, unless that could change the build. */
+/** Turns on origin annotations, which name each object's file. Undefined if they could change the build. */
 export function withOrigins(
   copy: ScratchCopy,
   root: Kustomization,
   value: JsonObject,
 ): JsonObject | undefined {
-  // Kustomize refuses an empty kustomization, and would no longer.
+  // Kustomize refuses an empty kustomization, and adding a field would hide that error.
   const isEmpty = Object.keys(value).every((key) => /^(?:apiVersion|kind)$/i.test(key) || !value[key]);
-  // Kustomize would take its own notes for a change that the validator made.
+  // Kustomize would mistake the origin annotations for a change made by a validator.
   const validates = copy.validating.size > 0;
   if (isEmpty || validates || copy.data.has(root.path) || field(value, "buildMetadata")) return undefined;
   return withField(value, "buildMetadata", ["originAnnotations"]);

@@ -38,7 +38,7 @@ export async function followPluginConfigs(
   const rewrites = followed.flatMap((each) => each.rewrites).sort((a, b) => b.text.length - a.text.length);
   if (rewrites.length === 0) return text;
 
-  // Here Kustomize takes `yes` for text, unlike in a kustomization. So only the URLs are touched.
+  // Here, unlike in a kustomization, `yes` is a string. So only the URLs are replaced, and nothing is re-serialised.
   const edited = rewrites.reduce((all, each) => all.replaceAll(each.text, () => each.replacement), text);
   const wanted = followed.map((each) => applyRewrites(each.config, each.rewrites));
   if (equal(readConfigs(edited, file), wanted)) return edited;

@@ -15,7 +15,7 @@ import { field, foldCase, keyOf } from "./fields.ts";
  */
 type Role = "resource" | "component" | "plugin" | "patch" | "file" | "keyed" | "secret-keyed" | "secret-env";
 
-/** By the way to each field, in which `*` is every item of a list. */
+/** Roles by field path. `*` stands for every item of a list. */
 type Fields = Readonly<Record<string, Role>>;
 
 const CONFIG_MAP: Fields = { "files.*": "keyed", "envs.*": "file", env: "file" };
@@ -52,7 +52,7 @@ const BUILTIN_PLUGINS: Readonly<Record<string, Fields>> = {
   ValueAddTransformer: { targetFilePath: "file" },
 };
 
-// What cannot change a path in a plugin's config.
+// The kustomization fields that cannot change a path in a plugin's config.
 const HARMLESS_TO_PLUGINS =
   `apiVersion kind metadata resources bases components namePrefix nameSuffix namespace
   commonLabels commonAnnotations buildMetadata sortOptions`
@@ -113,7 +113,7 @@ export function findReferences(document: Json, fields: Fields): PathReference[] 
 
 type Rewrite = PathReference & { readonly replacement: string };
 
-/** Follows all at once. `follow` gives the text that Kustomize is to see; the result is what differs. */
+/** Follows references concurrently. `follow` returns the text for Kustomize. The result lists the texts that changed. */
 export async function followAll(
   references: readonly PathReference[],
   follow: (reference: PathReference) => Promise<string>,

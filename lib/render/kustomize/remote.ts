@@ -14,7 +14,7 @@ const HOST_FORMS = [/^(?:https?|ssh):\/\/[^/]+\//i, /^(?:[a-z][a-z\d-]*@[^/:]+|g
 const MARKED_FORMS = [/^(.*?_git\/[^/]*)(.*)$/s, /^(.*?)\/\/(.*)$/s, /^(.*?\.git)(\/.*|)$/s];
 const UNMARKED_FORM = /^([^/]+\/[^/]+)(.*)$/s;
 
-/** Whether Kustomize would download it, wherever it expects a file. */
+/** Whether Kustomize would download this reference where it expects a file. */
 export function isHttp(reference: string): boolean {
   return /^https?:/i.test(reference);
 }

@@ -34,7 +34,7 @@ export async function findResource(
   throw invalidInput(`${withoutQuery(text)} ${found ? "is not a directory" : "does not exist"}`);
 }
 
-/** For a URL that did not work as a repository's. A forge's web page is no answer, so that failure then stands. */
+/** Tries a URL as a file after it failed as a repository. If the download is a web page, the first failure is thrown. */
 async function downloadInstead(failure: Failure, download: () => Promise<Placed>): Promise<Placed> {
   const refusal = refusalIn(failure);
   if (refusal) throw new RefusedHosts(refusal.origins);

@@ -9,7 +9,7 @@ const HOLDS_YAML =
   /^(?:patch|patches|paths|jsonop|patchesstrategicmerge|generators|transformers|validators)$/;
 const PUBLIC_IN_SECRET = ["apiVersion", "kind", "metadata", "type", "immutable"];
 
-/** Whatever in the build's files may be a Secret's value. It errs towards too much. */
+/** Every text in the build's files that may be a Secret's value. When in doubt, a text is included. */
 export async function secretValues({ files, edits, data }: ScratchCopy): Promise<string[]> {
   const values = [...files].map(async ([path, { file }]) => {
     const bytes = Buffer.from(await (edits.get(path) ?? file).read());
@@ -21,7 +21,7 @@ export async function secretValues({ files, edits, data }: ScratchCopy): Promise
   return (await Promise.all(values)).flat();
 }
 
-/** Of `key=value`. Padded base64 without a key looks the same, as does a value in a key's place. */
+/** The value of `key=value`. Padded base64 without a key is kept whole, as is a value written in a key's place. */
 function afterKey(pair: string): string {
   return pair.replace(/^\s*[\w.-]+=(?=[^=])/, "").replace(/^(["'])(.*)\1$/s, "$2");
 }

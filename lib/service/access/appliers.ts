@@ -7,9 +7,9 @@ import { entriesWithIds, shortId } from "../state/access-store.ts";
 import type { Store } from "../state/store.ts";
 import { readNamedCluster } from "./tokens.ts";
 
-// Each of these gives the cluster's appliers as they then are, or undefined if no cluster has the name.
+// Each function here returns the cluster's appliers after its change, or undefined if no cluster has that name.
 
-/** One from the cluster's Secret has no id, since only a change of that Secret removes it. */
+/** An applier from the cluster's Secret has no id, since only a change to that Secret removes it. */
 export type ListedApplier = Applier & ({ source: "api"; id: string } | { source: "secret" });
 
 export async function listAppliers(store: Store, clusterName: string): Promise<ListedApplier[] | undefined> {

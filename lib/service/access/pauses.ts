@@ -34,7 +34,7 @@ export type PauseView = Pick<Pause, "name" | "by" | "reason" | "since" | "until"
 };
 
 const MAX_SECONDS = 7 * 24 * 3600;
-// Their names go into items that every review reads.
+// Limited, because the names go into items that every review reads.
 const MAX_FREED_APPLICATIONS = 20;
 
 const requestShape = z.strictObject({
@@ -127,7 +127,10 @@ function findTarget(
   return { target: { cluster: clusterId(server) }, name: named.clusterName, records };
 }
 
-/** Where these applications' claims are, and Argo CD's own cluster. A failing one's may not be where its spec says. */
+/**
+ * The clusters that hold these applications' claims, and Argo CD's own cluster. A failing application's claims may be
+ * on the cluster of its last published revision, and not of its spec.
+ */
 async function clustersUnder(
   links: readonly DefinitionRecord[],
   fleet: Fleet,
@@ -152,7 +155,7 @@ function mergeSteps(chains: readonly DefinitionRecord[][]): SelfHealStep[] {
   return [...new Map(steps.map((step) => [step.stop, step])).values()];
 }
 
-/** An application, the set or application that makes it, what makes that, and so on. */
+/** An application and its ancestors: the set or application that generates it, that object's parent, and so on. */
 async function chainOf(
   record: ApplicationRecord,
   fleet: Fleet,
@@ -174,7 +177,7 @@ async function makerOrHolderOf(
   store: GuardReader,
 ): Promise<DefinitionRecord | undefined> {
   if (link.origin.kind !== "direct") return makerOf(link, fleet);
-  // What was registered directly may be in another application's Git all the same.
+  // A directly registered definition may still be claimed by another application.
   const { kind, metadata } = definitionOf(link);
   const plural = `${kind.toLowerCase()}s`;
   const id = objectId({ ...metadata, cluster: clusterId(IN_CLUSTER.server), group: "argoproj.io", plural });

@@ -9,9 +9,9 @@ import type { Ports } from "../ports/ports.ts";
 import { type Access, entriesWithIds, shortId, type TokenGrant } from "../state/access-store.ts";
 import type { Store } from "../state/store.ts";
 
-// Each of these gives undefined if no cluster has the name.
+// Each function here returns undefined if no cluster has the given name.
 
-// Every review reads them all. Mints at the same moment can pass this by their number.
+// Limited, because every review reads all tokens. Concurrent mints can each exceed the limit by one.
 export const MAX_TOKENS = 100;
 
 export type TokenSummary = { readonly id: string; readonly createdAt: string; readonly failClosed: boolean };
@@ -32,7 +32,7 @@ export async function mintToken(
     );
   }
   const token = formatToken({ cluster: cluster.id, failClosed }, ports.randomBytes(TOKEN_RANDOM_BYTES));
-  // 256 random bits cannot be searched for, so this digest needs no key, and admission no second request.
+  // 256 random bits cannot be guessed, so this digest needs no key. That saves admission a request for the key.
   await ports.store.addToken(cluster.id, digest(token), {
     clusterName: nameInPath(clusterName),
     createdAt: new Date(ports.clock.now()).toISOString(),

@@ -46,7 +46,7 @@ const FAILED_CLOSED: Verdict = {
     `Try again, or switch the guard off: ${switchCommand("off")}`,
 };
 
-/** Answers within `request.milliseconds`. Whatever goes wrong on our side, the token says what the answer is. */
+/** Answers within `request.milliseconds`. If driftgate itself fails, the token decides whether to allow or deny. */
 export async function admit(ports: AdmitPorts, request: AdmissionRequest): Promise<Admission> {
   const terms = readToken(request.token);
   if (!terms) return { kind: "unauthorized" };

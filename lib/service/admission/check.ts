@@ -31,14 +31,14 @@ type ReviewContext = {
   readonly clusterName: string;
   readonly facts: Facts;
   readonly object: ObjectFacts | undefined;
-  /** When it arrived, in ms. */
+  /** When the review arrived, in ms. */
   readonly now: number;
   readonly deadline: Deadline;
 };
 
 const METRICS = { denied: "Denied", warned: "Warned", paused: "Paused" } as const;
 
-/** Gives the verdict, and keeps what the review showed. */
+/** Returns the verdict, and records what the review showed. */
 export async function check(ports: AdmitPorts, known: ReviewContext): Promise<Verdict> {
   const { review, deadline } = known;
   const kind = definitionToCheck(review, known.facts);
@@ -51,10 +51,10 @@ export async function check(ports: AdmitPorts, known: ReviewContext): Promise<Ve
   const { jqFault, ...options } = await loadComparisonOptions(ports, known);
   const facts = { ...known.facts, ...options };
   const decision = decide(review, facts);
-  // What looks like drift may be what the expressions cover.
+  // Without jq there is no verdict: the apparent drift may be in fields that the expressions ignore.
   if (jqFault && decision.finding && decision.finding.outcome !== "paused") throw jqFault;
   if (review.dryRun || jqFault) return decision.verdict;
-  // The verdict stands, whatever becomes of its record.
+  // A failure to record the review does not change the verdict.
   await deadline.race(record(ports, { ...known, facts }, decision)).catch((error) => {
     ports.log.error("a review was not recorded", describeError(error));
     ports.count("RecordLost");

@@ -5,7 +5,7 @@ import { describeObject } from "../../kube/manifest.ts";
 import type { GuardReader, ObjectFacts } from "./guard-store.ts";
 import type { Revision, RevisionObject } from "./records.ts";
 
-/** Drift that was let through and still stands. Without a `field`, the object was deleted. */
+/** Drift that was let through and is still there. Without a `field`, the object was deleted. */
 export type CurrentDrift = Cause & {
   readonly field?: string;
   readonly git?: string;
@@ -14,7 +14,7 @@ export type CurrentDrift = Cause & {
   readonly confirmed: boolean;
 };
 
-/** What the cluster and other applications have made of one of an application's objects. */
+/** An object's drift, and the other applications that claim it. */
 export type ObjectStatus = {
   readonly object: RevisionObject;
   readonly drift: readonly CurrentDrift[];

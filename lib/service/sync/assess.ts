@@ -12,7 +12,7 @@ import type { Pass } from "./context.ts";
 import type { Wanted } from "./desired.ts";
 
 export type Filled = Resolution & {
-  /** Stands for the manifest and its inputs' values. */
+  /** A keyed digest of the manifest and its inputs' values. */
   readonly fingerprint: string;
   /** Whether `manifest` has its secret values, and not their masks. */
   readonly isRevealed: boolean;
@@ -23,10 +23,10 @@ export function holdsSecrets({ manifest, inputs = [], sensitive, unstable }: Wan
   return isSecret(manifest) || !!sensitive || !!unstable || inputs.some(isHidden);
 }
 
-/** An object with its inputs, as the cluster now gives them. With `reveal`, it is fit to be applied. */
+/** Fills an object's inputs from the live cluster. With `reveal`, secrets are unmasked, so the result can be applied. */
 export async function fillInputs(object: Wanted, pass: Pass, { reveal = false } = {}): Promise<Filled> {
   const { manifest, inputs = [], unstable } = object;
-  // What a secret is compared with is not stored either.
+  // The values in a secret input's conditions are not stored either, so they must come from Git.
   const inputsNeedGit = inputs.some(
     ({ secret, conditions }) => isSecret(manifest) || (secret && conditions.length > 0),
   );
@@ -61,7 +61,7 @@ async function lookUpSource(key: string, pass: Pass): Promise<LookupResult> {
   const source = desired.byKey.get(key);
   const live = source && (await cluster.read(source.at));
   if (live instanceof Failure) return { state: "unreadable", reason: live.message };
-  // Its status speaks for a manifest that Git no longer has.
+  // The source's update was refused, so its status describes a manifest that Git no longer has.
   if (results.get(key)?.action === "fail") return { state: "waiting", reason: "its own change was refused" };
   if (!live) return { state: "absent" };
   // Naming another application's object must not be a way to read it.
@@ -74,7 +74,7 @@ async function lookUpSource(key: string, pass: Pass): Promise<LookupResult> {
 
 type LiveDrift = {
   readonly paths: readonly FieldPath[];
-  /** Those that differ too, but belong to a manager in `ignoreDifferences`. */
+  /** Paths that differ too, but are owned by a manager that `ignoreDifferences` names. */
   readonly ceded: readonly FieldPath[];
 };
 
@@ -85,7 +85,7 @@ export async function driftIn(
   { ports, world }: Pass,
 ): Promise<LiveDrift> {
   const { digestKey } = world;
-  // By their paths, since the inputs of a second render are other objects.
+  // Match inputs by their paths, since a second render gives new `Input` objects.
   const unmet = filled.readings.flatMap(({ input, obstacle }) => (obstacle ? [input.toFieldPaths] : []));
   const met = (owned.inputs ?? []).filter(
     (input) => !unmet.some((paths) => equal(paths, input.toFieldPaths)),

@@ -11,12 +11,12 @@ export type Live = JsonObject | undefined | Failure;
 
 type Deletion = Omit<Parameters<ClusterWriter["delete"]>[2], "dryRun">;
 
-/** A cluster as one pass sees it: each object is read once, and after a write is what that write gave back. */
+/** A cluster during one pass. Each object is read once and cached. A write replaces the cached copy with its reply. */
 export type ClusterSession = {
   read(object: Located): Promise<Live>;
   readAgain(object: Located): Promise<Live>;
   apply(object: Located, manifest: JsonObject): Promise<JsonObject>;
-  /** Only asks whether the server would create it. */
+  /** A dry-run creation. */
   tryCreate(object: Located, manifest: JsonObject): Promise<void>;
   patch(object: Located, patch: JsonObject, subresource?: "status"): Promise<JsonObject | undefined>;
   delete(object: Located, deletion: Deletion): Promise<void>;
@@ -40,7 +40,7 @@ export function openCluster(
   let [answered, unanswered, writes] = [0, 0, 0];
 
   async function read(object: Located): Promise<Live> {
-    // A cluster that is away would cost a timeout for each object.
+    // Give up early, since an unreachable cluster would cost a timeout for each object.
     if (outage && answered === 0 && unanswered >= READS_AT_ONCE) return outage;
     try {
       const live = await (await open()).get(object, object.name);
@@ -102,7 +102,7 @@ export function openCluster(
   };
 }
 
-/** For a step that cannot go on without the object. */
+/** Throws if the object could not be read. */
 export function readable(live: Live): JsonObject | undefined {
   if (live instanceof Failure) throw new Failure("unavailable", live.message);
   return live;

@@ -8,7 +8,7 @@ import type { ClusterSession } from "./cluster.ts";
 import type { Desired } from "./desired.ts";
 import type { Journal } from "./journal.ts";
 
-/** What any pass has, that of a released application too. */
+/** A pass is one attempt to move an application's sync forward. A removed application's pass has only these fields. */
 export type BasePass = {
   readonly ports: SyncPorts;
   readonly id: string;

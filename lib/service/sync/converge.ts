@@ -19,7 +19,7 @@ import { asApplied, awaitsDefinition } from "./write.ts";
 type NonHook = Wanted & { readonly owned: OwnedObject };
 
 type ConvergeOptions = {
-  /** Whether drift is undone, beside applying what has changed in Git or in an input. */
+  /** Whether to undo drift, in addition to applying changes from Git or from inputs. */
   readonly heals: boolean;
   /** The objects that are known to be written next, so that one intent covers them all. */
   readonly upcoming: readonly Intended[];
@@ -31,7 +31,7 @@ export function heldResult({ at }: Wanted, { unsatisfied }: Filled): Result {
   return resultFor(at, "wait", `held for ${unsatisfied.map(({ reason }) => reason).join("; ")}`);
 }
 
-/** Makes one object what Git says. Undefined if it is so already, and then nothing was sent. */
+/** Makes one live object match Git. Undefined if it matches already. */
 export async function converge(
   object: NonHook,
   options: ConvergeOptions,
@@ -123,7 +123,7 @@ async function write(
   }
 }
 
-/** Whether this pass has only just made, or only pretended to make, the object's CRD or namespace. */
+/** Whether a 404 is expected, because this pass just created the object's CRD or namespace, or did so as a dry run. */
 function isAheadOfServer(
   { manifest, at: { namespace } }: Wanted,
   { desired, results, dryRun }: Pass,
@@ -136,7 +136,10 @@ function isAheadOfServer(
   );
 }
 
-/** An object is never deleted for a manifest that is invalid in itself. The server validates before it looks for a namesake. */
+/**
+ * Checks that the manifest is valid in itself, since an object must never be deleted for an invalid replacement. The
+ * server validates before it checks the name, so `AlreadyExists` means valid.
+ */
 async function wouldBeCreated({ at }: Wanted, manifest: Manifest, { cluster }: Pass): Promise<boolean> {
   try {
     await cluster.tryCreate(at, asApplied(manifest));

@@ -46,7 +46,7 @@ export async function dryRunSync(subject: SyncTarget, pass: Pass): Promise<SyncR
   };
 }
 
-/** One pass over a live application: it syncs as far as its policy or a request allows, and then compares. */
+/** One pass over an existing application: syncs as far as its policy or a request allows, then compares with Git. */
 export async function drive(subject: SyncTarget, pass: Pass): Promise<SyncProgress> {
   const { record, revision } = subject;
   const { journal, cluster, ports, desired } = pass;
@@ -91,7 +91,7 @@ async function advance(
 
   if (manual ? before?.manual?.run !== manual.run : automated && isBehind) {
     const [running] = await followHooks(pass);
-    // A new commit must not cut a migration short. Somebody who asks may.
+    // A new commit must not interrupt a running hook, such as a migration. A manual sync may.
     if (running && !manual) {
       const message = `waiting for the hook ${describeObject(running)} of an earlier revision`;
       if (before?.phase === "Running") journal.noteOperation({ message });

@@ -24,7 +24,7 @@ async function saveRun(journal: Journal, key: string, run: HookRun): Promise<Hoo
   return run;
 }
 
-/** Takes a hook one step or more towards its end. Undefined once it has succeeded. */
+/** Starts a hook, or checks on it. Undefined if it succeeded in an earlier pass. */
 export async function runHook(object: Wanted, phase: Phase, pass: Pass): Promise<Result | undefined> {
   const { cluster, journal } = pass;
   const key = `${phase} ${object.key}`;
@@ -44,7 +44,7 @@ export async function runHook(object: Wanted, phase: Phase, pass: Pass): Promise
     if (replaces && (await isInTheWay(run)))
       await cluster.delete(run, { uid: replaces, propagation: "Background" });
     if (await isInTheWay(run)) return resultFor(run, "wait", "its last run is being deleted");
-    // What a dead worker created is taken as it is: another render may differ in fields that cannot change.
+    // Keep a hook that a dead worker created, since a new render may differ in immutable fields.
     const created =
       replaces || !object.manifest.metadata.name ? readable(await cluster.read(run)) : undefined;
     const live = created ?? (await cluster.apply(run, asApplied(asHookRun(filled.manifest, run.name))));
@@ -75,7 +75,7 @@ async function planRun(
     own(journal.record.inventory, object.key)?.uid !== uidOf(earlier)
   )
     throw invalidInput("an object of that name exists, and is neither a hook nor this application's");
-  // One that its policy would have deleted is there only because its sync never ended.
+  // If the delete policy covers an existing hook, it is left over from a sync that never ended.
   const isSpent =
     earlier &&
     (hasRun(earlier) || policies.some((policy) => policy === "recreated" || policy === hookOutcome(earlier)));
@@ -93,7 +93,7 @@ function withOutcome(run: HookRun, live: Live): HookRun {
   return { ...run, state: live && uidOf(live) === run.uid ? hookOutcome(live) : "failed" };
 }
 
-/** Looks at the hooks that were left running, and gives those that still are. It needs no manifest. */
+/** Updates the state of the started hooks, and returns those that are still running. Needs no manifests. */
 export async function followHooks({ journal, cluster }: BasePass): Promise<HookRun[]> {
   for (const [key, run] of Object.entries(hooksIn(journal))) {
     if (run.state !== "running" && run.state !== "starting") continue;
@@ -105,7 +105,7 @@ export async function followHooks({ journal, cluster }: BasePass): Promise<HookR
   return Object.values(hooksIn(journal)).filter(({ state }) => state === "running");
 }
 
-/** At the end of an attempt and not before, since a later hook may need an earlier one, such as its ServiceAccount. */
+/** Call this only at the end of an attempt, since a later hook may need an earlier hook, such as a ServiceAccount. */
 export async function deleteEndedHooks(
   end: HookEnd,
   { journal, cluster, ports, id }: BasePass,

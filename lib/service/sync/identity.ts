@@ -10,8 +10,8 @@ import type { Ports } from "../ports/ports.ts";
 const REVIEW = { apiVersion: "authentication.k8s.io/v1", kind: "SelfSubjectReview" };
 
 /**
- * Has the guard trust the user that a sync writes as. Registration does that for a service account or a certificate.
- * An opaque token or an EKS role tells no name, so the API server is asked.
+ * Makes the guard trust the user that a sync writes as. Registration already does so for a service account or a
+ * certificate. An opaque token or an EKS role does not reveal a user name, so this asks the API server.
  */
 export async function trustOwnUser(
   { server, config = "" }: ClusterAccess,

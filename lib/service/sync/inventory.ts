@@ -27,7 +27,7 @@ export function forget(journal: Journal, keys: readonly string[]): void {
   journal.note({ inventory: Object.fromEntries(kept) });
 }
 
-/** Stores that these may be written, so that a worker which dies before it hears back loses track of none. */
+/** Records that these objects are about to be written, so that none is lost if the worker dies before the reply. */
 export async function intend(
   journal: Journal,
   object: Intended,
@@ -40,14 +40,14 @@ export async function intend(
   await journal.save();
 }
 
-/** Enters into the inventory what an interrupted pass wrote. What cannot be read stays on the list. */
+/** Adds to the inventory what an interrupted pass wrote. An object that cannot be read stays in the intent. */
 export async function recoverIntent({ journal, cluster }: BasePass): Promise<void> {
   const { intent = [] } = journal.record;
   const found = await Promise.all(
     intent.map(async (object) => ({ object, live: await cluster.read(object) })),
   );
   for (const { object, live } of found) {
-    // With no fingerprint, since it may hold a manifest that Git has gone back on.
+    // Record no fingerprint, since the live object may come from a manifest that Git has since reverted.
     if (live && !(live instanceof Failure) && showsOurApply(live)) noteApplied(journal, object, live);
   }
   const unread = found.filter(({ live }) => live instanceof Failure).map(({ object }) => object);

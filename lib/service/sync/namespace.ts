@@ -18,7 +18,7 @@ export async function ensureNamespace({
   const type = { apiVersion: "v1", kind: "Namespace" };
   const namespace = { ...type, plural: "namespaces", name };
   const key = objectKey(namespace);
-  // Git's own manifest rules, and would lose its fields to this one.
+  // A Namespace manifest in Git wins. Both use one field manager, so this apply would remove its fields.
   const managed = desired.byKey.has(key)
     ? undefined
     : at(application.spec, "syncPolicy", "managedNamespaceMetadata");

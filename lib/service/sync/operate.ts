@@ -43,7 +43,7 @@ export async function operate(stored: Operation, healing: Healing, pass: Pass): 
   journal.noteOperation({ message: `waiting for ${describeResults(pass, "wait") ?? cluster.outage}` });
 }
 
-/** What earlier passes wrote still counts. What they waited for does not. */
+/** Keeps the writes of earlier passes in the results, but drops their waits and failures. */
 function noteResults({ results: earlier }: Operation, { journal, results }: BasePass): void {
   const lasting = Object.entries(earlier).filter(([, result]) => !waitsOrFailed(result));
   const latest = [...results].filter(([, { action }]) => action !== "wait" && action !== "hook");

@@ -20,7 +20,7 @@ import { openJournal } from "./journal.ts";
 import { clearReleased } from "./release.ts";
 import { sendStatus } from "./status-patch.ts";
 
-/** What lets a pass write: the application's lease, or for a pass that only looks, something that throws. */
+/** A pass's permission to write, backed by the application's lease. In a read-only pass both methods throw. */
 export type WritePermit = {
   confirm(): Promise<void>;
   store(record: SyncRecord): Promise<void>;
@@ -34,7 +34,7 @@ type PassRequest = Pick<SyncJob, "application" | "release"> & {
 
 export type PassResult = SyncProgress & Pick<SyncResult, "status"> & { readonly hasWritten?: boolean };
 
-/** While a run is publishing, another application may be about to claim what this one has dropped. */
+/** A sync waits while a run is publishing, since another application may be about to claim a dropped object. */
 export async function isBeingPublished(
   { store }: SyncPorts,
   record: ApplicationRecord | undefined,
@@ -76,7 +76,7 @@ export async function runPass(
   if (!server || obstacle) return { waits: false };
 
   const journal = openJournal(stored ?? emptyRecord(server), manual?.dryRun ? async () => {} : permit.store);
-  // What stays on the old cluster is left there.
+  // The application has moved. Its objects on the old cluster are left there.
   if (journal.record.server !== server) journal.replace(emptyRecord(server));
   const dryRun = !!manual?.dryRun;
   const cluster = connect(server, credentialOf(server, registrations), { dryRun, permit }, ports);

@@ -14,7 +14,10 @@ import { catchAsResult } from "./write.ts";
 /** An object that was applied and is no longer in Git. */
 type Leftover = { readonly key: string; readonly entry: Applied; readonly live: JsonObject };
 
-/** Those that are still ours. One that is gone, was made anew by somebody else, or has another application's claim is forgotten. */
+/**
+ * The leftovers that this application still owns. An object is dropped from the inventory if it is gone, was recreated
+ * by somebody else, or is claimed by another application.
+ */
 export async function findLeftovers(isInGit: (key: string) => boolean, visit: BasePass): Promise<Leftover[]> {
   const { journal, cluster, ports, id } = visit;
   const entries = Object.entries(journal.record.inventory).filter(([key]) => !isInGit(key));
@@ -36,7 +39,10 @@ export async function findLeftovers(isInGit: (key: string) => boolean, visit: Ba
   return leftovers;
 }
 
-/** An application that changed with this one, and fails, claims nothing new. So these wait until it can say what it has. */
+/**
+ * Whether pruning must wait, because the objects may have moved to another application that changed at the same time
+ * and now fails. A failing application makes no new claims, so the move would not be visible.
+ */
 export function mayHaveMoved(toDelete: readonly Leftover[], { revision }: Operation, pass: Pass): boolean {
   if (toDelete.length === 0) return false;
   const { world, journal, results, id } = pass;
@@ -52,7 +58,7 @@ export function mayHaveMoved(toDelete: readonly Leftover[], { revision }: Operat
   return true;
 }
 
-/** Deletes from the highest wave down, and each wave only once the one above is gone. False if it must wait, or failed. */
+/** Deletes wave by wave, highest first, and waits until each wave is gone. False if it must wait, or failed. */
 export async function prune(
   leftovers: readonly Leftover[],
   decide: (live: JsonObject) => PruneDecision,
@@ -77,7 +83,7 @@ export async function prune(
         return lingers ? resultFor(entry, "wait", "it is being deleted") : resultFor(entry, "delete");
       });
       if (result) results.set(key, result);
-      // It stays in the inventory until it is seen to be gone, since a finalizer may hold it.
+      // The object stays in the inventory until a read shows it gone, since a finalizer may hold it.
       if (result?.action !== "delete") isGone = false;
     }
     if (!isGone) return false;

@@ -15,10 +15,10 @@ const MAX_ATTEMPTS = 5;
 const RETRY_SECONDS = 5;
 const PASSES_AT_ONCE = 32;
 const PASSES_PER_CLUSTER = 4;
-// A delayed message may come a moment before its time on this clock.
+// A delayed message may arrive slightly early by this machine's clock.
 const EARLY_MILLISECONDS = 1000;
 
-/** Works through applications with a few at a time on each cluster, so that a slow one cannot take every slot. */
+/** Runs `work` for each application, with a limit for each cluster, so that a slow cluster cannot take every slot. */
 export function acrossClusters<T>(
   ids: readonly string[],
   { fleet }: World,
@@ -37,14 +37,14 @@ export function acrossClusters<T>(
   );
 }
 
-/** A run queues its jobs just before it ends, and they count only once it has. */
+/** The jobs whose run has ended. A run queues its jobs just before it ends. */
 async function readyJobs({ store }: SyncPorts) {
   const jobs = await store.listSyncJobs();
   const queued = await Promise.all([...new Set(jobs.map(({ run }) => run))].map(store.getQueuedRun));
   return jobs.filter(({ run }) => !queued.some((unfinished) => unfinished?.id === run));
 }
 
-/** Gives a pass to each application that a run waits for, or whose wait is over, until the clock passes `stopAt`. */
+/** Runs a pass for each application that has a job or is due, until the clock passes `stopAt`. */
 export async function drainSyncs(ports: SyncPorts, stopAt: number): Promise<void> {
   const { store, queue, clock } = ports;
   const postponed = new Set<string>();
@@ -75,7 +75,7 @@ type Work = {
   readonly due: DueSync | undefined;
 };
 
-/** False if it could not be done now, and then a message is on its way. */
+/** False if the pass could not run now. A delayed message or the schedule then retries it. */
 export async function syncUnderLease(work: Work, shared: SyncPorts, world: World): Promise<boolean> {
   const run = work.jobs.at(-1)?.run;
   const ports = run ? forRun(shared, run) : shared;
@@ -83,7 +83,7 @@ export async function syncUnderLease(work: Work, shared: SyncPorts, world: World
   let retryIn = RETRY_SECONDS;
   if (!(await isBeingPublished(ports, await store.getApplication(work.id)))) {
     const lease = await acquireLease({ clock, store: { ...store, ...store.syncLease(work.id) } });
-    // A living holder takes these jobs too. The delayed message is for when it has died.
+    // A live holder of the lease takes these jobs too. The delayed message is in case the holder has died.
     if ("busyUntil" in lease) retryIn = secondsUntilFree(lease, clock);
     else {
       try {
@@ -92,7 +92,7 @@ export async function syncUnderLease(work: Work, shared: SyncPorts, world: World
       } catch (error) {
         if (!(error instanceof Superseded))
           log.error("sync interrupted", { application: work.id, ...describeError(error) });
-        // With no job to count its attempts, it is left to the schedule.
+        // Without a job, attempts cannot be counted, so leave the retry to the schedule.
         if (work.jobs.length === 0) return false;
       } finally {
         await lease.release();
@@ -120,7 +120,7 @@ async function serve(
 
   const jobs: SyncJob[] = [];
   for (const job of listed) {
-    // The last holder of the lease may have finished it since it was listed.
+    // The previous holder of the lease may have finished the job since it was listed.
     if (!(await store.countSyncAttempt(job))) continue;
     const message = `the sync was interrupted ${job.attempts} times; the worker's log has the cause`;
     if (job.attempts >= MAX_ATTEMPTS && !job.release)
@@ -133,7 +133,7 @@ async function serve(
   }
   if (listed.length > 0 && jobs.length === 0) return;
 
-  // One pass answers them all, but for requests, which may differ: those take their turns.
+  // One pass answers all automatic jobs and one manual request. Other requests may differ, so they wait.
   const asked = jobs.find(({ request }) => request);
   const answered = jobs.filter((job) => job === asked || !job.request);
   const request = {

@@ -36,7 +36,7 @@ export async function clearReleased(release: Release, visit: BasePass, world: Wo
   if (outcome === "running") return { phase: "Running", message: `waiting for ${cause}`, resources };
   journal.replace(emptyRecord(server));
   if (outcome === "succeeded") return { phase: "Succeeded", message: "released", resources };
-  // No status is left to say so.
+  // Log it, because a removed application has no status to show the failure.
   ports.log.warn("a delete hook or a deletion failed, and what remains is left", { application: id, cause });
   return { phase: "Failed", message: `what remains is left, after ${cause}`, resources };
 }

@@ -32,7 +32,7 @@ async function membershipsOf(
   return memberships;
 }
 
-/** Adds each workload, held or not, to its scopes outside Git. Without `heals`, only to those that it has not joined before. */
+/** Adds each workload, even if held, to its scopes outside Git. Without `heals`, skips scopes that it joined before. */
 export async function joinScopes(
   objects: readonly Wanted[],
   { heals }: { heals: boolean },
@@ -58,7 +58,7 @@ export async function leaveOldScopes(pass: Pass): Promise<boolean> {
   return leaveScopes(await membershipsOf(pass.desired.objects, pass), pass);
 }
 
-/** Takes workloads out of every scope but those in `staying`. False if some could not be. */
+/** Removes workloads from every scope except those in `staying`. False if any removal did not succeed. */
 export async function leaveScopes(staying: readonly Membership[], visit: BasePass): Promise<boolean> {
   const { journal } = visit;
   const kept = new Set(staying.map(keyOf));
@@ -88,7 +88,7 @@ async function edit(membership: Membership, wanted: "in" | "out", { cluster, res
   return result;
 }
 
-/** The merge patch that puts a workload into a scope's list or takes it out, unless that is so already. */
+/** The merge patch that adds a workload to a scope's list, or removes it. Undefined if nothing would change. */
 function membershipPatch(scope: JsonObject, { path, workload }: Membership, wanted: "in" | "out") {
   const steps = parsePath(path);
   const members = readPath(scope, steps) ?? [];
@@ -97,7 +97,7 @@ function membershipPatch(scope: JsonObject, { path, workload }: Membership, want
   if (others.length < members.length === (wanted === "in")) return undefined;
   const { apiVersion, kind, name } = workload;
   const list = wanted === "in" ? [...members, { apiVersion, kind, name }] : others;
-  // The patch holds the whole list, so it must not land on one that somebody has changed since.
+  // The patch replaces the whole list, so it must fail if somebody has changed the scope since it was read.
   const metadata = { resourceVersion: textAt(scope, "metadata", "resourceVersion") ?? "" };
   return { ...mergePatchBetween(scope, writePath(scope, steps, list)), metadata };
 }

@@ -22,7 +22,7 @@ export const waitsOrFailed = (result: Result | undefined) =>
   result?.action === "wait" || result?.action === "fail";
 const hasFailed = ({ results }: Pass) => [...results.values()].some(({ action }) => action === "fail");
 
-/** Every object of a stage gets its turn, whatever became of the others. False if any of them waits or failed. */
+/** Applies every object of a stage, even if some fail. False if any object waits or failed. */
 async function runStage({ phase, objects }: Stage<Wanted>, heals: boolean, pass: Pass): Promise<boolean> {
   const { inventory } = pass.journal.record;
   const upcoming = objects
@@ -56,7 +56,7 @@ async function isHealthy({ objects }: Stage<Wanted>, { cluster, results }: Pass)
   return all;
 }
 
-/** What follows the last Sync wave, given whether that is `isApplied`. False if something must wait, or failed. */
+/** Prunes after the last Sync wave, if that wave `isApplied`. False if something must wait, or failed. */
 async function pruneAfterSync(
   stage: Stage<Wanted>,
   isApplied: boolean,
@@ -65,7 +65,7 @@ async function pruneAfterSync(
 ): Promise<boolean> {
   const { application, desired, cluster, dryRun } = pass;
   const leftovers = await findLeftovers((key) => desired.byKey.has(key), pass);
-  // What has left may be what a held object is to replace.
+  // Do not prune while an object is held: it may be the replacement of a leftover.
   if (cluster.outage || hasFailed(pass) || !(isApplied || dryRun)) return false;
   const staying = desired.objects.flatMap(({ owned, manifest }) => (owned ? manifest : []));
   const decide = (live: JsonObject) => decidePrune(application, live, { staying, manual: operation.manual });
@@ -82,8 +82,8 @@ async function pruneAfterSync(
 }
 
 /**
- * Takes an operation as far as it goes now, and tells whether that is its end. Every pass starts from the first
- * stage, so that changed inputs reach what was applied before. A dry run waits for nothing.
+ * Advances an operation as far as possible, and returns whether it has finished. Every pass starts from the first
+ * stage, so that changed inputs reach the objects that were applied before. A dry run waits for nothing.
  */
 export async function runStages(operation: Operation, healing: Healing, pass: Pass): Promise<boolean> {
   const { journal, cluster, dryRun } = pass;
@@ -111,7 +111,7 @@ export async function runStages(operation: Operation, healing: Healing, pass: Pa
   return isSettled;
 }
 
-/** A store that Git has is applied without its producer's values, which may come in a later wave. */
+/** Applies the stores in Git again: they were first applied without the values that later waves produce. */
 async function refillStores(pass: Pass): Promise<void> {
   const objects = pass.desired.objects.filter(
     ({ owned, inputs }) => owned && inputs?.some(({ optional }) => optional),
@@ -119,7 +119,7 @@ async function refillStores(pass: Pass): Promise<void> {
   if (!pass.dryRun) await runStage({ phase: "Sync", wave: 0, objects }, false, pass);
 }
 
-/** Runs the hooks of a phase that has nothing else. One that fails or is held ends it, and the later waves do not start. */
+/** Runs a phase that has only hooks. A failed or held hook ends the phase, and later waves do not start. */
 export async function runHooksOf(phase: Phase, pass: Pass): Promise<HookEnd | "running"> {
   for (const stage of stagesIn(pass, phase)) {
     if (await runStage(stage, false, pass)) continue;
@@ -138,7 +138,7 @@ function stagesIn({ desired }: Pass, ...phases: Phase[]): Stage<Wanted>[] {
   return stagesOf(desired.objects).filter(({ phase }) => phases.includes(phase));
 }
 
-/** Between operations: lets changed inputs through and, with `heals`, undoes drift. No hook runs, and nothing is pruned. */
+/** Applies changed inputs and, with `heals`, undoes drift. Runs no hooks and prunes nothing. */
 export async function reconcileBetweenSyncs({ heals }: { heals: boolean }, pass: Pass): Promise<void> {
   if (heals) await ensureNamespace(pass);
   for (const stage of stagesOf(pass.desired.objects.filter(({ owned }) => owned)))

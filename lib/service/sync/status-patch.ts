@@ -7,7 +7,7 @@ import { Refused } from "../ports/cluster-writer.ts";
 import { uidOf } from "./cluster.ts";
 import type { BasePass } from "./context.ts";
 
-/** Argo CD's own CRD has no place for these. */
+/** driftgate's own status fields, which Argo CD's CRD does not allow. */
 const ADDITIONS = ["dependency", "notes"];
 const FIELDS = [
   "sync",

@@ -11,7 +11,7 @@ import type { Pass } from "./context.ts";
 import type { Wanted } from "./desired.ts";
 import { findLeftovers } from "./prune.ts";
 
-/** Compares the cluster with the revision. It writes nothing. `problem` is why some of it is not known. */
+/** Compares the cluster with the revision, and writes nothing. `problem` says why some objects are unknown. */
 export async function survey(revision: number, pass: Pass): Promise<{ survey: Survey; problem?: string }> {
   const { desired, journal, cluster } = pass;
   const { operation } = journal.record;
@@ -48,7 +48,7 @@ async function syncStateOf({ key, at, owned }: Wanted, filled: Filled, pass: Pas
   if (!live) return { status: "OutOfSync", health: { status: "Missing" } };
   const health = healthOf(live);
   const isBlind = filled.unsatisfied.some(({ state }) => state === "unreadable");
-  // Drift shows a field that differs. Only the fingerprint shows one that Git has dropped.
+  // Drift shows a changed field. A field that Git has dropped shows only in the fingerprint.
   const applied = own(pass.journal.record.inventory, key)?.fingerprint ?? filled.fingerprint;
   const differs =
     filled.held ||

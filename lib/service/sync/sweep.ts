@@ -13,8 +13,8 @@ const refuse = () => Promise.reject(new Error("this pass holds no lease"));
 const READ_ONLY: WritePermit = { confirm: refuse, store: refuse };
 
 /**
- * The schedule's look at every application on a cluster that syncs: for drift, health, inputs and lost work. Each
- * is first tried without a lease, and stopped at its first write, so that a quiet fleet costs none.
+ * The scheduled check of every synced application for drift, health, inputs and lost work. Each application first gets
+ * a read-only pass, which stops at its first write. Only then is a lease taken, so a quiet fleet needs no leases.
  */
 export async function sweepSyncs(ports: SyncPorts, stopAt: number): Promise<void> {
   const { store, clock } = ports;
@@ -26,7 +26,7 @@ export async function sweepSyncs(ports: SyncPorts, stopAt: number): Promise<void
     .filter((record) => servers.has(serverOf(record, fleet) ?? ""))
     .map(idOf);
 
-  // A fleet that one sweep cannot cover must not lose the same applications each time.
+  // Start at random, so that a fleet too large for one sweep does not always skip the same applications.
   const start = Buffer.from(ports.randomBytes(4)).readUInt32BE() % ids.length;
   const [looking, until] = [sharingReads(ports), Math.min(stopAt, clock.now() + SWEEP_MILLISECONDS)];
   let skipped = 0;
@@ -36,7 +36,7 @@ export async function sweepSyncs(ports: SyncPorts, stopAt: number): Promise<void
     const due = dues.find(({ application }) => application === id);
     const isQuiet = await runPass({ application: id }, READ_ONLY, looking, world).then(
       ({ waits }) => waits === !!due,
-      // Whatever else went wrong does so again under the lease, and is logged there.
+      // Any other error recurs under the lease, and is logged there.
       () => false,
     );
     if (!isQuiet) await syncUnderLease({ id, jobs: [], due }, ports, world);
@@ -44,7 +44,7 @@ export async function sweepSyncs(ports: SyncPorts, stopAt: number): Promise<void
   if (skipped > 0) ports.log.warn("not every synced application was compared this minute", { skipped });
 }
 
-/** A pass that may write reads these afresh. Those that only look can share them. */
+/** Caches reads across read-only passes. A pass that may write reads afresh. */
 function sharingReads(ports: SyncPorts): SyncPorts {
   const { store, credentials } = ports;
   const known = new Map<string, ReturnType<typeof credentials.get>>();

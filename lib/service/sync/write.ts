@@ -9,7 +9,7 @@ import { type Pass, resultFor } from "./context.ts";
 import type { Wanted } from "./desired.ts";
 
 const EXPORTED_METADATA = ["managedFields", ...SERVER_METADATA.filter((field) => field !== "namespace")];
-// The API server establishes a CRD within a few of these, which spares a new application a requeue.
+// The API server usually establishes a CRD within a few reads, which saves a new application a requeue.
 const DEFINITION_READS = 25;
 
 /** With `over`, the write is refused if the object has changed since, so a stalled worker cannot undo its successor's. */
@@ -39,7 +39,10 @@ export async function awaitsDefinition(
   return false;
 }
 
-/** One object's trouble holds up no other. A refusal is a failure; a cluster or repository that is away is a wait. */
+/**
+ * Turns a Failure into the object's result, so that it blocks no other object. A refusal becomes `fail`. An unreachable
+ * cluster or repository becomes `wait`.
+ */
 export async function catchAsResult(
   object: Located,
   { isSecret }: { isSecret: boolean },

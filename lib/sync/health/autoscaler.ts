@@ -14,7 +14,7 @@ const FAULTS = [
   "ScalingActive/InvalidSelector",
 ];
 
-/** The first telling condition decides, as in Argo CD. So metrics that new pods lack do not fail a sync. */
+/** As in Argo CD, the first decisive condition wins. So missing metrics of new pods do not fail a sync. */
 export function autoscalerHealth(live: JsonObject): Health {
   for (const condition of conditionsOf(live)) {
     const type = textAt(condition, "type");

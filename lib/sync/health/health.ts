@@ -33,7 +33,7 @@ const CHECKS: Readonly<Record<string, (live: JsonObject) => Health>> = {
   "networking.k8s.io/Ingress": ingressHealth,
 };
 
-/** Some kinds in these, such as Node and PodDisruptionBudget, would pass for a custom resource with health. */
+/** Built-in kinds skip the generic check: a Node or PodDisruptionBudget would look like a custom resource with health. */
 const BUILT_IN_GROUP = /^[^.]*(?:\.k8s\.io)?$/;
 
 const OUTCOMES = {
@@ -55,7 +55,7 @@ export function hookOutcome(live: JsonObject): "running" | "succeeded" | "failed
   return OUTCOMES[reportedHealth(live)?.status ?? "Healthy"];
 }
 
-/** Whether it is of a kind that runs to an end, and has. Applying it again would run nothing. */
+/** Whether the object is a Job, Pod or Workflow that has ended. Applying it again would run nothing. */
 export function hasRun(live: JsonObject): boolean {
   return ["Job", "Pod", "Workflow"].includes(`${live.kind}`) && hookOutcome(live) !== "running";
 }

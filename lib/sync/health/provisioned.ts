@@ -10,7 +10,7 @@ import {
   UNOBSERVED,
 } from "./status.ts";
 
-// The kinds that ask a controller for something: a volume, an address, an API, or anything at all.
+// Health of the kinds that wait for a controller to provide something, such as a volume or an address.
 
 export function namespaceHealth(live: JsonObject): Health {
   return textAt(live, "status", "phase") === "Terminating" ? progressing("it is being deleted") : HEALTHY;
@@ -50,6 +50,6 @@ export function customHealth(live: JsonObject): Health | undefined {
   const observed = [live.status, ready].flatMap((holder) => countAt(holder, "observedGeneration") ?? []);
   if (observed.some((generation) => generation < generationOf(live))) return UNOBSERVED;
   if (!ready) return observed.length > 0 ? HEALTHY : undefined;
-  // Controllers say False while they are still at work, so it cannot be taken for a failure.
+  // Controllers report Ready=False while they are still working, so it does not mean failure.
   return textAt(ready, "status") === "True" ? HEALTHY : progressing("it is not ready", ready);
 }

@@ -1,7 +1,7 @@
 import { at, type JsonObject, listAt, textAt } from "../../base/json.ts";
 import { conditionOf, countAt, degraded, HEALTHY, type Health, progressing } from "./status.ts";
 
-// The kinds that can run to an end, which hooks are made of.
+// Health of the kinds that can run to completion, which hooks are made of.
 
 const UNFINISHED = progressing("it has not finished");
 const STUCK_CONTAINER = /^Err|(?:Error|BackOff)$/;

@@ -26,13 +26,13 @@ function withReason(words: string, source: Json | undefined): string {
   return REASON.test(reason) ? `${words} (${reason})` : words;
 }
 
-/** Undefined where there is none, which in a built-in status means zero. */
+/** The number at a path, or undefined. In a built-in status, an absent count means zero. */
 export function countAt(value: Json | undefined, ...keys: readonly string[]): number | undefined {
   const found = at(value, ...keys);
   return typeof found === "number" || typeof found === "bigint" ? Number(found) : undefined;
 }
 
-/** The condition of this type, and with `status` only if it has that one. */
+/** The condition of this type. If `status` is given, the condition must have that status. */
 export function conditionOf(live: JsonObject, type: string, status?: "True" | "False"): Json | undefined {
   return listAt(live, "status", "conditions").find(
     (condition) => at(condition, "type") === type && (!status || at(condition, "status") === status),

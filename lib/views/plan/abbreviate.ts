@@ -4,7 +4,7 @@ import { printable } from "../../base/printable.ts";
 export const VALUE_WIDTH = 100;
 const LEAD = 20;
 
-/** Also spells out what reverses the text around it, and what some readers take for a line break. */
+/** Like `printable`, but also escapes bidirectional controls, invisible characters and Unicode line breaks. */
 export function visible(text: string): string {
   if (/^[ -~]*$/.test(text)) return text;
   return printable(text).replace(

@@ -4,9 +4,9 @@ import { linesOf, moreLines } from "./lines.ts";
 import { bytes, FENCE_CLOSE, FENCE_OPEN, fencedLine } from "./markup.ts";
 import type { Section } from "./outline.ts";
 
-// Shares out a number of bytes. Every item gets a few lines before any gets many.
+// Fits a plan into a number of bytes. Every item gets a few lines before any item gets many.
 
-/** Markdown that is written only once something inside it is. */
+/** A title or heading, which is written only if an item below it is shown. */
 type Frame = { readonly text: () => string; written?: string };
 
 type Slot = {
@@ -32,7 +32,7 @@ const STAGES = [3, 10, 30, 100, 300, 1000];
 
 type HeadingOf = (block: Block) => string;
 
-/** Everything, unless that takes more than `room`. */
+/** The sections in full, or undefined if they exceed `room` bytes. */
 export function wholeSections(
   sections: readonly Section[],
   headingOf: HeadingOf,
@@ -55,7 +55,7 @@ export function fitSections(
 
   let left = room;
   function share(groups: readonly (readonly Slot[])[], ...stages: number[]): void {
-    // First an equal part each, so that a thousand failures leave room for one deletion and its reason.
+    // Each group first gets an equal share, so that a thousand failures leave room for one deletion and its reason.
     for (const [index, group] of groups.entries()) {
       const othersPart = left - left / (groups.length - index);
       for (const lines of stages) left -= grow(group, lines, left - othersPart);
@@ -84,7 +84,7 @@ function slotsOf(sections: readonly Section[], headingOf: HeadingOf): Slot[] {
   return slots;
 }
 
-/** Takes slots to `most` lines while `room` lasts, and gives the bytes spent. */
+/** Grows each slot to at most `most` lines while `room` lasts. Returns the bytes spent. */
 function grow(slots: readonly Slot[], most: number, room: number): number {
   let spent = 0;
   let misses = 0;
@@ -101,7 +101,7 @@ function grow(slots: readonly Slot[], most: number, room: number): number {
       (slot.title.written === undefined ? bytes(title) : 0) +
       (slot.heading.written === undefined ? bytes(heading) + FENCE_BYTES : 0);
     if (spent + frames + size - slot.size > room) {
-      // A smaller one may still fit, but looking through thousands for it is slow.
+      // A smaller item may still fit, but searching thousands of items is slow.
       if (++misses > MAX_MISSES) break;
       continue;
     }

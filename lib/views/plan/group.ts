@@ -6,17 +6,17 @@ import { keysOf, type Names, ROLES, withPlaceholders } from "./placeholders.ts";
 /** An application that a block applies to. `namespace` is what `<namespace>` stands for in it. */
 export type Member = { readonly application: ApplicationPlan; readonly namespace?: string };
 
-/** Items that hold alike for each member. */
+/** Items that are the same for every member. */
 export type Block = { readonly members: readonly Member[]; readonly items: readonly PlanItem[] };
 
 type Row = { application: ApplicationPlan; index: number; item: PlanItem; names: Names; keys: Tally[] };
 
-/** How many applications have one key. `last` is the latest of them. */
+/** How many applications have an item with one key. `last` is the index of the latest such application. */
 type Tally = { count: number; last: number; next?: Tally };
 
 /**
- * Shows what is repeated once, with the rarest first. Items are joined only if each can be had back
- * by filling in its application's name, cluster and namespace.
+ * Groups the items that several applications share, with the rarest first. Items are grouped only if each original can
+ * be restored by filling in its application's name, cluster and namespace.
  */
 export function groupItems(
   applications: readonly ApplicationPlan[],
@@ -59,7 +59,7 @@ function collect<T>(items: readonly T[], keyOf: (item: T) => unknown): T[][] {
   return [...groups.values()];
 }
 
-/** An application's second item with one key has another tally, so that its objects never become one. */
+/** If an application has a second item with the same key, it gets another tally, so the two are never merged. */
 function count(tallies: Map<string, Tally>, key: string, index: number): Tally {
   let tally = tallies.get(key);
   if (!tally) {

@@ -2,7 +2,7 @@ import { type Json, stringifyJson } from "../../base/json.ts";
 import type { ApplicationPlan, PlannedDrift } from "../../plan/model/plan.ts";
 import { type Action, type Change, isDestructive, type Resource } from "../../plan/model/resource.ts";
 
-// What the views say, before anything is abbreviated: items are equal only if they mean the same.
+// The items that plan views show, before any abbreviation. Two items are equal only if they mean the same.
 
 export type Tone = "add" | "remove" | "change" | "warning" | "plain" | "quiet";
 
@@ -48,7 +48,7 @@ export function remark(tone: Tone, text: string, details: readonly string[] = []
 export function resourceItem(resource: Resource): PlanItem {
   const { action, apiVersion, kind, namespace, name, changes, unstable, warnings = [] } = resource;
   const destructive = isDestructive(resource);
-  // By importance, since a short view keeps only the first.
+  // In order of importance, since a short view keeps only the first details.
   const details: Detail[] = [];
   for (const change of changes) if (change.forces) details.push(changeDetail(change));
   for (const label of consequencesOf(resource)) details.push({ tone: "warning", label });
@@ -110,7 +110,7 @@ function textOf(value: Json | undefined): string | undefined {
   return value === undefined ? undefined : stringifyJson(value);
 }
 
-/** By consumer. An input that nothing is known of is left out, unless the change writes its consumer. */
+/** One item for each waiting consumer. An unreadable input is left out, unless the change writes its consumer. */
 export function waitItems({ unsatisfied, resources }: ApplicationPlan): PlanItem[] {
   const written = new Set(resources.map(({ kind, name }) => `${kind} ${name}`));
   const byConsumer = new Map<string, string[]>();

@@ -6,12 +6,12 @@ type Role = (typeof ROLES)[number];
 export type Names = Readonly<Record<Role, string>>;
 
 const PLACEHOLDER = /<(?:application|cluster|namespace)>/;
-// Values are JSON texts, and stay so only if a name can occur nowhere but inside a string.
+// Replace only names that cannot occur outside a JSON string, so that the values stay valid JSON.
 const REPLACEABLE = /^(?!(?:true|false|null)$)[a-z][\w.:/-]*$/i;
 const WORD_BEFORE = /[a-z\d\\]/i;
 const WORD_AFTER = /[a-z\d]/i;
 
-/** Stands for all of an item but its namespace: first as it is, then without `names` if it holds any. */
+/** An item's grouping keys, which ignore its namespace: an exact key, then a key with `names` replaced, if any occur. */
 export function keysOf({ tone, object, text, details, destructive }: PlanItem, names: Names): string[] {
   let shape = `${tone} ${destructive} ${object?.action} ${!object?.namespace}`;
   const texts = [object?.name ?? "", text];
@@ -22,7 +22,7 @@ export function keysOf({ tone, object, text, details, destructive }: PlanItem, n
   }
   const type = `${object?.apiVersion}\0${object?.kind}`;
   const exact = texts.join("\0");
-  // A text that holds a placeholder or the separator could pass for another.
+  // A text that holds a placeholder or the separator could collide with another item's key.
   if (PLACEHOLDER.test(exact) || texts.some((part) => part.includes("\0")))
     return [JSON.stringify([shape, type, texts])];
   const general = rewriter(names, ROLES)(exact);

@@ -46,7 +46,7 @@ export function planHeadline(plan: Plan): string {
   return clip(plan.massDeletion ? `Mass deletion! ${totals}` : totals, STATUS_LENGTH);
 }
 
-/** A sentence, unless no application was planned. */
+/** A sentence that says what the plan rests on. Undefined if no application was planned. */
 export function planBasis({ applications }: Plan): string | undefined {
   const bases = Object.entries(BASES).flatMap(([basis, words]) => {
     const { length } = applications.filter(({ restsOn }) => restsOn === basis);

@@ -39,7 +39,7 @@ export function planText(plan: Plan, options: TextOptions): string {
   return joinParagraphs([
     [paint("bold", `Plan from ${base} to ${head}`), alarm],
     ...planSections(plan).flatMap((section) => sectionParagraphs(section, paint)),
-    // Again, since a long plan has scrolled the first off the screen.
+    // Repeat the alarm, since a long plan scrolls the first line off the screen.
     [planBasis(plan), alarm, summary],
   ]);
 }

@@ -1,7 +1,7 @@
 import { findRepository } from "../../repository/repository-url.ts";
 
-// Every page is directly below /ui/, and every link is relative. So they work under a custom domain's base path,
-// which the function is never told.
+// Every page is directly below /ui/, and every link is relative. So links work under a custom domain's base path, which
+// the function is never told.
 
 export type PageName = "fleet" | "application" | "objects" | "object" | "dependencies" | "history" | "plan";
 
@@ -19,7 +19,7 @@ export function addressOf(page: PageName, query: Query = {}): string {
   return page + withQuery(query).replace(/^\?$/, "");
 }
 
-/** A manifest can name any URL. This gives an http(s) one without credentials, or nothing. */
+/** A repository's http(s) URL without credentials, or undefined. A manifest can name any URL, so it must be checked. */
 export function repositoryAddress(url: string): string | undefined {
   return findRepository(url)?.url;
 }

@@ -14,7 +14,7 @@ const TABS = {
 
 type Tab = keyof typeof TABS;
 
-/** The pages above this one. */
+/** The breadcrumb links. */
 export function trail(...steps: readonly Content[]): Content {
   const all = [link(addressOf("fleet"), "Applications"), ...steps];
   return html`<nav class="trail" aria-label="Breadcrumb">${joined(all, " / ")} /</nav>`;
@@ -24,7 +24,7 @@ export function tabLink(tab: Tab, application: string): Content {
   return link(addressOf(tab, { application }), TABS[tab]);
 }
 
-/** What the pages of one application have around them. */
+/** Wraps a page in its application's title and tabs. */
 export function inApplication(inspected: Inspected, tab: Tab, ...content: readonly Content[]): View {
   const { summary, record } = inspected;
   const name = applicationName(summary.name);

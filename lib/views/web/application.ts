@@ -108,7 +108,7 @@ function conditions({ record, revision, standing, sync }: Inspected): Content {
   );
 }
 
-/** Commits go with the spec that they were resolved for, which for a failing application may not be its present one. */
+/** Shows commits beside the spec that they were resolved for. A failing application's current spec may be newer. */
 function sources({ record, revision, summary }: Inspected): Content {
   const wanted = sourcesOf(record.application.spec);
   const resolved = record.problem && revision ? sourcesOf(revision.spec) : wanted;

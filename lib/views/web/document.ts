@@ -20,7 +20,7 @@ export const CONTENT_POLICY = [
   "frame-ancestors 'none'",
 ].join("; ");
 
-/** For somebody who has signed in. */
+/** A page with the header's home link and sign-out button. */
 export function signedInDocument(view: View): string {
   return documentOf(
     view,
@@ -29,7 +29,7 @@ export function signedInDocument(view: View): string {
   );
 }
 
-/** It leads nowhere else. */
+/** A page whose header has no links. */
 export function bareDocument(view: View): string {
   return documentOf(view, html`<span class="brand">${BRAND}</span>`);
 }

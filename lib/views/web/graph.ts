@@ -33,14 +33,14 @@ const at = ({ x, y }: Point) => `${x.toFixed(1)},${y.toFixed(1)}`;
 /** Several inputs between two objects are one arrow, in the state of the worst. */
 type Arrow = { readonly worst: GraphInput; count: number };
 
-/** `inputs` has the worst first. The caller gives the same facts as text. */
+/** `inputs` must be sorted with the worst state first. The caller also shows the same facts as text. */
 export function graphPicture(inputs: readonly GraphInput[]): Html {
   const objects = new Map(inputs.flatMap(({ from, to }) => [from, to]).map((object) => [object.key, object]));
   const arrows = new Map<string, Arrow>();
   for (const input of inputs)
     remember(arrows, JSON.stringify([input.from.key, input.to.key]), () => ({ worst: input, count: 0 }))
       .count++;
-  // The style sheet shows the one that suits the screen. One that is still too wide scrolls, by keyboard too.
+  // The style sheet shows the shape that suits the screen. A picture that is too wide scrolls, by keyboard too.
   return html`<div class="picture" tabindex="0" role="group" aria-label="Dependency graph">
     ${(["broad", "tall"] as const).map((shape) => draw([...objects.values()], [...arrows.values()], shape))}
   </div>`;

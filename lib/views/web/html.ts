@@ -9,8 +9,8 @@ export type Html = { readonly [MARKUP]: string };
 export type Content = Html | string | number | false | null | undefined | readonly Content[];
 
 /**
- * Escapes every value but another template's result, and spells out control and bidirectional characters. That is
- * enough between tags and in quoted attributes, in SVG too. An `href` takes only what `addresses.ts` makes.
+ * Escapes every value except another template's result, and spells out control and bidirectional characters. That
+ * suffices between tags and in quoted attributes, also in SVG. An `href` must come from `addresses.ts`.
  */
 export function html(markup: TemplateStringsArray, ...values: readonly Content[]): Html {
   return {

@@ -24,7 +24,7 @@ import { causeOf } from "./states.ts";
 
 const PAGE_FIELDS = 300;
 
-/** An object with each field's owners. Those that have drifted come first. */
+/** An object with each field's owners. Drifted fields come first. */
 export function objectView(blame: Blame, { id, page }: { readonly id: string; readonly page: number }): View {
   const { object, cluster, application, fields, deleted } = blame;
   const ordered = fields.toSorted((a, b) => Number(!!b.differs) - Number(!!a.differs));

@@ -5,7 +5,7 @@ import { clip } from "../plan/abbreviate.ts";
 import { addressOf, type Query, repositoryAddress, withQuery } from "./addresses.ts";
 import { type Content, type Html, html, joined } from "./html.ts";
 
-// What the pages are made of. A tone only repeats what the words say, so nothing rests on colour.
+// Shared page elements. A tone only repeats what the text says, so no information depends on colour.
 
 export type Tone = "good" | "warning" | "bad" | "info" | "quiet";
 
@@ -21,7 +21,7 @@ export function code(text: string): Html {
   return html`<code${text.length <= UNBROKEN_WIDTH && html` class="unbroken"`}>${clip(text, CODE_WIDTH)}</code>`;
 }
 
-/** A long one is broken between its steps. */
+/** A long path may wrap between its steps. */
 export function fieldPath(path: string): Html {
   if (path.length <= UNBROKEN_WIDTH) return code(path);
   return html`<code>${joined(clip(path, CODE_WIDTH).split(/(?=[.[])/), html`<wbr>`)}</code>`;
@@ -57,7 +57,7 @@ export function repository(url: string): Html {
   return address ? html`<a href="${address}" rel="noreferrer">${text}</a>` : html`${text}`;
 }
 
-/** Most are in `argocd`, which says nothing. */
+/** Drops the default namespace, `argocd`, which most applications are in. */
 export const applicationName = (id: string) => id.replace(/^argocd\//, "");
 
 export const applicationLink = (id: string) =>

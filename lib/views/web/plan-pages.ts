@@ -2,7 +2,7 @@ import type { Block } from "../plan/group.ts";
 import { type Line, linesOf } from "../plan/lines.ts";
 import type { Section } from "../plan/outline.ts";
 
-// Cuts a plan's outline into pages. Every line is on exactly one, in the order of the text.
+// Cuts a plan's outline into pages. Every line is on exactly one page, in the same order as in the text view.
 
 /** As much of a block as is on one page. `index` counts all blocks. */
 export type Piece = {
@@ -15,7 +15,7 @@ export type Piece = {
 
 // A character is at most 5 bytes once escaped, and Lambda returns 6 MB.
 const PAGE_CHARACTERS = 400_000;
-// What markup costs, which also keeps a page to about 2,000 lines.
+// The estimated markup for each line. It also limits a page to about 2,000 lines.
 const LINE_CHARACTERS = 150;
 const BLOCK_CHARACTERS = 300;
 

@@ -30,7 +30,7 @@ import {
 } from "./parts.ts";
 import { MEMBERS_NAMED, type Piece, planPages } from "./plan-pages.ts";
 
-/** What is asked for of a plan. `query` leads to its first page, and `block` asks for one block's applications. */
+/** A request for a plan's page. `query` leads to the first page. `block` asks for one block's applications. */
 export type PlanRequest = { readonly query: Query; readonly page: number; readonly block?: number };
 
 type Setting = { readonly title: string; readonly above?: Content; readonly about?: Record<string, Content> };

@@ -26,7 +26,7 @@ function calmBadge({ record, summary }: Row): Content {
   return badge("quiet", record.published ? "No drift seen" : "Not planned yet");
 }
 
-/** The command's words, with the time as the pages write it. */
+/** The CLI's description of a cause, with the time formatted for the web. */
 export function causeOf(cause: Parameters<typeof describeCause>[0]): Content {
   const [words, at] = [describeCause(cause), shortTime(cause.at)];
   const place = words.lastIndexOf(at);

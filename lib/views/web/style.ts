@@ -1,6 +1,6 @@
 import { html } from "./html.ts";
 
-/** It is part of each document, so that a signed link needs no second request. The policy names its hash. */
+/** Inlined in each page, so that a signed link needs no second request. `CONTENT_POLICY` holds its hash. */
 export const STYLE = html`
   :root {
     color-scheme: light dark;

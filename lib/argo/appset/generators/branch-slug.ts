@@ -1,6 +1,6 @@
 import { slugify } from "../../../gotemplate/functions/argo.ts";
 
-/** It leaves 13 characters of a DNS label for the rest of a name. */
+/** This limit leaves 13 characters of a DNS label for the rest of a name. */
 const MAX_LENGTH = 50;
 
 /** Letters that are more than an ASCII letter with accents, as `letter:spelling`. */

@@ -21,7 +21,7 @@ import { type SpecStage, settingsIn } from "./remote-spec.ts";
 import { selectorShape } from "./selector.ts";
 import { toSelectorQuery } from "./selector-query.ts";
 
-/** Argo CD reads the cluster that it runs in. driftgate runs in none, so the ConfigMap may name one. */
+/** Argo CD reads its own cluster. driftgate runs outside any cluster, so this ConfigMap key may name the cluster. */
 const CLUSTER_KEY = "driftgate.cluster";
 
 const specShape = z.lazy(() =>

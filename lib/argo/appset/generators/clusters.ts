@@ -28,11 +28,11 @@ export const clustersGenerator: Generator = {
   async generate(spec, { inputs, goTemplate }) {
     const selector = selectorIn(spec);
     const matching = inputs.clusters.filter(({ labels }) => selects(selector, labels));
-    // Of Secrets with one name, the last survives.
+    // If several Secrets name one cluster, the last wins.
     const rows = [...new Map(matching.map((cluster) => [cluster.name, cluster])).values()]
       .sort((a, b) => compareText(a.name, b.name))
       .map((cluster) => ({ ...identity(cluster), ...metadata(cluster, goTemplate) }));
-    // It has no labels, so in Argo CD any term leaves it out, even NotIn.
+    // The implicit `in-cluster` has no labels, and in Argo CD any selector term leaves it out, even NotIn.
     const implicit =
       selector.length === 0 && !inputs.clusters.some(({ server }) => server === IN_CLUSTER.server);
     return implicit ? [identity({ ...IN_CLUSTER, project: "" }), ...rows] : rows;

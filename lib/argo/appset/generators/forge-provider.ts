@@ -10,7 +10,7 @@ import { isSettled, type SpecStage, settingsIn, toBaseUrl } from "./remote-spec.
 
 // The `github`, `gitlab` or `gitea` block of a pullRequest or scmProvider: where the forge is, and how to get in.
 
-/** Of several, the first counts, as in Argo CD. */
+/** If a spec has several providers, the first in this list wins, as in Argo CD. */
 const KINDS: readonly ForgeKind[] = ["github", "gitlab", "gitea"];
 const MAPS_THAT_ARE_NO_PROVIDER = ["template", "values", "filters"];
 
@@ -76,7 +76,7 @@ export async function openForge(provider: Provider, inputs: GeneratorInputs): Pr
   const ca =
     caRef && within(`${kind}.caRef`, () => settingsIn(caRef.configMapName, inputs).required(caRef.key));
   const token = tokenRef && (await inputs.secret(tokenRef.secretName, tokenRef.key, api)).trim();
-  // Going on without it would list public repositories only, as if the others were gone.
+  // Without the token the forge would list only public repositories, as if the others were gone.
   if (token === "") throw invalidInput(`${kind}.tokenRef: the Secret's key is empty`);
   return inputs.openForge({
     kind,
@@ -87,7 +87,7 @@ export async function openForge(provider: Provider, inputs: GeneratorInputs): Pr
   });
 }
 
-/** What a tag will fill in comes from another generator's rows, so registering a set cannot vouch for it. */
+/** The endpoint that registering the set allows. Templated parts are not allowed: other generators' rows fill them. */
 export function apiEndpoint({ api, tokenRef }: Provider): GeneratorEndpoint | undefined {
   if (hasTags(api)) return undefined;
   return { url: api, secrets: tokenRef && !hasTags(tokenRef.secretName) ? [tokenRef.secretName] : [] };
@@ -114,6 +114,6 @@ export function pathOnForge(provider: Provider, repositoryUrl: string): string[]
 export function mayBeNamed(provider: Provider, path: readonly string[], name: string): boolean {
   if (hasTags(name) || (provider.kind === "gitlab" && /^\d+$/.test(name))) return true;
   const [actual, wanted] = [path.join("/"), name.toLowerCase()];
-  // While the URL holds tags, nobody knows how much of the path is the forge's own.
+  // If the API's URL is templated, the forge's own path prefix is unknown, so a suffix match suffices.
   return actual === wanted || (hasTags(provider.api) && actual.endsWith(`/${wanted}`));
 }

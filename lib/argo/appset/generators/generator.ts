@@ -13,7 +13,7 @@ export type LocalInputs = {
   configMap(name: string): Readonly<Record<string, string>> | undefined;
 };
 
-/** The world outside, as the CLI or the service provides it. Every method throws a Failure, never "nothing". */
+/** All that generators read, from the CLI or the service. A failed read throws a Failure, and never returns empty. */
 export type GeneratorInputs = LocalInputs &
   RemoteInputs & {
     tree(repoURL: string, revision: string): Promise<Tree>;
@@ -40,13 +40,13 @@ export type GeneratorEndpoint = { readonly url: string; readonly secrets: readon
  * `values` are applied by the caller.
  */
 export type Generator = {
-  /** Seconds until it is run again, unless `requeueAfterSeconds` says otherwise. 0 is never. */
+  /** Seconds until the generator runs again, unless `requeueAfterSeconds` says otherwise. 0 is never. */
   readonly requeueSeconds: number;
-  /** Whether it has `values`, and whether they are templates over its row. */
+  /** Set if the generator supports `values`. `rendered`: they are templates over its row. */
   readonly values?: "rendered" | "literal";
   /** Throws a Failure if `spec` can never work. Inside a matrix its strings may still hold `{{tags}}`. */
   check(spec: JsonObject): void;
-  /** Registering a set directly allows these. It never throws: a spec that is wrong names nothing. */
+  /** The endpoints that registering the set directly allows. Never throws: an invalid spec names none. */
   endpoints?(spec: JsonObject, inputs: LocalInputs): GeneratorEndpoint[];
   /** Whether an event in the repository at this web or clone URL can change its rows. It never throws. */
   concerns?(spec: JsonObject, event: "push" | "pull-request", repositoryUrl: string): boolean;
@@ -61,7 +61,7 @@ const MAX_FIELDS = 10_000_000;
 
 const MAX_GENERATED_MEGABYTES = 1024;
 
-/** The fields that rows may still take, counted down in place. Few rows fill the memory too, if they are wide. */
+/** How many more fields rows may have, counted down in place. Even a few rows can fill the memory if they are wide. */
 export type FieldBudget = { fields: number };
 
 export function newFieldBudget(): FieldBudget {

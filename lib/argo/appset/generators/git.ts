@@ -51,7 +51,7 @@ export const gitGenerator: Generator = {
 
     const paths = matchingFiles(tree, files ?? []);
     const [allowance, budget] = [newAllowance(), newFieldBudget()];
-    // Read together, so that they are fetched together; but the first file's error is the one to report.
+    // Read concurrently, so that the files are fetched in one batch. The first file's error is reported.
     const read = await gather(paths.map((path) => contentsOf(tree, path, allowance)));
     checkRowCount(read.reduce((count, contents) => count + contents.length, 0));
     return read.flatMap((contents, index) => {
@@ -64,7 +64,7 @@ export const gitGenerator: Generator = {
   },
 };
 
-/** A map gives one row, as does an empty file; a list of maps gives one each. Only the first document counts. */
+/** A map or an empty file gives one row. A list of maps gives a row for each map. Only the first document is read. */
 async function contentsOf(tree: Tree, path: string, allowance: Allowance): Promise<Row[]> {
   const file = await lookUp(tree, path);
   if (file?.type !== "file") throw invalidInput(`${path} is a symlink that leads to no file`);

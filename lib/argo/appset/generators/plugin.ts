@@ -54,7 +54,7 @@ function readPlugin(configMap: string, inputs: LocalInputs) {
   const baseUrl = toBaseUrl(required("baseUrl"), `${place}: baseUrl`);
 
   const token = parseTokenReference(required("token"));
-  // Never quote it: what is no reference may be the token itself.
+  // Never quote the value: if it is not a reference, it may be the token itself.
   if (!token) throw invalidInput(`${place}: token must be $KEY, for ${DEFAULT_SECRET}, or $SECRET:KEY`);
 
   const timeout = optional("requestTimeout") ?? "0";

@@ -46,7 +46,7 @@ export const pullRequestGenerator: Generator = {
     return endpoint ? [endpoint] : [];
   },
 
-  // A push concerns it too, since it moves the head of a pull request.
+  // A push matters too, since it moves the head of a pull request.
   concerns(spec, _event, repositoryUrl) {
     const known = unlessFailing(() => readSpec(spec, "check"));
     const path = known && pathOnForge(known.provider, repositoryUrl);

@@ -1,7 +1,7 @@
 import type { JsonObject } from "../../../base/json.ts";
 import type { Capabilities, Kind } from "../../../kube/catalog.ts";
 
-/** Forges, plugins and clusters. A read gives all that there is, or throws a Failure: never a part. */
+/** Forges, plugins and clusters. A read returns a complete result or throws a Failure. It never returns a part. */
 export type RemoteInputs = {
   openForge(access: ForgeAccess): Forge;
   /** The parameter sets that a generator plugin answers with. */
@@ -32,7 +32,7 @@ export type PullRequestQuery = {
   readonly repository: readonly string[];
   /** Only pull requests with all of these. */
   readonly labels: readonly string[];
-  /** GitLab only, where none means every state. The others list what is open. */
+  /** GitLab only, where no state means all states. Other forges list the open pull requests. */
   readonly state?: string;
 };
 

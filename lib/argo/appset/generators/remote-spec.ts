@@ -7,7 +7,7 @@ import type { LocalInputs } from "./generator.ts";
 
 // What the specs of the remote generators have in common.
 
-/** Whether a spec is read before it runs, when text that holds tags cannot be judged yet. */
+/** When a spec is read. At `check`, text with `{{tags}}` is not rendered yet, and so cannot be validated. */
 export type SpecStage = "check" | "run";
 
 export function isSettled(text: string, stage: SpecStage): boolean {
@@ -43,7 +43,7 @@ type Settings = {
   required(key: string): string;
 };
 
-/** The keys of a ConfigMap, trimmed, since block scalars end in a newline. An empty one is not set. */
+/** A ConfigMap's values, trimmed, since block scalars end in a newline. An empty value counts as unset. */
 export function settingsIn(name: string, inputs: LocalInputs): Settings {
   const place = `ConfigMap ${JSON.stringify(name)}`;
   const data = inputs.configMap(name);

@@ -26,7 +26,10 @@ type Filter = {
   readonly paths: readonly { readonly segments: readonly string[]; readonly exists: boolean }[];
 };
 
-/** A row must pass one filter of each kind that has any. A filter about branches may ask about the repository too. */
+/**
+ * A row must pass one repository filter and one branch filter, if the spec has any of that kind. A branch filter may
+ * also test the repository.
+ */
 export type ScmFilters = { readonly repository: readonly Filter[]; readonly branch: readonly Filter[] };
 
 const isSet = <T>(value: T | null | undefined): value is T => value !== null && value !== undefined;

@@ -143,7 +143,7 @@ async function flatMapBounded<T, U>(items: readonly T[], read: (item: T) => Prom
     }
   };
   await Promise.all(Array.from({ length: CONCURRENT_READS }, work));
-  // The first in the list, not the quickest, so that the message stays the same from run to run.
+  // Throw the first failure in list order, not the earliest, so that the message is the same in every run.
   const [first] = failures.sort((a, b) => a.index - b.index);
   if (first) throw first.error;
   return results.flat();

@@ -26,7 +26,7 @@ export const selectorShape = z.object({
 const LABEL_NAME = /^[A-Za-z\d](?:[\w.-]{0,61}[A-Za-z\d])?$/;
 const LABEL_PREFIX = /^[a-z\d](?:[a-z\d.-]{0,251}[a-z\d])?$/;
 
-/** Beside a generator any text can be a value. Over real labels, only a valid label value can. */
+/** A selector over `parameters` accepts any text as a value. A selector over `labels` needs valid label values. */
 export function toSelector(written: Json | undefined, over: "parameters" | "labels"): Selector {
   const { matchLabels, matchExpressions } = validate(selectorShape, written ?? {});
   const equalities = Object.entries(matchLabels ?? {}).map(([key, value]) => ({
