@@ -38,7 +38,8 @@ export function withDeletions(values: JsonObject, deletions: JsonObject): JsonOb
 export function mergePatchBetween(before: JsonObject, after: JsonObject): JsonObject {
   return Object.fromEntries(
     [...new Set([...Object.keys(before), ...Object.keys(after)])].flatMap((key): [string, Json][] => {
-      const [old, current] = [at(before, key), at(after, key)];
+      const old = at(before, key);
+      const current = at(after, key);
       if (equal(old, current)) return [];
       return [
         [key, isObject(old) && isObject(current) ? mergePatchBetween(old, current) : (current ?? null)],

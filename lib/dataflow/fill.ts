@@ -64,7 +64,8 @@ function agreeOn(key: string, a: Json, b: Json): boolean {
 function editedText(text: Json | undefined, value: Json, { op, toDataPath = "" }: Operation): string {
   const document = parseDocument(text);
   const path = indexed(document, parsePath(toDataPath));
-  const [above, last = ""] = [path.slice(0, -1), path.at(-1)];
+  const above = path.slice(0, -1);
+  const last = path.at(-1) ?? "";
   const parent = readPath(document, above);
   if (op !== "add" && readPath(document, path) === undefined)
     throw invalidInput(`it has no ${toDataPath} to ${op}`);

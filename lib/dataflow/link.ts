@@ -81,7 +81,8 @@ export function linkDependencies<Each extends ManifestInFile>(objects: readonly 
  */
 function shareOutputNames(a: Manifest, b: Manifest): boolean {
   const [ours, theirs] = [a, b].map((each) => textAt(each, "metadata", "labels", CONFIGURATION_LABEL));
-  const [here, there] = [a.metadata.namespace, b.metadata.namespace];
+  const here = a.metadata.namespace;
+  const there = b.metadata.namespace;
   return ours === theirs && (!ours || !here || !there || here === there);
 }
 

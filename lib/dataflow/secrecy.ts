@@ -1,37 +1,33 @@
 import type { PointerPath } from "../base/field-path.ts";
 import { parsePath, pathsOverlap } from "../base/field-path.ts";
+import { groupBy } from "../base/json.ts";
 import type { Manifest } from "../kube/manifest.ts";
 import { objectKey, referenceTo } from "../kube/reference.ts";
 import { inDependencyOrder } from "./graph.ts";
 import { type Consumer, type Input, readsSource } from "./input.ts";
 
-type Noted = Consumer & { readonly sensitive?: readonly PointerPath[] };
+type WithSensitive = Consumer & { readonly sensitive?: readonly PointerPath[] };
 
 /** Which live values a plan must hide. Old manifests count too, since a live object still holds their values. */
 export type Secrecy = {
   /** Whether a secret value is, or will be, somewhere in the live object. */
-  holdsSecret(object: Noted): boolean;
+  holdsSecret(object: WithSensitive): boolean;
   readsSecret(input: Input): boolean;
 };
 
 /** By reference, because the gates of an unnamed consumer refer to that consumer by its `generateName`. */
 const keyOf = ({ manifest }: Consumer) => objectKey(referenceTo(manifest));
 
-export function secrecyAmong(old: readonly Noted[], next: readonly Noted[]): Secrecy {
-  const derived = new Map<string, PointerPath[]>();
-  for (const object of [...old, ...next]) {
-    if (object.sensitive)
-      derived.set(keyOf(object), [...(derived.get(keyOf(object)) ?? []), ...object.sensitive]);
-  }
+export function secrecyAmong(old: readonly WithSensitive[], next: readonly WithSensitive[]): Secrecy {
+  const versions = groupBy([...old, ...next], keyOf);
   const holders = new Set<string>();
 
   function readsSecret(input: Input): boolean {
     const source = objectKey(input.from);
     if (input.secret || (readsSource(input) && holders.has(source))) return true;
     const read = [input.fieldPath, ...input.conditions.flatMap((each) => [each.fieldPath, each.valueFrom])];
-    return (derived.get(source) ?? []).some((path) =>
-      read.some((text) => text && pathsOverlap(path, parsePath(text))),
-    );
+    const derived = (versions.get(source) ?? []).flatMap(({ sensitive = [] }) => sensitive);
+    return derived.some((path) => read.some((text) => text && pathsOverlap(path, parsePath(text))));
   }
   for (const object of [...inDependencyOrder(old), ...inDependencyOrder(next)]) {
     if (object.inputs?.some((input) => input.toFieldPaths.length > 0 && readsSecret(input)))

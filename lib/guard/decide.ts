@@ -116,7 +116,8 @@ function modeOf(claim: Claim, { cluster }: Facts) {
 }
 
 function judge(review: Review, claim: Claim, facts: Facts): Finding | undefined {
-  const [mode, trusted] = [modeOf(claim, facts), trustIn(review, claim.kind, facts.cluster.appliers)];
+  const mode = modeOf(claim, facts);
+  const trusted = trustIn(review, claim.kind, facts.cluster.appliers);
   if (mode === "off" || trusted === "whole") return undefined;
   const comparison = review.operation === "DELETE" ? undefined : compareWithClaim(review, claim, facts);
   const drifts = comparison ? driftOf(comparison, trusted) : [];

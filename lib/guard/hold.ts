@@ -48,7 +48,8 @@ export function awaited({ operation }: Review, { inputs }: Claim): string[] {
 
 /** Whether the request writes a field that Git or an input sets. Other writes, such as a finalizer, must never wait. */
 export function appliesManifest({ operation, oldObject, object }: Review, claim: Claim): boolean {
-  const [before, after] = [oldObject ?? {}, object ?? {}];
+  const before = oldObject ?? {};
+  const after = object ?? {};
   const read = (side: Json, target: string) => unlessFailing(() => readPath(side, parsePath(target)));
   return (
     operation === "CREATE" ||
@@ -62,7 +63,8 @@ function changesDeclared(node: Declared, old: Json | undefined, next: Json | und
   if (!isBranch(node)) return true;
   return Object.entries(node.fields).some(([encoded, child]) => {
     const step = decodeStep(encoded);
-    const [before, after] = [childAt(old, step), childAt(next, step)];
+    const before = childAt(old, step);
+    const after = childAt(next, step);
     return (
       (typeof step === "object" && (before === undefined) !== (after === undefined)) ||
       changesDeclared(child, before, after)

@@ -23,7 +23,8 @@ export function mutate(review: Review, facts: Facts): Verdict {
   const patch: JsonObject[] = [];
   const notices: string[] = [];
   for (const fill of claim.inputs.fills) {
-    const [stored, present] = [valueAt(review.oldObject, fill.path), valueAt(object, fill.path)];
+    const stored = valueAt(review.oldObject, fill.path);
+    const present = valueAt(object, fill.path);
     // Never silently replace a value that a person set. It is either drift, which is denied, or was set during a pause.
     const mayReplace = isCurrent && (isApplier || (isReapplied && equal(present, stored)));
     const path = isUnfilled(object, fill) || mayReplace ? placeOfFill(object, fill) : undefined;

@@ -10,7 +10,8 @@ const WEBHOOK = "guard.driftgate.io";
 const SWITCH = "enabled";
 
 const API_VERSION = "admissionregistration.k8s.io/v1";
-const [VALIDATING, MUTATING] = ["ValidatingWebhookConfiguration", "MutatingWebhookConfiguration"];
+const VALIDATING = "ValidatingWebhookConfiguration";
+const MUTATING = "MutatingWebhookConfiguration";
 
 /** The two objects that put a cluster under the guard. */
 export const REGISTRATIONS = [VALIDATING, MUTATING].map((kind) => ({
@@ -188,7 +189,6 @@ export function switchCommand(position: "on" | "off"): string {
   const patch = { webhooks: [{ name: WEBHOOK, matchConditions: [condition] }] };
   return `kubectl patch validatingwebhookconfiguration ${NAME} -p '${JSON.stringify(patch)}'`;
 }
-
 
 /**
  * The webhook's failure policy is Ignore, so only an answer proves that an API server reaches the guard. `driftgate

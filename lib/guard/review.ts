@@ -9,7 +9,8 @@ z.config(english());
 
 const object = z.nullish(z.custom<JsonObject>(isObject, "expected an object"));
 const text = z.string();
-const [textOrEmpty, optionalText] = [z._default(text, ""), z.optional(text)];
+const textOrEmpty = z._default(text, "");
+const optionalText = z.optional(text);
 
 const reviewShape = z.object({
   request: z.object({

@@ -51,7 +51,8 @@ export function toManifests(document: Json): Manifest[] {
 
 function toManifest(value: Json): Manifest {
   if (!isObject(value)) throw invalidInput("expected a Kubernetes object, with apiVersion and kind");
-  const [apiVersion, kind] = [requiredText(value, "apiVersion"), requiredText(value, "kind")];
+  const apiVersion = requiredText(value, "apiVersion");
+  const kind = requiredText(value, "kind");
   const metadata = at(value, "metadata");
   if (!isObject(metadata) || !(metadata.name || metadata.generateName)) {
     throw invalidInput(`${kind}: metadata.name is missing`);

@@ -50,7 +50,8 @@ export function canonicalQuantity(value: Json, precision: Precision = "milli"): 
 }
 
 function divideOut(amount: bigint, base: bigint, most: number): [bigint, number] {
-  let [rest, steps] = [amount, 0];
+  let rest = amount;
+  let steps = 0;
   for (; steps < most && rest % base === 0n; steps++) rest /= base;
   return [rest, steps];
 }

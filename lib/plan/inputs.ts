@@ -37,7 +37,8 @@ export async function predictInputs(
   options: DiffOptions,
   lookFor = GIT_ALONE,
 ): Promise<InputPrediction> {
-  const [secretive, incomparable] = [new Set<string>(), new Set<string>()];
+  const secretive = new Set<string>();
+  const incomparable = new Set<string>();
   if (![...old, ...next].some(({ inputs }) => inputs))
     return { old, next, unsatisfied: [], notes: [], secretive, incomparable };
 

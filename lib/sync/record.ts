@@ -4,7 +4,7 @@ import type { Condition } from "../argo/application/status.ts";
 import type { Unsatisfied } from "../dataflow/resolve.ts";
 import type { ObjectReference } from "../kube/reference.ts";
 import type { Removal } from "../plan/model/resource.ts";
-import type { Health } from "./health/health.ts";
+import type { Health } from "./health/status.ts";
 
 /** A reference with the plural, which the object's URL needs. */
 export type Located = ObjectReference & { readonly plural: string };

@@ -16,7 +16,9 @@ const MAX_EDITS = 400;
 
 /** The shortest edit script. Beyond `MAX_EDITS`, a single edit replaces all between the common prefix and suffix. */
 export function editsBetween(old: readonly string[], next: readonly string[]): Edit[] {
-  let [start, oldEnd, newEnd] = [0, old.length, next.length];
+  let start = 0;
+  let oldEnd = old.length;
+  let newEnd = next.length;
   while (start < oldEnd && start < newEnd && old[start] === next[start]) start++;
   while (start < oldEnd && start < newEnd && old[oldEnd - 1] === next[newEnd - 1]) {
     oldEnd--;
@@ -26,9 +28,11 @@ export function editsBetween(old: readonly string[], next: readonly string[]): E
   if (!runs) return [{ oldStart: start, oldEnd, newStart: start, newEnd }];
 
   const edits: Edit[] = [];
-  let [oldAt, newAt] = [start, start];
+  let oldAt = start;
+  let newAt = start;
   for (const { added, removed, count } of runs) {
-    const [oldStart, newStart] = [oldAt, newAt];
+    const oldStart = oldAt;
+    const newStart = newAt;
     if (!added) oldAt += count;
     if (!removed) newAt += count;
     if (!added && !removed) continue;

@@ -57,7 +57,8 @@ function compareLists(old: readonly Json[], next: readonly Json[], place: Place)
   const pairings = isAtomic ? pairInOrder(old, next) : pairByIdentity(old, next, list);
 
   const inside = (list.set ? mergeAtIndex(pairings) : pairings).flatMap(({ oldIndex, newIndex }) => {
-    const [before, after] = [old[oldIndex ?? -1], next[newIndex ?? -1]];
+    const before = old[oldIndex ?? -1];
+    const after = next[newIndex ?? -1];
     if (equal(before, after)) return [];
     const within = (step: PathStep) => ({ steps: [...steps, step], schema, oldIndex, newIndex });
     if (isAtomic) return compare(before, after, within(newIndex ?? oldIndex ?? 0));

@@ -1,4 +1,12 @@
-import { at, canonicalJson, type Json, type JsonObject, own, stringifyJson } from "../../base/json.ts";
+import {
+  at,
+  canonicalJson,
+  groupBy,
+  type Json,
+  type JsonObject,
+  own,
+  stringifyJson,
+} from "../../base/json.ts";
 import { resolveSchema } from "../../kube/schema/builtin-types.ts";
 import type { Schema } from "../../kube/schema/schema.ts";
 import { editsBetween, type Pairing, pairingsIn } from "./align.ts";
@@ -28,13 +36,7 @@ export function unknownList(items: readonly Json[], list: Schema): Json | undefi
 
 /** Pairs the items of a set or keyed list, with removed items first. Items that share a key are paired in order. */
 export function pairByIdentity(old: readonly Json[], next: readonly Json[], list: Schema): Pairing[] {
-  const waiting = new Map<string, number[]>();
-  old.forEach((item, index) => {
-    const identity = identityIn(list, item);
-    const twins = waiting.get(identity);
-    if (twins) twins.push(index);
-    else waiting.set(identity, [index]);
-  });
+  const waiting = groupBy(old.keys(), (index) => identityIn(list, old[index] ?? null));
   const present = next.map((item, newIndex) => ({
     oldIndex: waiting.get(identityIn(list, item))?.shift(),
     newIndex,

@@ -42,7 +42,8 @@ export function createLeaf(value: Json, rules: LeafRules, isSensitive = false): 
   const mark = isSensitive && { sensitive: true as const };
   if (text.length <= (typeof value === "object" ? MAX_STRUCTURE_LENGTH : MAX_SHOWN_LENGTH))
     return { value, ...rules, ...mark };
-  const [exact, reduced] = [canonicalValue(value, rules), zeroless(value, rules)];
+  const exact = canonicalValue(value, rules);
+  const reduced = zeroless(value, rules);
   return {
     digest: digest(exact),
     zerolessDigest: digest(reduced),

@@ -44,7 +44,8 @@ export function narrowsAffinity({ path }: ChangedLeaf, { before, after }: Object
   const required = "requiredDuringSchedulingIgnoredDuringExecution";
   const termsOf = (pod: Json) =>
     listAt(pod, "spec", "affinity", "nodeAffinity", required, "nodeSelectorTerms");
-  const [old, next] = [termsOf(before), termsOf(after)];
+  const old = termsOf(before);
+  const next = termsOf(after);
   if (!path.includes(required) || old.length === 0) return true;
   const isKept = (term: Json, t: number) =>
     ["matchExpressions", "matchFields"].every((field) =>
@@ -77,7 +78,8 @@ export function isResizable(
   { old = null, next = null }: ChangedLeaf,
   update: ObjectUpdate,
 ): boolean | undefined {
-  const [from, to] = [quantityAmount(old), quantityAmount(next)];
+  const from = quantityAmount(old);
+  const to = quantityAmount(next);
   if (from === undefined || to === undefined || isBound(update) === false) return false;
   if (to < from) {
     // A request can shrink only to take back an expansion that has not happened yet.
@@ -121,6 +123,7 @@ export function keepsPrimary(
   { path: [, field = ""] }: ChangedLeaf,
   { before, after }: ObjectUpdate,
 ): boolean {
-  const [[old], [next]] = [listAt(before, "spec", field), listAt(after, "spec", field)];
+  const [old] = listAt(before, "spec", field);
+  const [next] = listAt(after, "spec", field);
   return old === undefined || next === undefined || old === next;
 }

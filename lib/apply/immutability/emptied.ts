@@ -19,7 +19,8 @@ export function refusalOfEmptied(
   root: Schema,
 ): Refusal | undefined {
   if (type !== "remove") return undefined;
-  let [value, schema]: [Json | undefined, Schema | undefined] = [after, root];
+  let value: Json | undefined = after;
+  let schema: Schema | undefined = root;
   for (const step of steps.slice(0, -1)) {
     // What is atomic is replaced whole, and never pruned.
     if (!schema || schema.atomic) return undefined;

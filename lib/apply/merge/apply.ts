@@ -54,8 +54,8 @@ function applyChecked(
   const previous = entries.find((entry) => sameWriter(entry, writer));
   const others = entries.filter((entry) => entry !== previous);
 
-  const claims = withoutSubtrees(toFieldSet(config, schema), ignoredAt(request));
-  const current = others.map(({ fields }) => fields).reduce(union, claims);
+  const applied = withoutSubtrees(toFieldSet(config, schema), ignoredAt(request));
+  const current = others.map(({ fields }) => fields).reduce(union, applied);
   const owners = { previous: previous?.fields ?? NOTHING, current };
   const result = objectAt(prune(overlay(live, config, schema), owners, schema));
 
@@ -78,7 +78,7 @@ function applyChecked(
   if (problems.length > 0) return invalid(problems);
 
   const time = equal(live, result) ? previous?.time : request.time;
-  const entry = { ...writer, time, fields: difference(claims, NEVER_RECORDED) };
+  const entry = { ...writer, time, fields: difference(applied, NEVER_RECORDED) };
   return merged(normalise(object, kind), [...release(others, changes), entry]);
 }
 

@@ -10,8 +10,10 @@ const UNCHANGED: Changes = { written: NOTHING, removed: NOTHING };
 
 export function compare(before: Json | undefined, after: Json | undefined, schema: Schema): Changes {
   if (before === after) return UNCHANGED;
-  const [oldParts, newParts] = [partsOf(before, schema), partsOf(after, schema)];
-  const [olds, news] = [groupParts(oldParts), groupParts(newParts)];
+  const oldParts = partsOf(before, schema);
+  const newParts = partsOf(after, schema);
+  const olds = groupParts(oldParts);
+  const news = groupParts(newParts);
   const inside = [...new Set([...olds.keys(), ...news.keys()])].map((step) => ({
     step,
     ...compareGroups(olds.get(step) ?? [], news.get(step) ?? [], schemaAt(schema, step)),

@@ -46,7 +46,8 @@ function readNode(value: Json): FieldSet | undefined {
   const children = new Map<string, FieldSet>();
   for (const [text, node] of Object.entries(value)) {
     if (text === ".") continue;
-    const [step, child] = [readStep(text), readNode(node)];
+    const step = readStep(text);
+    const child = readNode(node);
     if (step === undefined || !child) return undefined;
     children.set(step, union(children.get(step) ?? NOTHING, child));
   }

@@ -46,10 +46,12 @@ export function entriesIn(managedFields: readonly Json[]): ManagedFieldsEntry[] 
 }
 
 function readEntry(item: Json): ManagedFieldsEntry | undefined {
-  const [operation, apiVersion] = [textAt(item, "operation"), textAt(item, "apiVersion")];
+  const operation = textAt(item, "operation");
+  const apiVersion = textAt(item, "apiVersion");
   const fields = fromFieldsV1(at(item, "fieldsV1") ?? {});
   if (!fields || !apiVersion || (operation !== "Apply" && operation !== "Update")) return undefined;
-  const [manager = "", subresource] = [textAt(item, "manager"), textAt(item, "subresource") || undefined];
+  const manager = textAt(item, "manager") ?? "";
+  const subresource = textAt(item, "subresource") || undefined;
   return { manager, operation, apiVersion, subresource, time: textAt(item, "time"), fields };
 }
 
@@ -109,7 +111,8 @@ export function credit(
 export function capUpdates(entries: readonly ManagedFieldsEntry[]): readonly ManagedFieldsEntry[] {
   const updates = entries.filter(({ operation }) => operation === "Update").sort(inServerOrder);
   const oldest = new Map<string, ManagedFieldsEntry>();
-  let [capped, excess] = [entries, updates.length - MAX_UPDATE_ENTRIES];
+  let capped = entries;
+  let excess = updates.length - MAX_UPDATE_ENTRIES;
   for (const entry of updates) {
     if (excess <= 0) break;
     const { apiVersion, time } = entry;

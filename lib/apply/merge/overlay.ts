@@ -23,13 +23,15 @@ function interleave(live: readonly Part[], config: readonly Part[]): Part[] {
   const places = new Map(config.map(({ step }, place) => [step, place]));
   const shared = config.filter(({ step }) => liveSteps.has(step));
   const runs: (readonly Part[])[] = [];
-  let [awaited, written] = [0, 0];
+  let awaited = 0;
+  let written = 0;
   for (const part of live) {
     const place = places.get(part.step);
     if (place === undefined) runs.push([part]);
     else if (part.step === shared[awaited]?.step) {
       runs.push(config.slice(written, place + 1));
-      [awaited, written] = [awaited + 1, place + 1];
+      awaited++;
+      written = place + 1;
     }
   }
   return [...runs.flat(), ...config.slice(written)];

@@ -47,13 +47,15 @@ const ANY_PART = fromPaths([["f:part"]]);
  * current schema, but only the earlier schema tells which was meant.
  */
 export function schemaChanges({ object, entries = [], ...schemas }: SchemaComparison): SchemaChange[] {
-  const [before, after] = [resolveSchema(schemas.before), resolveSchema(schemas.after)];
+  const before = resolveSchema(schemas.before);
+  const after = resolveSchema(schemas.after);
   const owners = entries.length > 0 ? entries : [{ fields: toFieldSet(object, before) }];
   return changesIn(object, { path: [], before, after, owners });
 }
 
 function changesIn(value: Json, place: Place): SchemaChange[] {
-  const [oldParts, newParts] = [partsOf(value, place.before), partsOf(value, place.after)];
+  const oldParts = partsOf(value, place.before);
+  const newParts = partsOf(value, place.after);
   if (!oldParts) return newParts ? becameGranular(newParts, place) : [];
   if (!newParts) return becameAtomic(place);
 

@@ -18,8 +18,8 @@ export function toFieldSet(value: Json, schema: Schema): FieldSet {
   return fieldSet(
     false,
     [...groupParts(parts)].map(([step, [part = null, ...twins]]) => {
-      const claims = twins.length > 0 ? ITSELF : toFieldSet(part, schemaAt(schema, step));
-      return [step, isDeclared(schema, step) ? claims : withItself(claims)];
+      const fields = twins.length > 0 ? ITSELF : toFieldSet(part, schemaAt(schema, step));
+      return [step, isDeclared(schema, step) ? fields : withItself(fields)];
     }),
   );
 }

@@ -92,7 +92,8 @@ function checkTarget(config: Manifest, { live, kind, subresource }: Write): Fiel
     return [{ path: ["status"], cause: "can be written alone only to a live object with that subresource" }];
   const metadata = ["name", "namespace", "uid", "resourceVersion"].map((field) => ["metadata", field]);
   return [["apiVersion"], ["kind"], ...metadata].flatMap((path) => {
-    const [ours, theirs] = [at(config, ...path), at(live, ...path)];
+    const ours = at(config, ...path);
+    const theirs = at(live, ...path);
     return ours && theirs && ours !== theirs ? [{ path, cause: "differs from the live object's" }] : [];
   });
 }

@@ -1,4 +1,4 @@
-import { at, isList, isObject, type Json, type JsonObject, mapValues } from "../../base/json.ts";
+import { at, isList, isObject, type Json, type JsonObject, mapValues, objectAt } from "../../base/json.ts";
 import { isAdmissionToleration } from "../../kube/normalise/allocated.ts";
 import { asStored } from "../../kube/normalise/stored.ts";
 import { resolveSchema } from "../../kube/schema/builtin-types.ts";
@@ -58,14 +58,14 @@ function applied(
   const schema = resolveSchema(kind.schema);
   const { applier, others } = sortManagers(readEntries(live).entries, old?.manifest, false);
   const recorded = applier.filter(isApply).map(({ fields }) => fields);
-  const claims = toFieldSet(manifest, schema);
+  const owned = toFieldSet(manifest, schema);
   const owners =
     recorded.length > 0
       ? {
           previous: recorded.reduce(union),
-          current: others.map(({ fields }) => fields).reduce(union, claims),
+          current: others.map(({ fields }) => fields).reduce(union, owned),
         }
-      : { previous: old ? toFieldSet(old.manifest, schema) : NOTHING, current: claims };
+      : { previous: old ? toFieldSet(old.manifest, schema) : NOTHING, current: owned };
   const merged = prune(overlay(stored, manifest, schema), owners, schema);
   // Pruning turns an emptied map into null, but `refusalOfEmptied` needs the map as the manifest writes it.
   const result = kind.origin === "crd" ? overlay(merged, manifest, schema) : merged;
@@ -88,7 +88,8 @@ function withDoubtedValues({ before, after }: Sides, base: JsonObject | undefine
 
 /** Admission adds its tolerations again on every write. */
 function withAdmitted({ before, after }: Sides): JsonObject {
-  const [had, given = []] = [at(before, "spec", "tolerations"), at(after, "spec", "tolerations")];
+  const had = at(before, "spec", "tolerations");
+  const { tolerations: given = [] } = objectAt(after, "spec");
   if (!isList(had) || !isList(given)) return after;
   const isMissing = (item: Json) => !given.some((own) => at(own, "key") === at(item, "key"));
   const tolerations = [...given, ...had.filter(isAdmissionToleration).filter(isMissing)];

@@ -37,7 +37,8 @@ function carry(old: Forms, next: Forms, reference: Schema | undefined): Json | u
 
   let carried: Record<string, Json> | undefined;
   for (const name of Object.keys(old.stored)) {
-    const [before, after] = [fieldOf(old, name), fieldOf(next, name)];
+    const before = fieldOf(old, name);
+    const after = fieldOf(next, name);
     const value =
       after.written === undefined ? leftOver(before, after) : carry(before, after, fieldSchema(schema, name));
     if (value === undefined || value === after.written) continue;

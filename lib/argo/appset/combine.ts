@@ -24,7 +24,8 @@ function overrideDeep(base: JsonObject, top: JsonObject): JsonObject {
   const result: Record<string, Json> = { ...base };
   let allText = isStringMap(base);
   for (const key of Object.keys(top)) {
-    const [under, over] = [own(base, key), top[key] ?? null];
+    const under = own(base, key);
+    const over = top[key] ?? null;
     setOwn(result, key, isObject(under) && isObject(over) ? overrideDeep(under, over) : over);
     allText &&= typeof over === "string";
   }
@@ -44,7 +45,8 @@ export function newFields(made: JsonObject, first: Json | undefined, second: Jso
     count++;
     const child = made[key];
     if (!isObject(child)) continue;
-    const [one, other] = [at(first, key), at(second, key)];
+    const one = at(first, key);
+    const other = at(second, key);
     if (child !== one && child !== other) count += newFields(child, one, other);
   }
   return count;
@@ -53,7 +55,8 @@ export function newFields(made: JsonObject, first: Json | undefined, second: Jso
 function joinFlat(first: Row, second: Row): Row {
   const joined = mapValues(first, printData);
   for (const key of Object.keys(second)) {
-    const [mine, theirs] = [own(joined, key), printData(second[key] ?? null)];
+    const mine = own(joined, key);
+    const theirs = printData(second[key] ?? null);
     if (mine !== undefined && mine !== theirs) {
       const values = `${JSON.stringify(mine)} and ${JSON.stringify(theirs)}`;
       const hint = key.startsWith("path") ? "; give a git generator a pathParamPrefix" : "";

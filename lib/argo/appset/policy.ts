@@ -1,3 +1,4 @@
+import type { PointerPath } from "../../base/field-path.ts";
 import { parsePointer } from "../../base/field-path.ts";
 import { isList, isObject, type Json, type JsonObject, own, without } from "../../base/json.ts";
 import { applyMergePatch, mergePatchBetween } from "../../base/merge-patch.ts";
@@ -53,7 +54,7 @@ export function updatedApplication(
   return applyMergePatch(existing, mergePatchBetween(visible(existing), visible(wanted))) as Application;
 }
 
-function withoutPath(value: Json, [step, ...deeper]: readonly string[]): Json {
+function withoutPath(value: Json, [step, ...deeper]: PointerPath): Json {
   if (step === undefined) return value;
   if (isList(value))
     return value.flatMap((item, index) =>

@@ -80,7 +80,8 @@ export function compileValues(
 }
 
 async function mergedRows(node: Node, context: RowContext): Promise<TracedRow[]> {
-  const [children, keys] = [childrenOf(node), mergeKeysOf(node)];
+  const children = childrenOf(node);
+  const keys = mergeKeysOf(node);
   const indexes = [];
   for (const child of children) {
     const rows = await rowsOf(child, context);

@@ -44,7 +44,8 @@ function mergeMap(target: Json | undefined, patch: JsonObject): JsonObject {
   for (const [key, value] of Object.entries(patch)) {
     if (key === DIRECTIVE || key.startsWith("$setElementOrder/")) continue;
     if (key.startsWith(REMOVE_FROM)) {
-      const [field, list] = [key.slice(REMOVE_FROM.length), merged.get(key.slice(REMOVE_FROM.length))];
+      const field = key.slice(REMOVE_FROM.length);
+      const list = merged.get(key.slice(REMOVE_FROM.length));
       if (isList(list) && isList(value))
         merged.set(
           field,

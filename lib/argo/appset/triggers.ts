@@ -33,7 +33,8 @@ export function followedRevisions(
   { requeued = true } = {},
 ): { repoURL?: string; targetRevision?: string }[] {
   return fromNodes(spec, (node) => {
-    const [repoURL, targetRevision] = [textAt(node.spec, "repoURL"), textAt(node.spec, "revision")];
+    const repoURL = textAt(node.spec, "repoURL");
+    const targetRevision = textAt(node.spec, "revision");
     const follows =
       node.kind === "git" &&
       (!requeued || requeueSecondsOf(node) > 0) &&

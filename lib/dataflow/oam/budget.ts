@@ -15,7 +15,8 @@ export type ExpansionBudget = {
 };
 
 export function startBudget(): ExpansionBudget {
-  let [objects, bytes] = [0, 0];
+  let objects = 0;
+  let bytes = 0;
   function copy<Value extends Json>(value: Value, extra = 0): Value {
     bytes += stringifyJson(value).length + extra;
     if (bytes > MAX_BYTES) throw invalidInput(`the expanded objects exceed ${MAX_BYTES >> 20} MB`);

@@ -1,5 +1,5 @@
 import { invalidInput, within } from "../../base/failure.ts";
-import { textAt } from "../../base/json.ts";
+import { groupBy, textAt } from "../../base/json.ts";
 import { validate } from "../../base/validate.ts";
 import { createCatalog, type ObjectType } from "../../kube/catalog.ts";
 import type { ManifestInFile } from "../../kube/manifest.ts";
@@ -41,11 +41,7 @@ export function openLibrary(objects: readonly ManifestInFile[]): Library {
   const kindOf = createCatalog(objects.map(({ manifest }) => manifest));
   const ofKind = (kind: OamKind) => objects.filter(({ manifest }) => oamKindOf(manifest) === kind);
 
-  const components = new Map<string | undefined, ManifestInFile[]>();
-  for (const object of ofKind("Component")) {
-    const { name } = object.manifest.metadata;
-    components.set(name, [...(components.get(name) ?? []), object]);
-  }
+  const components = groupBy(ofKind("Component"), ({ manifest }) => manifest.metadata.name);
 
   // A definition is found by its own name, or by its `definitionRef`.
   const definitions = new Map<string, Found<Definition>>();

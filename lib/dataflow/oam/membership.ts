@@ -1,6 +1,6 @@
 import { invalidInput, within } from "../../base/failure.ts";
 import { parsePath, readPath, writePath } from "../../base/field-path.ts";
-import { isList, stringifyJson } from "../../base/json.ts";
+import { groupBy, isList, stringifyJson } from "../../base/json.ts";
 import type { Manifest, ManifestInFile } from "../../kube/manifest.ts";
 import { placeOf, placeOfDeclarations } from "../../kube/manifest.ts";
 import { objectKey } from "../../kube/reference.ts";
@@ -25,11 +25,7 @@ export function joinScopes(
   memberships: readonly WorkloadScopes[],
   { library, budget }: { library: Library; budget: ExpansionBudget },
 ): Map<ManifestInFile, ManifestInFile> {
-  const namesakes = new Map<string, ManifestInFile[]>();
-  for (const object of objects) {
-    const key = objectKey(workloadReference(object.manifest));
-    namesakes.set(key, [...(namesakes.get(key) ?? []), object]);
-  }
+  const namesakes = groupBy(objects, ({ manifest }) => objectKey(workloadReference(manifest)));
   const edited = new Map<ManifestInFile, ManifestInFile>();
   function edit(object: ManifestInFile, files: string[], change: (manifest: Manifest) => Manifest): void {
     const { manifest, alsoFrom = [] } = edited.get(object) ?? object;

@@ -35,7 +35,8 @@ function incompatible(a: Value, b: Value): Error {
 
 /** Integers of all types compare with each other, but never with a float. */
 function isEqual(left: Value, right: Value): boolean {
-  const [a, b] = [integerOf(left) ?? left, integerOf(right) ?? right];
+  const a = integerOf(left) ?? left;
+  const b = integerOf(right) ?? right;
   if (a === null || b === null) return isNil(a) && isNil(b);
   if (kindName(a) !== kindName(b)) throw incompatible(left, right);
   if (typeof a !== "object") return a === b;
@@ -45,7 +46,8 @@ function isEqual(left: Value, right: Value): boolean {
 }
 
 function isLess(left: Value, right: Value): boolean {
-  const [a, b] = [integerOf(left) ?? left, integerOf(right) ?? right];
+  const a = integerOf(left) ?? left;
+  const b = integerOf(right) ?? right;
   if (typeof a === "string" && typeof b === "string") return compareBytes(a, b) < 0;
   if (typeof a === "number" && typeof b === "number") return a < b;
   if (typeof a === "bigint" && typeof b === "bigint") return a < b;

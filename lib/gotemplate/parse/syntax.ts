@@ -53,9 +53,11 @@ export type Program = {
 
 /** `line:column`, both counted from 1. */
 export function position(text: string, offset: number): string {
-  let [line, lineStart] = [1, 0];
+  let line = 1;
+  let lineStart = 0;
   for (let i = text.indexOf("\n"); i >= 0 && i < offset; i = text.indexOf("\n", i + 1)) {
-    [line, lineStart] = [line + 1, i + 1];
+    line++;
+    lineStart = i + 1;
   }
   return `${line}:${offset - lineStart + 1}`;
 }

@@ -61,11 +61,15 @@ function scientific({ digits, point }: Digits, decimals?: number): string {
 function hexadecimal(magnitude: number, precision: number | undefined): string {
   let [mantissa, power] = binaryParts(magnitude);
   const shift = 53 - mantissa.toString(2).length;
-  [mantissa, power] = [mantissa << BigInt(shift), magnitude === 0 ? 0 : power + 52 - shift];
+  mantissa <<= BigInt(shift);
+  power = magnitude === 0 ? 0 : power + 52 - shift;
   if (precision !== undefined && precision < 13) {
     const unit = 1n << BigInt(52 - 4 * precision);
     mantissa = ((mantissa + unit / 2n - 1n + ((mantissa / unit) % 2n)) / unit) * unit;
-    if (mantissa >> 53n) [mantissa, power] = [mantissa >> 1n, power + 1];
+    if (mantissa >> 53n) {
+      mantissa >>= 1n;
+      power++;
+    }
   }
   const digits = mantissa.toString(16).padStart(14, "0");
   const fraction = digits

@@ -13,7 +13,8 @@ function compareKeys(a: string, b: string): number {
   let at = 0;
   while (at < a.length && a[at] === b[at]) at++;
   if (at === a.length || at === b.length) return a.length - b.length;
-  const [left, right] = [a.slice(at), b.slice(at)];
+  const left = a.slice(at);
+  const right = b.slice(at);
   const byCharacter = left < right ? -1 : 1;
   const letters = [left, right].map((text) => Number(/^\p{L}/u.test(text)));
   if (letters[0] || letters[1]) return (letters[0] ?? 0) - (letters[1] ?? 0) || byCharacter;

@@ -41,7 +41,8 @@ function select(dict: Dict, keys: readonly string[], context: TemplateContext): 
 function mergeInto(target: Dict, source: Dict, overwrite: boolean, context: TemplateContext, depth: number) {
   for (const key of keysOf(source, context)) {
     spendVisit(context, depth);
-    const [present = null, offered = null] = [own(target, key), source[key]];
+    const present = own(target, key) ?? null;
+    const offered = source[key] ?? null;
     if (isDict(present) && present !== NIL_DICT && isDict(offered)) {
       mergeInto(present, offered, overwrite, context, depth + 1);
       if (isTrue(present, context)) continue;
@@ -78,7 +79,7 @@ export const dictFunctions: Functions = {
   dict: variadic([], "any", (pairs, context) => {
     const dict = emptyDict(context);
     for (let i = 0; i < pairs.length; i += 2) {
-      const [key = null, value = ""] = [pairs[i], pairs[i + 1]];
+      const [key = null, value = ""] = pairs.slice(i, i + 2);
       put(dict, printValue(key, context), value, context);
     }
     return dict;

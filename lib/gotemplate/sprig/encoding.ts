@@ -35,7 +35,8 @@ const BASE64: Alphabet = {
 /** Regroups a stream of bits. Bits that are left over are dropped. */
 function regroup(values: Iterable<number>, from: number, to: number): number[] {
   const groups: number[] = [];
-  let [buffer, held] = [0, 0];
+  let buffer = 0;
+  let held = 0;
   for (const value of values) {
     buffer = (buffer << from) | value;
     for (held += from; held >= to; held -= to) groups.push((buffer >> (held - to)) & ((1 << to) - 1));
@@ -85,7 +86,8 @@ function hasher(algorithm: string) {
 
 function adler32(text: string): string {
   const modulus = 65521;
-  let [sum, sumOfSums] = [1, 0];
+  let sum = 1;
+  let sumOfSums = 0;
   for (const byte of toBytes(text)) {
     sum = (sum + byte) % modulus;
     sumOfSums = (sumOfSums + sum) % modulus;

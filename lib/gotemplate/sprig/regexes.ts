@@ -60,12 +60,14 @@ function findAll(pattern: string, text: string, limit: number, context: Template
 
 function split(pattern: string, text: string, limit: number, context: TemplateContext): string[] {
   const parts: string[] = [];
-  let [restStart, lastMatchStart] = [0, 0];
+  let restStart = 0;
+  let lastMatchStart = 0;
   let seen = 0;
   for (const match of matches(pattern, text, context)) {
     if (limit >= 0 && (parts.length >= limit - 1 || seen++ === limit)) break;
     if (match.end() > 0) parts.push(text.slice(restStart, match.start()));
-    [restStart, lastMatchStart] = [match.end(), match.start()];
+    restStart = match.end();
+    lastMatchStart = match.start();
   }
   if (limit === 0) return [];
   const hasRest = lastMatchStart < text.length || (text === "" && pattern !== "");
@@ -97,7 +99,8 @@ function expand(replacement: string, match: Matcher, context: TemplateContext): 
 function replacer(isLiteral: boolean) {
   return fixed(["string", "string", "string"], (pattern, text, replacement, context) => {
     const expands = !isLiteral && replacement.includes("$");
-    let [result, copied] = ["", 0];
+    let result = "";
+    let copied = 0;
     for (const match of matches(pattern, text, context)) {
       spendSteps(context, replacement.length >> 4);
       result +=

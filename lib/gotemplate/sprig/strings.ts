@@ -21,7 +21,8 @@ function isSpace(character: string): boolean {
 }
 
 function trimSpace(text: string): string {
-  let [start, end] = [0, text.length];
+  let start = 0;
+  let end = text.length;
   while (start < end && isSpace(text.charAt(start))) start++;
   while (start < end && isSpace(text.charAt(end - 1))) end--;
   return text.slice(start, end);

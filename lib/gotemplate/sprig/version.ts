@@ -71,14 +71,16 @@ export function compareNumbers(a: SemanticVersion, b: SemanticVersion, count: nu
 }
 
 function compareIdentifiers(a: string, b: string): number {
-  const [aIsNumber, bIsNumber] = [/^\d+$/.test(a), /^\d+$/.test(b)];
+  const aIsNumber = /^\d+$/.test(a);
+  const bIsNumber = /^\d+$/.test(b);
   if (aIsNumber !== bIsNumber) return aIsNumber ? -1 : 1;
   return (aIsNumber ? a.length - b.length : 0) || compareText(a, b);
 }
 
 export function compareVersions(a: SemanticVersion, b: SemanticVersion): number {
   const byNumbers = compareNumbers(a, b, 3);
-  const [left, right] = [a.parts.prerelease, b.parts.prerelease];
+  const left = a.parts.prerelease;
+  const right = b.parts.prerelease;
   if (byNumbers !== 0 || left === right) return byNumbers;
   if (left === "" || right === "") return left === "" ? 1 : -1;
   const others = right.split(".");

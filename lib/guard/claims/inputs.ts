@@ -100,7 +100,8 @@ function fillsBetween(
 ): Fill[] {
   if (equal(old, next)) return [];
   const schema = resolveSchema(reference);
-  const [map, list] = [old ?? {}, old ?? []];
+  const map = old ?? {};
+  const list = old ?? [];
   if (isObject(map) && isObject(next) && Object.keys(map).every((name) => Object.hasOwn(next, name))) {
     const fills = Object.entries(next).flatMap(([name, value]) =>
       fillsBetween(own(map, name), value, fieldSchema(schema, name), [...path, name]),

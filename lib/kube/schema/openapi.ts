@@ -105,7 +105,8 @@ function listIdentity(node: JsonObject): Schema {
 
 function transitionRules(node: JsonObject): TransitionRule[] {
   return listAt(node, "x-kubernetes-validations").flatMap((validation): TransitionRule[] => {
-    const [rule = "", message] = [textAt(validation, "rule"), textAt(validation, "message")];
+    const rule = textAt(validation, "rule") ?? "";
+    const message = textAt(validation, "message");
     if (!/\boldSelf\b/.test(rule)) return [];
     const optional = at(validation, "optionalOldSelf") === true;
     return [{ rule, ...(message && { message }), ...(optional && { optional }) }];

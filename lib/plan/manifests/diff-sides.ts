@@ -4,7 +4,7 @@ import type { Manifest, ManifestInFile } from "../../kube/manifest.ts";
 import { isServerView, withoutServerChoices } from "../../kube/normalise/server-view.ts";
 import { objectKey } from "../../kube/reference.ts";
 
-type Manifests = readonly ManifestInFile[];
+export type Manifests = readonly ManifestInFile[];
 
 function mapManifests(side: Manifests, change: (manifest: Manifest) => Manifest): Manifests {
   return side.map((object) => ({ ...object, manifest: change(object.manifest) }));
@@ -27,7 +27,8 @@ export function inNamespace(side: Manifests, kindOf: Catalog, namespace?: string
 
 /** Makes manifests comparable with `kubectl get` output, by removing the differences that only the server causes. */
 export function comparable(old: Manifests, next: Manifests, kindOf: Catalog): [Manifests, Manifests] {
-  const [before, after] = [withNamespacesOf(next, old), withNamespacesOf(old, next)];
+  const before = withNamespacesOf(next, old);
+  const after = withNamespacesOf(old, next);
   return [withoutChoices(before, after, kindOf), withoutChoices(after, before, kindOf)];
 }
 

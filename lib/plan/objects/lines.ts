@@ -8,7 +8,8 @@ const MAX_WIDTH = 1000;
 export function diffLines(oldText: string, newText: string): string[] {
   const bothEnd = oldText.endsWith("\n") && newText.endsWith("\n");
   const split = (text: string) => (bothEnd ? text.slice(0, -1) : text).split("\n");
-  const [old, next] = [split(oldText), split(newText)];
+  const old = split(oldText);
+  const next = split(newText);
   const lines = groupNearby(editsBetween(old, next)).flatMap((edits) => hunk(edits, old, next));
   const shown = lines
     .slice(0, MAX_LINES)
@@ -28,9 +29,11 @@ function groupNearby(edits: readonly Edit[]): Edit[][] {
 }
 
 function hunk(edits: readonly Edit[], old: readonly string[], next: readonly string[]): string[] {
-  const [first, last] = [edits[0], edits.at(-1)];
+  const first = edits[0];
+  const last = edits.at(-1);
   if (!first || !last) return [];
-  const [before, after] = [Math.min(CONTEXT, first.oldStart), Math.min(CONTEXT, old.length - last.oldEnd)];
+  const before = Math.min(CONTEXT, first.oldStart);
+  const after = Math.min(CONTEXT, old.length - last.oldEnd);
   const range = (start: number, end: number) => `${start - before + 1},${end - start + before + after}`;
   const marked = (mark: string, lines: readonly string[], start: number, end: number) =>
     lines.slice(start, end).map((line) => mark + line);

@@ -12,7 +12,8 @@ export function nameOf({ metadata: { name, generateName } }: Manifest): string {
 
 /** Sorted by namespace, kind and name. Of two objects with one name, the last wins. Unnamed objects pair in order. */
 export function pairObjects(old: readonly DiffedObject[], next: readonly DiffedObject[]): Pair[] {
-  const [before, after] = [byIdentity(old), byIdentity(next)];
+  const before = byIdentity(old);
+  const after = byIdentity(next);
   const pairs = new Map<string, Pair>();
   for (const [key, object] of before) pairs.set(key, { old: object });
   for (const [key, object] of after) pairs.set(key, { old: before.get(key), next: object });

@@ -1,6 +1,6 @@
 import type { DiffedObject } from "../../apply/update/written.ts";
 import { formatPath, valueInManifest } from "../../base/field-path.ts";
-import { type Json, stringifyJson } from "../../base/json.ts";
+import { groupBy, type Json, stringifyJson } from "../../base/json.ts";
 import type { Manifest } from "../../kube/manifest.ts";
 import { objectKey, referenceTo } from "../../kube/reference.ts";
 import { HIDDEN, hide, hideInSteps, holdsAny, type Texts, textsAt } from "../../secrets/texts.ts";
@@ -14,11 +14,7 @@ export function redactResources(
   next: readonly DiffedObject[],
 ): Resource[] {
   if (!old.some(({ sensitive }) => sensitive) && !next.some(({ sensitive }) => sensitive)) return resources;
-  const versions = new Map<string, DiffedObject[]>();
-  for (const object of [...old, ...next]) {
-    const key = objectKey(referenceTo(object.manifest));
-    versions.set(key, [...(versions.get(key) ?? []), object]);
-  }
+  const versions = groupBy([...old, ...next], ({ manifest }) => objectKey(referenceTo(manifest)));
   return resources.map((resource) => redacted(resource, versions.get(objectKey(resource)) ?? []));
 }
 

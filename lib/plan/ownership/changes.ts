@@ -128,7 +128,8 @@ function fieldsTaken(steps: FieldPath, { old, next, managers, differing }: Owned
 
 /** A list key or set member has the same value for every writer, so it is shared and never taken over. */
 function isItemIdentity(path: FieldPath): boolean {
-  const [parent, last] = [path.at(-2), path.at(-1)];
+  const parent = path.at(-2);
+  const last = path.at(-1);
   if (typeof last === "object") return true;
   return typeof parent === "object" && "key" in parent && Object.hasOwn(parent.key, `${last}`);
 }

@@ -46,7 +46,8 @@ export function scaleOf(
 
 /** A warning if the next sync resets the replicas. Without `scale`, it rests on Git alone. */
 export function replicasWarning(resource: Resource, workload: Workload, scale?: Scale): string | undefined {
-  const [old, next] = [at(workload.old, ...REPLICAS), at(workload.next, ...REPLICAS)];
+  const old = at(workload.old, ...REPLICAS);
+  const next = at(workload.next, ...REPLICAS);
   if (typeof next === "number") return resetWarning(resource, workload, next, scale);
 
   const isDropped = typeof old === "number" && (next ?? undefined) === undefined;

@@ -58,7 +58,8 @@ async function collect(tree: Tree, top: Found, ignores: Ignores, budget: ChartBu
     const trail = [...above, directory.path];
     for (const [name, { type, id }] of [...tree.list(directory.id)].sort(([a], [b]) => compareText(a, b))) {
       spend(budget, "entries", 1);
-      const [path, place] = [joinPath(inChart, name), joinPath(directory.path, name)];
+      const path = joinPath(inChart, name);
+      const place = joinPath(directory.path, name);
       if (ignores(path, type === "directory" || type === "submodule")) continue;
       if (type === "submodule") throw submoduleFailure(place);
       const found = type === "symlink" ? await lookUp(tree, place) : { type, id, path: place };

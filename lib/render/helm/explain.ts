@@ -46,7 +46,8 @@ function spanOf(match: RegExpExecArray): Span {
 
 /** Overlapping edits are merged, and take the text of the first edit. */
 function rewrite(message: string, edits: readonly (Span & { readonly text: string })[]): string {
-  let [result, copied] = ["", 0];
+  let result = "";
+  let copied = 0;
   for (const { start, end, text } of [...edits].sort((a, b) => a.start - b.start)) {
     if (start >= message.length) break;
     if (start >= copied) result += message.slice(copied, start) + text;

@@ -1,3 +1,5 @@
+import { unicodeEscape } from "../../base/printable.ts";
+
 export const HIDDEN = "(hidden)";
 
 /** A stretch of a message. */
@@ -46,7 +48,7 @@ function spellings(text: string): string[] {
     text,
     quoted,
     JSON.stringify(quoted).slice(1, -1),
-    quoted.replace(/[<>&]/g, (character) => `\\u00${character.charCodeAt(0).toString(16)}`),
+    quoted.replace(/[<>&]/g, unicodeEscape),
     quoted.replaceAll('\\"', '"').replaceAll("'", "\\'"),
     text.replaceAll("'", "''"),
   ];

@@ -27,7 +27,8 @@ export function isBelow(path: string, directory: string): boolean {
 
 /** Always starts with a dot, so that Kustomize cannot take it for a URL. */
 export function relativePath(from: string, to: string): string {
-  const [here, there] = [from.split("/"), to.split("/")];
+  const here = from.split("/");
+  const there = to.split("/");
   let shared = 0;
   while (shared < here.length && here[shared] === there[shared]) shared++;
   return [".", ...here.slice(shared).map(() => ".."), ...there.slice(shared)].join("/");

@@ -1,7 +1,7 @@
 import { holdsOnlyZeros } from "../../argo/application/source-type.ts";
 import { Failure, withinAsync } from "../../base/failure.ts";
-import type { FieldPath } from "../../base/field-path.ts";
-import { formatPath, type PathStep } from "../../base/field-path.ts";
+import type { IndexPath } from "../../base/field-path.ts";
+import { formatPath, writePath } from "../../base/field-path.ts";
 import { isList, isObject, type Json, type JsonObject, own, textAt } from "../../base/json.ts";
 import { gather } from "../../repository/refused-hosts.ts";
 import { field, foldCase, keyOf } from "./fields.ts";
@@ -77,7 +77,8 @@ export function kustomizationFields(kustomization: JsonObject, buildsPlugins: bo
 }
 
 export function pluginFields(config: Json): Fields {
-  const [apiVersion, kind] = [textAt(config, "apiVersion"), textAt(config, "kind")];
+  const apiVersion = textAt(config, "apiVersion");
+  const kind = textAt(config, "kind");
   if (!apiVersion || !kind) throw new Failure("invalid-input", "a plugin's config needs apiVersion and kind");
   if (apiVersion !== "builtin") {
     throw unsupported(
@@ -89,16 +90,11 @@ export function pluginFields(config: Json): Fields {
   return own(BUILTIN_PLUGINS, kind) ?? {};
 }
 
-export type PathReference = { readonly text: string; readonly role: Role; readonly at: FieldPath };
+export type PathReference = { readonly text: string; readonly role: Role; readonly at: IndexPath };
 
 /** A field of the wrong type is passed over, for Kustomize to report. */
 export function findReferences(document: Json, fields: Fields): PathReference[] {
-  function find(
-    value: Json | undefined,
-    way: readonly string[],
-    at: PathStep[],
-    role: Role,
-  ): PathReference[] {
+  function find(value: Json | undefined, way: readonly string[], at: IndexPath, role: Role): PathReference[] {
     const [step, ...rest] = way;
     if (step === undefined)
       return typeof value === "string" && value !== "" ? [{ text: value, role, at }] : [];
@@ -127,11 +123,5 @@ export async function followAll(
 }
 
 export function applyRewrites(document: Json, rewrites: readonly Rewrite[]): Json {
-  function replace(value: Json | undefined, [step, ...rest]: FieldPath, text: string): Json {
-    if (isList(value) && typeof step === "number") return value.with(step, replace(value[step], rest, text));
-    if (isObject(value) && typeof step === "string")
-      return { ...value, [step]: replace(value[step], rest, text) };
-    return text;
-  }
-  return rewrites.reduce((value, { at, replacement }) => replace(value, at, replacement), document);
+  return rewrites.reduce((value, { at, replacement }) => writePath(value, at, replacement), document);
 }

@@ -51,7 +51,8 @@ export async function admit(ports: AdmitPorts, request: AdmissionRequest): Promi
   const terms = readToken(request.token);
   if (!terms) return { kind: "unauthorized" };
   const { cluster } = terms;
-  const [now, deadline] = [ports.clock.now(), startDeadline(request.milliseconds)];
+  const now = ports.clock.now();
+  const deadline = startDeadline(request.milliseconds);
   const parsed = parseReview(request.body);
   const answer = (verdict: Verdict): Admission =>
     parsed instanceof Failure

@@ -52,7 +52,8 @@ export function currentDrift(
   return currentDifferences(observed, claim)
     .filter(isDrift)
     .map(({ path: steps, git, removed, value, ...rest }) => {
-      const [path, declared = { fields: {} }] = [steps.map(decodeStep), declaredAt(claim, steps)];
+      const path = steps.map(decodeStep);
+      const declared = declaredAt(claim, steps) ?? { fields: {} };
       const live = removed ? null : value;
       return {
         field: gitPath(claim, path),

@@ -34,10 +34,12 @@ export function openCluster(
   open: () => Promise<ClusterWriter>,
   { dryRun, confirm }: { dryRun: boolean; confirm(): Promise<void> },
 ): ClusterSession {
-  const seen = new Map<string, Promise<Live>>();
+  const cache = new Map<string, Promise<Live>>();
   const limit = pLimit(READS_AT_ONCE);
   let outage: Failure | undefined;
-  let [answered, unanswered, writes] = [0, 0, 0];
+  let answered = 0;
+  let unanswered = 0;
+  let writes = 0;
 
   async function read(object: Located): Promise<Live> {
     // Give up early, since an unreachable cluster would cost a timeout for each object.
@@ -67,15 +69,15 @@ export function openCluster(
   }
 
   function learn<Stored extends JsonObject | undefined>(object: Located, stored: Stored): Stored {
-    seen.set(objectKey(object), Promise.resolve(stored));
+    cache.set(objectKey(object), Promise.resolve(stored));
     return stored;
   }
 
-  const cached = (object: Located) => remember(seen, objectKey(object), () => limit(read, object));
+  const cached = (object: Located) => remember(cache, objectKey(object), () => limit(read, object));
   return {
     read: cached,
     readAgain(object) {
-      seen.delete(objectKey(object));
+      cache.delete(objectKey(object));
       return cached(object);
     },
     apply: async (object, manifest) =>
@@ -91,7 +93,7 @@ export function openCluster(
     async delete(object, deletion) {
       await write((writer) => writer.delete(object, object.name, { ...deletion, dryRun }));
       if (dryRun) learn(object, undefined);
-      else seen.delete(objectKey(object));
+      else cache.delete(objectKey(object));
     },
     get outage() {
       return outage?.message;

@@ -14,7 +14,8 @@ export function noteApplied(
   fingerprint?: string,
 ): void {
   const entry = { ...object, uid: uidOf(stored) ?? "", ...(fingerprint && { fingerprint }) };
-  const [key, { inventory, intent }] = [objectKey(object), journal.record];
+  const key = objectKey(object);
+  const { inventory, intent } = journal.record;
   journal.note({
     inventory: { ...inventory, [key]: entry },
     intent: intent?.filter((each) => objectKey(each) !== key),

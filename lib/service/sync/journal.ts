@@ -12,7 +12,8 @@ export type Journal = {
 };
 
 export function openJournal(stored: SyncRecord, write: (record: SyncRecord) => Promise<void>): Journal {
-  let [record, saved] = [stored, canonicalJson(stored)];
+  let record = stored;
+  let saved = canonicalJson(stored);
   return {
     get record() {
       return record;

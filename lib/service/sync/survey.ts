@@ -16,7 +16,8 @@ export async function survey(revision: number, pass: Pass): Promise<{ survey: Su
   const { desired, journal, cluster } = pass;
   const { operation } = journal.record;
   const objects: Record<string, ObjectSyncState> = {};
-  const [unsatisfied, fingerprints]: [Unsatisfied[], string[]] = [[], []];
+  const unsatisfied: Unsatisfied[] = [];
+  const fingerprints: string[] = [];
   let problem: string | undefined;
 
   for (const object of desired.objects.filter(({ owned, inputs }) => owned || inputs)) {

@@ -28,7 +28,8 @@ export async function sweepSyncs(ports: SyncPorts, stopAt: number): Promise<void
 
   // Start at random, so that a fleet too large for one sweep does not always skip the same applications.
   const start = Buffer.from(ports.randomBytes(4)).readUInt32BE() % ids.length;
-  const [looking, until] = [sharingReads(ports), Math.min(stopAt, clock.now() + SWEEP_MILLISECONDS)];
+  const looking = sharingReads(ports);
+  const until = Math.min(stopAt, clock.now() + SWEEP_MILLISECONDS);
   let skipped = 0;
 
   await acrossClusters([...ids.slice(start), ...ids.slice(0, start)], world, async (id) => {

@@ -14,8 +14,6 @@ import { jobHealth, podHealth, workflowHealth } from "./runs.ts";
 import { type Health, progressing } from "./status.ts";
 import { daemonSetHealth, deploymentHealth, replicaSetHealth, statefulSetHealth } from "./workloads.ts";
 
-export type { Health };
-
 const CHECKS: Readonly<Record<string, (live: JsonObject) => Health>> = {
   "/Namespace": namespaceHealth,
   "/PersistentVolumeClaim": claimHealth,

@@ -1,5 +1,5 @@
 import { isList, isObject, type Json, stringifyJson } from "../../base/json.ts";
-import { printable } from "../../base/printable.ts";
+import { printable, unicodeEscape } from "../../base/printable.ts";
 
 export const VALUE_WIDTH = 100;
 const LEAD = 20;
@@ -7,10 +7,7 @@ const LEAD = 20;
 /** Like `printable`, but also escapes bidirectional controls, invisible characters and Unicode line breaks. */
 export function visible(text: string): string {
   if (/^[ -~]*$/.test(text)) return text;
-  return printable(text).replace(
-    /[\p{Bidi_Control}\u2028\u2029\u200b\ufeff]/gu,
-    (hidden) => `\\u${hidden.charCodeAt(0).toString(16).padStart(4, "0")}`,
-  );
+  return printable(text).replace(/[\p{Bidi_Control}\u2028\u2029\u200b\ufeff]/gu, unicodeEscape);
 }
 
 export function clip(text: string, width: number): string {

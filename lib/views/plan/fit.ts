@@ -51,7 +51,8 @@ export function fitSections(
   const slots = slotsOf(sections, headingOf);
   const about = (...topics: Section["topic"][]) =>
     topics.map((topic) => slots.filter((slot) => slot.topic === topic)).filter(({ length }) => length > 0);
-  const [urgent, others] = [about("failures", "destructive"), about("changes", "waits", "drift", "notes")];
+  const urgent = about("failures", "destructive");
+  const others = about("changes", "waits", "drift", "notes");
 
   let left = room;
   function share(groups: readonly (readonly Slot[])[], ...stages: number[]): void {
@@ -123,7 +124,8 @@ function write(slots: readonly Slot[]): string {
   return slots
     .filter(({ shown }) => shown > 0)
     .map(({ title, heading, lines = [], shown }, index, all) => {
-      const [before, after] = [all[index - 1], all[index + 1]];
+      const before = all[index - 1];
+      const after = all[index + 1];
       return [
         before?.title === title ? "" : title.written,
         before?.heading === heading ? "" : heading.written + FENCE_OPEN,

@@ -1,4 +1,4 @@
-import { compareText } from "../../base/json.ts";
+import { compareText, groupBy } from "../../base/json.ts";
 import type { ApplicationPlan } from "../../plan/model/plan.ts";
 import type { PlanItem } from "./item.ts";
 import { keysOf, type Names, ROLES, withPlaceholders } from "./placeholders.ts";
@@ -49,14 +49,7 @@ export function compareApplications(a: ApplicationPlan, b: ApplicationPlan): num
 }
 
 function collect<T>(items: readonly T[], keyOf: (item: T) => unknown): T[][] {
-  const groups = new Map<unknown, T[]>();
-  for (const item of items) {
-    const key = keyOf(item);
-    const group = groups.get(key);
-    if (group) group.push(item);
-    else groups.set(key, [item]);
-  }
-  return [...groups.values()];
+  return [...groupBy(items, keyOf).values()];
 }
 
 /** If an application has a second item with the same key, it gets another tally, so the two are never merged. */

@@ -70,7 +70,8 @@ function waits(inspected: Inspected): Content {
 
 function factsOf({ record, summary, revision, sync }: Inspected): Content {
   const { project, destination } = record.application.spec;
-  const [set, parent] = [ownerOf(record), parentOf(record)];
+  const set = ownerOf(record);
+  const parent = parentOf(record);
   const plan = revision && addressOf("plan", { application: summary.name, revision: revision.number });
   return facts({
     Cluster: summary.cluster ?? "unknown",

@@ -8,7 +8,8 @@ import { html } from "./html.ts";
 import { amount, badge, commits, empty, link, table, time } from "./parts.ts";
 
 export function historyView(inspected: Inspected, { history, nextFrom }: History): View {
-  const [application, current] = [inspected.summary.name, inspected.revision?.number];
+  const application = inspected.summary.name;
+  const current = inspected.revision?.number;
   const turns = [
     history[0]?.number !== current && link(addressOf("history", { application }), "Newest"),
     nextFrom !== undefined && link(addressOf("history", { application, from: nextFrom }), "Earlier"),

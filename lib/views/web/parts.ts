@@ -53,7 +53,8 @@ export function message(text: string): Html {
 }
 
 export function repository(url: string): Html {
-  const [address, text] = [repositoryAddress(url), clip(url, CODE_WIDTH)];
+  const address = repositoryAddress(url);
+  const text = clip(url, CODE_WIDTH);
   return address ? html`<a href="${address}" rel="noreferrer">${text}</a>` : html`${text}`;
 }
 

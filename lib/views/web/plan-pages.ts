@@ -39,7 +39,8 @@ export function planPages(sections: readonly Section[]): Piece[][] {
       for (const line of lines) {
         const isTurning = room <= 0;
         if (isTurning) {
-          [page, room] = [[], PAGE_CHARACTERS];
+          page = [];
+          room = PAGE_CHARACTERS;
           pages.push(page);
         }
         if (!piece || isTurning) {

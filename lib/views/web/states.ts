@@ -28,7 +28,8 @@ function calmBadge({ record, summary }: Row): Content {
 
 /** The CLI's description of a cause, with the time formatted for the web. */
 export function causeOf(cause: Parameters<typeof describeCause>[0]): Content {
-  const [words, at] = [describeCause(cause), shortTime(cause.at)];
+  const words = describeCause(cause);
+  const at = shortTime(cause.at);
   const place = words.lastIndexOf(at);
   return [words.slice(0, place), time(cause.at), words.slice(place + at.length)];
 }

@@ -72,7 +72,9 @@ function readSpec(spec: JsonObject, stage: SpecStage): { configMapRef: string; c
 
 function readSettings(configMap: string, inputs: LocalInputs) {
   const { place, optional, required } = settingsIn(configMap, inputs);
-  const [apiVersion, plural, matchKey] = [required("apiVersion"), required("kind"), required("matchKey")];
+  const apiVersion = required("apiVersion");
+  const plural = required("kind");
+  const matchKey = required("matchKey");
   if (!/^[^/]+\/[^/]+$/.test(apiVersion)) throw invalidInput(`${place}: apiVersion must be GROUP/VERSION`);
 
   const name = optional(CLUSTER_KEY) ?? IN_CLUSTER.name;

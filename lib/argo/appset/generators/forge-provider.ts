@@ -113,7 +113,8 @@ export function pathOnForge(provider: Provider, repositoryUrl: string): string[]
 /** Whether `path` may end in what a spec calls `name`. A tag can stand for anything, and so can a GitLab id. */
 export function mayBeNamed(provider: Provider, path: readonly string[], name: string): boolean {
   if (hasTags(name) || (provider.kind === "gitlab" && /^\d+$/.test(name))) return true;
-  const [actual, wanted] = [path.join("/"), name.toLowerCase()];
+  const actual = path.join("/");
+  const wanted = name.toLowerCase();
   // If the API's URL is templated, the forge's own path prefix is unknown, so a suffix match suffices.
   return actual === wanted || (hasTags(provider.api) && actual.endsWith(`/${wanted}`));
 }

@@ -2,16 +2,16 @@ import { Failure, invalidInput, unlessFailing } from "../../../base/failure.ts";
 import { compileGlob, type GlobDialect } from "../../../base/glob.ts";
 import { compareText } from "../../../base/json.ts";
 import { type Tree, walkTree } from "../../../repository/tree.ts";
+import type { Matcher } from "./remote-spec.ts";
 
 type PathRule = { readonly path: string; readonly exclude?: boolean | null };
-
-type Matcher = (path: string) => boolean;
 
 /** A path counts if an entry includes it and none excludes it, in whatever order. */
 function compileRules(rules: readonly PathRule[], compile: (pattern: string) => Matcher): Matcher {
   const matchers = (excluding: boolean) =>
     rules.filter(({ exclude }) => !!exclude === excluding).map(({ path }) => compile(path));
-  const [includes, excludes] = [matchers(false), matchers(true)];
+  const includes = matchers(false);
+  const excludes = matchers(true);
   return (path) => includes.some((matches) => matches(path)) && !excludes.some((matches) => matches(path));
 }
 

@@ -50,7 +50,8 @@ export const gitGenerator: Generator = {
       return matchingDirectories(tree, directories).map((directory) => parameters(directory));
 
     const paths = matchingFiles(tree, files ?? []);
-    const [allowance, budget] = [newAllowance(), newFieldBudget()];
+    const allowance = newAllowance();
+    const budget = newFieldBudget();
     // Read concurrently, so that the files are fetched in one batch. The first file's error is reported.
     const read = await gather(paths.map((path) => contentsOf(tree, path, allowance)));
     checkRowCount(read.reduce((count, contents) => count + contents.length, 0));

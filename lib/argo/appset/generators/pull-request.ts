@@ -79,11 +79,9 @@ function readSpec(spec: JsonObject, stage: SpecStage) {
   const tests = (filters ?? []).map((filter, index) => {
     const matcher = (field: keyof typeof filter) =>
       toMatcher(filter[field], `filters[${index}].${field}`, stage);
-    const [branch, target, title] = [
-      matcher("branchMatch"),
-      matcher("targetBranchMatch"),
-      matcher("titleMatch"),
-    ];
+    const branch = matcher("branchMatch");
+    const target = matcher("targetBranchMatch");
+    const title = matcher("titleMatch");
     return (pull: PullRequest) => branch(pull.branch) && target(pull.targetBranch) && title(pull.title);
   });
   return {

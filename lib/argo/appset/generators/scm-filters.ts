@@ -72,7 +72,8 @@ export function narrow(
 ): ScmFilters | undefined {
   const fits = (filter: Filter) =>
     filter.name(name) && (!labels || !filter.label || labels.some(filter.label));
-  const [repository, branch] = [filters.repository.filter(fits), filters.branch.filter(fits)];
+  const repository = filters.repository.filter(fits);
+  const branch = filters.branch.filter(fits);
   const ruledOut =
     (filters.repository.length > 0 && repository.length === 0) ||
     (filters.branch.length > 0 && branch.length === 0);

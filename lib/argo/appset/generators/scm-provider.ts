@@ -25,7 +25,8 @@ const OWNER_FIELD = { github: "organization", gitlab: "group", gitea: "owner" } 
 const specShape = z.lazy(() => z.object({ cloneProtocol: z.string().nullish() }));
 
 const optionsShape = z.lazy(() => {
-  const [text, flag] = [z.string().nullish(), z.boolean().nullish()];
+  const text = z.string().nullish();
+  const flag = z.boolean().nullish();
   return z.object({
     organization: text,
     group: text,

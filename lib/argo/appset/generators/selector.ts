@@ -35,7 +35,8 @@ export function toSelector(written: Json | undefined, over: "parameters" | "labe
     values: [value],
   }));
   return [...equalities, ...(matchExpressions ?? [])].map((term) => {
-    const [key, values] = [term.key, term.values ?? []];
+    const key = term.key;
+    const values = term.values ?? [];
     const operator = OPERATORS.find((known) => known === term.operator);
     const invalid = (cause: string) => invalidInput(`the term for ${JSON.stringify(key)} ${cause}`);
     if (!operator)
