@@ -192,12 +192,13 @@ describe("the writer on a server that misbehaves", () => {
     expect((await refusalOf(writer.delete(MAPS, "a", { uid: "1" }))).status).toBe(409);
   });
 
-  test("requests share a connection", async () => {
+  test("requests reuse connections", async () => {
     const { writer, requests } = await answering([200]);
     await writer.apply(MAPS, "a", map("a"));
     await writer.delete(MAPS, "a", { uid: "1" });
-    await writer.get(MAPS, "a");
-    expect(new Set(requests).size).toBe(1);
+    for (let i = 0; i < 10; i++) await writer.get(MAPS, "a");
+    // undici frees a connection just after its reply, so back-to-back requests alternate between two.
+    expect(new Set(requests).size).toBeLessThanOrEqual(2);
   });
 
   test.each([
