@@ -116,6 +116,8 @@ async function open(request: HttpRequest & { limits: HttpLimits }, signal: Abort
     body: request.body,
     headersTimeout: limits.idleMilliseconds,
     bodyTimeout: limits.idleMilliseconds,
+    // Otherwise undici closes the connection after a DELETE with a body, which is how Kubernetes objects are deleted.
+    reset: false,
     signal,
   };
   const start = (keepAlive: boolean) =>
