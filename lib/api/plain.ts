@@ -1,6 +1,6 @@
 import { invalidInput } from "../base/failure.ts";
 import { exactInteger, isObject, type Json, setOwn } from "../base/json.ts";
-import { MAX_NESTING } from "../kube/yaml/allowance.ts";
+import { MAX_NESTING } from "../kube/yaml/parse-budget.ts";
 
 /**
  * A copy that is JSON throughout. As in `JSON.stringify`, undefined fields are left out and `toJSON` is used.

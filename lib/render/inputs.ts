@@ -1,6 +1,6 @@
 import { Failure, invalidInput, withinAsync } from "../base/failure.ts";
 import type { ManifestInFile } from "../kube/manifest.ts";
-import { newAllowance } from "../kube/yaml/allowance.ts";
+import { newParseBudget } from "../kube/yaml/parse-budget.ts";
 import { lookUp, type Tree } from "../repository/tree.ts";
 import { readManifestFile, type SourceFile, selectFiles } from "./directory/files.ts";
 import { planHelm } from "./helm/plan.ts";
@@ -62,8 +62,8 @@ export async function readDirectory(
   if (contents.reduce((sum, { bytes }) => sum + bytes.length, 0) > MAX_SOURCE_BYTES) {
     throw invalidInput(`the source's files exceed ${MAX_SOURCE_BYTES >> 20} MB`);
   }
-  const allowance = newAllowance();
+  const parseBudget = newParseBudget();
   return contents.flatMap(({ file, bytes }) =>
-    readManifestFile(file, bytes, knownFiles.has(file.path), allowance),
+    readManifestFile(file, bytes, knownFiles.has(file.path), parseBudget),
   );
 }

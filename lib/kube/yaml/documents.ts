@@ -1,7 +1,7 @@
 import { visit } from "jsonc-parser";
 import { invalidInput } from "../../base/failure.ts";
 import { endOfString, type Json, parseJson } from "../../base/json.ts";
-import { type Allowance, MAX_NESTING, newAllowance, spend } from "./allowance.ts";
+import { MAX_NESTING, newParseBudget, type ParseBudget, spend } from "./parse-budget.ts";
 import { countLines } from "./text.ts";
 import { parseYaml } from "./yaml.ts";
 
@@ -11,8 +11,12 @@ export type Document = { readonly value: Json; readonly line: number };
  * Reads a stream of YAML or JSON documents as kubectl does, leaving out empty ones.
  * Lazy, so that a caller knows which documents came before a broken one.
  */
-export function* readDocuments(text: string, file: string, allowance = newAllowance()): Generator<Document> {
-  const json = /^\s*[{[]/.test(text) ? readJsonStream(text, file, allowance) : undefined;
+export function* readDocuments(
+  text: string,
+  file: string,
+  parseBudget = newParseBudget(),
+): Generator<Document> {
+  const json = /^\s*[{[]/.test(text) ? readJsonStream(text, file, parseBudget) : undefined;
   if (json) return yield* json;
 
   // Kubernetes splits on these lines before any YAML is parsed.
@@ -21,7 +25,7 @@ export function* readDocuments(text: string, file: string, allowance = newAllowa
     const separator = separators.exec(text);
     // Files that were joined keep their byte order marks.
     const part = text.slice(start, separator?.index).replace(/^\n\ufeff/, "\n");
-    const value = parseYaml(part, file, line, allowance);
+    const value = parseYaml(part, file, line, parseBudget);
     if (value !== null) yield { value, line: line + leadingBlankLines(part) };
     if (!separator) return;
     line += countLines(part, part.length);
@@ -36,8 +40,8 @@ function leadingBlankLines(text: string): number {
 }
 
 /** Reads text that must be one JSON value. */
-export function readJson(text: string, file: string, allowance = newAllowance()): Json {
-  const [first, second] = readJsonStream(text, file, allowance) ?? [];
+export function readJson(text: string, file: string, parseBudget = newParseBudget()): Json {
+  const [first, second] = readJsonStream(text, file, parseBudget) ?? [];
   if (second) throw invalidInput(`${file}:${second.line}: more than one JSON value`);
   if (first) return first.value;
   try {
@@ -53,10 +57,10 @@ export function readJson(text: string, file: string, allowance = newAllowance())
 }
 
 /** Reads consecutive JSON objects or arrays. Returns undefined if the text is anything else. */
-function readJsonStream(text: string, file: string, allowance: Allowance): Document[] | undefined {
+function readJsonStream(text: string, file: string, parseBudget: ParseBudget): Document[] | undefined {
   const documents: Document[] = [];
   // Work on a copy: if the text turns out to be YAML, `parseYaml` counts it instead.
-  const left = { ...allowance };
+  const left = { ...parseBudget };
   spend(left, "characters", text.length, `${file}:1`);
   let [depth, start, line, values] = [0, 0, 1, 0];
   for (let i = 0; i < text.length; i++) {
@@ -88,15 +92,15 @@ function readJsonStream(text: string, file: string, allowance: Allowance): Docum
     if (depth > 0 && values > left.values) spend(left, "values", values, `${file}:${line}`);
   }
   if (depth > 0) return undefined;
-  Object.assign(allowance, left);
+  Object.assign(parseBudget, left);
   return documents;
 }
 
 /** Reads only the first document, even an empty one, as Go's `yaml.Unmarshal` does. */
-export function readFirstDocument(text: string, file: string, allowance = newAllowance()): Json {
+export function readFirstDocument(text: string, file: string, parseBudget = newParseBudget()): Json {
   const content = Math.max(text.search(/^(?!%)[ \t]*[^#\s]/m), 0);
   const marker = /\n(?:---|\.\.\.)(?=\s|$)/g;
   marker.lastIndex = content;
   const end = marker.exec(text)?.index;
-  return parseYaml(end === undefined ? text : text.slice(0, end + 1), file, 1, allowance);
+  return parseYaml(end === undefined ? text : text.slice(0, end + 1), file, 1, parseBudget);
 }

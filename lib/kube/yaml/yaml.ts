@@ -2,7 +2,7 @@ import { FAILSAFE_SCHEMA, load, Type, YAMLException } from "js-yaml";
 import { invalidInput } from "../../base/failure.ts";
 import { formatPath, type PathStep } from "../../base/field-path.ts";
 import { isList, isObject, type Json } from "../../base/json.ts";
-import { type Allowance, MAX_NESTING, newAllowance, spend } from "./allowance.ts";
+import { MAX_NESTING, newParseBudget, type ParseBudget, spend } from "./parse-budget.ts";
 import { booleanScalar, isNullScalar, numberScalar } from "./yaml-scalars.ts";
 
 // The only module that knows js-yaml.
@@ -37,10 +37,10 @@ const KUBERNETES_SCHEMA = FAILSAFE_SCHEMA.extend({
 });
 
 /** Reads one YAML document that starts at line `line` of `file`. An empty one is null. */
-export function parseYaml(text: string, file: string, line = 1, allowance = newAllowance()): Json {
+export function parseYaml(text: string, file: string, line = 1, parseBudget = newParseBudget()): Json {
   const place = `${file}:${line}`;
-  spend(allowance, "documents", 1, place);
-  spend(allowance, "characters", text.length, place);
+  spend(parseBudget, "documents", 1, place);
+  spend(parseBudget, "characters", text.length, place);
   let value: Json;
   try {
     const options = {
@@ -48,7 +48,7 @@ export function parseYaml(text: string, file: string, line = 1, allowance = newA
       json: true,
       maxDepth: MAX_NESTING,
       maxTotalMergeKeys: MAX_MERGED_KEYS,
-      listener: text.length > allowance.values ? stopAtLimit({ ...allowance }, place) : undefined,
+      listener: text.length > parseBudget.values ? stopAtLimit({ ...parseBudget }, place) : undefined,
     };
     value = (load(text, options) ?? null) as Json;
   } catch (error) {
@@ -57,18 +57,18 @@ export function parseYaml(text: string, file: string, line = 1, allowance = newA
     throw invalidInput(`${file}:${line + (error.mark?.line ?? 0)}: ${explain(error.reason)}`);
   }
   const { problem, values, size } = measure(value, 2 * text.length + MAX_ALIAS_GROWTH);
-  spend(allowance, "values", values, place);
-  spend(allowance, "characters", Math.max(size - text.length, 0), place);
+  spend(parseBudget, "values", values, place);
+  spend(parseBudget, "characters", Math.max(size - text.length, 0), place);
   if (problem) throw invalidInput(`${place}: ${problem}`);
   return value;
 }
 
 /** A parser listener that stops at the limit on values before their memory is allocated. Only very long texts need it. */
-function stopAtLimit(allowance: Allowance, place: string) {
+function stopAtLimit(parseBudget: ParseBudget, place: string) {
   let previous = "";
   // The parser may open one value twice, so each run of openings counts once.
   return (event: string) => {
-    if (event === "open" && previous !== "open") spend(allowance, "values", 1, place);
+    if (event === "open" && previous !== "open") spend(parseBudget, "values", 1, place);
     previous = event;
   };
 }

@@ -4,8 +4,8 @@ import { compileGlob } from "../../base/glob.ts";
 import { at, type Json } from "../../base/json.ts";
 import type { ManifestInFile } from "../../kube/manifest.ts";
 import { toManifests } from "../../kube/manifest.ts";
-import { newAllowance } from "../../kube/yaml/allowance.ts";
 import { type Document, readDocuments, readJson } from "../../kube/yaml/documents.ts";
+import { newParseBudget } from "../../kube/yaml/parse-budget.ts";
 import { decodeText } from "../../kube/yaml/text.ts";
 import {
   type Found,
@@ -62,7 +62,7 @@ export function readManifestFile(
   file: SourceFile,
   bytes: Uint8Array,
   heldManifests: boolean,
-  allowance = newAllowance(),
+  parseBudget = newParseBudget(),
 ): ManifestInFile[] {
   const { name, path } = file;
   // Without its zero bytes, UTF-16 can be searched for ASCII words too.
@@ -79,8 +79,8 @@ export function readManifestFile(
   try {
     const text = decodeText(bytes, path);
     for (const document of isJson
-      ? [{ value: readJson(text, path, allowance), line: 1 }]
-      : readDocuments(text, path, allowance)) {
+      ? [{ value: readJson(text, path, parseBudget), line: 1 }]
+      : readDocuments(text, path, parseBudget)) {
       documents.push(document);
       required ||= looksLikeManifest(document.value);
     }

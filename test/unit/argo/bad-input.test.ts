@@ -7,13 +7,13 @@ import { canonicalQuantity } from "../../../lib/kube/quantity.ts";
 import { readDocuments, readJson } from "../../../lib/kube/yaml/documents.ts";
 import { applicationSet, list, matrix } from "../../support/sets.ts";
 
-const read = (text, allowance?) => [...readDocuments(text, "f", allowance)].map(({ value }) => value);
+const read = (text, parseBudget?) => [...readDocuments(text, "f", parseBudget)].map(({ value }) => value);
 const nested = (levels, core = "") => "[".repeat(levels) + core + "]".repeat(levels);
 
 test.each([
   ["YAML", "a: [1, 2]\nb: c\n"],
   ["JSON", '{"a": [1, 2], "b": "c"}'],
-])("%s is read up to the last of its allowance", (_name, text) => {
+])("%s is read up to the last of its budget", (_name, text) => {
   const exact = { documents: 1, values: 7, characters: text.length };
   expect(read(text, { ...exact })).toEqual([{ a: [1, 2], b: "c" }]);
   for (const measure of Object.keys(exact))

@@ -4,8 +4,8 @@ import { isList, isObject, type JsonObject, textAt } from "../../../base/json.ts
 import { validate } from "../../../base/validate.ts";
 import { normalize } from "../../../gotemplate/functions/argo.ts";
 import { hasTags } from "../../../gotemplate/renderer.ts";
-import { type Allowance, newAllowance } from "../../../kube/yaml/allowance.ts";
 import { readFirstDocument } from "../../../kube/yaml/documents.ts";
+import { newParseBudget, type ParseBudget } from "../../../kube/yaml/parse-budget.ts";
 import { decodeText } from "../../../kube/yaml/text.ts";
 import { gather } from "../../../repository/refused-hosts.ts";
 import { sameRepository } from "../../../repository/repository-url.ts";
@@ -50,10 +50,10 @@ export const gitGenerator: Generator = {
       return matchingDirectories(tree, directories).map((directory) => parameters(directory));
 
     const paths = matchingFiles(tree, files ?? []);
-    const allowance = newAllowance();
+    const parseBudget = newParseBudget();
     const budget = newFieldBudget();
     // Read concurrently, so that the files are fetched in one batch. The first file's error is reported.
-    const read = await gather(paths.map((path) => contentsOf(tree, path, allowance)));
+    const read = await gather(paths.map((path) => contentsOf(tree, path, parseBudget)));
     checkRowCount(read.reduce((count, contents) => count + contents.length, 0));
     return read.flatMap((contents, index) => {
       const [, directory = ".", filename] = /^(?:(.*)\/)?([^/]*)$/s.exec(paths[index] ?? "") ?? [];
@@ -66,10 +66,12 @@ export const gitGenerator: Generator = {
 };
 
 /** A map or an empty file gives one row. A list of maps gives a row for each map. Only the first document is read. */
-async function contentsOf(tree: Tree, path: string, allowance: Allowance): Promise<Row[]> {
+async function contentsOf(tree: Tree, path: string, parseBudget: ParseBudget): Promise<Row[]> {
   const file = await lookUp(tree, path);
   if (file?.type !== "file") throw invalidInput(`${path} is a symlink that leads to no file`);
-  const content = withFloats(readFirstDocument(decodeText(await tree.read(file.id), path), path, allowance));
+  const content = withFloats(
+    readFirstDocument(decodeText(await tree.read(file.id), path), path, parseBudget),
+  );
   return (isList(content) ? content : [content]).map((item) => {
     if (item === null || isObject(item)) return item ?? {};
     throw invalidInput(`${path}: expected a map, or a list of maps`);
