@@ -11,18 +11,19 @@ const RUNS_BUNDLES = /\bdist\/|\.bin\.driftgate|\bstartEmulator\b/;
 export default async function setup({ provide, vitest }) {
   const files = vitest.state.getPaths().filter((file) => !file.startsWith(resolve("test/unit")));
   const sources = importedBy(files);
-  const uses = (name) => sources.has(resolve("test/support", name));
+  const usesPrograms = sources.has(resolve("test/support/programs.ts"));
 
   if ([...sources].some((file) => RUNS_BUNDLES.test(readFileSync(file, "utf8"))))
     execFileSync(process.execPath, ["--import", "tsx", "scripts/build.ts"], { stdio: "inherit" });
 
-  const { found, missing } = uses("programs.ts") ? provisionPrograms() : { found: {}, missing: [] };
+  const { found, missing } = usesPrograms ? provisionPrograms() : { found: {}, missing: [] };
   provide("programs", found);
   const notice = missing.length > 0 && noticeOf(missing);
   if (notice && process.env.CI === "true")
     throw new Error(`${notice} Under CI=true, no test may be skipped.`);
 
-  const pool = uses("shared-kubernetes.ts") ? await startKubernetesPool(found) : undefined;
+  // It starts an API server only when a test asks for one.
+  const pool = usesPrograms ? await startKubernetesPool(found) : undefined;
   provide("kubernetesPool", pool?.url);
 
   return async () => {
