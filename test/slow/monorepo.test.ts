@@ -1,14 +1,22 @@
 import { expect, test } from "vitest";
+import { deployment } from "../support/fixtures.ts";
 import { base, monorepo, overlay } from "../support/monorepo.ts";
 import { describeWith } from "../support/programs.ts";
 import { startForge } from "../support/repositories.ts";
 import { startService } from "../support/service.ts";
+
+/** The other applications are plain directories, since Kustomize takes a minute to start 1,000 times. */
+const MOST_OVERLAYS = 50;
 
 /** What three pushes cost: an edit to one application, an empty commit, and an edit to a base that three share. */
 async function costsIn(applicationCount, otherMegabytes) {
   const [forge, service] = [await startForge(), await startService()];
   const repository = await forge.repository();
   const { files, applications } = monorepo(repository.url, applicationCount, otherMegabytes);
+  for (let index = MOST_OVERLAYS; index < applicationCount; index++) {
+    delete files[`apps/app-${index}/kustomization.yaml`];
+    files[`apps/app-${index}/web.yaml`] = deployment({ metadata: { name: `app-${index}-web` } });
+  }
   await repository.commit(files);
   expect((await service.register(...applications)).summary.planned).toBe(applicationCount);
 
