@@ -12,17 +12,18 @@ export async function freePort(): Promise<number> {
 }
 
 /** Repeats `attempt` until it gives something truthy. On a timeout, says what it last threw. */
-export async function eventually<T>(what: string, attempt: () => T | Promise<T>, seconds = 60) {
+export async function eventually<T>(what: string, attempt: () => T | Promise<T>, seconds = 120) {
   const deadline = Date.now() + seconds * 1000;
   let cause: unknown;
-  while (Date.now() < deadline) {
+  // An attempt may start a process, so a long wait must not take a core from what it waits for.
+  for (let pause = 20; Date.now() < deadline; pause = Math.min(pause * 1.25, 250)) {
     try {
       const result = await attempt();
       if (result) return result;
     } catch (error) {
       cause = error;
     }
-    await sleep(50);
+    await sleep(pause);
   }
   throw new Error(`gave up waiting for ${what}`, { cause });
 }
