@@ -1,5 +1,6 @@
 import { availableParallelism } from "node:os";
 import { defineConfig, type TestUserConfig } from "vitest/config";
+import { BaseSequencer, type TestSpecification } from "vitest/node";
 
 export const COMMON = {
   setupFiles: "test/support/setup.ts",
@@ -22,11 +23,22 @@ const tier = (name: string, options: TestUserConfig = {}) => ({
   test: { ...COMMON, name, include: [`test/${name}/**/*.test.ts`], ...options },
 });
 
+/** Quick failures come first. After them the longest files start, so that no core is left waiting for one at the end. */
+const ORDER = ["unit", "slow", "cluster", "service"];
+
+class ByTier extends BaseSequencer {
+  override async sort(files: TestSpecification[]) {
+    const rank = ({ project }: TestSpecification) => ORDER.indexOf(project.name);
+    return (await super.sort(files)).sort((a, b) => rank(a) - rank(b));
+  }
+}
+
 export default defineConfig({
   test: {
     globalSetup: "test/support/global-setup.ts",
     // vitest's default leaves a core idle, which on two cores doubles the time.
     maxWorkers: availableParallelism(),
+    sequence: { sequencer: ByTier },
     projects: [
       // Without a PATH, a unit test that runs a program fails on every machine.
       tier("unit", { env: { ...COMMON.env, PATH: "" } }),
