@@ -41,7 +41,8 @@ export function serviceClient(url: string, apiToken: string) {
       limits: { milliseconds: 35_000 },
     }).catch((error: unknown) => {
       if (!(error instanceof HttpFailure)) throw error;
-      const advice = error.code === "untrusted" ? "; name its certificate's file in NODE_EXTRA_CA_CERTS" : "";
+      const advice =
+        error.code === "untrusted-certificate" ? "; name its certificate's file in NODE_EXTRA_CA_CERTS" : "";
       // Not the failure's own message: the path may hold an admission token.
       throw new ServiceError(`${url}: ${error.reason}${advice}`);
     });

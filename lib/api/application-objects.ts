@@ -1,16 +1,14 @@
-import { expandOam } from "../dataflow/oam/expand.ts";
-import { combineSources, describeSchemaless } from "../desired/objects/combine.ts";
+import { throwawayKey } from "../base/digest.ts";
+import { assembleObjects, withOamExpanded } from "../desired/objects/assemble.ts";
 import { createCatalog } from "../kube/catalog.ts";
 import { readCrds, readObjects } from "./arguments.ts";
 
-/** A caller's manifests as one application applies them: OAM expanded, each in its namespace, with its inputs linked. */
+/** A caller's manifests as one application applies them. They stand in for what its renderer would give. */
 export function applicationObjects(manifests: unknown, crds: unknown, namespace: string) {
-  const sources = expandOam([readObjects(manifests, "manifests")]);
-  const kindOf = createCatalog([...readCrds(crds), ...sources.flat().map(({ manifest }) => manifest)]);
-  const { objects, warnings } = combineSources(sources, namespace, kindOf);
-  return {
-    objects,
-    kindOf,
-    warnings: [...warnings.map(({ message }) => message), ...describeSchemaless(objects, kindOf)],
-  };
+  const renders = withOamExpanded([{ manifests: readObjects(manifests, "manifests") }]);
+  const written = renders.flatMap((render) => render.manifests.map(({ manifest }) => manifest));
+  const kindOf = createCatalog([...readCrds(crds), ...written]);
+  const digestKey = throwawayKey();
+  const { warnings, ...assembled } = assembleObjects(renders, { namespace, kindOf, digestKey });
+  return { ...assembled, kindOf, digestKey, warnings: warnings.map(({ message }) => message) };
 }

@@ -1,17 +1,16 @@
-import { type Application, checkedSources } from "../argo/application/application.ts";
+import { type Application, checkedSources, guardOf } from "../argo/application/application.ts";
 import type { DigestKey } from "../base/digest.ts";
 import type { Jq } from "../base/jq.ts";
-import { maskObjects, type PlacedObject } from "../desired/objects/combine.ts";
+import type { RenderedObject } from "../desired/objects/combine.ts";
 import { withSelectedPaths } from "../desired/objects/ignore.ts";
 import type { Claim } from "../guard/claims/claim.ts";
 import { namespaceClaims } from "../guard/claims/namespaces.ts";
 import { ownObjects } from "../guard/claims/own.ts";
 import type { Catalog } from "../kube/catalog.ts";
 import { applicationId } from "../kube/identity.ts";
-import { guardOf } from "../service/clusters/context.ts";
 
 type Basis = {
-  readonly objects: readonly PlacedObject[];
+  readonly objects: readonly RenderedObject[];
   readonly kindOf: Catalog;
   readonly cluster: string;
   readonly revision: string;
@@ -28,7 +27,7 @@ export async function claimsOf(application: Application, basis: Basis): Promise<
     sources.findIndex(({ path, chart }) => path || chart),
     0,
   );
-  const masked = maskObjects(objects, digestKey).map((object) => ({ ...object, source }));
+  const masked = objects.map((object) => ({ ...object, source }));
   const rendered = await withSelectedPaths(masked, application, jq);
   const context = {
     application: applicationId(application.metadata),

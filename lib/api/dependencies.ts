@@ -13,7 +13,7 @@ const OPTIONS = { namespace: name, live: anything, crds: anything };
 export const dependencies: typeof api.dependencies = (manifests, options) =>
   reporting(() => {
     const { namespace, live = [], crds } = readOptions(options, OPTIONS);
-    const { objects, kindOf, warnings } = applicationObjects(manifests, crds, namespace);
+    const { revealed: objects, kindOf, warnings } = applicationObjects(manifests, crds, namespace);
     const present = new Map(
       inNamespace(readObjects(live, "live"), kindOf, namespace).map(({ manifest }) => [
         objectKey(referenceTo(manifest)),

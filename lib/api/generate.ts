@@ -1,3 +1,4 @@
+import { parseInstallation } from "../argo/installation/installation.ts";
 import { sortResources } from "../argo/resources.ts";
 import { invalidInput } from "../base/failure.ts";
 import { applicationsOf, resourcesAmong } from "../desired/generate.ts";
@@ -19,14 +20,16 @@ export const generate: typeof api.generate = async (manifests, options) => {
       throw invalidInput("manifests: there is no ApplicationSet or Application");
 
     const { registrations } = sortResources(placed.map(({ resource }) => resource));
-    const warnings: string[] = [];
-    const { applications, errors } = await applicationsOf(placed, {
-      inputsOf: givenInputs(registrations, repositories),
-      knowsClusters: clusters !== undefined && clusters !== null,
-      warn: (warning) => warnings.push(withoutLines(warning)),
+    const installation = parseInstallation(registrations, {
+      knowsAllClusters: clusters !== undefined && clusters !== null,
     });
+    const inputsOf = givenInputs(installation, repositories);
+    const { applications, errors, warnings } = await applicationsOf(placed, { installation, inputsOf });
     if (errors.length > 0) throw invalidInput(errors.join("\n"));
-    return { applications: detached(applications), warnings };
+    return {
+      applications: detached(applications),
+      warnings: warnings.map(({ message }) => withoutLines(message)),
+    };
   } catch (error) {
     return rethrow(error);
   }

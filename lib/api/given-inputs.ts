@@ -2,7 +2,7 @@ import * as z from "zod";
 import { treeOf } from "../adapters/checkout/listing.ts";
 import type { ApplicationSet } from "../argo/appset/application-set.ts";
 import type { GeneratorInputs } from "../argo/appset/generators/generator.ts";
-import type { Registration } from "../argo/installation/registrations.ts";
+import type { Installation } from "../argo/installation/installation.ts";
 import { Failure, invalidInput, within } from "../base/failure.ts";
 import { surroundingsOf, visibleFrom } from "../desired/access/hosts.ts";
 import { hasPassword, toRepository } from "../repository/repository-url.ts";
@@ -18,7 +18,7 @@ export const repositoriesShape = z
 
 /** What generators can read in the library: what the caller gave, and no network or disk. */
 export function givenInputs(
-  registrations: readonly Registration[],
+  installation: Installation,
   repositories: Readonly<Record<string, Files>>,
 ): (set: ApplicationSet) => GeneratorInputs {
   const trees = new Map(
@@ -27,7 +27,7 @@ export function givenInputs(
     ),
   );
   return ({ metadata }) => ({
-    ...surroundingsOf(visibleFrom(metadata.namespace, registrations)),
+    ...surroundingsOf(visibleFrom(metadata.namespace, installation)),
     async tree(repoURL) {
       if (hasPassword(repoURL)) throw invalidInput("repoURL holds a password or token");
       const { id, url } = toRepository(repoURL);

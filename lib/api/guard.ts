@@ -3,7 +3,6 @@ import type { Application } from "../argo/application/application.ts";
 import { reasonToRefuse } from "../argo/appset/refusal.ts";
 import { destinationServer } from "../argo/installation/clusters.ts";
 import { toResource } from "../argo/resources.ts";
-import { throwawayKey } from "../base/digest.ts";
 import { invalidInput, unlessFailing, within } from "../base/failure.ts";
 import { decide, type Facts, needsSelection, rulingClaim } from "../guard/decide.ts";
 import { definitionToCheck } from "../guard/definitions.ts";
@@ -36,9 +35,13 @@ export const guard: typeof api.guard = async (body, given) => {
     const application = readApplication(options.application);
     const settings = readSettings(options.cluster, application);
     const namespace = application.spec.destination?.namespace ?? "";
-    const { objects, kindOf, warnings } = applicationObjects(options.manifests, options.crds, namespace);
+    const { objects, kindOf, digestKey, warnings } = applicationObjects(
+      options.manifests,
+      options.crds,
+      namespace,
+    );
 
-    const [digestKey, { revision }] = [throwawayKey(), options];
+    const { revision } = options;
     const claims = await claimsOf(application, {
       objects,
       kindOf,

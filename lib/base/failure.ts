@@ -6,6 +6,26 @@
  */
 export type FailureKind = "invalid-spec" | "invalid-input" | "unsupported" | "unavailable";
 
+/** Names the cause for programs. A failure with no code of its own has its kind as its code. */
+export type FailureCode =
+  | FailureKind
+  | "host-not-allowed"
+  | "reply-too-large"
+  | "untrusted-certificate"
+  | "unknown-cluster"
+  | "invalid-row"
+  | "name-taken"
+  | "render-loop"
+  | "needs-sync"
+  | "invalid-object"
+  | "base-fails"
+  | "internal-error";
+
+/** A Failure as plain data, to store or to print. Problems stored by release 0.1.0 have no code. */
+export type Problem = { readonly kind: FailureKind; readonly code?: FailureCode; readonly message: string };
+
+type FailureOptions = ErrorOptions & { readonly code?: FailureCode; readonly origins?: readonly string[] };
+
 // Messages quote paths and names from repositories, and are stored.
 const MAX_MESSAGE_LENGTH = 2000;
 
@@ -13,11 +33,23 @@ const MAX_MESSAGE_LENGTH = 2000;
 export class Failure extends Error {
   override readonly name = "Failure";
   readonly kind: FailureKind;
+  readonly code: FailureCode;
+  /** For `host-not-allowed`: the origins that would have to be allowed. */
+  readonly origins: readonly string[];
 
-  constructor(kind: FailureKind, message: string, options?: ErrorOptions) {
+  /** A Failure that wraps another of the same kind keeps its code and origins. */
+  constructor(kind: FailureKind, message: string, options: FailureOptions = {}) {
     super(message.slice(0, MAX_MESSAGE_LENGTH), options);
+    const wrapped =
+      options.cause instanceof Failure && options.cause.kind === kind ? options.cause : undefined;
     this.kind = kind;
+    this.code = options.code ?? wrapped?.code ?? kind;
+    this.origins = options.origins ?? wrapped?.origins ?? [];
   }
+}
+
+export function toProblem({ kind, code, message }: Failure): Problem {
+  return { kind, code, message };
 }
 
 export function invalidInput(message: string): Failure {

@@ -1,162 +1,160 @@
-import type { Application } from "../argo/application/application.ts";
-import type { ApplicationSet } from "../argo/appset/application-set.ts";
+// Brings the fleet in line with the Applications, sets and cluster Secrets that parent applications render.
+
+import type { Installation } from "../argo/installation/installation.ts";
 import type { ClusterRegistration, Registration } from "../argo/installation/registrations.ts";
-import { canonicalJson } from "../base/json.ts";
+import { registrationKind } from "../argo/installation/registrations.ts";
+import { canonicalJson, compareText } from "../base/json.ts";
 import { applicationId, normaliseServer } from "../kube/identity.ts";
-import { type Fleet, parentOf } from "../service/state/fleet.ts";
-import type { ApplicationRecord, Children, SetRecord } from "../service/state/records.ts";
-import { publishedRevision } from "../service/state/revisions.ts";
-import type { FleetStore } from "../service/state/store.ts";
+import { parentOf, redefined } from "./fleet/fleet.ts";
+import type {
+  ApplicationState,
+  Children,
+  Definition,
+  DefinitionState,
+  Fleet,
+  SetState,
+} from "./fleet/state.ts";
 
-/** A record to store, and the application whose render calls for it. */
-type Write<Stored> = { readonly parent: string; readonly record: Stored };
-
-type AdoptionPlan = {
-  readonly applications: readonly Write<ApplicationRecord>[];
-  readonly sets: readonly Write<SetRecord>[];
-  readonly clusters: readonly Write<Registration>[];
+/** The states and registrations that must change. */
+export type Adoption<App, AppSet> = {
+  readonly applications: readonly App[];
+  readonly sets: readonly AppSet[];
+  readonly clusters: readonly Registration[];
+  /** The ids of the parents whose renders call for these changes. */
+  readonly parents: ReadonlySet<string>;
 };
 
-const NONE: Children = { applications: [], sets: [], clusters: [] };
+/** The children of an application's last good render. */
+export type ChildrenOf<App> = (parent: App) => Promise<Children | undefined>;
 
-const renderedBy = (entry: Registration) => (entry.type === "cluster" ? entry.parent : undefined);
+/** How one sort of child is kept in the fleet. */
+type ChildSort<Child, Held> = {
+  readonly held: ReadonlyMap<string, Held>;
+  childrenIn(children: Children): ReadonlyMap<string, Child>;
+  parentOf(held: Held): string | undefined;
+  isLeaving(held: Held): boolean;
+  adopt(child: Child, parent: string, before: Held | undefined): Held;
+  remove(held: Held): Held;
+};
 
-/** The applications that have children in the fleet, whether or not they are still there themselves. */
-export function parentsIn({ applications, sets, registrations }: Fleet): Set<string> {
+const NO_CHILDREN: Children = { applications: [], sets: [], clusters: [] };
+
+const parentOfSecret = (entry: Registration) => (entry.type === "cluster" ? entry.parent : undefined);
+
+/** The ids of the applications that have children in the fleet, even if they themselves are gone. */
+export function parentsIn({ applications, sets, installation }: Fleet): Set<string> {
   const parents = [
     ...[...applications.values(), ...sets.values()].map(parentOf),
-    ...registrations.map(renderedBy),
+    ...installation.registrations.map(parentOfSecret),
   ];
   return new Set(parents.filter((id) => id !== undefined));
 }
 
-/** The applications whose last good revision has children. */
-export function renderingIn({ applications }: Fleet): string[] {
-  return [...applications].filter(([, { published }]) => published?.hasChildren).map(([id]) => id);
+/** The same, and the applications whose children have not been adopted. */
+export function allParentsIn(fleet: Fleet): string[] {
+  const rendering = [...fleet.applications].filter(([, { published }]) => published?.hasChildren);
+  return [...new Set([...parentsIn(fleet), ...rendering.map(([id]) => id)])];
 }
 
-/** What must be written for the fleet to hold what these applications' last good revisions render. */
-export async function planAdoption(
+/** What must change for the fleet to hold what these parents render. If two want a free name, the first by id gets it. */
+export async function planAdoption<App extends ApplicationState, AppSet extends SetState>(
   parents: readonly string[],
-  store: FleetStore,
-  fleet: Fleet,
-): Promise<AdoptionPlan> {
-  const rendered = new Map(
-    await Promise.all(
-      parents.map(async (id) => {
-        const record = fleet.applications.get(id);
-        const revision =
-          record?.published?.hasChildren && !record.removal
-            ? await publishedRevision(store, record)
-            : undefined;
-        return [id, revision?.children ?? NONE] as const;
-      }),
-    ),
-  );
-
-  /** A child belongs to whoever has it already, so a rendered one never overrides a direct registration. */
-  function diff<Child, Stored>(
-    stored: ReadonlyMap<string, Stored>,
-    kind: {
-      of(children: Children): readonly Child[];
-      id(child: Child): string;
-      parent(record: Stored): string | undefined;
-      adopt(child: Child, parent: string, before?: Stored): Stored;
-      remove(record: Stored): Stored;
-      isLeaving?(record: Stored): boolean;
-    },
-  ): Write<Stored>[] {
-    const wanted = new Map(
-      [...rendered].map(([parent, children]) => [
-        parent,
-        new Map(kind.of(children).map((child) => [kind.id(child), child])),
-      ]),
-    );
-    const writes = new Map<string, Write<Stored>>();
-    const freed = new Set<string>();
-    for (const [id, record] of stored) {
-      if (kind.isLeaving?.(record)) freed.add(id);
-      const parent = kind.parent(record);
-      if (parent === undefined || wanted.get(parent)?.has(id) !== false) continue;
-      freed.add(id);
-      writes.set(id, { parent, record: kind.remove(record) });
-    }
-    for (const [parent, children] of wanted) {
-      for (const [id, child] of children) {
-        const before = stored.get(id);
-        const isFree = freed.delete(id) || (!before && !writes.has(id));
-        if (isFree || (before && !writes.has(id) && kind.parent(before) === parent))
-          writes.set(id, { parent, record: kind.adopt(child, parent, before) });
-      }
-    }
-    return [...writes]
-      .filter(([id, { record }]) => canonicalJson(record) !== canonicalJson(stored.get(id)))
-      .map(([, write]) => write);
+  fleet: Fleet<App, AppSet>,
+  childrenOf: ChildrenOf<App>,
+): Promise<Adoption<App, AppSet>> {
+  async function renderedBy(id: string) {
+    const parent = fleet.applications.get(id);
+    const children = parent?.published?.hasChildren && !parent.removal ? await childrenOf(parent) : undefined;
+    return [id, children ?? NO_CHILDREN] as const;
   }
-
-  const origin = (application: string) => ({ kind: "application", application }) as const;
-  const secrets = fleet.registrations.filter(({ type }) => type !== "configmap" && type !== "host");
-  // One whose parent has dropped it is on its way out, and is in nobody's way.
-  const staying = secrets.filter(
-    (other) =>
-      rendered
-        .get(renderedBy(other) ?? "")
-        ?.clusters.some((each) => applicationId(each) === applicationId(other)) ?? true,
-  );
-  const accepted = new Set<ClusterRegistration>();
-  for (const cluster of [...rendered.values()].flatMap(({ clusters }) => clusters)) {
-    if (![...staying, ...accepted].some((other) => shadows(other, cluster))) accepted.add(cluster);
-  }
+  const rendered = new Map(await Promise.all(parents.toSorted(compareText).map(renderedBy)));
+  const changes = [
+    changesOf(rendered, definitionSort(fleet.applications, "applications")),
+    changesOf(rendered, definitionSort(fleet.sets, "sets")),
+    changesOf(rendered, clusterSort(fleet.installation, rendered)),
+  ] as const;
   return {
-    applications: diff<Application, ApplicationRecord>(fleet.applications, {
-      of: (children) => children.applications,
-      id: ({ metadata }) => applicationId(metadata),
-      parent: parentOf,
-      adopt: (application, parent, before) => ({
-        ...before,
-        removal: undefined,
-        application,
-        origin: origin(parent),
-      }),
-      remove: (record) => ({ ...record, removal: "pending" }),
-      isLeaving: ({ removal }) => !!removal,
-    }),
-    sets: diff<ApplicationSet, SetRecord>(fleet.sets, {
-      of: (children) => children.sets,
-      id: ({ metadata }) => applicationId(metadata),
-      parent: parentOf,
-      adopt: (set, parent, before) => ({ ...before, removal: undefined, set, origin: origin(parent) }),
-      remove: (record) => ({ ...record, removal: "pending" }),
-      isLeaving: ({ removal }) => !!removal,
-    }),
-    clusters: diff<ClusterRegistration, Registration>(
-      new Map(secrets.map((entry) => [applicationId(entry), entry])),
-      {
-        of: (children) => children.clusters.filter((cluster) => accepted.has(cluster)),
-        id: applicationId,
-        parent: renderedBy,
-        adopt: (cluster) => cluster,
-        remove: ({ namespace, name }) => ({ type: "removed", namespace, name }),
-      },
-    ),
+    applications: changes[0].map(({ held }) => held),
+    sets: changes[1].map(({ held }) => held),
+    clusters: changes[2].map(({ held }) => held),
+    parents: new Set(changes.flatMap((each) => each.map(({ parent }) => parent))),
   };
 }
 
-/** A second Secret must not make a name ambiguous, nor change the guard of a directly registered cluster. */
-function shadows(other: Registration, rendered: ClusterRegistration): boolean {
+/** A name stays with its present holder, so a rendered child never overrides a direct registration. */
+function changesOf<Child, Held>(rendered: ReadonlyMap<string, Children>, sort: ChildSort<Child, Held>) {
+  const wanted = new Map([...rendered].map(([parent, children]) => [parent, sort.childrenIn(children)]));
+  const changes = new Map<string, { parent: string; held: Held }>();
+  const freed = new Set<string>();
+  for (const [id, held] of sort.held) {
+    if (sort.isLeaving(held)) freed.add(id);
+    const parent = sort.parentOf(held);
+    if (parent === undefined || wanted.get(parent)?.has(id) !== false) continue;
+    freed.add(id);
+    changes.set(id, { parent, held: sort.remove(held) });
+  }
+  for (const [parent, children] of wanted) {
+    for (const [id, child] of children) {
+      const before = sort.held.get(id);
+      const isFree = freed.delete(id) || (!before && !changes.has(id));
+      if (isFree || (before && !changes.has(id) && sort.parentOf(before) === parent))
+        changes.set(id, { parent, held: sort.adopt(child, parent, before) });
+    }
+  }
+  return [...changes].flatMap(([id, change]) =>
+    canonicalJson(change.held) === canonicalJson(sort.held.get(id)) ? [] : change,
+  );
+}
+
+function definitionSort<State extends DefinitionState>(
+  held: ReadonlyMap<string, State>,
+  field: "applications" | "sets",
+): ChildSort<Definition, State> {
+  return {
+    held,
+    childrenIn: (children) => new Map(children[field].map((child) => [applicationId(child.metadata), child])),
+    parentOf,
+    isLeaving: ({ removal }) => !!removal,
+    adopt: (child, application, before) => redefined(before, child, { kind: "application", application }),
+    remove: (state) => ({ ...state, removal: "pending" }),
+  };
+}
+
+function clusterSort(
+  { registrations }: Installation,
+  rendered: ReadonlyMap<string, Children>,
+): ChildSort<ClusterRegistration, Registration> {
+  const secrets = registrations.filter((entry) => registrationKind(entry) === "Secret");
+  // A Secret that its parent has dropped is about to be removed, so it conflicts with nothing.
+  const staying = secrets.filter(
+    (secret) =>
+      rendered
+        .get(parentOfSecret(secret) ?? "")
+        ?.clusters.some((each) => applicationId(each) === applicationId(secret)) ?? true,
+  );
+  const accepted = new Set<ClusterRegistration>();
+  for (const cluster of [...rendered.values()].flatMap(({ clusters }) => clusters))
+    if (![...staying, ...accepted].some((other) => conflicts(other, cluster))) accepted.add(cluster);
+  return {
+    held: new Map(secrets.map((secret) => [applicationId(secret), secret])),
+    childrenIn: ({ clusters }) =>
+      new Map(
+        clusters
+          .filter((cluster) => accepted.has(cluster))
+          .map((cluster) => [applicationId(cluster), cluster]),
+      ),
+    parentOf: parentOfSecret,
+    isLeaving: () => false,
+    adopt: (cluster) => cluster,
+    remove: ({ namespace, name }) => ({ type: "removed", namespace, name }),
+  };
+}
+
+/** A rendered Secret must not make a cluster's name ambiguous, nor change the guard of a directly registered cluster. */
+function conflicts(other: Registration, rendered: ClusterRegistration): boolean {
   if (other.type !== "cluster" || (other.parent && applicationId(other) === applicationId(rendered)))
     return false;
   const sameServer = normaliseServer(other.cluster.server) === normaliseServer(rendered.cluster.server);
   const sameName = other.cluster.name === rendered.cluster.name;
   return other.parent ? sameName && !sameServer : sameName || sameServer;
-}
-
-/** For the schedule: the applications whose children are not in the fleet as they were rendered. */
-export async function unsettledParents(store: FleetStore, fleet: Fleet): Promise<string[]> {
-  const { applications, sets, clusters } = await planAdoption(
-    [...new Set([...renderingIn(fleet), ...parentsIn(fleet)])],
-    store,
-    fleet,
-  );
-  return [...new Set([...applications, ...sets, ...clusters].map(({ parent }) => parent))];
 }

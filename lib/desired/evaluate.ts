@@ -1,211 +1,210 @@
-import {
-  type Application,
-  isMultiSource,
-  type Source,
-  sourcePlace,
-} from "../argo/application/application.ts";
-import type { Target } from "../argo/application/revision.ts";
-import { instanceName } from "../argo/application/variables.ts";
-import { describeAssumed } from "../argo/installation/capabilities.ts";
-import { argoNamespaceOf } from "../argo/installation/installation.ts";
-import { keyedDigest } from "../base/digest.ts";
-import { locate } from "../base/failure.ts";
-import { expandOam, needsExpansion } from "../dataflow/oam/expand.ts";
-import type { Catalog } from "../kube/catalog.ts";
-import type { Manifest, ManifestInFile } from "../kube/manifest.ts";
-import { contentOf, findInputs, readDirectory, type SourceInputs } from "../render/inputs.ts";
-import { gather } from "../repository/refused-hosts.ts";
-import { readWatched, type WatchedTree, watchTree } from "../repository/watch.ts";
-import type { Checked } from "../service/state/records.ts";
-import {
-  combineSources,
-  describeSchemaless,
-  maskObjects,
-  type Render,
-  type RenderedObject,
-} from "./objects/combine.ts";
-import { describeUnstable, markUnstable } from "./objects/unstable.ts";
-import { sourceContext, treeOf } from "./source-context.ts";
-import type { Usage, Workshop } from "./workshop.ts";
+// The evaluator. It expands sets, evaluates applications and adopts their children, in rounds, until nothing is left
+// to do. It decides what to evaluate and in which order; its `Steps` decide where the results go. A push publishes
+// each result to the table, and a plan keeps them in memory.
 
-export type Inputs = {
-  /** With one spec and one environment, equal keys give equal manifests. Keyed, since a file's id is a hash of what may be secret. */
-  readonly key: string;
-  /** Undefined for a ref-only source: it gives no manifests, and is an input only by the files that others take from it. */
-  readonly sources: readonly (SourceInputs | undefined)[];
-  readonly watch: Checked["watch"];
-  readonly renderers: Readonly<Record<string, string>>;
-  readonly notes: readonly string[];
+import { withRegistrations } from "../argo/installation/installation.ts";
+import { remember } from "../base/concurrency.ts";
+import { invalidInput } from "../base/failure.ts";
+import type { Adoption, ChildrenOf } from "./adoption.ts";
+import { allParentsIn, parentsIn, planAdoption } from "./adoption.ts";
+import type { EvaluationContext } from "./application/context.ts";
+import { definitionsDiffer } from "./application/kinds.ts";
+import { dependsOnRegistrations, outdatedByKinds } from "./application/unaffected.ts";
+import { idOf, leavingIn, ownerOf, parentOf, withStates } from "./fleet/fleet.ts";
+import { ancestorsOf } from "./fleet/lineage.ts";
+import type { ApplicationState, DefinitionState, Fleet, SetState } from "./fleet/state.ts";
+import type { Generate, SetUpdate } from "./sets.ts";
+import { updateSets } from "./sets.ts";
+
+/** The ids of some applications and sets. */
+export type Scope = { readonly applications: readonly string[]; readonly sets: readonly string[] };
+
+export type Round<App extends ApplicationState, AppSet extends SetState> = {
+  /** From 0. A parent is evaluated in an earlier round than its children. */
+  readonly number: number;
+  /** With the fleet as it was when the round began. */
+  readonly context: EvaluationContext & { readonly fleet: Fleet<App, AppSet> };
+  /** Adds applications to this round, unless an earlier round has evaluated them. */
+  include(applications: readonly App[]): void;
 };
 
-/** By source: its manifests, and those of a second render if the two might differ. */
-export type SourceRenders = readonly (readonly ManifestInFile[][])[];
-
-type Rendered = Render & {
-  readonly masked: readonly RenderedObject[];
-  readonly notes: readonly string[];
+export type RoundSteps<App, AppSet> = {
+  /** Brings an application up to date, with `evaluateApplication` unless it is provably unaffected. */
+  updateApplication(state: App): Promise<App>;
+  /** Gives the set's new state. `applications` has the changes of all the round's sets. */
+  saveSet(update: SetUpdate<App, AppSet>, applications: ReadonlyMap<string, App>): Promise<AppSet>;
+  saveAdoption?(adoption: Adoption<App, AppSet>): Promise<void>;
 };
 
-// Every run reads these for every application.
-const MAX_WATCHED_PATHS = 64;
-const MAX_NOTES = 20;
+export type Steps<App extends ApplicationState, AppSet extends SetState> = {
+  readonly generate?: Generate;
+  readonly childrenOf: ChildrenOf<App>;
+  startRound(round: Round<App, AppSet>): RoundSteps<App, AppSet>;
+};
 
-function eachSource<T, U>(
-  { spec }: Application,
-  items: readonly T[],
-  work: (item: T) => Promise<U>,
-): Promise<U[]> {
-  return gather(
-    items.map((item, index) =>
-      work(item).catch((error) => {
-        throw isMultiSource(spec) ? locate(sourcePlace(spec, index), error) : error;
-      }),
-    ),
-  );
+/** The ids that have been evaluated, and need not be again unless something changes under them. */
+type Done = { readonly applications: Set<string>; readonly sets: Set<string> };
+
+export const MAX_ROUNDS = 100;
+
+/**
+ * Evaluates `scope` and everything that it leads to, and gives the fleet as it then is. Applications that nothing
+ * defines any more stay in the fleet, marked for removal: until the last round, another parent or set may take them.
+ */
+export async function evaluate<App extends ApplicationState, AppSet extends SetState>(
+  start: Fleet<App, AppSet>,
+  scope: Scope,
+  steps: Steps<App, AppSet>,
+  shared: EvaluationContext,
+): Promise<Fleet<App, AppSet>> {
+  const done: Done = { applications: new Set(), sets: new Set() };
+  const offeredNames = new Set<string>();
+  let fleet = start;
+  let pending = scope;
+  for (let number = 0; number === 0 || pending.applications.length + pending.sets.length > 0; number++) {
+    if (number === MAX_ROUNDS)
+      throw invalidInput("applications keep rendering clusters that generate more of them");
+    const before = fleet;
+    const round = await runRound(pending, done, steps, { number, context: { ...shared, fleet } });
+    const { adoption, children } = await findAdoption(round.evaluated, round.fleet, steps.childrenOf);
+    if (adoption.parents.size > 0) await round.saveAdoption?.(adoption);
+    const installation = withRegistrations(round.fleet.installation, adoption.clusters);
+    fleet = withStates({ ...round.fleet, installation }, adoption.applications, adoption.sets);
+
+    const context = { ...shared, fleet };
+    const isDue = (id: string) => !done.applications.has(id) && !context.fleet.applications.get(id)?.removal;
+    const applications = [
+      ...adoption.applications.map(idOf),
+      ...[...round.deferred.applications, ...children.applications].filter(isDue),
+    ];
+    const sets = [
+      ...adoption.sets.map(idOf),
+      ...[...round.deferred.sets, ...children.sets].filter((id) => !done.sets.has(id)),
+    ];
+    if (adoption.clusters.length > 0) {
+      const dependent = [...fleet.applications.values()].filter((state) =>
+        dependsOnRegistrations(state, context),
+      );
+      applications.push(...dependent.map(idOf));
+      sets.push(...fleet.sets.keys());
+    }
+    if (definitionsDiffer(before, fleet)) applications.push(...(await outdatedByKinds(context)));
+    // A name that has just come free may be one that a set was refused.
+    const freed = leavingIn(fleet).filter((state) => !offeredNames.has(idOf(state)));
+    if (freed.length > 0)
+      sets.push(
+        ...[...fleet.sets.values()].filter(({ problem }) => problem?.stage === "validation").map(idOf),
+      );
+    for (const state of freed) offeredNames.add(idOf(state));
+    pending = { applications, sets };
+  }
+  return fleet;
 }
 
-/** `watch` notes what lets a later run tell, from trees alone, that they are the same. */
-export async function gatherInputs(
-  application: Application,
-  resolved: Resolved,
-  workshop: Workshop,
-  usage: Usage,
-  { watch = true } = {},
-): Promise<Inputs> {
-  const watched = new Map<ResolvedSource, WatchedTree>();
-  async function watchedTreeOf(source: ResolvedSource) {
-    const tree = await treeOf(source, workshop);
-    // A chart is watched by its version, so that it need not be downloaded to tell that it is the same.
-    if (source.target.registry || !watch) return tree;
-    const view = watched.get(source) ?? watchTree(tree);
-    watched.set(source, view);
-    return view.tree;
+/** Expands sets and evaluates applications. Whatever lies below an application of this round is deferred to a later one. */
+async function runRound<App extends ApplicationState, AppSet extends SetState>(
+  pending: Scope,
+  done: Done,
+  steps: Steps<App, AppSet>,
+  { number, context }: Omit<Round<App, AppSet>, "include">,
+) {
+  const fleet: Fleet<App, AppSet> = context.fleet;
+  const { updateApplication, saveSet, saveAdoption } = steps.startRound({
+    number,
+    context,
+    include: (states) => start(states.filter((state) => !done.applications.has(idOf(state)))),
+  });
+  const members = new Set(pending.applications);
+  const mustWait = (state: DefinitionState) => ancestorsOf(state, fleet).some((id) => members.has(id));
+  const pendingSets = [...new Set(pending.sets)].flatMap((id) => fleet.sets.get(id) ?? []);
+  const waitingSets = pendingSets.filter(mustWait).map(idOf);
+  const readySets = pendingSets.filter((state) => !mustWait(state));
+  const expanding = new Set(readySets.map(idOf));
+  const expansion = expandSets();
+  const work = new Map<string, Promise<App | "leaving" | "deferred">>();
+
+  async function expandSets() {
+    const updates = await updateSets<App, AppSet>(readySets, context, steps.generate);
+    const { applications } = withStates(
+      fleet,
+      updates.flatMap(({ changed }) => changed),
+    );
+    const sets: AppSet[] = [];
+    for (const update of updates) sets.push(await saveSet(update, applications));
+    return {
+      sets,
+      generated: new Map([...applications].filter(([, state]) => expanding.has(ownerOf(state) ?? ""))),
+    };
   }
 
-  const renderers: Record<string, string> = {};
-  const sources = await eachSource(application, resolved.sources, async (own) => {
-    if (!own.source.path && !own.source.chart) return undefined;
-    const context = await sourceContext(
-      own,
-      { application, resolved, usage, treeOf: watchedTreeOf },
-      workshop,
-    );
-    const inputs = await findInputs(
-      context,
-      instanceName(application, argoNamespaceOf(workshop.fleet.registrations)),
-    );
-    if ("job" in inputs) {
-      usage.tools.add(inputs.job.tool);
-      renderers[inputs.job.tool] = await workshop.renderers.version(inputs.job.tool);
-    }
-    return inputs;
-  });
-
-  const paths = resolved.sources.map((source) => watched.get(source)?.paths() ?? []);
-  const canWatch = watch && !usage.revision && paths.flat().length <= MAX_WATCHED_PATHS;
-  return {
-    key: keyedDigest(
-      workshop.digestKey,
-      sources.map((inputs) => inputs && contentOf(inputs)),
-    ),
-    sources,
-    watch: canWatch ? { paths, key: await watchKeyOf(paths, resolved, workshop) } : undefined,
-    renderers,
-    notes: usage.capabilities
-      ? describeAssumed(await workshop.capabilities(resolved.server, workshop.fleet))
-      : [],
-  };
-}
-
-export async function watchKeyOf(
-  paths: readonly (readonly string[])[],
-  { sources }: Resolved,
-  workshop: Workshop,
-): Promise<string> {
-  const readings = sources.map(async (source, index) => {
-    const watched = paths[index] ?? [];
-    if (source.target.registry) return source.commit;
-    // A ref to a chart's own repository is an error unless both are at one commit.
-    const twins = sources.map(({ commit }) => commit === source.commit);
-    return watched.length > 0 ? [twins, readWatched(await treeOf(source, workshop), watched)] : [];
-  });
-  return keyedDigest(workshop.digestKey, await gather(readings));
-}
-
-/** `knownFiles` held manifests at the last good revision. */
-export async function renderSources(
-  application: Application,
-  inputs: Inputs,
-  knownFiles: ReadonlySet<string>,
-  workshop: Workshop,
-): Promise<SourceRenders> {
-  const renders = await eachSource(
-    application,
-    inputs.sources,
-    async (source): Promise<ManifestInFile[][]> => {
-      if (!source) return [[]];
-      if (source.tool === "Directory") return [await readDirectory(source.tree, source.files, knownFiles)];
-      return (await workshop.renderers.outputs(source.job)).map((output) =>
-        source.job.readOutput(output ?? ""),
+  function start(states: readonly App[]): void {
+    for (const state of states) members.add(idOf(state));
+    for (const state of states) {
+      const result = remember(work, idOf(state), () =>
+        mustWait(state) ? Promise.resolve("deferred") : update(state),
       );
-    },
+      // The result is awaited below. Until then, a rejection must not count as unhandled.
+      result.catch(() => {});
+    }
+  }
+
+  async function update(known: App): Promise<App | "leaving"> {
+    // Only generated applications wait for the generators, which may change or remove them.
+    const state =
+      (expanding.has(ownerOf(known) ?? "") && (await expansion).generated.get(idOf(known))) || known;
+    return state.removal ? "leaving" : updateApplication(state);
+  }
+
+  start(pending.applications.flatMap((id) => fleet.applications.get(id) ?? []));
+  // An error is thrown only once nothing is running, since a stray write could outlive the run's lease.
+  await expansion.then(
+    ({ generated }) => start([...generated.values()]),
+    () => {},
   );
-  return renders.flat(2).some(needsExpansion) ? withOamExpanded(renders) : renders;
-}
+  // A Map's iterator also visits the entries that are added on the way.
+  for (const result of work.values()) await result.catch(() => {});
+  const { sets, generated } = await expansion;
+  const results = await Promise.all(work.values());
+  const evaluated = results.filter((result) => typeof result !== "string") as App[];
+  const deferred = [...work.keys()].filter((_, index) => results[index] === "deferred");
 
-/** A Component that varies makes the source of its configuration vary, so then each source gets two renders. */
-function withOamExpanded(renders: SourceRenders): SourceRenders {
-  const turns = renders.some(({ length }) => length > 1) ? [0, -1] : [0];
-  const expanded = turns.map((which) => expandOam(renders.map((each) => each.at(which) ?? [])));
-  return renders.map((_, source) => expanded.map((sources) => sources[source] ?? []));
-}
-
-export function manifestsIn(renders: SourceRenders): Manifest[] {
-  return renders.flatMap(([first = []]) => first.map(({ manifest }) => manifest));
-}
-
-/** `kindOf` tells which objects go into a namespace. */
-export function combineRenders(
-  application: Application,
-  { inputs, renders, kindOf }: { inputs: Inputs; renders: SourceRenders; kindOf: Catalog },
-  workshop: Workshop,
-): Rendered {
-  const combine = (which: 0 | -1) =>
-    combineSources(
-      renders.map((each) => each.at(which) ?? []),
-      application.spec.destination?.namespace ?? "",
-      kindOf,
-    );
-
-  const first = combine(0);
-  let masked = maskObjects(first.objects, workshop.digestKey);
-  if (renders.some(({ length }) => length > 1))
-    masked = markUnstable(masked, maskObjects(combine(-1).objects, workshop.digestKey));
+  for (const id of expanding) done.sets.add(id);
+  for (const state of evaluated) done.applications.add(idOf(state));
+  // Whatever an earlier round evaluated, and has to wait for a parent now, is evaluated again.
+  for (const id of deferred) done.applications.delete(id);
+  for (const id of waitingSets) done.sets.delete(id);
   return {
-    ...first,
-    masked,
-    notes: [
-      ...inputs.notes,
-      ...inputs.sources.flatMap((source, index) => describeBarren(source, renders[index]?.[0])),
-      ...masked.flatMap(describeUnstable),
-      ...describeSchemaless(first.objects, kindOf),
-    ].slice(0, MAX_NOTES),
+    fleet: withStates(fleet, [...generated.values(), ...evaluated], sets),
+    evaluated,
+    deferred: { applications: deferred, sets: waitingSets },
+    saveAdoption,
   };
 }
 
-/** Argo CD may give such a directory to a plugin that it finds by discovery, and then "no changes" would be wrong. */
-function describeBarren(
-  source: SourceInputs | undefined,
-  manifests: readonly ManifestInFile[] = [],
-): string[] {
-  const [file] = source?.tool === "Directory" && manifests.length === 0 ? source.files : [];
-  return file
-    ? [
-        `${file.path} is no manifest, nor is any file beside it; if Argo CD renders them with a plugin, their changes are not seen`,
-      ]
-    : [];
+/** What the evaluated parents, and the parents that are leaving, do to the fleet. `children` is all that they have now. */
+async function findAdoption<App extends ApplicationState, AppSet extends SetState>(
+  evaluated: readonly App[],
+  fleet: Fleet<App, AppSet>,
+  childrenOf: ChildrenOf<App>,
+): Promise<{ adoption: Adoption<App, AppSet>; children: Scope }> {
+  const known = parentsIn(fleet);
+  const parents = new Set([
+    ...evaluated.filter((state) => known.has(idOf(state)) || state.published?.hasChildren).map(idOf),
+    ...[...known].filter((id) => !fleet.applications.has(id) || fleet.applications.get(id)?.removal),
+  ]);
+  let adoption = await planAdoption([...parents], fleet, childrenOf);
+  // A name that comes free is offered to every parent, since any of them may have been refused it.
+  const freesNames =
+    leavingIn(fleet).length > 0 ||
+    adoption.clusters.length > 0 ||
+    [...adoption.applications, ...adoption.sets].some(({ removal }) => removal);
+  if (freesNames)
+    adoption = await planAdoption([...new Set([...parents, ...allParentsIn(fleet)])], fleet, childrenOf);
+
+  const childrenAmong = (states: ReadonlyMap<string, DefinitionState>) =>
+    [...states.values()].filter((state) => parents.has(parentOf(state) ?? "")).map(idOf);
+  return {
+    adoption,
+    children: { applications: childrenAmong(fleet.applications), sets: childrenAmong(fleet.sets) },
+  };
 }
-
-export type ResolvedSource = { readonly source: Source; readonly target: Target; readonly commit: string };
-
-export type Resolved = { readonly server: string; readonly sources: readonly ResolvedSource[] };

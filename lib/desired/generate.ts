@@ -6,14 +6,19 @@ import { expandSet } from "../argo/appset/expand.ts";
 import type { ExplainedRow } from "../argo/appset/explain.ts";
 import { explainRow } from "../argo/appset/explain.ts";
 import type { GeneratorInputs } from "../argo/appset/generators/generator.ts";
-import {
-  describeValidationErrors,
-  type ValidationError,
-  validateGenerated,
-} from "../argo/appset/validation.ts";
-import { type PlacedManifest, type Resource, toResource } from "../argo/resources.ts";
+import type { ValidationError } from "../argo/appset/validation.ts";
+import { describeValidationErrors, validateGenerated } from "../argo/appset/validation.ts";
+import type { Installation } from "../argo/installation/installation.ts";
+import type { PlacedManifest, Resource } from "../argo/resources.ts";
+import { toResource } from "../argo/resources.ts";
+import { remember } from "../base/concurrency.ts";
 import { within, withinAsync } from "../base/failure.ts";
+import type { Warning } from "../base/warning.ts";
 import { applicationId } from "../kube/identity.ts";
+import { idOf } from "./fleet/fleet.ts";
+
+// The first stage of an evaluation on its own, for `generate` and `render`. These print what a set generates,
+// where the evaluator would pass over an invalid row and go on.
 
 export type PlacedResource = PlacedManifest & { readonly resource: Resource };
 
@@ -31,62 +36,55 @@ export function resourcesAmong(
 }
 
 type Options = {
+  readonly installation: Installation;
   readonly inputsOf: (set: ApplicationSet) => GeneratorInputs;
-  /** Otherwise any destination may exist. */
-  readonly knowsClusters: boolean;
   readonly explain?: boolean;
-  readonly warn: (warning: string) => void;
 };
 
-/** The Applications among resources, and those that the sets generate. `errors` are offences; a generator's error is thrown. */
+/** The Applications among resources, and those that the sets generate. A generator's failure is thrown. */
 export async function applicationsOf(
   placed: readonly PlacedResource[],
-  { inputsOf, knowsClusters, explain, warn }: Options,
+  { installation, inputsOf, explain }: Options,
 ) {
   const applications = new Map<string, { application: Application; place: string }>();
   const explained: ExplainedRow[] = [];
   const errors: string[] = [];
+  const warnings: Warning[] = [];
   const add = (application: Application, place: string) => {
     const id = applicationId(application.metadata);
-    const earlier = applications.get(id)?.place;
-    if (earlier === undefined) applications.set(id, { application, place });
-    else if (earlier !== place)
-      errors.push(`${place}: Application ${id} is a duplicate of one from ${earlier}`);
+    const earlier = remember(applications, id, () => ({ application, place })).place;
+    if (earlier !== place) errors.push(`${place}: Application ${id} is a duplicate of one from ${earlier}`);
   };
-  // Argo CD generates a name that Kubernetes then refuses, so that is only a warning.
+  // Argo CD does generate a name that Kubernetes then refuses, so an unregistrable row is only a warning.
   const isFatal = ({ kind }: ValidationError) =>
-    kind === "unnamed" || kind === "clash" || (kind === "unknown-cluster" && knowsClusters);
+    kind === "unknown-cluster" ? installation.knowsAllClusters : kind !== "unregistrable";
 
   for (const { place, resource } of placed) {
     if ("application" in resource) add(resource.application, place);
     if (!("set" in resource)) continue;
     const { set } = resource;
-    const inputs = inputsOf(set);
-    const generated = await withinAsync(place, expandSet(set, inputs, { now: Date.now, randomBytes }));
-    for (const { application, from } of generated) {
+    const rows = await withinAsync(place, expandSet(set, inputsOf(set), { now: Date.now, randomBytes }));
+    for (const { application, from } of rows) {
       add(application, place);
-      if (!explain) continue;
-      explained.push({
-        set: applicationId(set.metadata),
-        application: application.metadata.name,
-        parameters: explainRow(from, !!set.spec.goTemplate),
-      });
+      const parameters = explain && explainRow(from, !!set.spec.goTemplate);
+      if (parameters)
+        explained.push({ set: idOf({ set }), application: application.metadata.name, parameters });
     }
-
-    const offences = validateGenerated(
-      generated.map(({ application }) => application),
-      inputs.clusters,
+    const invalid = validateGenerated(
+      rows.map(({ application }) => application),
+      installation,
     );
-    const fatal = offences.filter(isFatal);
-    const doubtful = offences.filter(({ kind }) => kind === "unregistrable");
+    const fatal = invalid.filter(isFatal);
+    const doubtful = invalid.filter(({ kind }) => kind === "unregistrable");
     if (fatal.length > 0) errors.push(`${place}: ${describeValidationErrors(fatal)}`);
-    if (doubtful.length > 0) warn(`${place}: ${describeValidationErrors(doubtful)}`);
-    if (generated.length === 0) warn(`${place}: generates no Application`);
+    if (doubtful.length > 0)
+      warnings.push({ code: "invalid-row", message: `${place}: ${describeValidationErrors(doubtful)}` });
+    if (rows.length === 0) warnings.push({ code: "no-rows", message: `${place}: generates no Application` });
   }
-
   return {
     applications: [...applications.values()].map(({ application }) => application),
     explained,
     errors,
+    warnings,
   };
 }

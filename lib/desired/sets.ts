@@ -1,126 +1,147 @@
 import pLimit from "p-limit";
 import type { Application } from "../argo/application/application.ts";
+import type { Target } from "../argo/application/revision.ts";
 import { expandSet } from "../argo/appset/expand.ts";
 import { policyAllows, updatedApplication } from "../argo/appset/policy.ts";
 import type { SetProblem } from "../argo/appset/status.ts";
+import type { ValidationError } from "../argo/appset/validation.ts";
 import { describeValidationErrors, validateGenerated } from "../argo/appset/validation.ts";
-import { registrationId } from "../argo/installation/registrations.ts";
 import { keyedDigest } from "../base/digest.ts";
-import { Failure } from "../base/failure.ts";
+import { Failure, toProblem } from "../base/failure.ts";
 import { compareText, equal } from "../base/json.ts";
-import { ENGINE_VERSION, type World } from "../service/clusters/context.ts";
-import { contained } from "../service/ports/contained.ts";
-import type { Ports } from "../service/ports/ports.ts";
-import { idOf, ownerOf, parentOf, setIdOf } from "../service/state/fleet.ts";
-import type { ApplicationRecord, SetRecord } from "../service/state/records.ts";
+import { applicationId } from "../kube/identity.ts";
 import { generatorInputs } from "./access/generator-inputs.ts";
+import { watchRepositories } from "./access/watched-repositories.ts";
+import type { EvaluationContext } from "./application/context.ts";
+import { idOf, ownerOf, redefined } from "./fleet/fleet.ts";
+import type { ApplicationState, Fleet, Origin, SetState } from "./fleet/state.ts";
 
-export type SetPlan = {
-  readonly record: SetRecord;
-  readonly key: string;
+/** What a set's generators gave. */
+export type Generated = {
+  readonly applications: readonly Application[] | Failure;
+  /** The files that the generators read, by the repository that holds them. */
+  readonly read: readonly {
+    readonly target: Target;
+    readonly files: readonly { path: string; id: string }[];
+  }[];
+};
+
+export type Generate = (state: SetState, context: EvaluationContext) => Promise<Generated>;
+
+export type SetUpdate<App, AppSet> = {
+  readonly state: AppSet;
   readonly problem: SetProblem | undefined;
   /** The set's applications that appear, change, or are marked for removal. */
-  readonly writes: readonly ApplicationRecord[];
+  readonly changed: readonly App[];
+  /** The names of the applications that the set no longer generates, and that its policy keeps. */
+  readonly kept: readonly string[];
 };
 
 const SETS_AT_ONCE = 8;
 
-/** Stands for what is registered that a set's Applications depend on. */
-export function setKeyOf({ set }: SetRecord, { fleet, digestKey }: World): string {
-  const registrations = fleet.registrations.toSorted((a, b) =>
-    compareText(registrationId(a), registrationId(b)),
-  );
-  return keyedDigest(digestKey, [ENGINE_VERSION, set, registrations]);
-}
+export const generateApplications: Generate = async (state, context) => {
+  const { ports, fleet } = context;
+  const repositories = watchRepositories(context.repositories);
+  const inputs = generatorInputs(state, fleet.installation, { repositories, ports });
+  const rows = await context.contain(expandSet(state.set, inputs, context.host), { set: idOf(state) });
+  return {
+    applications: rows instanceof Failure ? rows : rows.map(({ application }) => application),
+    read: [...repositories.opened.values()].map(({ target, watched }) => ({
+      target,
+      files: watched.filesRead(),
+    })),
+  };
+};
 
-export function changesNothing({ record, key, problem, writes }: SetPlan): boolean {
-  return (
-    writes.length === 0 &&
-    !record.intent &&
-    !record.removal &&
-    record.expanded?.key === key &&
-    equal(record.problem, problem)
-  );
-}
-
-/** Runs the sets' generators and works out what to write. Together, so that an Application can move from one to another. */
-export async function planSets(
-  records: readonly SetRecord[],
-  world: World,
-  ports: Ports,
-): Promise<SetPlan[]> {
-  const host = { now: ports.clock.now, randomBytes: ports.randomBytes };
-  const expansions = await pLimit(SETS_AT_ONCE).map(records, async (record) => {
-    if (record.removal) return { record, wanted: [], offences: [] };
-    const expansion = expandSet(record.set, generatorInputs(record, world, ports), host);
-    const generated = await contained(expansion, ports.log, { set: setIdOf(record) });
-    // A set that fails writes nothing, and above all releases nothing.
-    if (generated instanceof Failure) return { record, failure: generated, wanted: [], offences: [] };
-    const wanted = generated.map(({ application }) => application);
-    return { record, wanted, offences: validateGenerated(wanted, world.clusters) };
+/**
+ * Runs the sets' generators and works out what becomes of their applications. Sets are taken together, so that an
+ * application can move from one set to another. If two sets want a free name, the first by id gets it.
+ */
+export async function updateSets<App extends ApplicationState, AppSet extends SetState>(
+  states: readonly AppSet[],
+  context: EvaluationContext & { readonly fleet: Fleet<App> },
+  generate: Generate = generateApplications,
+): Promise<SetUpdate<App, AppSet>[]> {
+  const fleet: Fleet<App> = context.fleet;
+  const inOrder = states.toSorted((a, b) => compareText(idOf(a), idOf(b)));
+  const expansions = await pLimit(SETS_AT_ONCE).map(inOrder, async (state) => {
+    const { applications, read } = state.removal
+      ? { applications: [], read: [] }
+      : await generate(state, context);
+    if (applications instanceof Failure) {
+      const files = read.flatMap((each) => each.files.map(({ id }) => id)).sort();
+      const inputKey = keyedDigest(context.digestKey, [state.set.spec, files]);
+      const failure: SetProblem = { stage: "generation", ...toProblem(applications), inputKey };
+      return { state, failure, wanted: [], errors: [], dropped: [] };
+    }
+    const errors = validateGenerated(applications, fleet.installation);
+    return { state, wanted: applications, errors, dropped: droppedBy(state, applications, errors, fleet) };
   });
 
-  const writes = new Map<string, ApplicationRecord>();
-  for (const { record, failure, wanted, offences } of expansions) {
-    // A row without a usable name may stand for any of the existing Applications.
-    const isUncertain =
-      failure || offences.some(({ kind }) => kind === "unnamed" || kind === "unregistrable");
-    if (isUncertain || !(record.removal || policyAllows(record.set.spec, "delete"))) continue;
-    const names = new Set(wanted.map(({ metadata }) => metadata.name));
-    for (const [id, existing] of world.fleet.applications) {
-      const isGone = ownerOf(existing) === setIdOf(record) && !names.has(existing.application.metadata.name);
-      if (isGone) writes.set(id, { ...existing, removal: "pending" });
+  const changed = new Map<string, App>();
+  const mayDelete = (state: SetState) => !!state.removal || policyAllows(state.set.spec, "delete");
+  for (const { state, dropped } of expansions)
+    for (const existing of mayDelete(state) ? dropped : [])
+      changed.set(idOf(existing), { ...existing, removal: "pending" });
+
+  /** Gives the set a generated application, or says who has that name already. */
+  function adopt(generated: Application, state: SetState): { name: string; message: string }[] {
+    const id = applicationId(generated.metadata);
+    const existing = changed.get(id) ?? fleet.applications.get(id);
+    const isOurs = ownerOf(existing) === idOf(state);
+    if (existing && !isOurs && !existing.removal) {
+      const { name } = generated.metadata;
+      return [
+        { name, message: `Application "${name}": that name is already ${describeOrigin(existing.origin)}` },
+      ];
     }
+    const application =
+      existing && isOurs ? updatedApplication(state.set.spec, existing.application, generated) : generated;
+    if (existing?.removal || !equal(existing?.application, application))
+      changed.set(id, redefined(existing, application, { kind: "set", set: idOf(state) }));
+    return [];
   }
 
-  const problems = expansions.map(({ record, failure, wanted, offences }): SetProblem | undefined => {
-    if (failure) return { stage: "generation", kind: failure.kind, message: failure.message };
-    const offenders = new Set(offences.map(({ name }) => name));
-    const clashes = wanted.flatMap((application) =>
-      offenders.has(application.metadata.name) ? [] : adopt(application, record, world, writes),
+  const problems = expansions.map(({ state, failure, wanted, errors }): SetProblem | undefined => {
+    // An invalid row holds up no other row.
+    const invalid = new Set(errors.map(({ name }) => name));
+    const taken = wanted.flatMap((application) =>
+      invalid.has(application.metadata.name) ? [] : adopt(application, state),
     );
-    const all = [...offences, ...clashes];
-    return all.length > 0
-      ? {
-          stage: "validation",
-          kind: "invalid-spec",
-          message: describeValidationErrors(all),
-          ...(clashes.length > 0 && { taken: clashes.map(({ name }) => name) }),
-        }
-      : undefined;
+    if (errors.length + taken.length === 0) return failure;
+    return {
+      stage: "validation",
+      kind: "invalid-spec",
+      code: errors.length > 0 ? "invalid-row" : "name-taken",
+      message: describeValidationErrors([...errors, ...taken]),
+      ...(taken.length > 0 && { taken: taken.map(({ name }) => name) }),
+    };
   });
-
-  return records.map((record, index) => ({
-    record,
-    key: setKeyOf(record, world),
+  return expansions.map(({ state, dropped }, index) => ({
+    state,
     problem: problems[index],
-    writes: [...writes.values()].filter((write) => ownerOf(write) === setIdOf(record)),
+    changed: [...changed.values()].filter((application) => ownerOf(application) === idOf(state)),
+    kept: mayDelete(state) ? [] : dropped.map(({ application }) => application.metadata.name),
   }));
 }
 
-/** Adds to `writes` what it takes for a set to have this Application, or says why it cannot. */
-function adopt(
-  generated: Application,
-  record: SetRecord,
-  { fleet }: World,
-  writes: Map<string, ApplicationRecord>,
-): { name: string; message: string }[] {
-  const [id, set] = [idOf({ application: generated }), setIdOf(record)];
-  const existing = writes.get(id) ?? fleet.applications.get(id);
-  const isOurs = ownerOf(existing) === set;
-  if (existing && !isOurs && !existing.removal) {
-    const holder = ownerOf(existing)
-      ? `generated by the set ${ownerOf(existing)}`
-      : parentOf(existing)
-        ? `rendered by ${parentOf(existing)}`
-        : "registered directly";
-    const { name } = generated.metadata;
-    return [{ name, message: `Application "${name}": that name is already ${holder}` }];
-  }
-  const application =
-    existing && isOurs ? updatedApplication(record.set.spec, existing.application, generated) : generated;
-  if (existing?.removal || !equal(existing?.application, application)) {
-    writes.set(id, { ...existing, application, origin: { kind: "set", set }, removal: undefined });
-  }
-  return [];
+/** The set's existing applications that it no longer generates. */
+function droppedBy<App extends ApplicationState>(
+  state: SetState,
+  wanted: readonly Application[],
+  errors: readonly ValidationError[],
+  { applications }: Fleet<App>,
+): App[] {
+  // A row without a usable name may stand for any of the existing applications.
+  if (errors.some(({ kind }) => kind === "unnamed" || kind === "unregistrable")) return [];
+  const id = idOf(state);
+  const names = new Set(wanted.map(({ metadata }) => metadata.name));
+  return [...applications.values()].filter(
+    (each) => ownerOf(each) === id && !names.has(each.application.metadata.name),
+  );
+}
+
+function describeOrigin(origin: Origin): string {
+  if (origin.kind === "direct") return "registered directly";
+  return origin.kind === "set" ? `generated by the set ${origin.set}` : `rendered by ${origin.application}`;
 }

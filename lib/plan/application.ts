@@ -1,8 +1,10 @@
 import type { Application } from "../argo/application/application.ts";
 import { isHook } from "../argo/application/hooks.ts";
 import { equal, type JsonObject } from "../base/json.ts";
+import type { Warning } from "../base/warning.ts";
+import { warningsOf } from "../base/warning.ts";
+import type { RenderedApplication } from "../desired/fleet/state.ts";
 import type { RenderedObject } from "../desired/objects/combine.ts";
-import type { Catalog } from "../kube/catalog.ts";
 import { describeObject, type Manifest } from "../kube/manifest.ts";
 import { objectKey } from "../kube/reference.ts";
 import { describePending } from "./input-values.ts";
@@ -13,14 +15,6 @@ import { diffObjects } from "./objects/diff-objects.ts";
 import { changesAmongOwners, ownershipFindings } from "./ownership/findings.ts";
 import { type LiveOwnership, withoutValues } from "./ownership/live.ts";
 import { LEFT_ON_OLD_CLUSTER, removalByMove, removalFrom, removalWith } from "./removal.ts";
-
-/** An application on one side of a change. */
-export type Version = {
-  readonly application: Application;
-  readonly server: string;
-  readonly objects: readonly RenderedObject[];
-  readonly kindOf: Catalog;
-};
 
 /** What is known of the cluster's objects, by `objectKey`. */
 export type LiveState = {
@@ -33,40 +27,40 @@ export type LiveState = {
 };
 
 export type ApplicationChange = {
-  readonly old?: Version;
-  readonly next?: Version;
+  readonly old?: RenderedApplication;
+  readonly next?: RenderedApplication;
   /** By `objectKey`: objects that it takes over from other applications, and the applications that take its own. */
   readonly arriving?: ReadonlyMap<string, { readonly from: string; readonly object: RenderedObject }>;
   readonly leaving?: ReadonlyMap<string, string>;
   /** Without `next`: what becomes of the Application itself, if Git tells. */
   readonly removal?: Removal;
-  readonly sight?: LiveState;
+  readonly liveState?: LiveState;
 };
 
 type ApplicationDiff = Pick<
   ApplicationPlan,
   "resources" | "unchanged" | "hooks" | "drift" | "restsOn" | "unsatisfied"
 > & {
-  readonly notes: readonly string[];
+  readonly warnings: readonly Warning[];
 };
 
 const RENDERED_BY = ["source", "sources"];
 
 /** What a sync does to one application's objects. */
 export async function diffApplication(change: ApplicationChange): Promise<ApplicationDiff> {
-  const { old, next, arriving, sight } = change;
+  const { old, next, arriving, liveState } = change;
   const present = next ?? old;
-  if (!present) return { resources: [], unchanged: 0, notes: [], unsatisfied: [] };
+  if (!present) return { resources: [], unchanged: 0, warnings: [], unsatisfied: [] };
   const syncOptions = present.application.spec.syncPolicy?.syncOptions ?? [];
   const options = { kindOf: present.kindOf, oldKindOf: old?.kindOf, syncOptions };
   const staying = old?.server === present.server ? old.objects : [];
   const before = [...staying, ...[...(arriving?.values() ?? [])].map(({ object }) => object)];
-  const filled = await predictInputs(before, next?.objects ?? [], options, sight?.lookFor);
+  const filled = await predictInputs(before, next?.objects ?? [], options, liveState?.lookFor);
   const here = await diffObjects(filled.old, filled.next, {
     ...options,
     liveOf: (manifest) => {
       const id = objectKey(manifest);
-      const live = sight?.live?.has(id) ? (sight.live.get(id) ?? null) : undefined;
+      const live = liveState?.live?.has(id) ? (liveState.live.get(id) ?? null) : undefined;
       return live && filled.incomparable.has(id) ? undefined : live;
     },
   });
@@ -81,7 +75,7 @@ export async function diffApplication(change: ApplicationChange): Promise<Applic
   const all = here.map((resource): Resource => {
     if (resource.hook) return resource;
     const id = objectKey(resource);
-    const shown = sight?.seen.get(id);
+    const shown = liveState?.seen.get(id);
     const seen = shown && filled.secretive.has(id) ? withoutValues(shown) : shown;
     const facts = { ...context, old: olds.get(id), next: nexts.get(id), seen };
     const found = ownershipFindings(resource, facts);
@@ -114,27 +108,30 @@ export async function diffApplication(change: ApplicationChange): Promise<Applic
     unchanged: same.length,
     ...(resources.length > 0 && hooks.length > 0 && { hooks }),
     ...(drift.length > 0 && { drift }),
-    restsOn: sight?.restsOn ?? "git",
+    restsOn: liveState?.restsOn ?? "git",
     unsatisfied: filled.unsatisfied,
-    notes: [
-      ...describeSpecChange(old?.application, next?.application),
-      ...filled.notes,
-      ...pendingValues(filled, sight),
+    warnings: [
+      ...warningsOf("spec-changes", describeSpecChange(old?.application, next?.application)),
+      ...warningsOf("input-not-compared", filled.notes),
+      ...warningsOf("input-pending", pendingValues(filled, liveState)),
       ...same.flatMap((resource) =>
-        (resource.warnings ?? []).map((warning) => `${describeObject(resource)}: ${warning}`),
+        warningsOf(
+          "unchanged-object",
+          resource.warnings?.map((warning) => `${describeObject(resource)}: ${warning}`) ?? [],
+        ),
       ),
     ],
   };
 }
 
-function pendingValues({ old, next }: InputPrediction, sight: LiveState | undefined): string[] {
+function pendingValues({ old, next }: InputPrediction, liveState: LiveState | undefined): string[] {
   const consumers = new Map(
     old.flatMap((object) => (object.inputs ? [[objectKey(object.manifest), object]] : [])),
   );
   if (consumers.size === 0) return [];
   return next.flatMap((object) => {
     const id = objectKey(object.manifest);
-    const [was, live] = [consumers.get(id), sight?.live?.get(id)];
+    const [was, live] = [consumers.get(id), liveState?.live?.get(id)];
     return was && live ? describePending(was, object, live) : [];
   });
 }

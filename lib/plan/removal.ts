@@ -1,6 +1,8 @@
 import type { Application } from "../argo/application/application.ts";
 import { syncOption } from "../argo/application/sync-options.ts";
 import { type JsonObject, listAt } from "../base/json.ts";
+import { definitionOf } from "../desired/fleet/fleet.ts";
+import type { DefinitionState, Fleet } from "../desired/fleet/state.ts";
 import type { Removal } from "./model/resource.ts";
 
 const RESOURCES_FINALIZER = /^resources-finalizer\.argocd\.argoproj\.io(?:\/|$)/;
@@ -46,4 +48,18 @@ export const LEFT_ON_OLD_CLUSTER = left(
 export function removalByMove(to: string, alone: Removal): Removal {
   const race = alone.fate === "pruned" ? "; sync that one first, or this one deletes it in between" : "";
   return { fate: "moved", reason: `it is now in application ${to}${race}` };
+}
+
+/** What becomes of an Application or a set that the head no longer has. Undefined: Git does not say who deletes it. */
+export function removalOfDefinition(state: DefinitionState, base: Fleet, head: Fleet): Removal | undefined {
+  const { origin } = state;
+  if (origin.kind === "direct") return undefined;
+  if (origin.kind === "set") {
+    const set = base.sets.get(origin.set);
+    return set && !head.sets.has(origin.set) ? removalOfDefinition(set, base, head) : undefined;
+  }
+  const definition = definitionOf(state);
+  const [before, after] = [base, head].map(({ applications }) => applications.get(origin.application));
+  if (after) return removalFrom(after.application, definition);
+  return before && removalWith(before.application, definition, removalOfDefinition(before, base, head));
 }

@@ -1,9 +1,8 @@
 import { createHash } from "node:crypto";
-// biome-ignore lint/style/noRestrictedImports: inflating bytes in memory is pure
 import { gunzipSync } from "node:zlib";
 import { invalidInput } from "../base/failure.ts";
-import { compareText } from "../base/json.ts";
-import type { Tree, TreeEntry } from "./tree.ts";
+import type { OpenDirectory, Tree, TreeEntry } from "./tree.ts";
+import { sealTree } from "./tree.ts";
 
 /** The size is Helm's own limit for a chart. */
 const ARCHIVE_LIMITS = { bytes: 100 << 20, entries: 50_000 };
@@ -13,7 +12,6 @@ const MAX_DEPTH = 100;
 const MAX_PATH_BYTES = 4096;
 
 type Member = { readonly flag: string; readonly path: string; readonly link: string; readonly data: Buffer };
-type Directory = Map<string, Directory | TreeEntry>;
 
 /** Unpacks a .tar.gz in memory. As with tar, the last of two files with one name wins. */
 export function unpackArchive(tarGz: Uint8Array, limits = ARCHIVE_LIMITS): Tree {
@@ -21,7 +19,7 @@ export function unpackArchive(tarGz: Uint8Array, limits = ARCHIVE_LIMITS): Tree 
 }
 
 export function unpackTar(tar: Buffer, limits = ARCHIVE_LIMITS): Tree {
-  const root: Directory = new Map();
+  const root: OpenDirectory = new Map();
   const contents = new Map<string, Uint8Array>();
   const files = new Map<string, TreeEntry>();
   let entries = 0;
@@ -45,7 +43,7 @@ export function unpackTar(tar: Buffer, limits = ARCHIVE_LIMITS): Tree {
     return original;
   }
 
-  function directoryAt(names: readonly string[], path: string): Directory {
+  function directoryAt(names: readonly string[], path: string): OpenDirectory {
     let directory = root;
     for (const name of names) {
       if (!directory.has(name)) count();
@@ -71,7 +69,10 @@ export function unpackTar(tar: Buffer, limits = ARCHIVE_LIMITS): Tree {
     directory.set(name, entry);
     files.set(names.join("/"), entry);
   }
-  return treeOf(root, contents);
+  return sealTree(
+    root,
+    async (id) => contents.get(id) ?? Promise.reject(new Error(`${id} is not in the archive`)),
+  );
 }
 
 function badEntry(path: string, problem: string) {
@@ -161,22 +162,4 @@ function readPaxRecords(data: Buffer, extended: Map<string, string>): void {
     else if (key === "path" || key === "linkpath" || key === "size") extended.set(key, value);
     start += length;
   }
-}
-
-function treeOf(root: Directory, contents: ReadonlyMap<string, Uint8Array>): Tree {
-  const listings = new Map<string, ReadonlyMap<string, TreeEntry>>();
-  function seal(directory: Directory): TreeEntry {
-    const listing = [...directory]
-      .sort(([a], [b]) => compareText(a, b))
-      .map(([name, child]) => [name, child instanceof Map ? seal(child) : child] as const);
-    const id = createHash("sha256").update(JSON.stringify(listing)).digest("hex");
-    listings.set(id, new Map(listing));
-    return { type: "directory", id };
-  }
-  function known<T>(items: ReadonlyMap<string, T>, id: string): T {
-    const item = items.get(id);
-    if (!item) throw new Error(`${id} is not in the archive`);
-    return item;
-  }
-  return { root: seal(root).id, list: (id) => known(listings, id), read: async (id) => known(contents, id) };
 }

@@ -23,31 +23,3 @@ export function changedFiles(base: Tree, head: Tree): string[] {
   }
   return changed.sort();
 }
-
-/** A view of `tree` whose ids also hold their paths, so that an input tells where it came from. */
-export function withPaths(tree: Tree): Tree {
-  const listings = new Map<string, ReadonlyMap<string, TreeEntry>>();
-  const realId = (id: string) => id.slice(id.indexOf("\0") + 1);
-  return {
-    root: `\0${tree.root}`,
-    list(id) {
-      const listing =
-        listings.get(id) ??
-        new Map(
-          [...tree.list(realId(id))].map(([name, entry]) => [
-            name,
-            { type: entry.type, id: `${joinPath(pathIn(id) ?? "", name)}\0${entry.id}` },
-          ]),
-        );
-      listings.set(id, listing);
-      return listing;
-    },
-    read: (id) => tree.read(realId(id)),
-  };
-}
-
-/** The path in an id of `withPaths`. Undefined for any other id. */
-export function pathIn(id: string): string | undefined {
-  const end = id.indexOf("\0");
-  return end === -1 ? undefined : id.slice(0, end);
-}

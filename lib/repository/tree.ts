@@ -1,3 +1,4 @@
+import { createHash } from "node:crypto";
 import { Failure, invalidInput } from "../base/failure.ts";
 import { compareText } from "../base/json.ts";
 
@@ -77,4 +78,21 @@ export function walkTree(tree: Tree, directoryId: string, enters: (path: string)
   }
   walk(directoryId, "", 0);
   return entries;
+}
+
+/** A directory of a tree that is still being built. */
+export type OpenDirectory = Map<string, OpenDirectory | TreeEntry>;
+
+/** Finishes a tree. Each directory's id is a hash of its listing, so equal ids mean equal content. */
+export function sealTree(root: OpenDirectory, read: Tree["read"]): Tree {
+  const listings = new Map<string, ReadonlyMap<string, TreeEntry>>();
+  function seal(directory: OpenDirectory): TreeEntry {
+    const listing = [...directory]
+      .sort(([a], [b]) => compareText(a, b))
+      .map(([name, child]) => [name, child instanceof Map ? seal(child) : child] as const);
+    const id = createHash("sha256").update(JSON.stringify(listing)).digest("hex");
+    listings.set(id, new Map(listing));
+    return { type: "directory", id };
+  }
+  return { root: seal(root).id, list: (id) => listings.get(id) ?? new Map(), read };
 }

@@ -4,17 +4,27 @@ import type { Tree, TreeEntry } from "./tree.ts";
 // A watched path is `/a/b`, for whether that exists and as which file, or `/a/b/` for all that is in a directory.
 // If every watched path reads the same in a later commit, whoever looked at them would come to the same result.
 
-export type WatchedTree = { readonly tree: Tree; paths(): string[] };
+export type WatchedTree = {
+  readonly tree: Tree;
+  paths(): string[];
+  /** The files that were read, or that were listed with one of the `used` ids. Paths are from the root. */
+  filesRead(used?: ReadonlySet<string>): { path: string; id: string }[];
+};
 
 /** A view of `tree` that notes what is looked at, absent names too. Its directories' ids are their paths. */
 export function watchTree(tree: Tree): WatchedTree {
   const noted = new Set<string>();
+  const listedFiles = new Map<string, string>();
+  const readIds = new Set<string>();
   const realIds = new Map([["/", tree.root]]);
 
   function list(directory: string): ReadonlyMap<string, TreeEntry> {
     const real = tree.list(realIds.get(directory) ?? "");
     const shown = (name: string, entry: TreeEntry): TreeEntry => {
-      if (entry.type !== "directory") return entry;
+      if (entry.type !== "directory") {
+        listedFiles.set(directory + name, entry.id);
+        return entry;
+      }
       realIds.set(`${directory}${name}/`, entry.id);
       return { type: "directory", id: `${directory}${name}/` };
     };
@@ -40,7 +50,19 @@ export function watchTree(tree: Tree): WatchedTree {
       [Symbol.iterator]: () => whole().entries(),
     };
   }
-  return { tree: { root: "/", list, read: (id) => tree.read(id) }, paths: () => essential(noted) };
+  function read(id: string): Promise<Uint8Array> {
+    readIds.add(id);
+    return tree.read(id);
+  }
+
+  return {
+    tree: { root: "/", list, read },
+    paths: () => essential(noted),
+    filesRead: (used) =>
+      [...listedFiles].flatMap(([path, id]) =>
+        readIds.has(id) || used?.has(id) ? { path: path.slice(1), id } : [],
+      ),
+  };
 }
 
 /** A whole directory stands for all below it, and a path for the directories on its way. */
@@ -70,4 +92,9 @@ export function readWatched(tree: Tree, paths: readonly string[]): string[] {
     }
     return entry.type === "directory" && !path.endsWith("/") ? "directory" : `${entry.type} ${entry.id}`;
   });
+}
+
+/** Whether a file is at or below one of the watched paths. */
+export function isWatched(file: string, paths: readonly string[]): boolean {
+  return paths.some((path) => `/${file}/`.startsWith(path.endsWith("/") ? path : `${path}/`));
 }

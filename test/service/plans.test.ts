@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { toRepository } from "../../lib/repository/repository-url.ts";
-import { openWorld } from "../../lib/service/clusters/context.ts";
+import { openContext } from "../../lib/service/clusters/context.ts";
 import { planCommits } from "../../lib/service/forge/pull-plan.ts";
 import { getHistory, getRevisionPlan } from "../../lib/service/queries/applications.ts";
 import { loadFleet } from "../../lib/service/state/fleet.ts";
@@ -25,13 +25,16 @@ async function start(files) {
     await repository.git("switch", "--force-create", "topic", base);
     const head = await repository.commit(changes);
     await repository.git("switch", "main");
-    const world = await openWorld(service.ports, await loadFleet(service.ports.store));
-    return planCommits(service.ports, world, {
-      repository: toRepository(repository.url),
-      branches: ["main", "HEAD"],
-      base,
-      head,
-    });
+    const context = await openContext(service.ports, await loadFleet(service.ports.store));
+    return planCommits(
+      {
+        repository: toRepository(repository.url),
+        branches: ["main", "HEAD"],
+        base,
+        head,
+      },
+      context,
+    );
   }
   return { forge, repository, service, app, plan };
 }
@@ -103,13 +106,16 @@ test("a repair of a broken base is compared with the last good revision", async 
   const base = await repository.commit({ "shop/a.yaml": "apiVersion: v1\nkind: {" });
   await service.push(repository);
   const head = await repository.commit({ "shop/a.yaml": configMap("a", { k: "2" }) });
-  const world = await openWorld(service.ports, await loadFleet(service.ports.store));
-  const plan = await planCommits(service.ports, world, {
-    repository: toRepository(repository.url),
-    branches: ["HEAD"],
-    base,
-    head,
-  });
+  const context = await openContext(service.ports, await loadFleet(service.ports.store));
+  const plan = await planCommits(
+    {
+      repository: toRepository(repository.url),
+      branches: ["HEAD"],
+      base,
+      head,
+    },
+    context,
+  );
   expect(briefOf(plan)).toEqual({ shop: ["update ConfigMap a"] });
 });
 

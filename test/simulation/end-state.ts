@@ -1,8 +1,8 @@
 import { isDeepStrictEqual } from "node:util";
 import { canonicalJson, type Json } from "../../lib/base/json.ts";
+import { idOf } from "../../lib/desired/fleet/fleet.ts";
 import { getApplicationSet, getHistory } from "../../lib/service/queries/applications.ts";
 import { getApplication } from "../../lib/service/state/application-status.ts";
-import { idOf, setIdOf } from "../../lib/service/state/fleet.ts";
 import type { PullResult } from "../../lib/service/state/records.ts";
 import type { Store } from "../../lib/service/state/store.ts";
 import { isBroken } from "./fleet.ts";
@@ -43,7 +43,7 @@ export async function fleetState(store: Store, watcher: Watcher): Promise<EndSta
   // Which objects a broken application still shares depends on that commit too.
   if (records.some(({ problem }) => problem))
     for (const [subject, value] of Object.entries(state)) state[subject] = withoutSharing(value);
-  for (const id of (await store.listSets()).map(setIdOf))
+  for (const id of (await store.listSets()).map(idOf))
     state[`set ${id}`] = timeless(await getApplicationSet(store, id));
   return state;
 }

@@ -1,4 +1,5 @@
 import { parseArgs } from "node:util";
+import { checkRandomAgreement } from "./agreement/property.ts";
 import { FAULTS_AT_A_WRITE, seedsAtEachWrite, simulate } from "./schedules.ts";
 import { STORIES } from "./stories.ts";
 
@@ -15,10 +16,10 @@ async function seedsOfAllStories(): Promise<string[]> {
   return seeds;
 }
 
-async function playAll(seeds: readonly string[]): Promise<void> {
+async function playAll(seeds: readonly string[], play: (seed: string) => Promise<unknown>): Promise<void> {
   let [done, failed] = [0, 0];
   for (const seed of seeds) {
-    await simulate(seed).catch((error: Error) => {
+    await play(seed).catch((error: Error) => {
       failed++;
       process.exitCode = 1;
       console.error(error.message);
@@ -35,12 +36,16 @@ try {
       from: { type: "string", default: "0" },
       count: { type: "string", default: "10000" },
       "each-write": { type: "boolean" },
+      agreement: { type: "boolean" },
     },
   });
-  if (values.seed !== undefined) await simulate(values.seed, { trace: console.log });
+  const play = (seed: string, trace?: (line: string) => void) =>
+    values.agreement ? checkRandomAgreement(seed, trace) : simulate(seed, { trace });
+  if (values.seed !== undefined) await play(values.seed, console.log);
   else
     await playAll(
       values["each-write"] ? await seedsOfAllStories() : numberedSeeds(values.from, values.count),
+      play,
     );
 } catch (error) {
   console.error(error instanceof Error ? error.message : error);

@@ -1,8 +1,8 @@
 import { isDeepStrictEqual } from "node:util";
 import { at, isList, type Json, textAt } from "../../lib/base/json.ts";
+import { idOf } from "../../lib/desired/fleet/fleet.ts";
 import type { Claim } from "../../lib/guard/claims/claim.ts";
 import { getApplication } from "../../lib/service/state/application-status.ts";
-import { idOf } from "../../lib/service/state/fleet.ts";
 import type { Store } from "../../lib/service/state/store.ts";
 import { valuesIn } from "./fleet.ts";
 import type { Commit } from "./repository.ts";

@@ -3,7 +3,7 @@ import { mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "nod
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { gzipSync } from "node:zlib";
-import { RefusedHosts } from "../../lib/repository/refused-hosts.ts";
+import { RefusedHosts } from "../../lib/repository/hosts.ts";
 import { walkTree } from "../../lib/repository/tree.ts";
 import { serveTls } from "./certificates.ts";
 import { run, succeeded } from "./processes.ts";

@@ -1,44 +1,43 @@
 import { sourcesOf } from "../../../lib/argo/application/application.ts";
 import { allNodes } from "../../../lib/argo/appset/nodes.ts";
-import { clustersOf } from "../../../lib/argo/installation/installation.ts";
+import { remember } from "../../../lib/base/concurrency.ts";
 import { unlessFailing } from "../../../lib/base/failure.ts";
 import { equal } from "../../../lib/base/json.ts";
+import type { Warning } from "../../../lib/base/warning.ts";
+import { warningsOf } from "../../../lib/base/warning.ts";
+import { describeDefinition } from "../../../lib/desired/fleet/fleet.ts";
+import type { Definition, DesiredState } from "../../../lib/desired/fleet/state.ts";
 import { applicationId } from "../../../lib/kube/identity.ts";
-import { mayBeRendered } from "../../../lib/plan/change/blind-spots.ts";
 import type { Planned } from "../../../lib/plan/change/plan-change.ts";
+import { hidesApplications } from "../../../lib/plan/change/plan-change.ts";
+import type { Root, RootedSide } from "../../../lib/plan/change/roots.ts";
+import type { ApplicationPlan } from "../../../lib/plan/model/plan.ts";
 import { hasDifferences } from "../../../lib/plan/model/plan.ts";
 import type { FoundRoots } from "./roots.ts";
 
 type Circumstances = {
   readonly found: FoundRoots;
+  readonly sides: { readonly base: RootedSide; readonly head: RootedSide };
   readonly files: readonly string[];
   readonly remotes: readonly string[];
   /** Whether any source read the checkout's working branch. */
   readonly wasFollowed: boolean;
 };
 
-/** Throws for a plan that would look complete and is not. Gives the lesser doubts as notes. */
-export function checkPlan({ plan, base, head }: Planned, circumstances: Circumstances): string[] {
-  const { found, files, remotes, wasFollowed } = circumstances;
-  const unexplained = [...found.broken].filter(([file]) => !head.consumed.has(file));
-  // What it would have defined may be what reads a changed manifest.
+/** Throws for a plan that would look complete and is not. Gives the lesser doubts as warnings. */
+export function checkPlan(planned: Planned, circumstances: Circumstances): Warning[] {
+  const { plan, head } = planned;
+  const { found, sides, files, remotes, wasFollowed } = circumstances;
+  const unexplained = [...found.broken].filter(([file]) => !sides.head.consumed.has(file));
+  // An Application in a broken file may be the reader of a changed manifest.
   const hasUnread = plan.unread.some(mayBeRendered);
   for (const [file, cause] of unexplained)
-    if ((files.includes(file) || hasUnread) && !base.consumed.has(file))
+    if ((files.includes(file) || hasUnread) && !sides.base.consumed.has(file))
       throw new Error(`${cause}\nIf that is no Application, pass --exclude ${file}`);
 
-  const [duplicate] = head.duplicates;
-  if (duplicate) {
-    const places = found.roots.flatMap(({ definition: { kind, metadata }, file }) =>
-      `${kind} ${applicationId(metadata)}` === duplicate ? (file ?? []) : [],
-    );
-    throw new Error(
-      `${duplicate} is defined twice${places.length > 0 ? `, in ${places.join(" and ")}` : ""}; ` +
-        "plan one Argo CD installation at a time, with --root or --exclude. If one is a patch, give the Application that renders it as --root",
-    );
-  }
+  refuseDuplicates(planned, sides.head.roots);
 
-  const usingClusters = clustersOf(head.fleet.registrations).length > 0 ? [] : clusterGenerators(head);
+  const usingClusters = head.installation.clusters.length > 0 ? [] : clusterGenerators(head);
   const selecting = usingClusters.find(({ selects }) => selects);
   if (selecting) {
     throw new Error(
@@ -56,7 +55,7 @@ export function checkPlan({ plan, base, head }: Planned, circumstances: Circumst
     !hasDifferences(plan) &&
     plan.applications.every(({ outcome, untouched }) => outcome === "unaffected" || untouched)
   ) {
-    const sources = [...head.entries.values()].flatMap(({ application }) => sourcesOf(application.spec));
+    const sources = [...head.applications.values()].flatMap(({ application }) => sourcesOf(application.spec));
     const [url = "URL", revision = "HEAD"] = [
       sources[0]?.repoURL ?? undefined,
       sources[0]?.targetRevision || undefined,
@@ -67,17 +66,62 @@ export function checkPlan({ plan, base, head }: Planned, circumstances: Circumst
     );
   }
   return [
-    ...unexplained.map(([, cause]) => `passed over: ${cause}`),
-    ...usingClusters.map(({ id }) => `no cluster is known, so ApplicationSet ${id} sees only in-cluster`),
+    ...warningsOf(
+      "unreadable-definition",
+      unexplained.map(([, cause]) => `passed over: ${cause}`),
+    ),
+    ...warningsOf(
+      "no-clusters",
+      usingClusters.map(({ id }) => `no cluster is known, so ApplicationSet ${id} sees only in-cluster`),
+    ),
   ];
 }
 
-function clusterGenerators({ fleet }: Planned["head"]): { id: string; selects: boolean }[] {
-  return [...fleet.sets].flatMap(([id, { set }]) => {
+function clusterGenerators({ sets }: DesiredState): { id: string; selects: boolean }[] {
+  return [...sets].flatMap(([id, { set }]) => {
     const nodes = unlessFailing(() => allNodes(set.spec)) ?? [];
     const generators = nodes.filter(({ kind }) => kind === "clusters");
     return generators.length > 0
       ? { id, selects: generators.some(({ spec }) => !equal(spec.selector ?? {}, {})) }
       : [];
   });
+}
+
+function refuseDuplicates(planned: Planned, roots: readonly Root[]): void {
+  const firsts = new Map<string, Definition>();
+  const inFiles = roots.find(({ definition }) => {
+    const first = remember(firsts, describeDefinition(definition), () => definition);
+    return !equal(first.spec, definition.spec);
+  });
+  const duplicate = inFiles ? describeDefinition(inFiles.definition) : planned.duplicates[0];
+  if (!duplicate) return;
+  const places = roots.flatMap(
+    ({ definition, file }) => (describeDefinition(definition) === duplicate && file) || [],
+  );
+  throw new Error(
+    `${duplicate} is defined twice${places.length > 0 ? `, in ${places.join(" and ")}` : ""}; ` +
+      "plan one Argo CD installation at a time, with --root or --exclude. If one is a patch, give the Application that renders it as --root",
+  );
+}
+
+function mayBeRendered(path: string): boolean {
+  return /\.(?:ya?ml|json|tpl)$/.test(path);
+}
+
+/**
+ * A set or a parent that fails on both sides hides its applications, so nobody knows which files those read.
+ * If a manifest has changed that no known application reads, the failure counts against this change.
+ */
+export function withBlindSpot(
+  plan: ApplicationPlan,
+  { head, unread }: { head: DesiredState; unread: readonly string[] },
+): ApplicationPlan[] {
+  const file = unread.find(mayBeRendered);
+  const state = (plan.kind ? head.sets : head.applications).get(applicationId(plan));
+  if (!file || !plan.untouched || !state || !hidesApplications(state, head)) return [plan];
+  // Applications are deployed to Argo CD's own namespace.
+  const mayBeParent =
+    "set" in state || (state.application.spec.destination?.namespace || plan.namespace) === plan.namespace;
+  const message = `${plan.message}; the applications that it makes are unknown, and may read ${file}`;
+  return [mayBeParent ? { ...plan, untouched: undefined, message } : plan];
 }

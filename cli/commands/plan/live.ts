@@ -1,27 +1,31 @@
 import pLimit from "p-limit";
 import { openKubeconfig } from "../../../lib/adapters/cluster/kubeconfig.ts";
-import { createJq } from "../../../lib/adapters/jq/jq.ts";
 import { isHook } from "../../../lib/argo/application/hooks.ts";
 import { clustersAt, serversNamed } from "../../../lib/argo/installation/clusters.ts";
-import { clustersOf, sharedIgnoresOf } from "../../../lib/argo/installation/installation.ts";
-import type { Registration } from "../../../lib/argo/installation/registrations.ts";
 import { remember } from "../../../lib/base/concurrency.ts";
-import type { DigestKey } from "../../../lib/base/digest.ts";
 import { attempt } from "../../../lib/base/failure.ts";
 import { type JsonObject, textAt } from "../../../lib/base/json.ts";
+import type { Warning } from "../../../lib/base/warning.ts";
 import type { LookupResult } from "../../../lib/dataflow/resolve.ts";
+import type { EvaluationContext } from "../../../lib/desired/application/context.ts";
+import { serverOf } from "../../../lib/desired/fleet/fleet.ts";
+import type { DesiredState, RenderedApplication } from "../../../lib/desired/fleet/state.ts";
 import { compileIgnoreRules, withSelectedPaths } from "../../../lib/desired/objects/ignore.ts";
-import { type Kind, typeName } from "../../../lib/kube/catalog.ts";
+import type { Kind, ObjectType } from "../../../lib/kube/catalog.ts";
 import { IN_CLUSTER, normaliseServer } from "../../../lib/kube/identity.ts";
 import type { ObjectReference } from "../../../lib/kube/reference.ts";
 import { objectKey } from "../../../lib/kube/reference.ts";
-import type { LiveState, Version } from "../../../lib/plan/application.ts";
-import type { PlanPorts } from "../../../lib/plan/change/ports.ts";
+import type { LiveState } from "../../../lib/plan/application.ts";
+import type { Planned } from "../../../lib/plan/change/plan-change.ts";
+import type { ComparePorts } from "../../../lib/plan/compare.ts";
 import { ownershipFromLive } from "../../../lib/plan/ownership/live.ts";
+import { counted } from "../../../lib/views/common/text.ts";
 
-type Live = Pick<PlanPorts, "kinds" | "see"> & {
-  readonly context: string;
-  isThere(server: string): boolean;
+export type Live = {
+  readonly stateOf: ComparePorts["liveStateOf"];
+  kind(server: string, type: ObjectType): Promise<Kind | undefined>;
+  /** Throws if no application deploys to the cluster. Warns of the applications that were not looked at. */
+  check(planned: Planned): Warning[];
 };
 
 const READS_AT_ONCE = 16;
@@ -29,10 +33,9 @@ const READS_AT_ONCE = 16;
 /** A kubeconfig's cluster, for the applications whose destination it is: `destination`, else by server or name, else `in-cluster`. */
 export async function openLive(
   options: { destination?: string; context?: string },
-  registrations: readonly Registration[],
-  digestKey: DigestKey,
+  { fleet, digestKey, ports: { jq } }: EvaluationContext,
 ): Promise<Live> {
-  const [clusters, sharedIgnores] = [clustersOf(registrations), sharedIgnoresOf(registrations)];
+  const { clusters, sharedIgnores } = fleet.installation;
   const cluster = await openKubeconfig({ context: options.context });
   const server = normaliseServer(cluster.server);
   const names = options.destination ? [options.destination] : [server, cluster.context, cluster.clusterName];
@@ -46,14 +49,22 @@ export async function openLive(
   ];
   const isThere = (destination: string) => servers.includes(destination);
 
-  const [limit, jq] = [pLimit(READS_AT_ONCE), createJq()];
+  const limit = pLimit(READS_AT_ONCE);
   const served = new Map<string, Promise<ReadonlyMap<string, Kind>>>();
 
-  async function see(old: Version | undefined, next: Version | undefined): Promise<LiveState | undefined> {
+  async function stateOf(
+    old: RenderedApplication | undefined,
+    next: RenderedApplication | undefined,
+  ): Promise<LiveState | undefined> {
     const present = next ?? old;
     if (!present || !isThere(present.server)) return undefined;
     const ignoring = { spec: present.application.spec, sharedIgnores };
-    const before = await withSelectedPaths(old?.objects ?? [], ignoring, jq);
+    // The head's rules count, so the paths are selected again.
+    const before = await withSelectedPaths(
+      old?.objects.map(({ selected, ...object }) => object) ?? [],
+      ignoring,
+      jq,
+    );
     const olds = new Map(before.map((object) => [objectKey(object.manifest), object]));
     const all = new Map(
       [...before, ...(next?.objects ?? [])].map(({ manifest }) => [objectKey(manifest), manifest]),
@@ -99,18 +110,21 @@ export async function openLive(
   }
 
   return {
-    context: cluster.context,
-    isThere,
-    see,
-    async kinds(destination, types) {
-      const found = new Map<string, Kind>();
-      for (const type of isThere(destination) ? types : []) {
-        const kind = (await remember(served, type.apiVersion, () => cluster.kinds(type.apiVersion))).get(
-          type.kind,
+    stateOf,
+    async kind(destination, { apiVersion, kind }) {
+      if (!isThere(destination)) return undefined;
+      return (await remember(served, apiVersion, () => cluster.kinds(apiVersion))).get(kind);
+    },
+    check({ plan, base, head }) {
+      const deploysThere = ({ applications, installation }: DesiredState) =>
+        [...applications.values()].some((state) => isThere(serverOf(state, installation) ?? ""));
+      if (!deploysThere(head) && !deploysThere(base))
+        throw new Error(
+          `no application is known to deploy to the context ${cluster.context}; name its destination, as --live NAME`,
         );
-        if (kind) found.set(typeName(type), kind);
-      }
-      return found;
+      const { length } = plan.applications.filter(({ outcome }) => outcome === "unaffected");
+      const message = `--live did not look for drift in ${counted(length, "unaffected application")}`;
+      return length > 0 ? [{ code: "drift-not-checked", message }] : [];
     },
   };
 }

@@ -1,26 +1,23 @@
-import { randomBytes } from "node:crypto";
 import { existsSync, realpathSync } from "node:fs";
 import { readWorkingChange, type WorkingChange } from "../../../lib/adapters/checkout/working-change.ts";
 import type { Target } from "../../../lib/argo/application/revision.ts";
-import { destinationServer } from "../../../lib/argo/installation/clusters.ts";
 import { remember } from "../../../lib/base/concurrency.ts";
-import { attempt, Failure } from "../../../lib/base/failure.ts";
 import { printable } from "../../../lib/base/printable.ts";
-import { createCatalog, typeName } from "../../../lib/kube/catalog.ts";
 import { applicationId } from "../../../lib/kube/identity.ts";
 import { planChange } from "../../../lib/plan/change/plan-change.ts";
-import type { PlanPorts } from "../../../lib/plan/change/ports.ts";
-import { failsPlan, hasDifferences, type Plan } from "../../../lib/plan/model/plan.ts";
+import { evaluateRoots } from "../../../lib/plan/change/roots.ts";
+import type { Progress, RepositoryChange } from "../../../lib/plan/change/sides.ts";
+import { openSides } from "../../../lib/plan/change/sides.ts";
+import { failsPlan, hasDifferences, type Plan, withWarnings } from "../../../lib/plan/model/plan.ts";
 import { sameRepository } from "../../../lib/repository/repository-url.ts";
-import { counted } from "../../../lib/views/common/text.ts";
-import { readCrds } from "../../input/crds.ts";
 import { readResourceFiles } from "../../input/resource-files.ts";
-import { type OfflineOptions, openOffline, parseStandIn } from "../../offline/offline.ts";
-import { destinationAsWritten, offlineWorkshop } from "../../offline/workshop.ts";
+import type { OfflineOptions } from "../../offline/context.ts";
+import { openOfflineContext, parseStandIn } from "../../offline/context.ts";
 import { EXIT_FINDINGS } from "../../output/exit-codes.ts";
 import { failOn } from "../../output/output.ts";
 import { type PlanFormat, printPlan } from "../../output/plan.ts";
-import { checkPlan } from "./checks.ts";
+import { checkPlan, withBlindSpot } from "./checks.ts";
+import type { Live } from "./live.ts";
 import { startProgress } from "./progress.ts";
 import { findRoots } from "./roots.ts";
 
@@ -28,7 +25,6 @@ type Options = OfflineOptions & {
   base?: string;
   root?: string[];
   exclude?: string[];
-  crd?: string[];
   live?: string | true;
   context?: string;
   output: PlanFormat;
@@ -37,7 +33,11 @@ type Options = OfflineOptions & {
 export async function plan(options: Options): Promise<void> {
   if (options.context && !options.live) throw new Error("--context needs --live");
   const progress = startProgress();
-  const result = await planCheckout(options, progress.report).finally(progress.end);
+  const result = await planCheckout(
+    await readWorkingChange(".", options.base),
+    options,
+    progress.report,
+  ).finally(progress.end);
   printPlan(result, options.output);
   failOn(
     result.applications
@@ -47,94 +47,61 @@ export async function plan(options: Options): Promise<void> {
   if (hasDifferences(result)) process.exitCode = EXIT_FINDINGS;
 }
 
-async function planCheckout(options: Options, progress: PlanPorts["progress"]): Promise<Plan> {
-  const change = await readWorkingChange(".", options.base);
-  const found = await findRoots(change, options);
-  const isCheckout = checkoutMatcher(change, options.repo ?? []);
-  const definitions = [...found.base.roots, ...found.head.roots].map(({ definition }) =>
-    definition.kind === "Application" ? { application: definition } : { set: definition },
+/** What a checkout's changes do to the applications that its files lead to. */
+export async function planCheckout(
+  checkout: WorkingChange,
+  options: Omit<Options, "output">,
+  progress?: Progress,
+): Promise<Plan> {
+  const found = await findRoots(checkout, options);
+  const roots = { base: found.base.roots, head: found.head.roots };
+  const allRoots = [...roots.base, ...roots.head];
+  const isCheckout = checkoutMatcher(checkout, options.repo ?? []);
+  let live: Live | undefined;
+  const context = openOfflineContext(
+    [
+      ...allRoots.map(({ definition }) =>
+        definition.kind === "Application" ? { application: definition } : { set: definition },
+      ),
+      ...readResourceFiles(options.clusters ?? []).map(({ resource }) => resource),
+    ],
+    { ...options, repo: options.repo?.filter((standIn) => !isFolderOf(checkout, parseStandIn(standIn)[1])) },
+    {
+      folderOf: (target) => (isCheckout(target) ? checkout.folder : undefined),
+      liveKind: async (server, type) => live?.kind(server, type),
+    },
   );
-  const { reach, ports } = openOffline(
-    [...definitions, ...readResourceFiles(options.clusters ?? []).map(({ resource }) => resource)],
-    { ...options, repo: options.repo?.filter((standIn) => !isFolderOf(change, parseStandIn(standIn)[1])) },
-    (target) => (isCheckout(target) ? change.folder : undefined),
-  );
-  const workshop = offlineWorkshop(reach);
-  const given = createCatalog(readCrds(options.crd));
-  const live =
-    options.live &&
-    (await (
-      await import("./live.ts")
-    ).openLive(
-      { destination: options.live === true ? undefined : options.live, context: options.context },
-      reach.fleet.registrations,
-      workshop.digestKey,
-    ));
+  if (options.live) {
+    const destination = options.live === true ? undefined : options.live;
+    live = await (await import("./live.ts")).openLive({ destination, context: options.context }, context);
+  }
 
   let wasFollowed = false;
-  function follows(target: Target): boolean {
-    const does = isCheckout(target) && change.isWorking(target.revision);
-    wasFollowed ||= does;
-    return does;
-  }
-  const planned = await planChange(
-    {
-      base: { ...change.base, label: change.base.commit, roots: found.base.roots },
-      head: { ...change.head, label: "the working tree", roots: found.head.roots },
-      files: change.files,
-      follows,
+  const change: RepositoryChange = {
+    urls: checkout.remotes,
+    base: { ...checkout.base, label: checkout.base.commit },
+    head: { ...checkout.head, label: "the working tree" },
+    files: checkout.files,
+    follows(target) {
+      const follows = isCheckout(target) && checkout.isWorking(target.revision);
+      wasFollowed ||= follows;
+      return follows;
     },
-    {
-      ...ports,
-      workshop,
-      progress,
-      randomBytes,
-      now: Date.now,
-      contain: (work) => work.catch(asFailure),
-      see: async (old, next) => (live ? live.see(old, next) : undefined),
-      serverOf(application, clusters) {
-        const server = attempt(() => destinationServer(application.spec.destination, clusters));
-        // Without --clusters, any destination may exist.
-        const known =
-          server instanceof Failure && !options.clusters
-            ? destinationAsWritten(application) || server
-            : server;
-        if (known instanceof Failure) throw known;
-        return known;
-      },
-      async kinds(server, types) {
-        const kinds = new Map(
-          live
-            ? await live.kinds(
-                server,
-                types.filter((type) => given(type).origin === "none"),
-              )
-            : [],
-        );
-        for (const type of types) if (given(type).origin !== "none") kinds.set(typeName(type), given(type));
-        return kinds;
-      },
-    },
+  };
+  const sides = await evaluateRoots(
+    roots,
+    openSides(change, context, { lazy: true, progress }),
+    context.fleet.installation,
   );
-
-  const notes = checkPlan(planned, {
-    ...change,
-    found: found.head,
-    wasFollowed,
+  const planned = await planChange(change, sides, {
+    progress,
+    contain: context.contain,
+    liveStateOf: async (old, next) => live?.stateOf(old, next),
+    alsoRead: allRoots.flatMap(({ file }) => file ?? []),
+    review: withBlindSpot,
   });
-  if (
-    live &&
-    ![...planned.head.entries.values(), ...planned.base.entries.values()].some(({ server }) =>
-      live.isThere(server),
-    )
-  )
-    throw new Error(
-      `no application is known to deploy to the context ${live.context}; name its destination, as --live NAME`,
-    );
-  const unaffected = planned.plan.applications.filter(({ outcome }) => outcome === "unaffected").length;
-  if (live && unaffected > 0)
-    notes.push(`--live did not look for drift in ${counted(unaffected, "unaffected application")}`);
-  return { ...planned.plan, notes: [...planned.plan.notes, ...notes] };
+  const warnings = checkPlan(planned, { ...checkout, sides, found: found.head, wasFollowed });
+  return withWarnings(planned.plan, [...warnings, ...(live?.check(planned) ?? [])]);
 }
 
 function isFolderOf({ folder }: WorkingChange, path: string): boolean {
@@ -154,13 +121,4 @@ function checkoutMatcher(change: WorkingChange, standIns: readonly string[]): (t
         ? isFolderOf(change, folder)
         : [...change.remotes, ...aliases].some((remote) => sameRepository(remote, repository.url));
     });
-}
-
-function asFailure(error: unknown): Failure {
-  if (!(error instanceof Failure)) throw error;
-  const message = error.message.replace(
-    /to allow (?:it|them), run: driftgate allow (.*)$/,
-    (_, hosts: string) => `add --allow ${hosts.replaceAll(" ", " --allow ")}`,
-  );
-  return new Failure(error.kind, message);
 }

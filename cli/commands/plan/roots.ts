@@ -7,8 +7,9 @@ import { remember } from "../../../lib/base/concurrency.ts";
 import { attempt, Failure, invalidInput, within } from "../../../lib/base/failure.ts";
 import { compileGlob } from "../../../lib/base/glob.ts";
 import { at } from "../../../lib/base/json.ts";
+import { describeDefinition } from "../../../lib/desired/fleet/fleet.ts";
 import { decodeText } from "../../../lib/kube/yaml/text.ts";
-import { nameOf, type Root } from "../../../lib/plan/change/ports.ts";
+import type { Root } from "../../../lib/plan/change/roots.ts";
 import { readResourceFiles } from "../../input/resource-files.ts";
 
 export type FoundRoots = {
@@ -73,9 +74,9 @@ export async function findRoots(
 
 /** With a typo in its kind or apiVersion, an Application would read as removed. */
 async function findMisspelt({ head: { entries, tree } }: WorkingChange, base: FoundRoots, head: FoundRoots) {
-  const staying = new Set(head.roots.map(({ definition }) => nameOf(definition)));
+  const staying = new Set(head.roots.map(({ definition }) => describeDefinition(definition)));
   const gone = base.roots.filter(
-    ({ definition, file }) => file && !staying.has(nameOf(definition)) && !head.broken.has(file),
+    ({ definition, file }) => file && !staying.has(describeDefinition(definition)) && !head.broken.has(file),
   );
   const misspelt = new Map<string, string>();
   for (const { path, id } of entries.filter(

@@ -10,5 +10,5 @@ export function define(command: Command): void {
       "after",
       example("driftgate render application.yaml --repo https://git.example.test/deploy.git=."),
     )
-    .action(async (files, options) => (await import("../render.ts")).render(files, options));
+    .action(async (files, options) => (await import("./render.ts")).render(files, options));
 }

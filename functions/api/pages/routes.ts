@@ -10,6 +10,7 @@ import {
 } from "../../../lib/service/queries/web/application.ts";
 import { listDependencies } from "../../../lib/service/queries/web/dependencies.ts";
 import { listFleet, STATES } from "../../../lib/service/queries/web/fleet.ts";
+import { loadInstallation } from "../../../lib/service/state/fleet.ts";
 import { addressOf, type PageName } from "../../../lib/views/web/addresses.ts";
 import { applicationView } from "../../../lib/views/web/application.ts";
 import { dependenciesView } from "../../../lib/views/web/dependencies.ts";
@@ -82,7 +83,7 @@ export const PAGES: Record<PageName, Page> = {
 
   async object({ store }, request) {
     const { id = "" } = request.query;
-    const blame = /^[\da-f]{32}$/.test(id) && (await blameObject(store, id, await store.listRegistrations()));
+    const blame = /^[\da-f]{32}$/.test(id) && (await blameObject(store, id, await loadInstallation(store)));
     return blame
       ? show(objectView(blame, { id, page: pageIn(request) }))
       : missing("such object that Git owns");

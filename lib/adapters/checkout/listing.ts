@@ -1,7 +1,7 @@
 import { lstatSync, readFileSync, readlinkSync } from "node:fs";
 import { join } from "node:path";
-import { remember } from "../../base/concurrency.ts";
-import type { Tree, TreeEntry } from "../../repository/tree.ts";
+import type { OpenDirectory, Tree, TreeEntry } from "../../repository/tree.ts";
+import { sealTree } from "../../repository/tree.ts";
 
 export type Listed = TreeEntry & { readonly path: string };
 
@@ -37,17 +37,18 @@ export async function readOnDisk(id: string): Promise<Uint8Array> {
 }
 
 export function treeOf(entries: readonly Listed[], read: (id: string) => Promise<Uint8Array>): Tree {
-  const directories = new Map<string, Map<string, TreeEntry>>();
-  const listing = (id: string) => remember(directories, id, () => new Map());
+  const root: OpenDirectory = new Map();
   for (const { path, ...entry } of entries) {
     const names = path.split("/");
     const file = names.pop() ?? "";
-    let directory = "/";
+    let directory = root;
     for (const name of names) {
-      listing(directory).set(name, { type: "directory", id: `${directory}${name}/` });
-      directory += `${name}/`;
+      const known = directory.get(name);
+      const child = known instanceof Map ? known : new Map();
+      directory.set(name, child);
+      directory = child;
     }
-    listing(directory).set(file, entry);
+    directory.set(file, entry);
   }
-  return { root: "/", list: listing, read };
+  return sealTree(root, read);
 }

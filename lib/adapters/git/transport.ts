@@ -51,7 +51,7 @@ export async function connect(url: string, access: GitAccess, limits: TransportL
     } catch (error) {
       if (!(error instanceof HttpFailure)) throw error;
       // The caller adds the repository's URL to the message.
-      throw error.code === "too-large"
+      throw error.code === "reply-too-large"
         ? tooLarge("the server's reply", replyBytes)
         : unavailable(error.reason);
     }

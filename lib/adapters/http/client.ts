@@ -1,3 +1,4 @@
+import type { FailureCode } from "../../base/failure.ts";
 import { Failure, invalidInput } from "../../base/failure.ts";
 import { mapValues } from "../../base/json.ts";
 import type { Tls } from "./dispatcher.ts";
@@ -49,12 +50,10 @@ export type Query = Readonly<Record<string, string | number | boolean | undefine
 export class HttpFailure extends Failure {
   /** The message without the URL. */
   readonly reason: string;
-  readonly code: "too-large" | "untrusted" | undefined;
 
-  constructor(url: URL, reason: string, code?: HttpFailure["code"]) {
-    super("unavailable", `${url.origin}${url.pathname}: ${reason}`);
+  constructor(url: URL, reason: string, code?: FailureCode) {
+    super("unavailable", `${url.origin}${url.pathname}: ${reason}`, { code });
     this.reason = reason;
-    this.code = code;
   }
 }
 
@@ -147,7 +146,7 @@ async function readBody(body: AsyncIterable<Buffer>, limit: number, url: URL): P
   for await (const chunk of body) {
     bytes += chunk.length;
     if (bytes > limit)
-      throw new HttpFailure(url, `the reply exceeds the limit of ${limit >> 20} MB`, "too-large");
+      throw new HttpFailure(url, `the reply exceeds the limit of ${limit >> 20} MB`, "reply-too-large");
     chunks.push(chunk);
   }
   return Buffer.concat(chunks);
@@ -178,6 +177,6 @@ function toFailure(code: string, url: URL, { idleMilliseconds }: HttpLimits): Fa
   if (code.startsWith("ERR_OSSL_"))
     return unavailableAt(url, `the client certificate or its key cannot be used (${code})`);
   if (/^(?!ERR_SSL_).*(?:CERT|UNABLE_TO_VERIFY)/.test(code))
-    return new HttpFailure(url, `the server's certificate is not trusted (${code})`, "untrusted");
+    return new HttpFailure(url, `the server's certificate is not trusted (${code})`, "untrusted-certificate");
   return unavailableAt(url, `cannot be reached (${code})`);
 }

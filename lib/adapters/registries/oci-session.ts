@@ -2,7 +2,7 @@ import * as z from "zod";
 import { Failure } from "../../base/failure.ts";
 import type { RegistryAccess } from "../../desired/access/ports.ts";
 import { isLoopback } from "../../repository/chart-url.ts";
-import { RefusedHosts } from "../../repository/refused-hosts.ts";
+import { RefusedHosts } from "../../repository/hosts.ts";
 import { type HttpReply, unavailableAt } from "../http/client.ts";
 import { readReply } from "../http/reply.ts";
 import { expectFound, get, httpUrl, identityOf, isDowngrade, isSet, type Reply } from "./requests.ts";

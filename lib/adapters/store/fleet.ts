@@ -1,7 +1,7 @@
 import { registrationId } from "../../argo/installation/registrations.ts";
 import { digest } from "../../base/digest.ts";
+import { idOf } from "../../desired/fleet/fleet.ts";
 import { applicationId, clusterId } from "../../kube/identity.ts";
-import { idOf } from "../../service/state/fleet.ts";
 import type { AdoptionIntent, Pointer, Revision } from "../../service/state/records.ts";
 import type { FleetStore } from "../../service/state/store.ts";
 import { updateAttributes } from "./attributes.ts";

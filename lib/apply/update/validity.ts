@@ -1,4 +1,4 @@
-import { invalidInput } from "../../base/failure.ts";
+import { Failure } from "../../base/failure.ts";
 import type { FieldPath } from "../../base/field-path.ts";
 import { childAt, formatPath, isWithin } from "../../base/field-path.ts";
 import type { Json } from "../../base/json.ts";
@@ -34,7 +34,8 @@ export function checkValidity(
   const describe = (some: readonly FieldProblem[]) =>
     some.slice(0, MAX_PROBLEMS).map(({ path, cause }) => `${formatPath(path)} ${cause}`);
   const faults = problems.filter(({ cause }) => !DOUBTFUL.includes(cause));
-  if (faults.length > 0) throw invalidInput(describe(faults).join("; "));
+  if (faults.length > 0)
+    throw new Failure("invalid-input", describe(faults).join("; "), { code: "invalid-object" });
   return describe(problems).map((problem) => `${problem}, so the API server may refuse the object`);
 }
 

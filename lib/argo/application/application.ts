@@ -3,8 +3,9 @@ import { Failure, invalidInput } from "../../base/failure.ts";
 import { at, isObject, type Json, type JsonObject, listAt } from "../../base/json.ts";
 import { validate } from "../../base/validate.ts";
 import type { Manifest } from "../../kube/manifest.ts";
+import { annotation } from "../../kube/manifest.ts";
 import { findRepository, hasPassword } from "../../repository/repository-url.ts";
-import { GUARD_ANNOTATION, GUARD_MODES } from "./guard-settings.ts";
+import { GUARD_ANNOTATION, GUARD_MODES, type GuardMode } from "./guard-settings.ts";
 import { checkName, type KeptMetadata, keptMetadata } from "./metadata.ts";
 
 // Go reads null as "not set", and YAML makes null of a key with nothing after it.
@@ -170,4 +171,8 @@ function referenceProblem(source: Source, sources: readonly Source[]): string | 
 export function mayDefineApplications(bytes: Uint8Array): boolean {
   const text = Buffer.from(bytes).toString("latin1");
   return text.includes("argoproj.io/") && /["']?kind["']?\s*:\s*["']?Application(?:Set)?\b/.test(text);
+}
+
+export function guardOf(application: Application): GuardMode | undefined {
+  return GUARD_MODES.find((mode) => mode === annotation(application, GUARD_ANNOTATION));
 }

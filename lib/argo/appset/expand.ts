@@ -14,7 +14,7 @@ import { rowsOf } from "./rows.ts";
 
 type Generated = { readonly application: Application; readonly from: TracedRow };
 
-type TemplateHost = Pick<TemplateContext, "now" | "randomBytes">;
+export type TemplateHost = Pick<TemplateContext, "now" | "randomBytes">;
 
 /** The budget that all templates of one expansion share. */
 const BUDGET = { steps: 50_000_000, bytes: 256 << 20 };

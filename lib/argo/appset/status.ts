@@ -1,11 +1,11 @@
-import type { FailureKind } from "../../base/failure.ts";
+import type { Problem } from "../../base/failure.ts";
 import type { JsonObject } from "../../base/json.ts";
 
 /** After an error in `generation` nothing is written. After one in `validation`, all but the offenders are. */
-export type SetProblem = {
+export type SetProblem = Problem & {
   readonly stage: "generation" | "validation";
-  readonly kind: FailureKind;
-  readonly message: string;
+  /** After an error in generation: a digest of the set's spec and of the files that its generators read. */
+  readonly inputKey?: string;
   /** The names that it generates, and something else holds. */
   readonly taken?: readonly string[];
 };

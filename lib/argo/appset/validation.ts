@@ -1,6 +1,6 @@
 import { attempt, Failure } from "../../base/failure.ts";
 import { type Application, checkRegistrable } from "../application/application.ts";
-import { type Cluster, destinationServer } from "../installation/clusters.ts";
+import type { Installation } from "../installation/installation.ts";
 
 /**
  * Why a generated Application cannot be written. `clash` and `unnamed`, which includes a repeated `<no value>`, are wrong anywhere;
@@ -12,13 +12,12 @@ export type ValidationError = {
   readonly message: string;
 };
 
-/** At most one error for each name. A repeated name is an error for every Application that has it. */
+/** At most one error for each name. A repeated name invalidates every row that gives it. */
 export function validateGenerated(
   applications: readonly Application[],
-  clusters: readonly Cluster[],
+  installation: Installation,
 ): ValidationError[] {
   const firstRows = new Map<string, number>();
-  const destinations = new Map<string, string | undefined>();
 
   function errorOf(application: Application, row: number): [ValidationError["kind"], string | undefined] {
     const { name } = application.metadata;
@@ -35,13 +34,7 @@ export function validateGenerated(
       return ["clash", "spec.destination has both name and server; keep one"];
     if (unregistrable) return ["unregistrable", unregistrable];
 
-    const key = `${destination?.name ?? ""}\n${destination?.server ?? ""}`;
-    if (!destinations.has(key))
-      destinations.set(
-        key,
-        causeOf(() => destinationServer(destination, clusters)),
-      );
-    return ["unknown-cluster", destinations.get(key)];
+    return ["unknown-cluster", causeOf(() => installation.serverOf(destination))];
   }
 
   const errors = new Map<string, ValidationError>();

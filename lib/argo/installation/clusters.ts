@@ -42,12 +42,16 @@ export function destinationServer(
   clusters: readonly Cluster[],
 ): string {
   const invalid = (cause: string) => new Failure("invalid-spec", `spec.destination: ${cause}`);
+  const unknown = (cause: string) =>
+    new Failure("invalid-spec", `spec.destination: ${cause}; register its Secret`, {
+      code: "unknown-cluster",
+    });
   const { name, server } = destination ?? {};
   if (name && server) throw invalid("has both name and server; keep one");
   if (name) {
     const [found, other] = serversNamed(name, clusters);
     if (other) throw invalid(`two clusters are named ${JSON.stringify(name)}: ${found} and ${other}`);
-    if (!found) throw invalid(`no cluster is named ${JSON.stringify(name)}; register its Secret`);
+    if (!found) throw unknown(`no cluster is named ${JSON.stringify(name)}`);
     return found;
   }
   if (!server) throw invalid("name or server is required");
@@ -58,7 +62,7 @@ export function destinationServer(
     throw error instanceof Failure ? invalid(error.message) : error;
   }
   if (wanted === IN_CLUSTER.server || clustersAt(wanted, clusters).length > 0) return wanted;
-  throw invalid(`no cluster has the server ${wanted}; register its Secret`);
+  throw unknown(`no cluster has the server ${wanted}`);
 }
 
 export function clustersAt(server: string, clusters: readonly Cluster[]): Cluster[] {

@@ -1,60 +1,103 @@
-import { normaliseServer } from "../../kube/identity.ts";
-import type { IgnoreRule } from "../application/application.ts";
+import { remember } from "../../base/concurrency.ts";
+import { digest } from "../../base/digest.ts";
+import { attempt, Failure } from "../../base/failure.ts";
+import { compareText } from "../../base/json.ts";
+import { IN_CLUSTER, normaliseServer } from "../../kube/identity.ts";
+import type { Destination, IgnoreRule } from "../application/application.ts";
 import { DEFAULT_NAMESPACE } from "../application/metadata.ts";
-import { type Cluster, SYNC_ANNOTATION } from "./clusters.ts";
+import type { Cluster } from "./clusters.ts";
+import { destinationServer, SYNC_ANNOTATION, serversNamed } from "./clusters.ts";
 import type { Registration, RepositoryRegistration } from "./registrations.ts";
+import { registrationId } from "./registrations.ts";
 import { SETTINGS_NAME } from "./settings.ts";
 
-/** The `ignoreDifferences` of a registered `argocd-cm`, which hold for every application. */
-export function sharedIgnoresOf(registrations: readonly Registration[]): readonly IgnoreRule[] {
-  return registrations.flatMap((entry) => (entry.type === "configmap" && entry.ignoreDifferences) || []);
-}
+/** One Argo CD installation: its settings, clusters and repositories, parsed from its Secrets and ConfigMaps. */
+export type Installation = {
+  readonly registrations: readonly Registration[];
+  /** Where Argo CD runs: the namespace of its `argocd-cm`. */
+  readonly namespace: string;
+  /** The `ignoreDifferences` of `argocd-cm`, which hold for every application. */
+  readonly sharedIgnores: readonly IgnoreRule[];
+  /** A digest of the two settings above. */
+  readonly settingsKey: string;
+  readonly repositories: readonly RepositoryRegistration[];
+  readonly clusters: readonly Cluster[];
+  /** False for a command without `--clusters`. Then any destination may exist, and may have opted in to sync. */
+  readonly knowsAllClusters: boolean;
+  /** The servers that driftgate may apply to. Only a direct registration can opt in. */
+  readonly syncedServers: ReadonlySet<string>;
+  /** The normalised server of a destination. Throws a Failure if there is no such cluster. */
+  serverOf(destination: Destination | null | undefined): string;
+  /** Whether Argo CD itself runs on this server. Applications sent elsewhere are for another installation. */
+  isHome(server: string): boolean;
+  /** The name of a cluster's `config` in the secret store. */
+  credentialOf(server: string): string | undefined;
+};
 
-/** Where Argo CD is installed: the namespace of a registered `argocd-cm`. */
-export function argoNamespaceOf(registrations: readonly Registration[]): string {
-  const settings = registrations.find(({ type, name }) => type === "configmap" && name === SETTINGS_NAME);
-  return settings?.namespace ?? DEFAULT_NAMESPACE;
-}
-
-export function repositoriesOf(registrations: readonly Registration[]): RepositoryRegistration[] {
-  return registrations.filter((entry) => "repository" in entry);
-}
-
-export function clustersOf(registrations: readonly Registration[]): Cluster[] {
-  return registrations.flatMap((registration) =>
-    registration.type === "cluster" ? [registration.cluster] : [],
+export function parseInstallation(
+  registrations: readonly Registration[],
+  { knowsAllClusters = true } = {},
+): Installation {
+  const configMaps = registrations.filter((entry) => entry.type === "configmap");
+  const namespace = configMaps.find(({ name }) => name === SETTINGS_NAME)?.namespace ?? DEFAULT_NAMESPACE;
+  const sharedIgnores = configMaps.flatMap(({ ignoreDifferences = [] }) => ignoreDifferences);
+  const secrets = registrations
+    .filter((entry) => entry.type === "cluster")
+    .map((secret) => ({ ...secret, server: normaliseServer(secret.cluster.server) }));
+  const clusters = secrets.map(({ cluster }) => cluster);
+  const synced = secrets.filter(
+    ({ parent, cluster }) => !parent && cluster.annotations[SYNC_ANNOTATION] === "true",
   );
+  const homes = [IN_CLUSTER.server, ...serversNamed(IN_CLUSTER.name, clusters)];
+  const servers = new Map<string, string>();
+
+  function findServer(destination: Destination | null | undefined): string {
+    const server = attempt(() => destinationServer(destination, clusters));
+    if (!(server instanceof Failure)) return server;
+    // An unknown cluster can be told from another only by how it is written.
+    const asWritten = !knowsAllClusters && (destination?.name || destination?.server);
+    if (asWritten) return asWritten;
+    throw server;
+  }
+
+  return {
+    registrations,
+    namespace,
+    sharedIgnores,
+    settingsKey: digest([namespace, sharedIgnores]),
+    repositories: registrations.filter((entry) => "repository" in entry),
+    clusters,
+    knowsAllClusters,
+    syncedServers: new Set(synced.map(({ server }) => server)),
+    serverOf: (destination) =>
+      remember(servers, `${destination?.name ?? ""}\n${destination?.server ?? ""}`, () =>
+        findServer(destination),
+      ),
+    isHome: (server) => homes.includes(server),
+    credentialOf: (server) =>
+      secrets.find((secret) => secret.credential && secret.server === server)?.credential,
+  };
 }
 
-/** The name of a cluster's `config` in the secret store. */
-export function credentialOf(server: string, registrations: readonly Registration[]): string | undefined {
-  return registrations.flatMap((entry) =>
-    entry.type === "cluster" && entry.credential && normaliseServer(entry.cluster.server) === server
-      ? [entry.credential]
-      : [],
-  )[0];
-}
-
-/** Whether driftgate may apply to a cluster. Only a direct registration can say so. */
-export function syncsTo(server: string, registrations: readonly Registration[]): boolean {
-  return registrations.some(
-    (entry) =>
-      entry.type === "cluster" &&
-      !entry.parent &&
-      entry.cluster.annotations[SYNC_ANNOTATION] === "true" &&
-      normaliseServer(entry.cluster.server) === server,
+/** The installation once `changed` is registered. A registration of the type `removed` unregisters. */
+export function withRegistrations(
+  installation: Installation,
+  changed: readonly Registration[],
+): Installation {
+  if (changed.length === 0) return installation;
+  const byId = new Map(
+    [...installation.registrations, ...changed].map((entry) => [registrationId(entry), entry]),
+  );
+  const remaining = [...byId].filter(([, { type }]) => type !== "removed");
+  // In the order of their ids, so that nothing depends on what was registered when.
+  return parseInstallation(
+    remaining.sort(([a], [b]) => compareText(a, b)).map(([, entry]) => entry),
+    installation,
   );
 }
 
 /** Why driftgate may not apply to a cluster, if it may not. */
-export function whyNoSync(server: string, registrations: readonly Registration[]): string | undefined {
-  if (syncsTo(server, registrations)) return undefined;
+export function whyNoSync(server: string, { syncedServers }: Installation): string | undefined {
+  if (syncedServers.has(server)) return undefined;
   return `the cluster ${server} has not opted in to sync; register its Secret with the annotation ${SYNC_ANNOTATION}: "true"`;
-}
-
-export function syncedServers(registrations: readonly Registration[]): Set<string> {
-  const servers = clustersOf(registrations).flatMap(({ server, annotations }) =>
-    annotations[SYNC_ANNOTATION] === "true" ? normaliseServer(server) : [],
-  );
-  return new Set(servers.filter((server) => syncsTo(server, registrations)));
 }

@@ -73,3 +73,7 @@ export function credentialsIn(registrations: readonly Registration[]): string[] 
 
 /** The keys of the Secret that was registered, and the one repository or server that they may be sent to, if it names one. */
 export type Credential = { readonly for: string; readonly data: Readonly<Record<string, string>> };
+
+export function clustersIn(registrations: readonly Registration[]): Cluster[] {
+  return registrations.flatMap((entry) => (entry.type === "cluster" ? entry.cluster : []));
+}

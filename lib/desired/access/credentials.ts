@@ -2,8 +2,7 @@ import type { Credential, RepositoryRegistration } from "../../argo/installation
 import { remember } from "../../base/concurrency.ts";
 import { Failure } from "../../base/failure.ts";
 import { findRepository, isUnder, type Repository } from "../../repository/repository-url.ts";
-import type { ReachPorts } from "../../service/ports/ports.ts";
-import type { ForgeCredential } from "./ports.ts";
+import type { AccessPorts, ForgeCredential } from "./ports.ts";
 
 // Forges accept a token as the password, under any user name.
 const TOKEN_USER = "x-access-token";
@@ -26,7 +25,7 @@ export function coveringSecrets(registered: readonly RepositoryRegistration[], r
 }
 
 /** Picks among the repository Secrets: the closest one that has credentials. */
-export function repositoryCredentials(registered: readonly RepositoryRegistration[], ports: ReachPorts) {
+export function repositoryCredentials(registered: readonly RepositoryRegistration[], ports: AccessPorts) {
   const read = new Map<string, Promise<Credential | undefined>>();
 
   async function* dataOf(secrets: readonly RepositoryRegistration[], repository: Repository) {

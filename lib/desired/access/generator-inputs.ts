@@ -2,24 +2,25 @@ import { targetOf } from "../../argo/application/revision.ts";
 import type { GeneratorInputs } from "../../argo/appset/generators/generator.ts";
 import { pluginGenerator } from "../../argo/appset/generators/plugin.ts";
 import { endpointsOf } from "../../argo/appset/triggers.ts";
+import type { Installation } from "../../argo/installation/installation.ts";
 import type { Credential, Registration } from "../../argo/installation/registrations.ts";
 import { remember } from "../../base/concurrency.ts";
 import { Failure, invalidInput } from "../../base/failure.ts";
 import { own } from "../../base/json.ts";
 import { checkHost, originOf } from "../../repository/hosts.ts";
 import { hasPassword } from "../../repository/repository-url.ts";
-import type { CredentialReader, Ports } from "../../service/ports/ports.ts";
-import type { SetRecord } from "../../service/state/records.ts";
+import type { SetState } from "../fleet/state.ts";
 import { surroundingsOf, visibleFrom } from "./hosts.ts";
-import type { Reach } from "./reach.ts";
+import type { AccessPorts } from "./ports.ts";
+import type { Repositories } from "./repositories.ts";
 
 /** What one set's generators can read, given what is registered. */
 export function generatorInputs(
-  { set: { metadata, spec }, origin }: Pick<SetRecord, "set" | "origin">,
-  reach: Reach,
-  ports: Pick<Ports, "remote"> & CredentialReader,
+  { set: { metadata, spec }, origin }: Pick<SetState, "set" | "origin">,
+  installation: Installation,
+  { repositories, ports }: { readonly repositories: Repositories; readonly ports: AccessPorts },
 ): GeneratorInputs {
-  const visible = visibleFrom(metadata.namespace, reach.fleet.registrations);
+  const visible = visibleFrom(metadata.namespace, installation);
   const surroundings = surroundingsOf(visible);
   /** A repository's Secret goes to its own host. Another goes where a direct registration says, and a repository's file never does. */
   function maySend(secret: Registration, url: string): boolean {
@@ -53,13 +54,13 @@ export function generatorInputs(
   return {
     ...ports.remote,
     ...surroundings,
-    checkHost: (url) => checkHost(url, reach.allowedOrigins),
+    checkHost: (url) => checkHost(url, repositories.allowedOrigins),
 
     async tree(repoURL, targetRevision) {
       if (hasPassword(repoURL))
         throw invalidInput("repoURL holds a password or token; move it to a repository Secret");
       const target = targetOf({ repoURL, targetRevision });
-      return reach.repositories.tree(target, await reach.repositories.resolve(target));
+      return repositories.tree(target, await repositories.resolve(target));
     },
 
     async secret(name, key, url) {

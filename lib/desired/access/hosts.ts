@@ -3,13 +3,13 @@ import { DEFAULT_NAMESPACE } from "../../argo/application/metadata.ts";
 import { sourceUrl } from "../../argo/application/revision.ts";
 import type { LocalInputs } from "../../argo/appset/generators/generator.ts";
 import { endpointsOf, urlsNamedIn } from "../../argo/appset/triggers.ts";
-import { argoNamespaceOf, clustersOf, repositoriesOf } from "../../argo/installation/installation.ts";
+import type { Installation } from "../../argo/installation/installation.ts";
 import type { Registration, RepositoryRegistration } from "../../argo/installation/registrations.ts";
+import { clustersIn } from "../../argo/installation/registrations.ts";
 import { unlessFailing } from "../../base/failure.ts";
 import { originOf, originsToAllow } from "../../repository/hosts.ts";
 import { findRepository, type Repository } from "../../repository/repository-url.ts";
-import type { Fleet } from "../../service/state/fleet.ts";
-import type { ApplicationRecord } from "../../service/state/records.ts";
+import type { ApplicationState, Fleet } from "../fleet/state.ts";
 
 /** Undefined if the source's URL is none. */
 export function repositoryAt(source: Source): Repository | undefined {
@@ -17,7 +17,7 @@ export function repositoryAt(source: Source): Repository | undefined {
 }
 
 export function repositoriesNamedBy(
-  records: readonly ApplicationRecord[],
+  records: readonly ApplicationState[],
   registered: readonly RepositoryRegistration[],
 ): Repository[] {
   const sources = records.flatMap(({ application }) => sourcesOf(application.spec));
@@ -29,39 +29,40 @@ export function repositoriesNamedBy(
 }
 
 /** What a set may see: its own namespace first, then Argo CD's. */
-export function visibleFrom(namespace: string, registrations: readonly Registration[]): Registration[] {
-  return [...new Set([namespace, argoNamespaceOf(registrations), DEFAULT_NAMESPACE])].flatMap((each) =>
-    registrations.filter((entry) => entry.namespace === each),
+export function visibleFrom(namespace: string, installation: Installation): Registration[] {
+  return [...new Set([namespace, installation.namespace, DEFAULT_NAMESPACE])].flatMap((each) =>
+    installation.registrations.filter((entry) => entry.namespace === each),
   );
 }
 
 export function surroundingsOf(visible: readonly Registration[]): LocalInputs {
   const configMaps = visible.filter((entry) => entry.type === "configmap");
   return {
-    clusters: clustersOf(visible),
+    clusters: clustersIn(visible),
     configMap: (name) => configMaps.find((entry) => entry.name === name)?.data,
   };
 }
 
 /** Registering a resource directly allows the hosts that it names. What a generator or a repository says allows none. */
-export function allowedOriginsOf({ applications, sets, registrations }: Fleet): Set<string> {
+export function allowedOriginsOf({ applications, sets, installation }: Fleet): Set<string> {
+  const { registrations } = installation;
   const direct = [...applications.values()].filter(({ origin }) => origin.kind === "direct");
   const urls = [
-    ...repositoriesNamedBy(direct, repositoriesOf(registrations)).map(({ url }) => url),
+    ...repositoriesNamedBy(direct, installation.repositories).map(({ url }) => url),
     ...direct
       .flatMap(({ application }) => sourcesOf(application.spec).flatMap(helmFilesOf))
       .filter((path) => /^https?:\/\//.test(path)),
     ...registrations.flatMap((entry) =>
       entry.type === "host" ? [entry.name] : entry.type === "secret" ? (entry.origins ?? []) : [],
     ),
-    ...clustersOf(registrations.filter((entry) => !("parent" in entry))).map(({ server }) =>
+    ...clustersIn(registrations.filter((entry) => !("parent" in entry))).map(({ server }) =>
       server.includes("://") ? server : `https://${server}`,
     ),
     ...[...sets.values()]
       .filter(({ origin }) => origin.kind === "direct")
       .flatMap(({ set: { metadata, spec } }) => [
         ...urlsNamedIn(spec),
-        ...endpointsOf(spec, surroundingsOf(visibleFrom(metadata.namespace, registrations))).map(
+        ...endpointsOf(spec, surroundingsOf(visibleFrom(metadata.namespace, installation))).map(
           ({ url }) => url,
         ),
       ]),

@@ -1,4 +1,7 @@
 import type { Refs } from "../../argo/application/revision.ts";
+import type { RemoteInputs } from "../../argo/appset/generators/remote-inputs.ts";
+import type { Credential } from "../../argo/installation/registrations.ts";
+import type { Registries } from "../../render/renderer/job.ts";
 import type { Tree } from "../../repository/tree.ts";
 
 export type GitAccess = {
@@ -31,3 +34,13 @@ export type ForgeCredential =
   /** The password may be a token. */
   | { readonly kind: "password"; readonly username: string; readonly token: string }
   | { readonly kind: "github-app"; readonly appId: string; readonly token: string };
+
+/** What the evaluator needs of the outside context to read repositories and to run generators. */
+export type AccessPorts = {
+  readonly git: Git;
+  readonly remote: RemoteInputs;
+  readonly openRegistries: (access: RegistryAccess) => Registries;
+  /** An installation token, from the keys of a repository Secret. */
+  readonly githubAppToken: (data: Credential["data"], repositoryUrl: string) => Promise<string>;
+  readonly credentials: { get(name: string): Promise<Credential | undefined> };
+};

@@ -6,34 +6,36 @@ import {
   resolveTarget,
   type Target,
 } from "../../argo/application/revision.ts";
-import { repositoriesOf } from "../../argo/installation/installation.ts";
 import { batched, remember } from "../../base/concurrency.ts";
 import { invalidInput } from "../../base/failure.ts";
 import type { Registries } from "../../render/renderer/job.ts";
 import { checkHost } from "../../repository/hosts.ts";
 import type { Repository } from "../../repository/repository-url.ts";
 import type { Tree } from "../../repository/tree.ts";
-import type { ReachPorts } from "../../service/ports/ports.ts";
-import type { Fleet } from "../../service/state/fleet.ts";
+import type { Fleet } from "../fleet/state.ts";
 import { repositoryCredentials } from "./credentials.ts";
-import { repositoriesNamedBy } from "./hosts.ts";
-import type { Remote } from "./ports.ts";
+import { allowedOriginsOf, repositoriesNamedBy } from "./hosts.ts";
+import type { AccessPorts, Remote } from "./ports.ts";
 
 /** Git and chart repositories as one run sees them: each ref is read once, so every application gets the same answer. */
 export type Repositories = {
   resolve(target: Target): Promise<string>;
   tree(target: Target, commit: string, options?: { passCredentials?: boolean }): Promise<Tree>;
   readonly registries: Registries;
+  /** The hosts that may be asked at all, by generators too. */
+  readonly allowedOrigins: ReadonlySet<string>;
 };
 
 type Session = { readonly remote: Remote; readonly refsFor: (target: Target) => Promise<Refs> };
 
+/** `lastCommitOf` gives what a target resolved to in an earlier run, if that is known. */
 export function openRepositories(
-  ports: ReachPorts,
+  ports: AccessPorts,
   fleet: Fleet,
-  allowedOrigins: ReadonlySet<string>,
+  lastCommitOf?: (target: Target) => string | undefined,
 ): Repositories {
-  const registered = repositoriesOf(fleet.registrations);
+  const allowedOrigins = allowedOriginsOf(fleet);
+  const registered = fleet.installation.repositories;
   const named = repositoriesNamedBy([...fleet.applications.values()], registered);
   const credentials = repositoryCredentials(registered, ports);
   const registries = ports.openRegistries({
@@ -65,7 +67,7 @@ export function openRepositories(
     let commit = resolveTarget(target, await refsFor(target));
     if (!commit && isAbbreviatedSha(wanted)) {
       // Expanding one reads the repository's history, so do it only the first time.
-      const known = fleet.pointers.get(target.id)?.commit;
+      const known = lastCommitOf?.(target);
       commit = known?.startsWith(wanted) ? known : await remote.expandCommit(wanted);
     }
     if (commit) return commit;
@@ -83,6 +85,7 @@ export function openRepositories(
         : (await sessionFor(repository)).remote.tree(commit);
     },
     registries,
+    allowedOrigins,
   };
 }
 

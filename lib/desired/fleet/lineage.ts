@@ -1,13 +1,13 @@
-import { type Fleet, parentOf } from "../../service/state/fleet.ts";
-import type { DefinitionRecord } from "../../service/state/records.ts";
+import { parentOf } from "./fleet.ts";
+import type { DefinitionState, Fleet } from "./state.ts";
 
-/** The applications above it, nearest first, through sets too. */
-export function ancestorsOf(record: DefinitionRecord, fleet: Fleet): string[] {
-  const above = (child: DefinitionRecord | undefined) =>
+/** The ids of the parent applications above an application or a set, nearest first. */
+export function ancestorsOf(state: DefinitionState, fleet: Fleet): string[] {
+  const above = (child: DefinitionState | undefined) =>
     parentOf(child?.origin.kind === "set" ? fleet.sets.get(child.origin.set) : child);
   const ancestors: string[] = [];
   for (
-    let id = above(record);
+    let id = above(state);
     id !== undefined && !ancestors.includes(id);
     id = above(fleet.applications.get(id))
   )
@@ -15,11 +15,11 @@ export function ancestorsOf(record: DefinitionRecord, fleet: Fleet): string[] {
   return ancestors;
 }
 
-/** An application or a set, what makes it, and so on, as far as the fleet has them. */
-export function lineageOf(record: DefinitionRecord, fleet: Fleet): DefinitionRecord[] {
-  const lineage: DefinitionRecord[] = [];
+/** An application or a set, then its origin, then the origin of that, as far as the fleet has them. */
+export function lineageOf(state: DefinitionState, fleet: Fleet): DefinitionState[] {
+  const lineage: DefinitionState[] = [];
   for (
-    let link: typeof record | undefined = record;
+    let link: typeof state | undefined = state;
     link && !lineage.includes(link);
     link = makerOf(link, fleet)
   )
@@ -27,12 +27,12 @@ export function lineageOf(record: DefinitionRecord, fleet: Fleet): DefinitionRec
   return lineage;
 }
 
-export function rootOf(record: DefinitionRecord, fleet: Fleet): DefinitionRecord {
-  return lineageOf(record, fleet).at(-1) ?? record;
+export function rootOf(state: DefinitionState, fleet: Fleet): DefinitionState {
+  return lineageOf(state, fleet).at(-1) ?? state;
 }
 
-/** The set that generates it, or the application that renders it. */
-export function makerOf({ origin }: DefinitionRecord, fleet: Fleet): DefinitionRecord | undefined {
+/** The set that generates a definition, or the application that renders it. */
+export function makerOf({ origin }: DefinitionState, fleet: Fleet): DefinitionState | undefined {
   if (origin.kind === "direct") return undefined;
   return origin.kind === "set" ? fleet.sets.get(origin.set) : fleet.applications.get(origin.application);
 }

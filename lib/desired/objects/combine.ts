@@ -1,9 +1,9 @@
 import type { DiffedObject } from "../../apply/update/written.ts";
-import type { Condition } from "../../argo/application/status.ts";
 import type { DigestKey } from "../../base/digest.ts";
 import { Failure, within } from "../../base/failure.ts";
 import type { PointerPath } from "../../base/field-path.ts";
 import { isObject, without } from "../../base/json.ts";
+import type { Warning } from "../../base/warning.ts";
 import type { Consumer, Input } from "../../dataflow/input.ts";
 import { linkDependencies } from "../../dataflow/link.ts";
 import { scopesOf } from "../../dataflow/oam/scopes.ts";
@@ -25,7 +25,7 @@ export type RenderedObject = Omit<PlacedObject, "line" | "madeBy"> &
     readonly selected?: readonly PointerPath[];
   };
 
-export type Render = { readonly objects: readonly PlacedObject[]; readonly warnings: readonly Condition[] };
+export type Render = { readonly objects: readonly PlacedObject[]; readonly warnings: readonly Warning[] };
 
 export function maskObjects(objects: readonly PlacedObject[], digestKey: DigestKey): RenderedObject[] {
   const rendered = objects.map((object): RenderedObject => {
@@ -97,7 +97,7 @@ export function placeSources(
   kindOf: Catalog = createCatalog(sources.flat().map(({ manifest }) => manifest)),
 ): Render {
   const objects = new Map<string | symbol, PlacedObject>();
-  const warnings: Condition[] = [];
+  const warnings: Warning[] = [];
 
   sources.forEach((manifests, source) => {
     for (const written of manifests) {
@@ -109,7 +109,7 @@ export function placeSources(
       const earlier = objects.get(identity);
       if (earlier && warnings.length < MAX_WARNINGS) {
         const message = `${describeManifest(manifest)} is in ${earlier.file} and again in ${file}; the last one counts`;
-        warnings.push({ type: "RepeatedResourceWarning", message });
+        warnings.push({ code: "repeated-object", message });
       }
       objects.set(identity, { ...written, manifest, source });
     }

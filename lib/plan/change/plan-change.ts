@@ -1,136 +1,191 @@
-import pLimit from "p-limit";
-import type { Named } from "../../argo/application/metadata.ts";
-import { clusterNameOf } from "../../argo/installation/clusters.ts";
-import { clustersOf } from "../../argo/installation/installation.ts";
-import { Failure } from "../../base/failure.ts";
-import { compareText, equal } from "../../base/json.ts";
+import { equal } from "../../base/json.ts";
+import type { Warning } from "../../base/warning.ts";
+import { warningsOf } from "../../base/warning.ts";
+import {
+  definitionOf,
+  describeDefinition,
+  idOf,
+  ownerOf,
+  redefined,
+  serverOf,
+  withStates,
+} from "../../desired/fleet/fleet.ts";
+import type { Definition, DefinitionState, DesiredState } from "../../desired/fleet/state.ts";
 import { applicationId } from "../../kube/identity.ts";
-import { withPaths } from "../../repository/changed-files.ts";
-import { diffApplication } from "../application.ts";
-import { type ApplicationPlan, outcomeOfProblem, type Plan, totalsOf } from "../model/plan.ts";
-import { describeBlindBase, unreadFiles, withBlindSpots } from "./blind-spots.ts";
-import { findMoves, removalOfDefinition } from "./moves.ts";
-import { type Changed, type Pair, pairUp, sortOut } from "./pairs.ts";
-import type { PlanPorts, RepositoryChange, Side } from "./ports.ts";
-import { takeSnapshot, withoutFormerChildren } from "./roots.ts";
-import type { Snapshot } from "./snapshot.ts";
+import { isWatched } from "../../repository/watch.ts";
+import type { ComparePorts } from "../compare.ts";
+import { changedBetween, compare } from "../compare.ts";
+import type { ApplicationPlan, Plan } from "../model/plan.ts";
+import { planOf, withWarnings } from "../model/plan.ts";
+import type { RepositoryChange, Side } from "./sides.ts";
+import { isPostponed } from "./sides.ts";
 
-export type Planned = { readonly plan: Plan; readonly base: Snapshot; readonly head: Snapshot };
+/** One side of a change, and what its evaluation gave. */
+export type EvaluatedSide = { readonly side: Side; readonly state: DesiredState };
 
-const AT_ONCE = 16;
-const NOTHING = { resources: [], unchanged: 0, unsatisfied: [] };
+export type Planned = {
+  readonly plan: Plan;
+  readonly base: DesiredState;
+  readonly head: DesiredState;
+  /** The children that two parents define differently, as `describeDefinition` names them. */
+  readonly duplicates: readonly string[];
+};
 
-/** What a change to one repository does to every application that the roots lead to. */
-export async function planChange(change: RepositoryChange, ports: PlanPorts): Promise<Planned> {
-  const snapshotOf = ({ roots, commit, tree }: Side, base?: Snapshot) =>
-    takeSnapshot({ roots, base, view: { follows: change.follows, commit, tree: withPaths(tree) } }, ports);
-  const base = await snapshotOf(change.base);
-  const head = await snapshotOf(
-    { ...change.head, roots: withoutFormerChildren(change.head.roots, change.base.roots, base) },
+type Options = ComparePorts & {
+  /** Changed files that are read by something other than an application or a generator. */
+  readonly alsoRead?: readonly string[];
+  /** The caller's last word on each application, before the totals are counted. */
+  review(
+    application: ApplicationPlan,
+    facts: { head: DesiredState; unread: readonly string[] },
+  ): ApplicationPlan[];
+};
+
+/** What a change to one repository does to every application, given both its sides evaluated. */
+export async function planChange(
+  change: RepositoryChange,
+  sides: { readonly base: EvaluatedSide; readonly head: EvaluatedSide },
+  options: Options,
+): Promise<Planned> {
+  const { base, head } = await renderWhatDiffers(sides.base, sides.head);
+  const compared = await compare(base, head, options);
+  const unread = await unreadFiles(
+    change.files.filter((file) => !options.alsoRead?.includes(file)),
+    [
+      { ...sides.base, state: base },
+      { ...sides.head, state: head },
+    ],
+    changedBetween(base, head),
+  );
+  const applications = compared.flatMap((application) => options.review(application, { head, unread }));
+  const duplicates = await duplicatesIn(head);
+  const warnings = [
+    ...warningsOf(
+      "duplicate-definition",
+      duplicates.map((name) => `${name} is defined twice; only the first counts`),
+    ),
+    ...warnOfKept(sides.head.side, head),
+    ...warnOfUnknownBase(base, head),
+  ];
+  const labels = { base: change.base.label, head: change.head.label };
+  return {
+    plan: withWarnings({ ...planOf(labels, applications), unread }, warnings),
     base,
-  );
-  const sorted = await sortOut(pairUp(base, head), { change, base, head }, ports);
-
-  const clusters = clustersOf([...head.fleet.registrations, ...base.fleet.registrations]);
-  const clusterNames = new Map(
-    [...new Set(sorted.map(({ pair }) => pair.present.server))].map((server) => [
-      server,
-      clusterNameOf(server, clusters),
-    ]),
-  );
-  const heading = ({ present, old, next }: Pair) => {
-    const { namespace, name } = present.application.metadata;
-    const lifecycle = !old ? ("added" as const) : !next ? ("removed" as const) : undefined;
-    return { namespace, name, cluster: clusterNames.get(present.server) || undefined, lifecycle };
+    head,
+    duplicates,
   };
-  const changed = sorted.filter((each) => each.state === "changed");
-  const moves = findMoves(changed);
+}
 
-  async function planChanged({ pair, old, next, notes }: Changed): Promise<ApplicationPlan> {
-    const { arriving, leaving } = moves.get(pair.id) ?? {};
-    const record = next ? undefined : base.fleet.applications.get(pair.id);
-    const removal = record && removalOfDefinition(record, base.fleet, head.fleet);
-    const arrivals = [...(arriving?.values() ?? [])].map(({ object }) => object);
-    const existing = next && {
-      ...next,
-      objects: [...(old?.server === next.server ? old.objects : []), ...arrivals],
-    };
-    const diff = await ports.contain(
-      ports
-        .see(existing ?? old, next)
-        .then((sight) => diffApplication({ old, next, arriving, leaving, removal, sight })),
-    );
-    if (diff instanceof Failure) return failed(heading(pair), diff, false);
-    const remarks = [...notes, ...diff.notes];
-    return {
-      ...heading(pair),
-      outcome: "planned",
-      ...diff,
-      notes: remarks.length > 0 ? remarks : undefined,
-    };
+/**
+ * Renders, on both sides, the postponed applications that the comparison needs: first those whose inputs differ,
+ * and then every application on a cluster where one of those uses a custom kind or changes a CRD.
+ */
+async function renderWhatDiffers(before: EvaluatedSide, after: EvaluatedSide) {
+  let base = before.state;
+  let head = after.state;
+  const isPostponedOn = (state: DesiredState, id: string) => {
+    const application = state.applications.get(id);
+    return !!application && isPostponed(application);
+  };
+
+  async function render(ids: readonly string[]): Promise<void> {
+    if (!ids.some((id) => isPostponedOn(base, id) || isPostponedOn(head, id))) return;
+    base = await before.side.render(base, ids);
+    // The head starts from the base's render, so that equal inputs are rendered once.
+    const inherited = ids.flatMap((id) => {
+      const state = head.applications.get(id);
+      const old = base.applications.get(id);
+      return state && old && isPostponed(state) ? redefined(old, state.application, state.origin) : [];
+    });
+    head = await after.side.render(withStates(head, inherited), ids);
   }
 
-  let done = 0;
-  const planned = await pLimit(AT_ONCE).map(sorted, async (each): Promise<ApplicationPlan> => {
-    if (each.state === "unaffected") return { ...heading(each.pair), outcome: "unaffected", ...NOTHING };
-    if (each.state === "failed") return failed(heading(each.pair), each.failure, each.untouched);
-    return planChanged(each).finally(() => ports.progress?.("comparing", ++done, changed.length));
-  });
-
-  const unread = await unreadFiles(change, [base, head], sorted);
-  const applications = withBlindSpots([...failedSets(base, head, change), ...planned], head, unread).sort(
-    (a, b) => compareText(applicationId(a), applicationId(b)),
+  const changed = changedBetween(base, head);
+  await render(changed);
+  const servers = new Set(
+    changed.flatMap((id) => {
+      const [old, next] = [base, head].map(({ applications }) => applications.get(id));
+      const crds = equal(old?.published?.defines, next?.published?.defines)
+        ? []
+        : [old?.published?.defines, next?.published?.defines];
+      return [old?.checked?.kinds, next?.checked?.kinds, ...crds].flatMap((each) => each?.server ?? []);
+    }),
   );
-  const plan = {
-    base: change.base.label,
-    head: change.head.label,
-    applications,
-    ...totalsOf(applications),
-    unread,
-    notes: [
-      ...head.duplicates.map((name) => `${name} is defined twice; only the first counts`),
-      ...describeKept(head),
-      ...describeBlindBase(base, head),
-    ],
-  };
-  return { plan, base, head };
+  const onServers = ({ applications, installation }: DesiredState) =>
+    [...applications.values()].filter((state) => servers.has(serverOf(state, installation) ?? "")).map(idOf);
+  if (servers.size > 0) await render([...new Set([...onServers(base), ...onServers(head)])]);
+  return { base, head };
 }
 
-function failed(
-  heading: Named & Pick<ApplicationPlan, "kind" | "cluster">,
-  failure: Failure,
-  untouched: boolean,
-): ApplicationPlan {
-  return {
-    ...heading,
-    outcome: outcomeOfProblem(failure),
-    message: failure.message,
-    ...(untouched && { untouched }),
-    ...NOTHING,
-  };
+/** The changed files that no application or generator reads on either side. */
+async function unreadFiles(
+  files: readonly string[],
+  sides: readonly EvaluatedSide[],
+  changed: readonly string[],
+): Promise<string[]> {
+  const unread = new Set(files);
+  for (const { side, state } of sides.toReversed()) {
+    for (const read of side.generatorReads.values()) for (const file of read) unread.delete(file);
+    for (const id of new Set([...side.inspected(), ...changed])) {
+      if (unread.size === 0) return [];
+      const { files: read, looked } = await side.readsOf(id, state);
+      for (const file of read) unread.delete(file);
+      // An application that failed did not get to read all that it would have.
+      if (state.applications.get(id)?.problem)
+        for (const file of unread) if (isWatched(file, looked)) unread.delete(file);
+    }
+  }
+  return [...unread];
 }
 
-function failedSets(base: Snapshot, head: Snapshot, { files }: RepositoryChange): ApplicationPlan[] {
-  return [...head.expansions].flatMap(([id, { set, applications: failure, read }]) => {
-    if (!(failure instanceof Failure)) return [];
-    const old = base.expansions.get(id);
-    const failedAlike =
-      old?.applications instanceof Failure &&
-      equal(old.set, set) &&
-      old.applications.message === failure.message;
-    const { namespace, name } = set.metadata;
-    return failed(
-      { kind: "ApplicationSet", namespace, name },
-      failure,
-      failedAlike && !files.some((file) => read.has(file) || old.read.has(file)),
+/** A direct definition overrides a rendered one on purpose, so that is no duplicate. */
+async function duplicatesIn(state: DesiredState): Promise<string[]> {
+  const duplicates = (await renderedDefinitions(state)).filter((definition) => {
+    const holder = (definition.kind === "Application" ? state.applications : state.sets).get(
+      applicationId(definition.metadata),
     );
+    return holder && holder.origin.kind !== "direct" && !equal(definitionOf(holder).spec, definition.spec);
   });
+  return [...new Set(duplicates.map(describeDefinition))];
 }
 
-function describeKept({ expansions }: Snapshot): string[] {
-  return [...expansions].flatMap(([id, { kept }]) =>
-    kept.length > 0
-      ? `ApplicationSet ${id} no longer generates ${kept.join(", ")}, but its applicationsSync policy deletes nothing`
+/** The Applications and sets that parents render, whether or not the fleet has adopted them. */
+export async function renderedDefinitions({ applications }: DesiredState): Promise<Definition[]> {
+  const parents = [...applications.values()].filter(({ published }) => published?.hasChildren);
+  const rendered = await Promise.all(parents.map(({ published }) => published?.children()));
+  return rendered.flatMap((children) => (children ? [...children.applications, ...children.sets] : []));
+}
+
+function warnOfKept({ kept }: Side, { sets }: DesiredState): Warning[] {
+  const messages = [...kept].flatMap(([id, names]) =>
+    names.length > 0 && sets.has(id)
+      ? `ApplicationSet ${id} no longer generates ${names.join(", ")}, but its applicationsSync policy deletes nothing`
       : [],
+  );
+  return warningsOf("kept-by-policy", messages);
+}
+
+function warnOfUnknownBase(base: DesiredState, head: DesiredState): Warning[] {
+  const isRepaired = (state: DefinitionState) => {
+    const next = "set" in state ? head.sets.get(idOf(state)) : undefined;
+    return next
+      ? !hidesApplications(next, head)
+      : !("set" in state) && head.applications.get(idOf(state))?.published?.hasChildren;
+  };
+  const messages = [...base.applications.values(), ...base.sets.values()]
+    .filter((state) => hidesApplications(state, base) && isRepaired(state))
+    .map(
+      (state) =>
+        `${describeDefinition(definitionOf(state))} fails on the base, so its applications are shown as new, and any that it loses are not shown`,
+    );
+  return warningsOf("base-fails", messages);
+}
+
+/** Whether a set or an application fails, and nothing is known of the applications that it would define. */
+export function hidesApplications(state: DefinitionState, { applications }: DesiredState): boolean {
+  if (!("set" in state)) return !!state.problem && !state.published;
+  return (
+    state.problem?.stage === "generation" &&
+    ![...applications.values()].some((each) => ownerOf(each) === idOf(state))
   );
 }

@@ -1,4 +1,5 @@
-import type { FailureKind } from "../../base/failure.ts";
+import type { FailureCode, FailureKind } from "../../base/failure.ts";
+import type { Warning } from "../../base/warning.ts";
 import type { Unsatisfied } from "../../dataflow/resolve.ts";
 import { type Action, isDestructive, type Resource } from "./resource.ts";
 
@@ -20,6 +21,7 @@ export type ApplicationPlan = {
   readonly name: string;
   readonly outcome: "planned" | "unaffected" | "unsupported" | "failed";
   /** Why it failed, or is unsupported. */
+  readonly code?: FailureCode;
   readonly message?: string;
   /** It fails in the same way without this change, so the plan stands. */
   readonly untouched?: true;
@@ -33,6 +35,8 @@ export type ApplicationPlan = {
   readonly drift?: readonly PlannedDrift[];
   /** `observed` is by admission reviews. Absent unless it is `planned`. */
   readonly restsOn?: "git" | "observed" | "live";
+  readonly warnings?: readonly Warning[];
+  /** The messages of `warnings`. */
   readonly notes?: readonly string[];
   /** The inputs that are not known to be met now. Empty unless it is `planned`. */
   readonly unsatisfied: readonly Unsatisfied[];
@@ -43,11 +47,14 @@ export type Plan = {
   readonly base: string;
   readonly head: string;
   readonly applications: readonly ApplicationPlan[];
-  readonly summary: Readonly<Record<Action | "destructive" | "failed", number>>;
+  /** An object that only changes applications counts as a `move`, not as a `delete`. Release 0.1.0 stored no `move`. */
+  readonly summary: Readonly<Record<Action | "destructive" | "failed", number> & { move?: number }>;
   /** Why this looks like a mass deletion, if it does. */
   readonly massDeletion?: string;
   /** Changed files that nothing reads. */
   readonly unread: readonly string[];
+  readonly warnings?: readonly Warning[];
+  /** The messages of `warnings`. */
   readonly notes: readonly string[];
 };
 
@@ -63,15 +70,29 @@ export function hasDifferences({ applications }: Pick<Plan, "applications">): bo
   return applications.some(({ resources, lifecycle }) => resources.length > 0 || lifecycle);
 }
 
+export function planOf(labels: Pick<Plan, "base" | "head">, applications: readonly ApplicationPlan[]): Plan {
+  return { ...labels, applications, ...totalsOf(applications), unread: [], warnings: [], notes: [] };
+}
+
+export function withWarnings<Subject extends Pick<Plan, "warnings">>(
+  subject: Subject,
+  more: readonly Warning[],
+) {
+  const warnings = [...(subject.warnings ?? []), ...more];
+  return { ...subject, warnings, notes: warnings.map(({ message }) => message) };
+}
+
 export function totalsOf(applications: readonly ApplicationPlan[]): Pick<Plan, "summary" | "massDeletion"> {
   const resources = applications.flatMap((application) => application.resources);
   const count = (action: Action) => resources.filter((resource) => resource.action === action).length;
+  const move = resources.filter(({ removal }) => removal?.fate === "moved").length;
   const summary = {
     create: count("create"),
     update: count("update"),
     replace: count("replace"),
     "may-replace": count("may-replace"),
-    delete: count("delete"),
+    delete: count("delete") - move,
+    move,
     same: applications.reduce((sum, { unchanged }) => sum + unchanged, 0),
     destructive: resources.filter(isDestructive).length,
     failed: applications.filter(failsPlan).length,

@@ -1,5 +1,5 @@
 import { Failure, invalidInput, withinAsync } from "../../base/failure.ts";
-import { gather } from "../../repository/refused-hosts.ts";
+import { gather } from "../../repository/hosts.ts";
 import { type Found, joinPath, lookUp } from "../../repository/tree.ts";
 import { highestVersion } from "../../repository/versions.ts";
 import type { SourceContext } from "../renderer/job.ts";

@@ -1,7 +1,7 @@
 import { type HelmOptions, helmOptions } from "../../argo/application/helm-options.ts";
 import { invalidInput } from "../../base/failure.ts";
 import type { Capabilities } from "../../kube/catalog.ts";
-import { gather } from "../../repository/refused-hosts.ts";
+import { gather } from "../../repository/hosts.ts";
 import type { RenderJob, SourceContext } from "../renderer/job.ts";
 import { layOut } from "./chart.ts";
 import { newBudget } from "./chart-files.ts";

@@ -1,7 +1,7 @@
 import type { HelmOptions } from "../../argo/application/helm-options.ts";
 import { invalidInput, withinAsync } from "../../base/failure.ts";
 import { canonicalJson } from "../../base/json.ts";
-import { gather } from "../../repository/refused-hosts.ts";
+import { gather } from "../../repository/hosts.ts";
 import { type SourceContext, safeAsYaml, textFile } from "../renderer/job.ts";
 import type { PlacedFile } from "./chart-files.ts";
 import { type ResolvedPath, resolvePath } from "./value-paths.ts";

@@ -1,7 +1,7 @@
 import { Failure, within, withinAsync } from "../../base/failure.ts";
 import { at, equal, isList, type Json, textAt } from "../../base/json.ts";
 import { readDocuments } from "../../kube/yaml/documents.ts";
-import { gather } from "../../repository/refused-hosts.ts";
+import { gather } from "../../repository/hosts.ts";
 import { mayReadDifferently } from "./kustomization.ts";
 import { applyRewrites, findReferences, followAll, type PathReference, pluginFields } from "./references.ts";
 

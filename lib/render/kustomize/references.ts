@@ -3,7 +3,7 @@ import { Failure, withinAsync } from "../../base/failure.ts";
 import type { IndexPath } from "../../base/field-path.ts";
 import { formatPath, writePath } from "../../base/field-path.ts";
 import { isList, isObject, type Json, type JsonObject, own, textAt } from "../../base/json.ts";
-import { gather } from "../../repository/refused-hosts.ts";
+import { gather } from "../../repository/hosts.ts";
 import { field, foldCase, keyOf } from "./fields.ts";
 
 /**

@@ -1,5 +1,5 @@
 import { Failure, invalidInput } from "../../base/failure.ts";
-import { gather, RefusedHosts, refusalIn } from "../../repository/refused-hosts.ts";
+import { gather, RefusedHosts } from "../../repository/hosts.ts";
 import type { SourceContext } from "../renderer/job.ts";
 import type { Directory, ScratchCopy } from "./copy.ts";
 import { findLocal, findRemoteBase, type Placed, placeDownload, placeLocal } from "./locate.ts";
@@ -36,8 +36,7 @@ export async function findResource(
 
 /** Tries a URL as a file after it failed as a repository. If the download is a web page, the first failure is thrown. */
 async function downloadInstead(failure: Failure, download: () => Promise<Placed>): Promise<Placed> {
-  const refusal = refusalIn(failure);
-  if (refusal) throw new RefusedHosts(refusal.origins);
+  if (failure.code === "host-not-allowed") throw new RefusedHosts(failure.origins);
   const [placed] = await gather([download()]).catch((error) => {
     if (error instanceof RefusedHosts || !(error instanceof Failure)) throw error;
     const kind = error.kind === "unavailable" ? error.kind : failure.kind;

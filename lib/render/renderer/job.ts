@@ -6,6 +6,8 @@ import type { Capabilities } from "../../kube/catalog.ts";
 import type { ManifestInFile } from "../../kube/manifest.ts";
 import type { Found, Tree } from "../../repository/tree.ts";
 
+export type Program = "helm" | "kustomize";
+
 /** A file of a scratch copy. Equal ids mean equal content. */
 export type JobFile = { readonly id: string; read(): Promise<Uint8Array> };
 
@@ -14,7 +16,7 @@ export type JobFile = { readonly id: string; read(): Promise<Uint8Array> };
  * ids are its whole input: they decide whether it must run again, and which applications can share a run.
  */
 export type RenderJob = {
-  readonly tool: "helm" | "kustomize";
+  readonly tool: Program;
   /** Paths in them are relative to the root of the scratch copy, which is the working directory. */
   readonly args: readonly string[];
   /** By relative path. Plain files only: symlinks have been followed. */
@@ -89,6 +91,6 @@ export type SourceContext = {
 
 /** Helm and Kustomize. Both methods throw a Failure, with the tool's own message if it has one. */
 export type Renderers = {
-  version(tool: RenderJob["tool"]): Promise<string>;
+  version(tool: Program): Promise<string>;
   run(job: RenderJob): Promise<string>;
 };

@@ -1,17 +1,18 @@
 import * as z from "zod";
 import { onlyServerNamed } from "../../argo/installation/clusters.ts";
-import { clustersOf } from "../../argo/installation/installation.ts";
 import { validate } from "../../base/validate.ts";
+import { definitionOf, idOf, serverOf } from "../../desired/fleet/fleet.ts";
 import { makerOf } from "../../desired/fleet/lineage.ts";
+import type { ApplicationState, DefinitionState } from "../../desired/fleet/state.ts";
 import { isActive, type Pause, type PauseTarget, pauseId } from "../../guard/pause.ts";
 import { type SelfHealStep, selfHealSteps } from "../../guard/self-heal.ts";
 import { clusterId, IN_CLUSTER, objectId } from "../../kube/identity.ts";
 import { describeObject } from "../../kube/manifest.ts";
 import { readJson } from "../../kube/yaml/documents.ts";
 import type { Ports } from "../ports/ports.ts";
-import { definitionOf, type Fleet, loadFleet, serverOf } from "../state/fleet.ts";
+import type { StoredFleet } from "../state/fleet.ts";
+import { loadFleet } from "../state/fleet.ts";
 import type { GuardReader } from "../state/guard-store.ts";
-import type { ApplicationRecord, DefinitionRecord } from "../state/records.ts";
 import { publishedRevision } from "../state/revisions.ts";
 
 type PausePorts = Pick<Ports, "store" | "clock" | "log">;
@@ -65,7 +66,7 @@ export async function pause(
     records.slice(0, MAX_FREED_APPLICATIONS).map((record) => chainOf(record, fleet, store)),
   );
   const omitted = records.length - chains.length;
-  const describe = (link: DefinitionRecord) =>
+  const describe = (link: DefinitionState) =>
     describeObject({ kind: definitionOf(link).kind, ...definitionOf(link).metadata });
   const now = clock.now();
   const started: Pause = {
@@ -115,15 +116,17 @@ export async function resume(
 
 function findTarget(
   named: PauseSubject,
-  fleet: Fleet,
-): { target: PauseTarget; name: string; records: ApplicationRecord[] } | undefined {
+  fleet: StoredFleet,
+): { target: PauseTarget; name: string; records: ApplicationState[] } | undefined {
   if ("application" in named) {
     const record = fleet.applications.get(named.application);
     return record && { target: named, name: named.application, records: [record] };
   }
-  const server = onlyServerNamed(named.clusterName, clustersOf(fleet.registrations));
+  const server = onlyServerNamed(named.clusterName, fleet.installation.clusters);
   if (!server) return undefined;
-  const records = [...fleet.applications.values()].filter((record) => serverOf(record, fleet) === server);
+  const records = [...fleet.applications.values()].filter(
+    (record) => serverOf(record, fleet.installation) === server,
+  );
   return { target: { cluster: clusterId(server) }, name: named.clusterName, records };
 }
 
@@ -132,15 +135,17 @@ function findTarget(
  * on the cluster of its last published revision, and not of its spec.
  */
 async function clustersUnder(
-  links: readonly DefinitionRecord[],
-  fleet: Fleet,
+  links: readonly DefinitionState[],
+  fleet: StoredFleet,
   { store }: PausePorts,
 ): Promise<string[]> {
-  const records = [...new Set(links)].filter((link) => "application" in link);
+  const records = [...new Set(links)].flatMap(
+    (link) => ("application" in link && fleet.applications.get(idOf(link))) || [],
+  );
   const published = await Promise.all(records.map((record) => publishedRevision(store, record)));
   return [
     IN_CLUSTER.server,
-    ...records.map((record) => serverOf(record, fleet)),
+    ...records.map((record) => serverOf(record, fleet.installation)),
     ...published.map((each) => each?.server),
   ]
     .filter((server) => server !== undefined)
@@ -148,7 +153,7 @@ async function clustersUnder(
 }
 
 /** Chains share their parents, whose steps are given once. */
-function mergeSteps(chains: readonly DefinitionRecord[][]): SelfHealStep[] {
+function mergeSteps(chains: readonly DefinitionState[][]): SelfHealStep[] {
   const steps = chains.flatMap((chain) =>
     selfHealSteps(chain.map(definitionOf), { siblings: chains.length > 1 }),
   );
@@ -157,13 +162,13 @@ function mergeSteps(chains: readonly DefinitionRecord[][]): SelfHealStep[] {
 
 /** An application and its ancestors: the set or application that generates it, that object's parent, and so on. */
 async function chainOf(
-  record: ApplicationRecord,
-  fleet: Fleet,
+  record: ApplicationState,
+  fleet: StoredFleet,
   store: GuardReader,
-): Promise<DefinitionRecord[]> {
-  const chain: DefinitionRecord[] = [];
+): Promise<DefinitionState[]> {
+  const chain: DefinitionState[] = [];
   for (
-    let link: DefinitionRecord | undefined = record;
+    let link: DefinitionState | undefined = record;
     link && !chain.includes(link);
     link = await makerOrHolderOf(link, fleet, store)
   )
@@ -172,10 +177,10 @@ async function chainOf(
 }
 
 async function makerOrHolderOf(
-  link: DefinitionRecord,
-  fleet: Fleet,
+  link: DefinitionState,
+  fleet: StoredFleet,
   store: GuardReader,
-): Promise<DefinitionRecord | undefined> {
+): Promise<DefinitionState | undefined> {
   if (link.origin.kind !== "direct") return makerOf(link, fleet);
   // A directly registered definition may still be claimed by another application.
   const { kind, metadata } = definitionOf(link);

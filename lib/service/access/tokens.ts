@@ -1,5 +1,4 @@
 import { onlyServerNamed, settingsOf } from "../../argo/installation/clusters.ts";
-import { clustersOf } from "../../argo/installation/installation.ts";
 import { digest } from "../../base/digest.ts";
 import { invalidInput } from "../../base/failure.ts";
 import { compareText } from "../../base/json.ts";
@@ -7,6 +6,7 @@ import { formatToken, nameInPath, TOKEN_RANDOM_BYTES } from "../../guard/registr
 import { clusterId } from "../../kube/identity.ts";
 import type { Ports } from "../ports/ports.ts";
 import { type Access, entriesWithIds, shortId, type TokenGrant } from "../state/access-store.ts";
+import { loadInstallation } from "../state/fleet.ts";
 import type { Store } from "../state/store.ts";
 
 // Each function here returns undefined if no cluster has the given name.
@@ -76,7 +76,7 @@ function summarise([tokenDigest, grant]: readonly [string, TokenGrant]): TokenSu
 
 /** The cluster that goes by `name`, with its settings, tokens and appliers. */
 export async function readNamedCluster(store: Store, name: string) {
-  const clusters = clustersOf(await store.listRegistrations());
+  const clusters = (await loadInstallation(store)).clusters;
   const server = onlyServerNamed(name, clusters);
   if (!server) return undefined;
   const id = clusterId(server);

@@ -1,13 +1,9 @@
-import { capabilitiesOf } from "../../argo/installation/capabilities.ts";
-import { clustersAt } from "../../argo/installation/clusters.ts";
-import { clustersOf, credentialOf } from "../../argo/installation/installation.ts";
 import { remember } from "../../base/concurrency.ts";
-import type { Workshop } from "../../desired/workshop.ts";
+import type { EvaluationContext } from "../../desired/application/context.ts";
 import type { Capabilities } from "../../kube/catalog.ts";
 import { accessTo } from "../ports/cluster-access.ts";
 import { describeError } from "../ports/describe-error.ts";
 import type { Ports } from "../ports/ports.ts";
-import type { Fleet } from "../state/fleet.ts";
 import type { CapabilitiesRecord } from "../state/records.ts";
 
 export const FRESH_MILLISECONDS = 10 * 60_000;
@@ -19,7 +15,7 @@ export const FRESH_MILLISECONDS = 10 * 60_000;
 export function clusterCapabilities(
   { store, credentials, remote, clock, log }: Ports,
   options: { refresh: boolean },
-): Workshop["capabilities"] {
+): EvaluationContext["clusterReader"]["capabilities"] {
   let stored: Promise<CapabilitiesRecord[]> | undefined;
   const answers = new Map<string, Promise<Capabilities | undefined>>();
 
@@ -38,9 +34,8 @@ export function clusterCapabilities(
     return answer;
   }
 
-  return async (server: string, { registrations }: Fleet) => {
-    const credential = credentialOf(server, registrations);
-    const answer = credential ? await remember(answers, server, () => read(server, credential)) : undefined;
-    return capabilitiesOf(clustersAt(server, clustersOf(registrations)), answer);
+  return async (server, installation) => {
+    const credential = installation.credentialOf(server);
+    return credential ? remember(answers, server, () => read(server, credential)) : undefined;
   };
 }

@@ -1,20 +1,12 @@
 import pLimit from "p-limit";
-import { credentialOf } from "../../argo/installation/installation.ts";
 import { remember } from "../../base/concurrency.ts";
+import type { EvaluationContext } from "../../desired/application/context.ts";
 import { type Kind, type KindSummary, type ObjectType, summaryOf, typeName } from "../../kube/catalog.ts";
 import { accessTo } from "../ports/cluster-access.ts";
 import { describeError } from "../ports/describe-error.ts";
 import type { Ports } from "../ports/ports.ts";
-import type { Fleet } from "../state/fleet.ts";
 import type { ClusterKindRecord } from "../state/records.ts";
 import { FRESH_MILLISECONDS } from "./capabilities.ts";
-
-/** Undefined if there are no credentials, or the cluster is not known to serve the type. */
-export type ClusterKinds = (
-  server: string,
-  type: ObjectType,
-  fleet: Fleet,
-) => Promise<KindSummary | undefined>;
 
 const READS_AT_ONCE = 16;
 
@@ -22,7 +14,7 @@ const READS_AT_ONCE = 16;
 export function clusterKinds(
   { store, credentials, remote, clock, log }: Ports,
   options: { refresh: boolean },
-): ClusterKinds {
+): EvaluationContext["clusterReader"]["kind"] {
   const stored = new Map<string, Promise<ClusterKindRecord[]>>();
   const served = new Map<string, Promise<ReadonlyMap<string, Kind> | undefined>>();
   const answers = new Map<string, Promise<KindSummary | undefined>>();
@@ -57,8 +49,8 @@ export function clusterKinds(
     return answer;
   }
 
-  return async (server, type, { registrations }) => {
-    const credential = credentialOf(server, registrations);
+  return async (server, type, installation) => {
+    const credential = installation.credentialOf(server);
     if (!credential) return undefined;
     return remember(answers, `${server} ${typeName(type)}`, () => read(server, credential, type));
   };

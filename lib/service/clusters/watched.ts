@@ -1,6 +1,6 @@
 import pLimit from "p-limit";
 import type { ClusterReader, Collection } from "../../argo/appset/generators/remote-inputs.ts";
-import { credentialOf } from "../../argo/installation/installation.ts";
+import type { Installation } from "../../argo/installation/installation.ts";
 import { remember } from "../../base/concurrency.ts";
 import { startDeadline } from "../../base/deadline.ts";
 import { Failure } from "../../base/failure.ts";
@@ -19,7 +19,6 @@ import type { ObjectReference } from "../../kube/reference.ts";
 import { objectKey } from "../../kube/reference.ts";
 import { accessTo } from "../ports/cluster-access.ts";
 import type { Ports } from "../ports/ports.ts";
-import type { Fleet } from "../state/fleet.ts";
 import type { ObjectFacts } from "../state/guard-store.ts";
 
 export type Watched = Collection & {
@@ -42,7 +41,7 @@ export type WatchedState = {
 export type WatchedReader = (
   server: string,
   objects: readonly Watched[],
-  fleet: Fleet,
+  installation: Installation,
 ) => Promise<WatchedState[]>;
 
 // Pushes wait for this.
@@ -97,9 +96,9 @@ export function openWatchedReader({ store, credentials, remote, clock }: Ports):
     return { sighted: read };
   }
 
-  return async (server, objects, { registrations }) => {
+  return async (server, objects, installation) => {
     const facts = await store.readObjects(objects.map(({ id }) => id));
-    const credential = credentialOf(server, registrations);
+    const credential = installation.credentialOf(server);
     return Promise.all(
       objects.map((object, index) => {
         const owner = facts[index]?.claims[0]?.application ?? object.application;

@@ -1,4 +1,4 @@
-import type { Fleet } from "../state/fleet.ts";
+import type { StoredFleet } from "../state/fleet.ts";
 import type { PullStore } from "../state/pull-store.ts";
 import type { QueuedRun, RunResult } from "../state/records.ts";
 import { repositoryRead } from "./repository.ts";
@@ -7,7 +7,7 @@ import { repositoryRead } from "./repository.ts";
 export async function handOverPull(
   store: PullStore,
   { id, trigger }: QueuedRun,
-  fleet: Fleet,
+  fleet: StoredFleet,
 ): Promise<Pick<RunResult, "awaitsPlan" | "message">> {
   if (trigger.kind !== "pull-request" || !trigger.forge || !trigger.pull) return {};
   const repository = repositoryRead(trigger.repositories, fleet);

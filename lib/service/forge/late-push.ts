@@ -1,22 +1,23 @@
+import { idOf, ownerOf } from "../../desired/fleet/fleet.ts";
 import { ancestorsOf } from "../../desired/fleet/lineage.ts";
 import { applicationId } from "../../kube/identity.ts";
 import type { Ports } from "../ports/ports.ts";
-import type { Progress } from "../publish/publish.ts";
+import type { RunProgress } from "../publish/publish.ts";
 import { followersByPointer } from "../publish/scope.ts";
-import { type Fleet, idOf, ownerOf } from "../state/fleet.ts";
+import type { StoredFleet } from "../state/fleet.ts";
 import type { Pointer, RunEntry } from "../state/records.ts";
 
 // Another run, mostly the schedule's, can take in a push before its webhook arrives. Only the webhook
 // says which forge to tell, so the pointer names that run until the webhook's own run reports for it.
 
-export type Outcomes = Pick<Progress, "applications" | "sets" | "moves">;
+export type Outcomes = Pick<RunProgress, "applications" | "sets" | "moves">;
 
 /** The pointers that a run writes. `reported` is the id of the repository whose commits it posts statuses for. */
 export function notingUnreported(
   run: string,
-  moves: Progress["moves"],
+  moves: RunProgress["moves"],
   reported: string | undefined,
-  fleet: Fleet,
+  fleet: StoredFleet,
 ): Map<string, Pointer> {
   // These keep their fence: nothing new was checked.
   const written = new Map(unreportedIn(reported, fleet).map(({ unreported, ...rest }) => [rest.id, rest]));
@@ -32,7 +33,7 @@ export function notingUnreported(
 export async function earlierOutcomes(
   repository: string,
   current: Outcomes,
-  fleet: Fleet,
+  fleet: StoredFleet,
   { store, clock }: Pick<Ports, "store" | "clock">,
 ): Promise<Outcomes[]> {
   // As ever, a commit that its branch has left before the webhook's run gets no status.
@@ -54,12 +55,12 @@ export async function earlierOutcomes(
   return found;
 }
 
-function unreportedIn(repository: string | undefined, { pointers }: Fleet): Pointer[] {
+function unreportedIn(repository: string | undefined, { pointers }: StoredFleet): Pointer[] {
   return [...pointers.values()].filter((pointer) => pointer.unreported && pointer.repository === repository);
 }
 
 /** A run also does the work of other repositories and branches, which must not fail these commits. */
-function reachedBy(moved: readonly Pointer[], { sets: pushedSets }: Outcomes, fleet: Fleet) {
+function reachedBy(moved: readonly Pointer[], { sets: pushedSets }: Outcomes, fleet: StoredFleet) {
   const followers = followersByPointer(fleet);
   const following = new Set(moved.flatMap(({ id }) => followers.get(id) ?? []).map(idOf));
   const isPushed = (id: string) =>

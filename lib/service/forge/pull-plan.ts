@@ -1,32 +1,25 @@
-import {
-  type Application,
-  checkedSources,
-  mayDefineApplications,
-} from "../../argo/application/application.ts";
-import { type Target, targetOf } from "../../argo/application/revision.ts";
+import { mayDefineApplications } from "../../argo/application/application.ts";
+import { targetOf } from "../../argo/application/revision.ts";
 import { concernsSet } from "../../argo/appset/triggers.ts";
-import { destinationServer } from "../../argo/installation/clusters.ts";
 import { remember } from "../../base/concurrency.ts";
-import { equal } from "../../base/json.ts";
-import { watchKeyOf } from "../../desired/evaluate.ts";
-import { findKinds, loadCatalog } from "../../desired/kinds.ts";
-import { typeName } from "../../kube/catalog.ts";
+import type { Warning } from "../../base/warning.ts";
+import { warningsOf } from "../../base/warning.ts";
+import { targetsIn } from "../../desired/application/resolve.ts";
+import type { DesiredState } from "../../desired/fleet/state.ts";
 import { applicationId } from "../../kube/identity.ts";
 import { planChange } from "../../plan/change/plan-change.ts";
-import { type Definition, NO_CHILDREN, type PlanPorts, type Stored } from "../../plan/change/ports.ts";
-import { sourcesIn } from "../../plan/change/touched.ts";
-import type { Plan } from "../../plan/model/plan.ts";
+import type { RepositoryChange } from "../../plan/change/sides.ts";
+import { openSides } from "../../plan/change/sides.ts";
+import type { ApplicationPlan, Plan } from "../../plan/model/plan.ts";
+import { withWarnings } from "../../plan/model/plan.ts";
 import { changedFiles } from "../../repository/changed-files.ts";
-import { type Repository, sameRepository } from "../../repository/repository-url.ts";
-import { lookUp, type Tree } from "../../repository/tree.ts";
-import type { World } from "../clusters/context.ts";
-import { observedState } from "../clusters/observed.ts";
-import { contained } from "../ports/contained.ts";
-import type { Ports } from "../ports/ports.ts";
-import { storedVersion } from "../publish/revision-plan.ts";
-import { definitionOf, ownerOf, parentOf } from "../state/fleet.ts";
-import type { ApplicationRecord, DefinitionRecord } from "../state/records.ts";
-import { publishedRevision } from "../state/revisions.ts";
+import type { Repository } from "../../repository/repository-url.ts";
+import { sameRepository } from "../../repository/repository-url.ts";
+import type { Tree } from "../../repository/tree.ts";
+import { lookUp } from "../../repository/tree.ts";
+import type { WorkerContext } from "../clusters/context.ts";
+import { publishedState } from "../publish/desired-state.ts";
+import { comparePorts } from "../publish/plans.ts";
 
 type CommitChange = {
   readonly repository: Repository;
@@ -38,59 +31,76 @@ type CommitChange = {
 
 const MAX_FILES_SEARCHED = 200;
 
-/** What the fleet would do if those branches moved from one commit to the other. Nothing becomes current. */
-export async function planCommits(ports: Ports, world: World, change: CommitChange): Promise<Plan> {
-  const { repository, branches } = change;
-  const isRepository = new Map<string, boolean>();
-  const follows = ({ registry, revision, repository: { url } }: Target) =>
-    !registry &&
-    branches.includes(revision.replace(/^refs\/heads\//, "")) &&
-    remember(isRepository, url, () => sameRepository(repository.url, url));
-  const { applications, sets } = world.fleet;
-  const roots = [...applications.values(), ...sets.values()]
-    .filter(({ origin, removal }) => origin.kind === "direct" && !removal)
-    .map((record) => ({ definition: definitionOf(record) }));
-  const sideAt = async (commit: string) => {
-    const tree = await world.repositories.tree(targetOf({ repoURL: repository.url }), commit);
-    return { label: commit, commit, tree, roots };
-  };
-  const [base, head] = [await sideAt(change.base), await sideAt(change.head)];
-
-  const planPorts: PlanPorts = {
-    ...ports,
-    workshop: world,
-    now: ports.clock.now,
-    serverOf: ({ spec }, clusters) => destinationServer(spec.destination, clusters),
-    async kinds(server, types) {
-      const found = await findKinds({ application: "", server, types }, world);
-      const kindOf = await loadCatalog([], found, world);
-      return new Map(
-        types.flatMap((type) =>
-          Object.hasOwn(found, typeName(type)) ? [[typeName(type), kindOf(type)]] : [],
-        ),
-      );
-    },
-    see: (old) => observedState(ports.store, old),
-    contain: (work) => contained(work, ports.log, { repository: repository.url }),
-    stored: storedKnowledge(ports, world, { repository, follows, base: change.base }),
-  };
+/**
+ * What the fleet would do if those branches moved from one commit to the other. Nothing becomes current.
+ * The base is evaluated from what is published, and the head from the base, as a push would be.
+ */
+export async function planCommits(commits: CommitChange, context: WorkerContext): Promise<Plan> {
+  const change = await readChange(commits, context);
+  const sides = openSides(change, context);
+  const base = { side: sides.base, state: await sides.base.evaluate(publishedState(context)) };
+  const head = { side: sides.head, state: await sides.head.evaluate(base.state) };
   const { plan } = await planChange(
-    { base, head, files: changedFiles(base.tree, head.tree), follows },
-    planPorts,
+    change,
+    { base, head },
+    {
+      ...comparePorts(context),
+      review: (application) => withoutOtherRepositories(application, head.state, change),
+    },
   );
+  return withWarnings(plan, await warnOfUnplanned(plan.unread, [change.head.tree, change.base.tree]));
+}
+
+async function readChange(
+  { repository, branches, ...commits }: CommitChange,
+  { repositories }: WorkerContext,
+): Promise<RepositoryChange> {
+  const read = async (commit: string) => ({
+    label: commit,
+    commit,
+    tree: await repositories.tree(targetOf({ repoURL: repository.url }), commit),
+  });
+  const base = await read(commits.base);
+  const head = await read(commits.head);
+  const isRepository = new Map<string, boolean>();
   return {
-    ...plan,
-    notes: [...plan.notes, ...(await describeUnrendered(plan.unread, [head.tree, base.tree]))],
+    urls: [repository.url],
+    base,
+    head,
+    files: changedFiles(base.tree, head.tree),
+    follows: ({ registry, revision, repository: { url } }) =>
+      !registry &&
+      branches.includes(revision.replace(/^refs\/heads\//, "")) &&
+      remember(isRepository, url, () => sameRepository(repository.url, url)),
   };
 }
 
+/** A comment on one repository must not tell of the failures in another. */
+function withoutOtherRepositories(
+  plan: ApplicationPlan,
+  head: DesiredState,
+  change: RepositoryChange,
+): ApplicationPlan[] {
+  const { untouched, code, message, ...rest } = plan;
+  if (!untouched) return [plan];
+  const id = applicationId(plan);
+  if (plan.kind) {
+    const set = head.sets.get(id)?.set;
+    return set && concernsSet(set.spec, "push", change.urls) ? [plan] : [];
+  }
+  const state = head.applications.get(id);
+  return [
+    state && targetsIn(state.application).some(change.follows) ? plan : { ...rest, outcome: "unaffected" },
+  ];
+}
+
 /** The service starts from what is registered, so it cannot tell what a change to such a file will do. */
-async function describeUnrendered(unread: readonly string[], trees: readonly Tree[]): Promise<string[]> {
+async function warnOfUnplanned(unread: readonly string[], trees: readonly Tree[]): Promise<Warning[]> {
   async function definesApplications(path: string, tree: Tree): Promise<boolean> {
     const found = await lookUp(tree, path).catch(() => undefined);
     return found?.type === "file" && mayDefineApplications(await tree.read(found.id));
   }
-  const notes = unread
+  const messages = unread
     .filter((path) => /\.(?:ya?ml|json)$/.test(path))
     .slice(0, MAX_FILES_SEARCHED)
     .map(async (path) =>
@@ -98,72 +108,5 @@ async function describeUnrendered(unread: readonly string[], trees: readonly Tre
         ? `${path} defines an Application or set that no application renders, so what applying it would do is not in this plan; driftgate plan shows that`
         : [],
     );
-  return (await Promise.all(notes)).flat();
-}
-
-function storedKnowledge(
-  { store, log }: Ports,
-  world: World,
-  { repository, follows, base }: { repository: Repository; follows(target: Target): boolean; base: string },
-): Stored {
-  const { fleet } = world;
-  const recordOf = ({ metadata }: Application) => fleet.applications.get(applicationId(metadata));
-
-  function mayRead(application: Application): boolean {
-    const record = recordOf(application);
-    // A remote base may lead back into the changed repository.
-    if (!record || !equal(record.application.spec, application.spec) || record.checked?.uses?.moving)
-      return true;
-    return sourcesIn({ application }, { follows }).length > 0;
-  }
-
-  /** A parent may have lost its last child since the merge base. The trees tell, with no render. */
-  async function differsAtBase({ application, checked, problem }: ApplicationRecord): Promise<boolean> {
-    const { watch, sources: stored } = checked ?? {};
-    // After an outage, what is published may be older than the merge base.
-    if (!watch || !stored) return problem?.kind === "unavailable";
-    const keyAtBase = async () => {
-      const sources = checkedSources(application.spec).map((source, index) => {
-        const target = targetOf(source);
-        return { source, target, commit: follows(target) ? base : (stored[index]?.commit ?? "") };
-      });
-      return watchKeyOf(watch.paths, { server: "", sources }, world);
-    };
-    return watch.key !== (await contained(keyAtBase(), log, { repository: repository.url }));
-  }
-
-  function offspring({ kind, metadata }: Definition): Definition[] {
-    const makerOf = (record: DefinitionRecord) =>
-      kind === "Application" ? parentOf(record) : "application" in record && ownerOf(record);
-    return [...fleet.applications.values(), ...fleet.sets.values()]
-      .filter((record) => !record.removal && makerOf(record) === applicationId(metadata))
-      .map(definitionOf);
-  }
-
-  return {
-    mayRead,
-    async children(application) {
-      const record = recordOf(application);
-
-      if (!record || !equal(record.application.spec, application.spec)) return undefined;
-      if (!record.published?.hasChildren)
-        return !mayRead(application) || (record.published && !(await differsAtBase(record)))
-          ? NO_CHILDREN
-          : undefined;
-      // The merge base may be older than what is stored.
-      return mayRead(application) ? undefined : (await publishedRevision(store, record))?.children;
-    },
-    generated(set) {
-      const id = applicationId(set.metadata);
-      if (!equal(fleet.sets.get(id)?.set, set) || concernsSet(set.spec, "push", [repository.url]))
-        return undefined;
-      return offspring(set).filter((definition) => definition.kind === "Application");
-    },
-    offspring,
-    async lastGood(application) {
-      const record = recordOf(application);
-      const revision = record && (await publishedRevision(store, record));
-      return revision && storedVersion(application, revision, store, world);
-    },
-  };
+  return warningsOf("unplanned-definition", (await Promise.all(messages)).flat());
 }

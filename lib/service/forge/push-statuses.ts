@@ -1,22 +1,24 @@
 import { isFullSha } from "../../argo/application/revision.ts";
 import type { ForgeKind } from "../../argo/appset/generators/remote-inputs.ts";
-import { repositoriesOf } from "../../argo/installation/installation.ts";
 import type { RepositoryRegistration } from "../../argo/installation/registrations.ts";
 import { remember } from "../../base/concurrency.ts";
 import { Failure } from "../../base/failure.ts";
 import { coveringSecrets, repositoryCredentials } from "../../desired/access/credentials.ts";
+import { idOf } from "../../desired/fleet/fleet.ts";
 import { applicationId } from "../../kube/identity.ts";
+import type { Plan } from "../../plan/model/plan.ts";
+import { failsPlan, planOf } from "../../plan/model/plan.ts";
 import type { Repository } from "../../repository/repository-url.ts";
+import type { WorkerContext } from "../clusters/context.ts";
 import { describeError } from "../ports/describe-error.ts";
 import type { WorkerPorts } from "../ports/forge.ts";
-import type { Ports } from "../ports/ports.ts";
+import { planRuns } from "../publish/plans.ts";
 import { followersByPointer } from "../publish/scope.ts";
-import { type Fleet, idOf } from "../state/fleet.ts";
-import type { Outcome, Pointer, QueuedRun, RunEntry, Trigger } from "../state/records.ts";
+import type { StoredFleet } from "../state/fleet.ts";
+import type { Pointer, QueuedRun, RunEntry, Trigger } from "../state/records.ts";
 import { earlierOutcomes, notingUnreported, type Outcomes } from "./late-push.ts";
 import { keepPlan } from "./plans.ts";
 import { commitStatus } from "./posts.ts";
-import { type Published, type Push, planOfPush } from "./push-plan.ts";
 import { repositoryRead } from "./repository.ts";
 
 /** What became of the applications on each commit that a push moved a pointer to. */
@@ -25,21 +27,31 @@ export type PushReport = {
   readonly repository: Repository;
   readonly secrets: readonly RepositoryRegistration[];
   readonly commits: ReadonlyMap<string, ReadonlyMap<string, RunEntry>>;
-  readonly published: Published;
+  /** The runs that took in those commits, and the context as the last of them left it. */
+  readonly runs: readonly string[];
+  readonly context: WorkerContext;
 };
 
 const OUTCOMES = ["failed", "planned", "removed", "unsupported", "unaffected"] as const;
 
-/** What a run has to post, and the pointers to write, which record that. `fleet` has them as they were. */
+/** The pointers that a run writes. They record which commits have had no status. */
+export function pointersOf(
+  { id, trigger }: QueuedRun,
+  { moves }: Outcomes,
+  fleet: StoredFleet,
+): Map<string, Pointer> {
+  return notingUnreported(id, moves, recipientOf(trigger, fleet)?.repository.id, fleet);
+}
+
+/** What a run has to post. The context has the pointers as they were before the run. */
 export async function pushReportOf(
   { id, trigger }: QueuedRun,
   progress: Outcomes,
-  fleet: Fleet,
-  ports: Pick<Ports, "store" | "clock">,
-): Promise<{ pointers: ReadonlyMap<string, Pointer>; pushReport?: PushReport }> {
+  context: WorkerContext,
+): Promise<PushReport | undefined> {
+  const { fleet, ports } = context;
   const recipient = recipientOf(trigger, fleet);
-  const pointers = notingUnreported(id, progress.moves, recipient?.repository.id, fleet);
-  if (!recipient || pointers.size === 0) return { pointers };
+  if (!recipient) return undefined;
   const { repository } = recipient;
   const commits = new Map<string, Map<string, RunEntry>>();
   for (const outcomes of [...(await earlierOutcomes(repository.id, progress, fleet, ports)), progress]) {
@@ -52,19 +64,25 @@ export async function pushReportOf(
   const earlier = [...fleet.pointers.values()].flatMap((pointer) =>
     pointer.repository === repository.id && commits.has(pointer.commit) ? (pointer.unreported ?? []) : [],
   );
-  const published = { runs: [id, ...earlier], records: fleet.applications };
-  return { pointers, pushReport: { ...recipient, commits, published } };
+  return { ...recipient, commits, runs: [id, ...earlier], context };
 }
 
-function recipientOf(trigger: Trigger, fleet: Fleet): Omit<PushReport, "commits" | "published"> | undefined {
+function recipientOf(
+  trigger: Trigger,
+  fleet: StoredFleet,
+): Pick<PushReport, "forge" | "repository" | "secrets"> | undefined {
   if (trigger.kind !== "push" || !trigger.forge) return undefined;
-  const registered = repositoriesOf(fleet.registrations).filter(({ credential }) => credential);
+  const registered = fleet.installation.repositories.filter(({ credential }) => credential);
   const repository = registered.length > 0 ? repositoryRead(trigger.repositories, fleet) : undefined;
   return repository && { forge: trigger.forge, repository, secrets: coveringSecrets(registered, repository) };
 }
 
 /** A commit comes once for each pointer that moved to it. */
-function entriesByCommit({ applications, sets, moves }: Outcomes, repository: Repository, fleet: Fleet) {
+function entriesByCommit(
+  { applications, sets, moves }: Outcomes,
+  repository: Repository,
+  fleet: StoredFleet,
+) {
   const followers = followersByPointer(fleet);
   const followersOf = (pointer: string) => (followers.get(pointer) ?? []).map(idOf);
   // A set that cannot be expanded leaves its applications as they were, which must not pass for success.
@@ -93,10 +111,10 @@ export async function postPushStatuses(ports: WorkerPorts, run: string, report: 
     const reviews = ports.openReviews(forge, repository.url, credential);
     for (const [commit, byName] of commits) {
       const entries = [...byName.values()];
-      const { url, massDeletion } = await linkToPlan(ports, run, { ...report, commit, entries });
+      const { url, plan } = await planPush(ports, run, { commit, entries }, report);
       await reviews.setStatus(
         commit,
-        commitStatus(ports.installation, "push", { ...verdictOn(entries, !!massDeletion), url }),
+        commitStatus(ports.installation, "push", { ...verdictOn(entries, plan), url }),
       );
     }
   } catch (error) {
@@ -106,35 +124,42 @@ export async function postPushStatuses(ports: WorkerPorts, run: string, report: 
 }
 
 /** The status matters more than its link, so it goes without one if the plan cannot be kept. */
-async function linkToPlan(
+async function planPush(
   ports: WorkerPorts,
   run: string,
-  push: Push & Pick<PushReport, "repository">,
-): Promise<{ url?: string; massDeletion?: string }> {
-  if (push.entries.length === 0) return {};
-  let massDeletion: string | undefined;
+  { commit, entries }: { commit: string; entries: readonly RunEntry[] },
+  { runs, repository, context }: PushReport,
+): Promise<{ url?: string; plan?: Plan }> {
+  if (entries.length === 0) return {};
+  let plan: Plan | undefined;
   try {
-    const plan = await planOfPush(ports.store, push);
-    massDeletion = plan.massDeletion;
-    const { url } = await keepPlan(ports, plan, { repository: push.repository.url, push: push.commit });
-    return { url, massDeletion };
+    const affected = entries.filter(({ outcome }) => outcome !== "unaffected");
+    plan = planOf(
+      { base: "the revisions before it", head: commit },
+      await planRuns({ runs, entries: affected }, context),
+    );
+    const { url } = await keepPlan(ports, plan, { repository: repository.url, push: commit });
+    return { url, plan };
   } catch (error) {
     ports.log.warn("a commit status has no link to its plan", { run, ...describeError(error) });
-    return { massDeletion };
+    return { plan };
   }
 }
 
-function verdictOn(entries: readonly RunEntry[], isMassDeletion: boolean) {
-  const named = (outcome: Outcome | "removed") =>
-    entries
-      .filter((entry) => (entry.released ? "removed" : entry.outcome) === outcome)
-      .map(({ name }) => name);
-  const counts = OUTCOMES.filter((outcome) => named(outcome).length > 0)
-    .map((outcome) => `${named(outcome).length} ${outcome}`)
-    .join(", ");
-  const headline = isMassDeletion ? `Mass deletion! ${counts}` : counts;
-  const failed = named("failed").sort();
-  return failed.length > 0
-    ? ({ state: "failure", description: `${headline}. Failed: ${failed.join(", ")}` } as const)
+/** A push fails if its plan does, as on a pull request, and also while any application on the commit is failing. */
+function verdictOn(entries: readonly RunEntry[], plan: Plan | undefined) {
+  const outcomeOf = ({ released, outcome }: RunEntry) => (released ? "removed" : outcome);
+  const counts = OUTCOMES.flatMap((outcome) => {
+    const { length } = entries.filter((entry) => outcomeOf(entry) === outcome);
+    return length > 0 ? `${length} ${outcome}` : [];
+  }).join(", ");
+  const headline = plan?.massDeletion ? `Mass deletion! ${counts}` : counts;
+  const failing = [
+    ...entries.filter(({ outcome }) => outcome === "failed"),
+    ...(plan?.applications.filter(failsPlan) ?? []),
+  ];
+  const names = [...new Set(failing.map(({ name }) => name))].sort();
+  return names.length > 0
+    ? ({ state: "failure", description: `${headline}. Failed: ${names.join(", ")}` } as const)
     : ({ state: "success", description: headline || "No application follows it" } as const);
 }

@@ -36,11 +36,12 @@ export function planReport(
 ): Report {
   const { url } = reference;
   const fails = plan.applications.some(failsPlan);
-  const entries = plan.applications.map(({ kind, namespace, name, outcome, message }) => ({
+  const entries = plan.applications.map(({ kind, namespace, name, outcome, code, message }) => ({
     kind,
     namespace,
     name,
     outcome,
+    code,
     message,
   }));
   return {

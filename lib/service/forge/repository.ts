@@ -2,13 +2,13 @@ import { followedRevisions } from "../../argo/appset/triggers.ts";
 import { compareText } from "../../base/json.ts";
 import { repositoriesNamedBy } from "../../desired/access/hosts.ts";
 import { findRepository, type Repository, sameRepository } from "../../repository/repository-url.ts";
-import type { Fleet } from "../state/fleet.ts";
+import type { StoredFleet } from "../state/fleet.ts";
 
 /**
  * The repository that a delivery is about, as an application or a Git generator names it. A delivery's own URLs
  * are never called: they can differ in scheme and port, and only what is registered may be trusted.
  */
-export function repositoryRead(delivered: readonly string[], fleet: Fleet): Repository | undefined {
+export function repositoryRead(delivered: readonly string[], fleet: StoredFleet): Repository | undefined {
   const ofSets = readByGenerators(fleet).map(({ repository }) => repository);
   const matching = [...repositoriesNamedBy([...fleet.applications.values()], []), ...ofSets]
     .filter(({ url }) => delivered.some((each) => sameRepository(each, url)))
@@ -18,7 +18,7 @@ export function repositoryRead(delivered: readonly string[], fleet: Fleet): Repo
   return matching.find(({ id }) => exact.has(id)) ?? matching[0];
 }
 
-function readByGenerators({ sets }: Fleet): { repository: Repository; revision: string }[] {
+function readByGenerators({ sets }: StoredFleet): { repository: Repository; revision: string }[] {
   return [...sets.values()]
     .flatMap(({ set }) => followedRevisions(set.spec, { requeued: false }))
     .flatMap(({ repoURL = "", targetRevision }) => {
@@ -28,7 +28,7 @@ function readByGenerators({ sets }: Fleet): { repository: Repository; revision: 
 }
 
 /** Whether a generator reads one of these targetRevisions, or an application has ever been resolved from one. */
-export function isFollowed({ id }: Repository, branches: readonly string[], fleet: Fleet): boolean {
+export function isFollowed({ id }: Repository, branches: readonly string[], fleet: StoredFleet): boolean {
   const ofSets = readByGenerators(fleet).map(({ repository, revision }) => ({
     repository: repository.id,
     revision,

@@ -1,8 +1,9 @@
-import { repositoriesOf } from "../../argo/installation/installation.ts";
 import { Failure } from "../../base/failure.ts";
 import { coveringSecrets, repositoryCredentials } from "../../desired/access/credentials.ts";
 import { checkHost } from "../../repository/hosts.ts";
-import { openWorld, type World } from "../clusters/context.ts";
+import type { WorkerContext } from "../clusters/context.ts";
+import { openContext } from "../clusters/context.ts";
+import { withAllowCommand } from "../ports/contained.ts";
 import type { History, Pull, WorkerPorts } from "../ports/forge.ts";
 import type { Lease } from "../ports/lease.ts";
 import { loadFleet } from "../state/fleet.ts";
@@ -17,7 +18,7 @@ import { isFollowed } from "./repository.ts";
 type Session = {
   readonly ports: WorkerPorts;
   readonly job: PullJob;
-  readonly world: World;
+  readonly context: WorkerContext;
   readonly history: History;
   /** Gives up with this cause, in place of planning. */
   readonly gaveUp: string | undefined;
@@ -37,9 +38,9 @@ export async function reviewPull(
   { gaveUp, mayRetry }: { gaveUp?: string; mayRetry: boolean },
 ): Promise<PullResult | "outdated"> {
   const { repository, forge, number } = job;
-  const world = await openWorld(ports, await loadFleet(ports.store));
-  const { allowedOrigins } = world;
-  const credentials = repositoryCredentials(repositoriesOf(world.fleet.registrations), ports);
+  const context = await openContext(ports, await loadFleet(ports.store));
+  const { allowedOrigins } = context.repositories;
+  const credentials = repositoryCredentials(context.fleet.installation.repositories, ports);
   // A client lasts for minutes and an App's token for an hour, so each use after a plan opens its own.
   const connect = async () => {
     const credential = await credentials.forForge(repository);
@@ -49,7 +50,7 @@ export async function reviewPull(
     checkHost(repository.url, allowedOrigins);
     const authorization = await credentials.forGit(repository);
     const history = ports.openHistory(repository.url, { authorization, allowedOrigins });
-    const session = { ports, job, world, history, gaveUp };
+    const session = { ports, job, context, history, gaveUp };
     const reviews = await connect();
     if (!reviews) {
       const result = await pullFromGit(history, forge, number).then(
@@ -69,10 +70,10 @@ export async function reviewPull(
 }
 
 async function assess(session: Session, pull: Pull, posting?: Posting): Promise<Report> {
-  const { ports, job, world, history, gaveUp } = session;
+  const { ports, job, context, history, gaveUp } = session;
   const { repository, number } = job;
   const { head, baseBranch, defaultBranch } = pull;
-  const [secret] = coveringSecrets(repositoriesOf(world.fleet.registrations), repository);
+  const [secret] = coveringSecrets(context.fleet.installation.repositories, repository);
   if (pull.fromFork && !secret?.planForks) return FORK_REPORT;
   if (gaveUp) return failureReport(head, gaveUp);
   if (posting) await announce(posting);
@@ -80,17 +81,21 @@ async function assess(session: Session, pull: Pull, posting?: Posting): Promise<
     const reviews = await posting?.connect();
     const base = await (reviews?.mergeBase?.(pull) ?? history.mergeBase(baseBranch, head));
     const branches = baseBranch === defaultBranch ? [baseBranch, "HEAD"] : [baseBranch];
-    const plan = await planCommits(ports, world, { repository, branches, base, head });
+    const plan = await planCommits({ repository, branches, base, head }, context);
     const reference = await keepPlan(ports, plan, { repository: repository.url, pullRequest: number });
-    return planReport(ports, plan, reference, { followed: isFollowed(repository, branches, world.fleet) });
+    return planReport(ports, plan, reference, { followed: isFollowed(repository, branches, context.fleet) });
   } catch (error) {
     if (!(error instanceof Failure)) throw error;
     if (posting?.mayRetry) retryIfPassing(error);
-    return failureReport(head, error.message);
+    return failureReport(head, withAllowCommand(error).message);
   }
 }
 
 function notPlanned(error: unknown): PullResult {
   if (!(error instanceof Failure)) throw error;
-  return { state: "failed", message: `the pull request could not be read: ${error.message}`, entries: [] };
+  return {
+    state: "failed",
+    message: `the pull request could not be read: ${withAllowCommand(error).message}`,
+    entries: [],
+  };
 }

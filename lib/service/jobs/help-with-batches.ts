@@ -1,6 +1,7 @@
 import pLimit from "p-limit";
 import { allFinished, batched } from "../../base/concurrency.ts";
-import { openWorld, type World } from "../clusters/context.ts";
+import type { WorkerContext } from "../clusters/context.ts";
+import { openContext } from "../clusters/context.ts";
 import { describeError } from "../ports/describe-error.ts";
 import { LEASE_MILLISECONDS, type Lease } from "../ports/lease.ts";
 import { forRun } from "../ports/logging.ts";
@@ -8,14 +9,15 @@ import type { Ports } from "../ports/ports.ts";
 import { reconcileApplication } from "../publish/application.ts";
 import { APPLICATIONS_AT_ONCE } from "../publish/publish.ts";
 import type { Batch, BatchResult } from "../state/batch-store.ts";
-import { type Fleet, loadFleet } from "../state/fleet.ts";
+import type { StoredFleet } from "../state/fleet.ts";
+import { loadFleet } from "../state/fleet.ts";
 import type { Store } from "../state/store.ts";
 import { Superseded } from "../state/store.ts";
 
 /** Does the batches that the lease's holder offers, until none is open or the clock passes `stopAt`. */
 export async function helpWithBatches(ports: Ports, stopAt: number): Promise<void> {
   const { store, queue, clock } = ports;
-  const worldFor = keepingWorld();
+  const contextFor = keepingContext();
   while (clock.now() < stopAt) {
     const [first, ...others] = await store.listOpenBatches();
     if (!first) return;
@@ -28,17 +30,17 @@ export async function helpWithBatches(ports: Ports, stopAt: number): Promise<voi
     // One invocation may have been handed several of the messages that were meant for others.
     if (others.length > 0) await queue.wake(0).catch(() => {});
     const own = forRun(ports, batch.run);
-    if (!(await workOn(batch, own, () => worldFor(batch, own), stopAt))) return;
+    if (!(await workOn(batch, own, () => contextFor(batch, own), stopAt))) return;
   }
 }
 
 /** False if it was interrupted. */
-async function workOn(batch: Batch, ports: Ports, world: () => Promise<World>, stopAt: number) {
+async function workOn(batch: Batch, ports: Ports, context: () => Promise<WorkerContext>, stopAt: number) {
   const { store, clock, log } = ports;
   const beat = () => store.holdBatch(batch.id, clock.now() + LEASE_MILLISECONDS).catch(() => {});
   const heartbeat = setInterval(beat, LEASE_MILLISECONDS / 3).unref();
   try {
-    const result = await reconcileAll(batch, ports, await world(), stopAt);
+    const result = await reconcileAll(batch, ports, await context(), stopAt);
     await store.finishBatch(batch.id, result, clock.now());
     log.info("batch done", { applications: result.filter(Boolean).length });
     return true;
@@ -51,13 +53,18 @@ async function workOn(batch: Batch, ports: Ports, world: () => Promise<World>, s
   }
 }
 
-function reconcileAll(batch: Batch, ports: Ports, world: World, stopAt: number): Promise<BatchResult> {
+function reconcileAll(
+  batch: Batch,
+  ports: Ports,
+  context: WorkerContext,
+  stopAt: number,
+): Promise<BatchResult> {
   const { run, round, fence, tasks } = batch;
-  const context = { ports, run, round, world, lease: borrowedLease(ports.store, fence) };
+  const task = { ...context, ports, run, round, lease: borrowedLease(ports.store, fence) };
   const limit = pLimit(APPLICATIONS_AT_ONCE);
   return allFinished(
     tasks.map(({ record, resolved }) =>
-      limit(() => (ports.clock.now() < stopAt ? reconcileApplication(record, resolved, context) : null)),
+      limit(() => (ports.clock.now() < stopAt ? reconcileApplication(record, resolved, task) : null)),
     ),
   );
 }
@@ -71,10 +78,10 @@ function borrowedLease(store: Store, fence: number): Pick<Lease, "fence" | "conf
 }
 
 // A warm worker, or several invocations in one process, read the fleet once for a round.
-const fleets = new WeakMap<Store, { readonly stage: string; readonly fleet: Promise<Fleet> }>();
+const fleets = new WeakMap<Store, { readonly stage: string; readonly fleet: Promise<StoredFleet> }>();
 
-function keepingWorld(): (batch: Batch, ports: Ports) => Promise<World> {
-  let last: World | undefined;
+function keepingContext(): (batch: Batch, ports: Ports) => Promise<WorkerContext> {
+  let last: WorkerContext | undefined;
   return async ({ fence, round }, ports) => {
     const stage = `${fence} ${round}`;
     const known = fleets.get(ports.store);
@@ -84,7 +91,7 @@ function keepingWorld(): (batch: Batch, ports: Ports) => Promise<World> {
       fleets.delete(ports.store);
       throw error;
     });
-    if (last?.fleet !== fleet) last = await openWorld(ports, fleet);
+    if (last?.fleet !== fleet) last = await openContext(ports, fleet);
     return last;
   };
 }

@@ -1,14 +1,16 @@
-import { type Fleet, idOf, loadFleet } from "../state/fleet.ts";
+import { idOf } from "../../desired/fleet/fleet.ts";
+import type { StoredFleet } from "../state/fleet.ts";
+import { loadFleet } from "../state/fleet.ts";
 import type { QueuedRun } from "../state/records.ts";
 import type { Store } from "../state/store.ts";
 import { writeAll } from "../state/write-all.ts";
 
 // Only a lease's holder changes the fleet. So if the fence has risen by just one since this worker finished
 // a run, the fleet is as it left it, and a push need not read every application again.
-const kept = new WeakMap<Store, { readonly fence: number; readonly fleet: Fleet }>();
+const kept = new WeakMap<Store, { readonly fence: number; readonly fleet: StoredFleet }>();
 
 /** Other runs read the table, and so clear any intent that a long superseded worker has left in it since. */
-export async function fleetFor(run: QueuedRun, store: Store, fence: number): Promise<Fleet> {
+export async function fleetFor(run: QueuedRun, store: Store, fence: number): Promise<StoredFleet> {
   const last = kept.get(store);
   kept.delete(store);
   return last?.fence === fence - 1 && run.trigger.kind === "push" && run.attempts === 0
@@ -20,7 +22,7 @@ export async function fleetFor(run: QueuedRun, store: Store, fence: number): Pro
  * A stalled worker may yet finish a publication that it has listed, and writing the record as it was read before
  * that would take readers back. So it is fenced off first, and the fleet is read again.
  */
-export async function takeOverFleet(store: Store, fence: number): Promise<Fleet> {
+export async function takeOverFleet(store: Store, fence: number): Promise<StoredFleet> {
   const fleet = await loadFleet(store);
   const unfinished = [...fleet.applications.values()].filter(({ intent }) => intent);
   await writeAll(unfinished, (record) => store.seizeApplication(idOf(record), fence));
@@ -28,6 +30,6 @@ export async function takeOverFleet(store: Store, fence: number): Promise<Fleet>
 }
 
 /** Call it once every write of a run has been acknowledged. */
-export function keepFleet(fleet: Fleet, store: Store, fence: number): void {
+export function keepFleet(fleet: StoredFleet, store: Store, fence: number): void {
   kept.set(store, { fence, fleet });
 }

@@ -1,11 +1,11 @@
 import { targetOf } from "../../argo/application/revision.ts";
 import { followedRevisions, requeueSeconds } from "../../argo/appset/triggers.ts";
 import { Failure } from "../../base/failure.ts";
-import { changesNothing, planSets, setKeyOf } from "../../desired/sets.ts";
-import type { World } from "../clusters/context.ts";
-import type { Ports } from "../ports/ports.ts";
-import { setIdOf } from "../state/fleet.ts";
-import type { SetRecord } from "../state/records.ts";
+import { idOf } from "../../desired/fleet/fleet.ts";
+import { updateSets } from "../../desired/sets.ts";
+import type { WorkerContext } from "../clusters/context.ts";
+import { changesNothing, isSettled } from "../publish/sets.ts";
+import type { ApplicationRecord, SetRecord } from "../state/records.ts";
 import { writeAll } from "../state/write-all.ts";
 
 const SECONDS_AFTER_AN_ERROR = 180;
@@ -13,35 +13,36 @@ const SECONDS_AFTER_AN_ERROR = 180;
 const TICK_JITTER_MILLISECONDS = 5000;
 
 /** The sets that need a run. Generators that are due run here first, without the lease, since most find nothing new. */
-export async function unsettledSets(ports: Ports, world: World): Promise<string[]> {
-  const { store, clock } = ports;
-  const records = [...world.fleet.sets.values()];
+export async function unsettledSets(context: WorkerContext): Promise<string[]> {
+  const { store, clock } = context.ports;
+  const records = [...context.fleet.sets.values()];
   if (records.length === 0) return [];
   const now = clock.now();
   const requeuedAt = new Map((await store.listRequeues()).map(({ set, at }) => [set, at]));
 
-  const isUnfinished = (record: SetRecord) =>
-    !!record.intent || !!record.removal || record.expanded?.key !== setKeyOf(record, world);
+  const isUnfinished = (record: SetRecord) => !isSettled(record, context);
   const isDue = (record: SetRecord) => {
     const seconds = record.problem ? SECONDS_AFTER_AN_ERROR : requeueSeconds(record.set.spec);
-    const last = Math.max(requeuedAt.get(setIdOf(record)) ?? 0, record.expanded?.at ?? 0);
+    const last = Math.max(requeuedAt.get(idOf(record)) ?? 0, record.expanded?.at ?? 0);
     return seconds > 0 && now + TICK_JITTER_MILLISECONDS >= last + seconds * 1000;
   };
   const finished = records.filter((record) => !isUnfinished(record));
-  const moved = await Promise.all(finished.map((record) => followsMovedRef(record, world)));
+  const moved = await Promise.all(finished.map((record) => followsMovedRef(record, context)));
 
-  const plans = await planSets(
+  const plans = await updateSets<ApplicationRecord, SetRecord>(
     finished.filter((record, index) => isDue(record) || moved[index]),
-    world,
-    ports,
+    context,
   );
-  await writeAll(plans.filter(changesNothing), ({ record }) => store.noteRequeue(setIdOf(record), now));
-  const changing = plans.filter((plan) => !changesNothing(plan)).map(({ record }) => record);
-  return [...records.filter(isUnfinished), ...changing].map(setIdOf);
+  await writeAll(
+    plans.filter((plan) => changesNothing(plan, context)),
+    ({ state: record }) => store.noteRequeue(idOf(record), now),
+  );
+  const changing = plans.filter((plan) => !changesNothing(plan, context)).map(({ state }) => state);
+  return [...records.filter(isUnfinished), ...changing].map(idOf);
 }
 
 /** The run that follows a branch for the applications should also find the directories that came and went on it. */
-async function followsMovedRef({ set }: SetRecord, { repositories, fleet }: World): Promise<boolean> {
+async function followsMovedRef({ set }: SetRecord, { repositories, fleet }: WorkerContext): Promise<boolean> {
   for (const source of followedRevisions(set.spec)) {
     try {
       const target = targetOf(source);

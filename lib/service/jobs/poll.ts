@@ -1,19 +1,19 @@
 import pLimit from "p-limit";
 import { Failure } from "../../base/failure.ts";
-import { unsettledParents } from "../../desired/adoption.ts";
-import type { Resolved } from "../../desired/evaluate.ts";
-import { gatherInputs, renderSources } from "../../desired/evaluate.ts";
-import { startUsage } from "../../desired/workshop.ts";
-import {
-  hasSameCommits,
-  openWorld,
-  resolveApplication,
-  standsAsChecked,
-  type World,
-} from "../clusters/context.ts";
+import { allParentsIn, planAdoption } from "../../desired/adoption.ts";
+import { evaluateApplication } from "../../desired/application/evaluate-application.ts";
+import type { Resolved } from "../../desired/application/resolve.ts";
+import { resolveApplication } from "../../desired/application/resolve.ts";
+import { isSameOutsideGit } from "../../desired/application/unaffected.ts";
+import { idOf } from "../../desired/fleet/fleet.ts";
+import type { WorkerContext } from "../clusters/context.ts";
+import { openContext } from "../clusters/context.ts";
 import type { Ports } from "../ports/ports.ts";
+import { hasSameCommits } from "../publish/application.ts";
+import { storedChildren } from "../publish/children.ts";
 import { withChangedInputs } from "../publish/refresh-inputs.ts";
-import { type Fleet, idOf, loadFleet } from "../state/fleet.ts";
+import type { StoredFleet } from "../state/fleet.ts";
+import { loadFleet } from "../state/fleet.ts";
 import type { ApplicationRecord } from "../state/records.ts";
 import { unsettledSets } from "./poll-sets.ts";
 
@@ -25,48 +25,47 @@ const PROBES_AT_ONCE = 16;
  */
 export async function findUnsettled(
   ports: Ports,
-): Promise<{ fleet: Fleet; applications: Promise<string[]>; sets: Promise<string[]> }> {
-  const world = await openWorld(ports, await loadFleet(ports.store), { refresh: true });
+): Promise<{ fleet: StoredFleet; applications: Promise<string[]>; sets: Promise<string[]> }> {
+  const context = await openContext(ports, await loadFleet(ports.store), { refresh: true });
   const applications = Promise.all([
-    unsettledApplications(world),
-    unsettledParents(ports.store, world.fleet),
-    withChangedInputs(ports.store, world),
+    unsettledApplications(context),
+    planAdoption(allParentsIn(context.fleet), context.fleet, storedChildren(ports.store)).then(
+      ({ parents }) => [...parents],
+    ),
+    withChangedInputs(context),
   ]);
   return {
-    fleet: world.fleet,
+    fleet: context.fleet,
     applications: applications.then((lists) => [...new Set(lists.flat())]),
-    sets: unsettledSets(ports, world),
+    sets: unsettledSets(context),
   };
 }
 
-async function unsettledApplications(world: World): Promise<string[]> {
+async function unsettledApplications(context: WorkerContext): Promise<string[]> {
   const limit = pLimit(PROBES_AT_ONCE);
   async function isSettled(record: ApplicationRecord): Promise<boolean> {
-    const resolved = await resolveApplication(record.application, world);
-    if (!(await standsAsChecked(record, resolved, world))) return false;
-    if (resolved instanceof Failure) return hasSameCommits(record, resolved, world);
-    // A server may list its refs and still fail to fetch, and a remote base moves with no ref of the application's.
-    if (record.problem?.kind === "unavailable") return limit(hasSameOutcome, record, resolved, world);
-    return (
-      hasSameCommits(record, resolved, world) &&
-      (!record.checked?.uses?.moving || limit(hasSameOutcome, record, resolved, world))
-    );
+    const resolved = await resolveApplication(record.application, context);
+    if (record.intent || record.removal || !(await isSameOutsideGit(record, context))) return false;
+    if (resolved instanceof Failure) return record.problem?.message === resolved.message;
+    // A server may list its refs and still fail to fetch.
+    if (record.problem?.kind === "unavailable") return limit(hasSameOutcome, record, resolved, context);
+    if (!hasSameCommits(record, resolved, context.fleet)) return false;
+    // A remote base can move while the application's own refs stand still.
+    return !record.checked?.uses?.moving || limit(hasSameOutcome, record, resolved, context);
   }
-  const records = [...world.fleet.applications.values()];
+  const records = [...context.fleet.applications.values()];
   const settled = await Promise.all(records.map(isSettled));
   return records.filter((_, index) => !settled[index]).map(idOf);
 }
 
 async function hasSameOutcome(
-  { application, problem, checked }: ApplicationRecord,
+  record: ApplicationRecord,
   resolved: Resolved,
-  world: World,
+  context: WorkerContext,
 ): Promise<boolean> {
-  try {
-    const inputs = await gatherInputs(application, resolved, world, startUsage());
-    if (problem?.kind === "unavailable") await renderSources(application, inputs, new Set(), world);
-    return inputs.key === checked?.inputKey;
-  } catch (error) {
-    return error instanceof Failure && error.message === problem?.message;
-  }
+  const render = record.problem?.kind === "unavailable" ? "always" : "later";
+  const evaluated = await evaluateApplication(record, resolved, context, { render });
+  return evaluated.outcome === "failed"
+    ? evaluated.failure.message === record.problem?.message
+    : evaluated.outcome === "unaffected";
 }

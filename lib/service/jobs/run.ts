@@ -1,21 +1,27 @@
-import { openWorld } from "../clusters/context.ts";
+import { remember } from "../../base/concurrency.ts";
+import { idOf } from "../../desired/fleet/fleet.ts";
+import { applicationId } from "../../kube/identity.ts";
+import { openContext } from "../clusters/context.ts";
 import { handOverPull } from "../forge/hand-over.ts";
-import { type PushReport, pushReportOf } from "../forge/push-statuses.ts";
+import { type PushReport, pointersOf, pushReportOf } from "../forge/push-statuses.ts";
 import type { Lease } from "../ports/lease.ts";
 import type { Ports } from "../ports/ports.ts";
 import { repairAdoption } from "../publish/children.ts";
 import { completePatches } from "../publish/complete-patches.ts";
-import type { Progress } from "../publish/publish.ts";
+import { replanMoves } from "../publish/plans.ts";
+import type { RunContext, RunProgress } from "../publish/publish.ts";
+import { refreshInputs } from "../publish/refresh-inputs.ts";
 import { applyRegistrations } from "../publish/registrations.ts";
-import { releasedEntry } from "../publish/release.ts";
-import { initialScope, setsInScope } from "../publish/scope.ts";
+import { releasedEntry, releaseLeaving } from "../publish/release.ts";
+import { scopeOf } from "../publish/scope.ts";
+import { evaluateAndPublish } from "../publish/steps.ts";
 import type { TimeBudget } from "../publish/time-budget.ts";
-import { idOf, loadFleet, setIdOf } from "../state/fleet.ts";
+import type { StoredFleet } from "../state/fleet.ts";
+import { loadFleet } from "../state/fleet.ts";
 import type { QueuedRun, RunResult } from "../state/records.ts";
 import { writeAll } from "../state/write-all.ts";
-import { handOverSyncs } from "../sync/hand-over.ts";
+import { handOverReleases, handOverSyncs } from "../sync/hand-over.ts";
 import { fleetFor, keepFleet, takeOverFleet } from "./kept-fleet.ts";
-import { settle } from "./settle.ts";
 
 const MAX_ATTEMPTS_TO_REGISTER = 10;
 
@@ -35,34 +41,48 @@ export async function executeRun(
     store.getAdoptionIntent(),
   ]);
   if (adoption) await repairAdoption(adoption, stored, ports, lease.fence);
-  const world = await openWorld(ports, await applyRegistrations(store, stored, run, lease.fence));
-
-  const progress: Progress = {
+  const context = await openContext(ports, await applyRegistrations(store, stored, run, lease.fence));
+  const progress: RunProgress = {
     resumed: run.attempts > 0,
     applications: new Map(),
     sets: new Map(),
     moves: new Map(),
   };
-  const scope = {
-    applications: initialScope(run.trigger, world).map(idOf),
-    sets: setsInScope(run.trigger, world.fleet).map(setIdOf),
-    inputs: run.trigger.kind === "inputs" ? run.trigger.applications : [],
-  };
-  const fleet = await settle(scope, progress, { ports, run: run.id, lease, world, budget });
+  const inRun = (fleet: StoredFleet): RunContext => ({
+    ...context,
+    fleet,
+    run: run.id,
+    lease,
+    budget,
+    round: 0,
+  });
 
-  const { pointers, pushReport } = await pushReportOf(run, progress, fleet, ports);
+  const evaluated = await evaluateAndPublish(await scopeOf(run, context), progress, inRun(context.fleet));
+  await handOverReleases(inRun(evaluated));
+  // Releases come last, so that an application which moves to another parent or set keeps its claims and its revision.
+  const remaining = await releaseLeaving(progress, inRun(evaluated));
+  const named = run.trigger.kind === "inputs" ? run.trigger.applications : [];
+  const fleet = await refreshInputs(named, progress, inRun(remaining));
+  for (const record of stored.tombstones)
+    if (record.lastChange?.run === run.id)
+      remember(progress.applications, idOf(record), () => releasedEntry(record));
+
+  const pointers = pointersOf(run, progress, fleet);
   if (pointers.size > 0) await lease.confirm();
   await writeAll(pointers.values(), (pointer) => store.putPointer(pointer));
   const after = { ...fleet, pointers: new Map([...fleet.pointers, ...pointers]) };
   keepFleet(after, store, lease.fence);
-  const releasedEarlier = stored.tombstones.filter(
-    (record) => record.lastChange?.run === run.id && !progress.applications.has(idOf(record)),
+
+  const completed = await completePatches(
+    progress.applications,
+    { run: run.id, before: stored, after },
+    store,
   );
-  const entries = [
-    ...progress.sets.values(),
-    ...(await completePatches(progress.applications, { run: run.id, before: stored, after }, store)),
-    ...releasedEarlier.map(releasedEntry),
-  ];
+  const replanned =
+    completed.movers.length > 0 ? await replanMoves(run.id, completed.movers, inRun(after)) : [];
+  for (const entry of replanned)
+    for (const each of [completed.entries, progress.applications]) each.set(applicationId(entry), entry);
+  const entries = [...progress.sets.values(), ...completed.entries.values()];
   const unmatched =
     entries.length === 0 && run.trigger.kind === "push" ? run.trigger.repositories[0] : undefined;
   return {
@@ -72,7 +92,7 @@ export async function executeRun(
     ...(unmatched && { message: `no application has a source in ${unmatched}` }),
     ...(await handOverPull(store, run, after)),
     ...(await handOverSyncs(run, { entries, fleet: after }, { store, lease })),
-    pushReport,
+    pushReport: pointers.size > 0 ? await pushReportOf(run, progress, inRun(fleet)) : undefined,
   };
 }
 

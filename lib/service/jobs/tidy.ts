@@ -1,14 +1,18 @@
 import { digest } from "../../base/digest.ts";
+import { idOf, isLive } from "../../desired/fleet/fleet.ts";
 import { describeError } from "../ports/describe-error.ts";
 import type { Ports } from "../ports/ports.ts";
-import { type Fleet, idOf, isLive } from "../state/fleet.ts";
+import type { StoredFleet } from "../state/fleet.ts";
 
 // Every application has its turn twice in the day that its tombstone lasts.
 const APPLICATION_TURNS = 720;
 const CHUNK_TURNS = 256;
 
 /** This minute's share of the clean-up. The clock says whose turn it is, so it needs no state and no lease. */
-export async function tidy({ store, clock, log }: Ports, { applications, tombstones }: Fleet): Promise<void> {
+export async function tidy(
+  { store, clock, log }: Ports,
+  { applications, tombstones }: StoredFleet,
+): Promise<void> {
   const now = clock.now();
   const minute = Math.floor(now / 60_000);
   const turnOf = (id: string) => Number.parseInt(digest(id).slice(0, 8), 16) % APPLICATION_TURNS;

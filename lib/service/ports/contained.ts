@@ -1,6 +1,15 @@
 import { Failure } from "../../base/failure.ts";
+import { withHostRemedy } from "../../repository/hosts.ts";
 import { describeError } from "./describe-error.ts";
 import type { Log } from "./ports.ts";
+
+/** Says how the service's operator allows the hosts that a failure names. */
+export function withAllowCommand(failure: Failure): Failure {
+  return withHostRemedy(
+    failure,
+    (hosts) => `to allow ${hosts.length === 1 ? "it" : "them"}, run: driftgate allow ${hosts.join(" ")}`,
+  );
+}
 
 /** Whatever goes wrong with one application's or set's own content, even a bug of ours, fails that one alone. */
 export function contained<T>(
@@ -9,8 +18,10 @@ export function contained<T>(
   about: Record<string, string>,
 ): Promise<T | Failure> {
   return work.catch((error) => {
-    if (error instanceof Failure) return error;
+    if (error instanceof Failure) return withAllowCommand(error);
     log.error("internal error", { ...about, ...describeError(error) });
-    return new Failure("unavailable", "an internal error occurred; the worker's log says where");
+    return new Failure("unavailable", "an internal error occurred; the worker's log says where", {
+      code: "internal-error",
+    });
   });
 }

@@ -1,9 +1,8 @@
-import type { RemoteInputs } from "../../argo/appset/generators/remote-inputs.ts";
 import type { Credential } from "../../argo/installation/registrations.ts";
 import type { DigestKey } from "../../base/digest.ts";
 import type { Jq } from "../../base/jq.ts";
-import type { Git, RegistryAccess } from "../../desired/access/ports.ts";
-import type { Registries, Renderers } from "../../render/renderer/job.ts";
+import type { AccessPorts } from "../../desired/access/ports.ts";
+import type { Renderers } from "../../render/renderer/job.ts";
 import type { Store } from "../state/store.ts";
 
 /** A message only wakes a worker: the work itself is in the store. */
@@ -19,10 +18,6 @@ export type Credentials = {
   remove(name: string): Promise<void>;
 };
 
-export type ReachPorts = Pick<Ports, "git" | "openRegistries" | "githubAppToken"> & CredentialReader;
-
-export type CredentialReader = { readonly credentials: Pick<Credentials, "get"> };
-
 export type Clock = { now(): number; sleep(milliseconds: number): Promise<void> };
 
 export type Log = Record<
@@ -30,16 +25,11 @@ export type Log = Record<
   (message: string, fields?: Record<string, unknown>) => void
 >;
 
-export type Ports = {
+export type Ports = Omit<AccessPorts, "credentials"> & {
   readonly store: Store;
   readonly queue: Queue;
-  readonly git: Git;
-  readonly remote: RemoteInputs;
   readonly renderers: Renderers;
   readonly jq: Jq;
-  readonly openRegistries: (access: RegistryAccess) => Registries;
-  /** An installation token, from the keys of a repository Secret. */
-  readonly githubAppToken: (data: Credential["data"], repositoryUrl: string) => Promise<string>;
   readonly credentials: Credentials;
   readonly digestKey: () => Promise<DigestKey>;
   readonly randomBytes: (count: number) => Uint8Array;

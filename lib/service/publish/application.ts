@@ -1,27 +1,31 @@
-import { allFinished } from "../../base/concurrency.ts";
+import { guardOf } from "../../argo/application/application.ts";
+import { allFinished, once } from "../../base/concurrency.ts";
 import { digest } from "../../base/digest.ts";
-import { Failure } from "../../base/failure.ts";
+import type { Problem } from "../../base/failure.ts";
+import { Failure, toProblem } from "../../base/failure.ts";
 import { equal } from "../../base/json.ts";
-import type { Resolved } from "../../desired/evaluate.ts";
-import { gatherInputs, watchKeyOf } from "../../desired/evaluate.ts";
-import { checkKinds, kindsStand } from "../../desired/kinds.ts";
-import { startUsage, usesOf } from "../../desired/workshop.ts";
+import { evaluateApplication } from "../../desired/application/evaluate-application.ts";
+import type { Resolved } from "../../desired/application/resolve.ts";
+import { basisOf } from "../../desired/application/unaffected.ts";
+import { idOf } from "../../desired/fleet/fleet.ts";
 import { schemaIdsIn } from "../../kube/definitions.ts";
-import { timestamp } from "../../kube/manifest.ts";
-import { guardOf, hasSameCommits, specKeyOf, standsAsChecked } from "../clusters/context.ts";
-import { contained } from "../ports/contained.ts";
+import { filesBehind, timestamp } from "../../kube/manifest.ts";
 import type { Reconciled } from "../state/batch-store.ts";
-import { currentCommits, idOf } from "../state/fleet.ts";
-import type { ApplicationRecord, Checked, Revision } from "../state/records.ts";
+import type { StoredFleet } from "../state/fleet.ts";
+import { checkedCommits, currentCommits } from "../state/fleet.ts";
+import type { ApplicationRecord, Revision, StoredChecked } from "../state/records.ts";
 import { publishedRevision } from "../state/revisions.ts";
 import { writeAll } from "../state/write-all.ts";
 import { changedConsumers } from "./depend.ts";
-import { publish, type TaskContext } from "./publish.ts";
-import { noteChange, report, type State } from "./report.ts";
-import { changedClaims, claimedIn, claimsOfRevision, type Draft, draftRevision } from "./revision.ts";
-import { planRevision } from "./revision-plan.ts";
+import { planRevision } from "./plans.ts";
+import type { TaskContext } from "./publish.ts";
+import { publish } from "./publish.ts";
+import type { State } from "./report.ts";
+import { noteChange, report } from "./report.ts";
+import type { Draft } from "./revision.ts";
+import { changedClaims, claimedIn, claimsOfRevision, draftRevision } from "./revision.ts";
 
-/** The pipeline for one application, from its resolved commits on: inputs, render, own, record. */
+/** Evaluates one application from its resolved commits on, and publishes the outcome. */
 export async function reconcileApplication(
   record: ApplicationRecord,
   resolved: Resolved | Failure,
@@ -31,18 +35,16 @@ export async function reconcileApplication(
   return { record: state.record, entry: await report(state, context) };
 }
 
-/** The two proofs that need no file: refs, then trees. The third is in `update`. */
-export async function isUnaffected(
-  record: ApplicationRecord,
-  resolved: Resolved | Failure,
-  { world, ports }: TaskContext,
-): Promise<boolean> {
-  const { uses, watch } = record.checked ?? {};
-  if (!(await standsAsChecked(record, resolved, world)) || uses?.moving) return false;
-  if (hasSameCommits(record, resolved, world)) return true;
-  if (!watch || resolved instanceof Failure) return false;
-  const key = watchKeyOf(watch.paths, resolved, world);
-  return watch.key === (await contained(key, ports.log, { application: idOf(record) }));
+/** Whether an application's refs say what they said when it was checked. */
+export function hasSameCommits(
+  { checked }: ApplicationRecord,
+  { sources }: Resolved,
+  { pointers }: StoredFleet,
+): boolean {
+  return equal(
+    sources.map(({ commit }) => commit),
+    checkedCommits(checked, pointers),
+  );
 }
 
 async function update(
@@ -50,91 +52,69 @@ async function update(
   resolved: Resolved | Failure,
   context: TaskContext,
 ): Promise<State> {
-  const { application, checked: before } = record;
-  const { world, lease, ports } = context;
-  const guarded = <T>(work: Promise<T>) => contained(work, ports.log, { application: idOf(record) });
-  const ofSpec = { fence: lease.fence, specKey: specKeyOf(record, world) };
-  if (resolved instanceof Failure) return pin(record, resolved, ofSpec, context);
+  const { lease, ports } = context;
+  const previousRevision = once(() => publishedRevision(ports.store, record));
+  const evaluated = await evaluateApplication(record, resolved, context, {
+    // An unfinished publication is repaired from a new render.
+    render: record.intent ? "always" : "if-changed",
+    knownFiles: async () => filesBehind((await previousRevision())?.objects ?? []),
+  });
+  const sources =
+    resolved instanceof Failure
+      ? undefined
+      : resolved.sources.map(({ target, commit }) => ({ pointer: target.id, commit }));
+  const checked = { ...evaluated.checked, fence: lease.fence, sources };
+  if (evaluated.outcome === "failed") return pin(record, evaluated.failure, checked, context);
+  if (evaluated.outcome !== "rendered") return { record };
 
-  const usage = startUsage();
-  const inputs = await guarded(gatherInputs(application, resolved, world, usage));
-  const sources = resolved.sources.map(({ target, commit }) => ({ pointer: target.id, commit }));
-  const ofCommits = { ...ofSpec, sources, uses: await usesOf(usage, resolved.server, world) };
-  if (inputs instanceof Failure) return pin(record, inputs, ofCommits, context);
-  const isSame =
-    inputs.key === before?.inputKey &&
-    ofSpec.specKey === before.specKey &&
-    equal(ofCommits.uses, before.uses) &&
-    (await kindsStand(record, world));
-  if (isSame && !record.intent) return { record };
-
-  const previous = await publishedRevision(ports.store, record);
-  const draft = await guarded(draftRevision(record, { resolved, inputs, previous, usage }, context));
-  // Noted for a failure too, since a CRD that comes later may mend it.
-  const kinds = await checkKinds(
-    { application: idOf(record), server: resolved.server, types: usage.types },
-    world,
-  );
-  const checked = { ...ofCommits, inputKey: inputs.key, watch: inputs.watch, kinds };
+  const previous = await previousRevision();
+  const draft = await context.contain(draftRevision(record, evaluated.render, previous, context), {
+    application: idOf(record),
+  });
   return draft instanceof Failure
     ? pin(record, draft, checked, context)
     : advance({ record, revision: previous }, draft, checked, context);
 }
 
+/** A digest of what makes a revision worth an entry in the history. */
+function essenceOf(revision: Revision): string {
+  const { render, spec, sharedIgnores, server, warnings, notes, renderers, children, formerSchemas } =
+    revision;
+  return digest([render, spec, sharedIgnores, server, warnings, notes, renderers, children, formerSchemas]);
+}
+
 /** Makes a draft the current revision. */
-async function advance(before: State, draft: Draft, checked: Checked, context: TaskContext): Promise<State> {
+async function advance(
+  before: State,
+  draft: Draft,
+  checked: StoredChecked,
+  context: TaskContext,
+): Promise<State> {
   const { record, revision: previous } = before;
   const { store } = context.ports;
-  const essence = (revision?: Revision) =>
-    revision &&
-    digest([
-      revision.render,
-      revision.spec,
-      revision.sharedIgnores,
-      revision.server,
-      revision.warnings,
-      revision.notes,
-      revision.renderers,
-      revision.children,
-      revision.formerSchemas,
-    ]);
   const changed = changedClaims(previous, draft.revision);
   // An edited comment, or a repair back to the last good content, makes no new entry in the history.
-  const kept = changed.length === 0 && essence(previous) === essence(draft.revision) ? previous : undefined;
-  const revision = kept ?? draft.revision;
+  const isSame = previous && changed.length === 0 && essenceOf(previous) === essenceOf(draft.revision);
+  const revision = isSame ? previous : draft.revision;
   const stored = new Set(schemaIdsIn(record.published?.defines?.kinds ?? {}));
   await writeAll(
-    [...draft.schemas].filter(([id]) => !stored.has(id)),
+    [...draft.render.schemas].filter(([id]) => !stored.has(id)),
     ([id, schema]) => store.putSchema(id, schema),
   );
-  if (!kept) {
-    const { rendered: objects, kindOf } = draft;
-    const next = { application: record.application, server: revision.server, objects, kindOf };
-    // None of them counts until the application points to the revision, so their order is free.
-    await allFinished([
-      planRevision(previous, next, context).then((plan) =>
-        store.putRevisionPlan(idOf(record), revision.number, plan),
-      ),
-      store.putRender(revision.render, objects),
-      store.putRevision(idOf(record), revision),
-    ]);
-  }
+  const planProblem = isSame ? undefined : await storeRevision(record, previous, draft, context);
 
   const { application, origin } = record;
   const { dependency } = draft;
   const published = {
+    ...draft.render.summary,
     number: revision.number,
     commits: draft.revision.revisions,
     guard: guardOf(application),
-    ...(revision.children && { hasChildren: true as const }),
-    ...(Object.keys(draft.definitions).length > 0 && {
-      defines: { server: revision.server, kinds: draft.definitions },
-    }),
   };
   const after = noteChange(
     before,
     { record: { application, origin, checked, published, dependency }, revision },
-    !kept || !!record.problem || !equal(dependency, record.dependency),
+    { needsPatch: !isSame || !!record.problem || !equal(dependency, record.dependency), planProblem },
     context,
   );
   const touched = claimsToWrite(
@@ -146,52 +126,66 @@ async function advance(before: State, draft: Draft, checked: Checked, context: T
     await publish({ before: record, after, touched, claims: draft.claims }, context);
     return { record: after, revision };
   } catch (error) {
-    // The store refused a claim, so put back the others.
+    // The store refused one claim, so put the others back as they were.
     if (error instanceof Failure) return pin({ ...record, intent: touched }, error, checked, context);
     throw error;
   }
+}
+
+/** Stores a draft's revision, render and plan. A plan that cannot be made holds nothing up; its problem is returned. */
+async function storeRevision(
+  record: ApplicationRecord,
+  previous: Revision | undefined,
+  { revision, render }: Draft,
+  context: TaskContext,
+): Promise<Problem | undefined> {
+  const { store } = context.ports;
+  const planning = planRevision(record.application, previous, render, context);
+  // None of these counts until the application points to the revision, so their order is free.
+  await allFinished([
+    planning.then(({ plan }) => store.putRevisionPlan(idOf(record), revision.number, plan)),
+    store.putRender(revision.render, render.objects),
+    store.putRevision(idOf(record), revision),
+  ]);
+  return (await planning).problem;
 }
 
 /** Records a failure. The last good revision and its ownership stay, at the commits that they were last good for. */
 async function pin(
   record: ApplicationRecord,
   failure: Failure,
-  attempted: Checked,
+  attempted: StoredChecked,
   context: TaskContext,
 ): Promise<State> {
-  const { ports, world } = context;
+  const { ports, fleet } = context;
   const { application, origin } = record;
-  const { kind, message } = failure;
-  const checked = kind === "unavailable" ? { fence: attempted.fence, specKey: attempted.specKey } : attempted;
-  const known =
-    record.problem?.kind === kind && record.problem.message === message ? record.problem : undefined;
-  const basis = (of?: Checked) => [
-    of?.specKey ?? null,
-    of?.inputKey ?? null,
-    !!of?.sources,
-    of?.uses ?? null,
-    of?.kinds ?? null,
-  ];
-  if (known && !record.intent && equal(basis(record.checked), basis(checked))) return { record };
+  const { fence, specKey, inputKey, partialKey = inputKey } = attempted;
+  // After an outage nothing is kept that could prove the application unaffected, so that the next run tries again.
+  const checked: StoredChecked = failure.kind === "unavailable" ? { fence, specKey, partialKey } : attempted;
+  const isKnown = record.problem?.kind === failure.kind && record.problem.message === failure.message;
+  const hasSameBasis =
+    basisOf(record.checked) === basisOf(checked) && !record.checked?.sources === !checked.sources;
+  if (isKnown && hasSameBasis && !record.intent) return { record };
 
   const revision = await publishedRevision(ports.store, record);
-  // The guard's mode is not pinned: it must be possible to switch it off while Git is broken.
+  // The guard's mode is not pinned: it must be possible to switch the guard off while Git is broken.
   const published = revision && {
     ...record.published,
     number: revision.number,
-    commits: currentCommits(record, world.fleet.pointers) ?? revision.revisions,
+    commits: currentCommits(record, fleet.pointers) ?? revision.revisions,
     guard: guardOf(application),
   };
-  const problem = known ?? { kind, message, since: timestamp(ports.clock.now()) };
+  const since = (isKnown && record.problem?.since) || timestamp(ports.clock.now());
+  const problem = { ...toProblem(failure), since };
   const unfinished = claimsToWrite(record, [], revision);
   const { claims = [], dependency } =
     revision && (unfinished.length > 0 || record.dependency)
-      ? await claimsOfRevision(application, revision, ports.store, world)
+      ? await claimsOfRevision(application, revision, context)
       : {};
   const after = noteChange(
     { record, revision },
     { record: { application, origin, checked, published, problem, dependency }, revision },
-    !known || !equal(dependency, record.dependency),
+    { needsPatch: !isKnown || !equal(dependency, record.dependency) },
     context,
   );
   const touched = [...new Set([...unfinished, ...changedConsumers(record.dependency, dependency)])];

@@ -1,9 +1,10 @@
 import pLimit from "p-limit";
 import { withDeletions } from "../../base/merge-patch.ts";
+import { idOf } from "../../desired/fleet/fleet.ts";
 import { applicationId } from "../../kube/identity.ts";
 import { outcomeOfProblem } from "../../plan/model/plan.ts";
 import { statusOf } from "../state/application-status.ts";
-import type { Fleet } from "../state/fleet.ts";
+import type { StoredFleet } from "../state/fleet.ts";
 import { objectStatusesOf } from "../state/object-status.ts";
 import type { RunEntry } from "../state/records.ts";
 import { publishedRevision, revisionBeforeRun } from "../state/revisions.ts";
@@ -13,14 +14,16 @@ import { APPLICATIONS_AT_ONCE } from "./publish.ts";
 /**
  * Adds to a run's patches what only the objects' items tell: drift, and other applications' claims. An
  * application that began or ceased to share an object gets a patch too, though nothing of its own has changed.
+ * `movers` are the applications between which an object may have moved.
  */
 export async function completePatches(
   entries: ReadonlyMap<string, RunEntry>,
-  { run, before, after }: { run: string; before: Fleet; after: Fleet },
+  { run, before, after }: { run: string; before: StoredFleet; after: StoredFleet },
   store: Store,
-): Promise<RunEntry[]> {
+): Promise<{ entries: Map<string, RunEntry>; movers: RunEntry[] }> {
   const limit = pLimit(APPLICATIONS_AT_ONCE);
   const completed = new Map(entries);
+  const movers = new Set<string>();
   const neighbours = new Set<string>();
 
   async function complete(id: string) {
@@ -37,21 +40,35 @@ export async function completePatches(
     return standing;
   }
 
-  const changed = [...entries.values()].filter(({ patch, released }) => patch || released).map(applicationId);
-  await limit.map(changed, async (id) => {
+  const releasedEarlier = new Map(
+    before.tombstones
+      .filter(({ lastChange }) => lastChange?.run === run)
+      .map((record) => [idOf(record), record]),
+  );
+  async function revisionBefore(id: string) {
     const earlier = before.applications.get(id);
-    const [standing, previous] = await Promise.all([
-      complete(id),
-      earlier &&
-        publishedRevision(store, earlier).then((latest) => revisionBeforeRun(store, id, latest, run)),
-    ]);
+    const released = releasedEarlier.get(id);
+    const number = earlier?.published?.number ?? released?.releasedRevision;
+    return number === undefined
+      ? undefined
+      : revisionBeforeRun(store, id, await store.getRevision(id, number), run);
+  }
+
+  const changed = new Set(
+    [...entries.values()].filter(({ patch, released }) => patch || released).map(applicationId),
+  );
+  await limit.map(changed, async (id) => {
+    const [standing, previous] = await Promise.all([complete(id), revisionBefore(id)]);
     const left = new Set(previous?.objects.map((object) => object.id));
     const joined = standing.filter(({ object }) => !left.delete(object.id));
     for (const { sharedWith } of joined) for (const other of sharedWith) neighbours.add(other);
     for (const { claims } of await store.readObjects([...left]))
-      for (const claim of claims) neighbours.add(claim.application);
+      for (const { application } of claims) {
+        neighbours.add(application);
+        if (changed.has(application)) movers.add(id).add(application);
+      }
   });
   for (const id of changed) neighbours.delete(id);
   await limit.map([...neighbours], complete);
-  return [...completed.values()];
+  return { entries: completed, movers: [...movers].flatMap((id) => completed.get(id) ?? []) };
 }

@@ -1,17 +1,11 @@
-import { isHook } from "../../argo/application/hooks.ts";
-import { SYNC_ANNOTATION } from "../../argo/installation/clusters.ts";
 import { digest } from "../../base/digest.ts";
-import { Failure } from "../../base/failure.ts";
 import { edgeOf, resolveInputs, type Unsatisfied } from "../../dataflow/resolve.ts";
-import type { RenderedObject } from "../../desired/objects/combine.ts";
 import { withInputs } from "../../guard/claims/consumer.ts";
 import { storableInputs } from "../../guard/claims/inputs.ts";
 import type { OwnedObject, PlacedClaim } from "../../guard/claims/own.ts";
 import type { Catalog } from "../../kube/catalog.ts";
-import { describeManifest, describeObject } from "../../kube/manifest.ts";
 import { objectKey, referenceTo } from "../../kube/reference.ts";
-import { isSecret } from "../../secrets/secret.ts";
-import type { World } from "../clusters/context.ts";
+import type { WorkerContext } from "../clusters/context.ts";
 import type { WatchedState } from "../clusters/watched.ts";
 import { lookIn } from "../clusters/watched.ts";
 import type { DependencyState } from "../state/records.ts";
@@ -26,38 +20,18 @@ type Owned = {
 
 export type Depended = { readonly claims: readonly PlacedClaim[]; readonly dependency?: DependencyState };
 
-/** Reviews show neither a Secret's values, which would have to be stored, nor hooks, which nobody claims. */
-export function refuseWithoutSync(objects: readonly RenderedObject[]): void {
-  const hooks = new Set(
-    objects.filter(({ manifest }) => isHook(manifest)).map(({ manifest }) => objectKey(manifest)),
-  );
-  for (const { manifest, file, inputs = [] } of objects) {
-    for (const { output, from, secret, gates } of inputs) {
-      const cause =
-        ((secret || (gates && isSecret(manifest))) &&
-          "involves a Secret, whose values driftgate does not store") ||
-        ((isHook(manifest) || !manifest.metadata.name || hooks.has(objectKey(from))) &&
-          "involves a hook or an object without a name");
-      if (cause) {
-        const input = `${describeManifest(manifest)}: the input ${output}, from ${describeObject(from)},`;
-        throw new Failure(
-          "unsupported",
-          `${file}: ${input} ${cause}. That needs ${SYNC_ANNOTATION}: "true" on the cluster`,
-        );
-      }
-    }
-  }
-}
-
 /** Resolves every input against what is known of the cluster now, and puts the result into its consumer's claim. */
-export async function depend({ server, owned, claims, kindOf }: Owned, world: World): Promise<Depended> {
+export async function depend(
+  { server, owned, claims, kindOf }: Owned,
+  context: WorkerContext,
+): Promise<Depended> {
   const consumers = owned.filter(({ inputs }) => inputs);
   if (consumers.length === 0) return { claims };
   const watched = owned.flatMap(({ id, manifest, claim: { application, watched: paths } }) => {
     const reference = referenceTo(manifest);
     return paths ? { ...reference, id, application, paths, plural: kindOf(manifest).plural } : [];
   });
-  const sights = await world.sightings(server, watched, world.fleet);
+  const sights = await context.watchedFields(server, watched, context.fleet.installation);
   const seen = new Map(watched.map((object, index) => [objectKey(object), sights[index] ?? {}]));
   const ownedKeys = new Set(owned.map(({ manifest }) => objectKey(manifest)));
 
@@ -66,7 +40,7 @@ export async function depend({ server, owned, claims, kindOf }: Owned, world: Wo
     const inputs = storableInputs(object).filter(({ from }) => ownedKeys.has(objectKey(from)));
     const consumer = { manifest: object.manifest, inputs };
     const resolution = resolveInputs(consumer, lookIn(seen, consumer));
-    const { claim, unsatisfied } = withInputs(object, resolution, kindOf(object.manifest), world.digestKey);
+    const { claim, unsatisfied } = withInputs(object, resolution, kindOf(object.manifest), context.digestKey);
     const unconfirmed = resolution.readings.flatMap((reading) =>
       "unconfirmed" in reading ? edgeOf(object.manifest, reading.input) : [],
     );

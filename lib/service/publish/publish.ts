@@ -1,20 +1,17 @@
+import { idOf, isLive } from "../../desired/fleet/fleet.ts";
 import type { PlacedClaim } from "../../guard/claims/own.ts";
-import type { World } from "../clusters/context.ts";
+import type { WorkerContext } from "../clusters/context.ts";
 import type { Lease } from "../ports/lease.ts";
-import type { Ports } from "../ports/ports.ts";
-import { idOf, isLive } from "../state/fleet.ts";
 import type { ApplicationRecord, Pointer, RunEntry } from "../state/records.ts";
 import { writeAll } from "../state/write-all.ts";
 import type { TimeBudget } from "./time-budget.ts";
 
 /** What reconciling one application needs, in the lease's holder or in a worker that helps it. */
-export type TaskContext = {
-  readonly ports: Ports;
+export type TaskContext = WorkerContext & {
   readonly run: string;
   readonly lease: Pick<Lease, "fence" | "confirm">;
   /** A run has a round for each level of applications that render others. */
   readonly round: number;
-  readonly world: World;
 };
 
 export type RunContext = TaskContext & { readonly budget: TimeBudget };
@@ -27,7 +24,6 @@ type Publication = {
   readonly claims: readonly PlacedClaim[];
 };
 
-export const MAX_ROUNDS = 100;
 export const APPLICATIONS_AT_ONCE = 16;
 
 /**
@@ -55,10 +51,8 @@ export async function publish(
     : store.buryApplication(after, lease.fence, clock.now()));
 }
 
-export type Pending = { readonly applications: readonly string[]; readonly sets: readonly string[] };
-
 /** What a run has done so far, by id. Each round adds to it. */
-export type Progress = {
+export type RunProgress = {
   readonly resumed: boolean;
   readonly applications: Map<string, RunEntry>;
   readonly sets: Map<string, RunEntry>;

@@ -1,62 +1,61 @@
 import pLimit from "p-limit";
 import { allFinished } from "../../base/concurrency.ts";
 import { equal } from "../../base/json.ts";
-import type { World } from "../clusters/context.ts";
+import { idOf, withStates } from "../../desired/fleet/fleet.ts";
+import type { WorkerContext } from "../clusters/context.ts";
 import { statusOf } from "../state/application-status.ts";
-import { type Fleet, idOf, withRecords } from "../state/fleet.ts";
+import type { StoredFleet } from "../state/fleet.ts";
 import type { ApplicationRecord } from "../state/records.ts";
 import { publishedRevision } from "../state/revisions.ts";
-import type { FleetStore } from "../state/store.ts";
 import { changedConsumers } from "./depend.ts";
-import type { Progress } from "./publish.ts";
+import type { RunProgress } from "./publish.ts";
 import { APPLICATIONS_AT_ONCE, publish, type RunContext } from "./publish.ts";
 import { report } from "./report.ts";
 import { claimsOfRevision } from "./revision.ts";
 
 // Inputs follow the cluster and not Git, so they are resolved again from the stored render, also while Git is broken.
 
-async function resolveAgain(record: ApplicationRecord, store: FleetStore, world: World) {
-  const revision = record.dependency && !record.removal ? await publishedRevision(store, record) : undefined;
+async function resolveAgain(record: ApplicationRecord, context: WorkerContext) {
+  const revision =
+    record.dependency && !record.removal ? await publishedRevision(context.ports.store, record) : undefined;
   if (!revision) return undefined;
-  const depended = await claimsOfRevision(record.application, revision, store, world);
+  const depended = await claimsOfRevision(record.application, revision, context);
   return record.intent || !equal(depended.dependency, record.dependency)
     ? { ...depended, revision }
     : undefined;
 }
 
 /** The applications whose inputs no longer resolve as their claims say. It takes no lease. */
-export async function withChangedInputs(store: FleetStore, world: World): Promise<string[]> {
-  const records = [...world.fleet.applications.values()].filter(({ dependency }) => dependency);
-  const changes = await pLimit(APPLICATIONS_AT_ONCE).map(records, (record) =>
-    resolveAgain(record, store, world),
-  );
+export async function withChangedInputs(context: WorkerContext): Promise<string[]> {
+  const records = [...context.fleet.applications.values()].filter(({ dependency }) => dependency);
+  const changes = await pLimit(APPLICATIONS_AT_ONCE).map(records, (record) => resolveAgain(record, context));
   return records.filter((_, index) => changes[index]).map(idOf);
 }
 
 /** Resolves the inputs of the applications that a run names, or passed over as unchanged. It makes no revision. */
 export async function refreshInputs(
   named: readonly string[],
-  progress: Progress,
+  progress: RunProgress,
   context: RunContext,
-): Promise<Fleet> {
-  const { ports, world, run } = context;
+): Promise<StoredFleet> {
+  const { run } = context;
   const records = [...new Set([...named, ...progress.applications.keys()])]
-    .flatMap((id) => world.fleet.applications.get(id) ?? [])
+    .flatMap((id) => context.fleet.applications.get(id) ?? [])
     .filter(({ dependency, lastChange }) => dependency && lastChange?.run !== run);
 
   async function refresh(record: ApplicationRecord): Promise<ApplicationRecord[]> {
-    const changed = await resolveAgain(record, ports.store, world);
+    const changed = await resolveAgain(record, context);
     if (!changed) return [];
     const { claims, dependency, revision } = changed;
     const { intent = [], ...settled } = record;
     const after = { ...settled, dependency };
     const touched = [...new Set([...intent, ...changedConsumers(record.dependency, dependency)])];
     await publish({ before: record, after, touched, claims }, context);
-    const patch = { status: statusOf(after, revision, world.fleet.pointers) };
+    const patch = { status: statusOf(after, revision, context.fleet.pointers) };
     progress.applications.set(idOf(after), { ...(await report({ record: after }, context)), patch });
     return [after];
   }
   const limit = pLimit(APPLICATIONS_AT_ONCE);
   const refreshed = (await allFinished(records.map((record) => limit(refresh, record)))).flat();
-  return refreshed.length > 0 ? withRecords(world.fleet, refreshed) : world.fleet;
+  return refreshed.length > 0 ? withStates(context.fleet, refreshed) : context.fleet;
 }

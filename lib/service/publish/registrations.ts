@@ -1,37 +1,35 @@
 import { settingsOf } from "../../argo/installation/clusters.ts";
-import { clustersOf } from "../../argo/installation/installation.ts";
+import type { Installation } from "../../argo/installation/installation.ts";
+import { withRegistrations } from "../../argo/installation/installation.ts";
 import type { Registration } from "../../argo/installation/registrations.ts";
-import { registrationId } from "../../argo/installation/registrations.ts";
+import { clustersIn, registrationId } from "../../argo/installation/registrations.ts";
 import { equal } from "../../base/json.ts";
+import { idOf, withStates } from "../../desired/fleet/fleet.ts";
 import { clusterId, normaliseServer } from "../../kube/identity.ts";
 import { queuedAt } from "../runs/runs.ts";
-import { type Fleet, idOf, setIdOf, withRecords } from "../state/fleet.ts";
-import type {
-  ApplicationRecord,
-  DefinitionRecord,
-  DirectOrigin,
-  QueuedRun,
-  SetRecord,
-} from "../state/records.ts";
+import type { StoredFleet } from "../state/fleet.ts";
+import type { ApplicationRecord, DefinitionRecord, QueuedRun, SetRecord } from "../state/records.ts";
 import type { Store } from "../state/store.ts";
 import { writeAll } from "../state/write-all.ts";
 
 /** Stores what a run registers or unregisters, and gives the fleet as it then is. Doing it again changes nothing. */
 export async function applyRegistrations(
   store: Store,
-  fleet: Fleet,
+  fleet: StoredFleet,
   { id, trigger }: QueuedRun,
   fence: number,
-): Promise<Fleet> {
+): Promise<StoredFleet> {
   if (trigger.kind !== "register") return fleet;
   const { importedFrom, removals } = trigger;
-  const origin: DirectOrigin = { kind: "direct", ...(importedFrom && { imported: true }) };
+  const origin: SetRecord["origin"] = { kind: "direct", ...(importedFrom && { imported: true }) };
   const stands = (before: DefinitionRecord) => equal(before.origin, origin) && !before.removal;
 
-  const registrations = await storeRegistrations(
+  const installation = await storeRegistrations(
     store,
-    fleet,
-    trigger.registrations.filter((entry) => !fleet.registrations.some((stored) => equal(entry, stored))),
+    fleet.installation,
+    trigger.registrations.filter(
+      (entry) => !fleet.installation.registrations.some((stored) => equal(entry, stored)),
+    ),
     fence,
   );
 
@@ -47,7 +45,7 @@ export async function applyRegistrations(
 
   const sets = [
     ...(trigger.sets ?? []).flatMap((set): SetRecord[] => {
-      const before = fleet.sets.get(setIdOf({ set }));
+      const before = fleet.sets.get(idOf({ set }));
       if (before && stands(before) && equal(before.set, set)) return [];
       return [{ ...before, set, origin, removal: undefined }];
     }),
@@ -56,7 +54,7 @@ export async function applyRegistrations(
   await writeAll(sets, (record) => store.putSet(record, fence));
 
   if (importedFrom) await store.noteImport({ ...importedFrom, at: queuedAt(id) });
-  return withRecords({ ...fleet, registrations }, applications, sets);
+  return withStates({ ...fleet, installation }, applications, sets);
 }
 
 /** One that a parent or a set has taken over since an earlier attempt stays. */
@@ -70,24 +68,21 @@ function markedForRemoval<Each extends DefinitionRecord>(
     .map((record) => ({ ...record, removal: "pending" }));
 }
 
-/** Writes registrations and the settings of the clusters that they touch, and gives all registrations. */
+/** Writes registrations and the settings of the clusters that they touch, and gives the installation as it then is. */
 export async function storeRegistrations(
   store: Store,
-  fleet: Fleet,
+  before: Installation,
   changed: readonly Registration[],
   fence: number,
-): Promise<Registration[]> {
-  const stored = new Map(fleet.registrations.map((entry) => [registrationId(entry), entry]));
-  const replaced = changed.flatMap((entry) => stored.get(registrationId(entry)) ?? []);
-  for (const entry of changed) stored.set(registrationId(entry), entry);
-  const registrations = [...stored.values()].filter(({ type }) => type !== "removed");
-
+): Promise<Installation> {
+  const after = withRegistrations(before, changed);
+  const ids = new Set(changed.map(registrationId));
+  const replaced = before.registrations.filter((entry) => ids.has(registrationId(entry)));
   // Settings go first: until a Secret's registration is replaced, it still tells which server it leaves.
-  const servers = new Set(clustersOf([...replaced, ...changed]).map(({ server }) => normaliseServer(server)));
-  const clusters = clustersOf(registrations);
+  const servers = new Set(clustersIn([...replaced, ...changed]).map(({ server }) => normaliseServer(server)));
   await writeAll(servers, (server) =>
-    store.putClusterSettings(clusterId(server), settingsOf(server, clusters), fence),
+    store.putClusterSettings(clusterId(server), settingsOf(server, after.clusters), fence),
   );
   await writeAll(changed, (entry) => store.putRegistration(entry, fence));
-  return registrations;
+  return after;
 }

@@ -1,9 +1,15 @@
+import pLimit from "p-limit";
 import type { Application } from "../../argo/application/application.ts";
 import type { Named } from "../../argo/application/metadata.ts";
+import { allFinished } from "../../base/concurrency.ts";
+import { idOf, leavingIn, withStates } from "../../desired/fleet/fleet.ts";
 import type { Reconciled } from "../state/batch-store.ts";
+import type { StoredFleet } from "../state/fleet.ts";
 import type { ApplicationRecord, RunEntry } from "../state/records.ts";
 import { publishedRevision } from "../state/revisions.ts";
-import { publish, type RunContext } from "./publish.ts";
+import type { RunProgress } from "./publish.ts";
+import { APPLICATIONS_AT_ONCE, publish, type RunContext } from "./publish.ts";
+import { changeBy } from "./report.ts";
 import { claimedIn } from "./revision.ts";
 
 export function tombstoneOf(
@@ -25,14 +31,14 @@ export function releasedEntry({ application }: ApplicationRecord): RunEntry {
 }
 
 /** Gives up all that a removed application claims. Nothing in a cluster is touched. */
-export async function releaseApplication(
-  record: ApplicationRecord,
-  context: RunContext,
-): Promise<Reconciled> {
+async function releaseApplication(record: ApplicationRecord, context: RunContext): Promise<Reconciled> {
   const claimed = claimedIn(await publishedRevision(context.ports.store, record)).map(({ id }) => id);
-  const after = {
-    ...tombstoneOf(record.application.metadata, record.origin),
-    lastChange: { run: context.run },
+  // The tombstone keeps the definition, whose finalizers tell the run's plan what becomes of the objects.
+  const after: ApplicationRecord = {
+    application: record.application,
+    origin: record.origin,
+    removal: "done",
+    lastChange: changeBy(context.run, record),
     ...(record.published && { releasedRevision: record.published.number }),
   };
   await publish(
@@ -40,4 +46,17 @@ export async function releaseApplication(
     context,
   );
   return { record: after, entry: releasedEntry(record) };
+}
+
+/** Releases every application that is marked for removal, and gives the fleet without them. */
+export async function releaseLeaving(progress: RunProgress, context: RunContext): Promise<StoredFleet> {
+  const limit = pLimit(APPLICATIONS_AT_ONCE);
+  const released = await allFinished(
+    leavingIn(context.fleet).map((record) => limit(releaseApplication, record, context)),
+  );
+  for (const { record, entry } of released) progress.applications.set(idOf(record), entry);
+  return withStates(
+    context.fleet,
+    released.map(({ record }) => record),
+  );
 }

@@ -1,46 +1,26 @@
 import type { Application } from "../../argo/application/application.ts";
 import { resourceStatus } from "../../argo/application/status.ts";
-import { sharedIgnoresOf, syncsTo } from "../../argo/installation/installation.ts";
 import { digest } from "../../base/digest.ts";
 import { own } from "../../base/json.ts";
-import { checkOrder } from "../../dataflow/sync-order.ts";
-import { childrenIn } from "../../desired/children.ts";
-import type { Resolved } from "../../desired/evaluate.ts";
-import { combineRenders, type Inputs, manifestsIn, renderSources } from "../../desired/evaluate.ts";
-import { findKinds, loadCatalog } from "../../desired/kinds.ts";
+import type { Rendered } from "../../desired/application/evaluate-application.ts";
+import { MAX_ROUNDS } from "../../desired/evaluate.ts";
+import { idOf } from "../../desired/fleet/fleet.ts";
+import type { FoundKinds } from "../../desired/fleet/state.ts";
 import type { RenderedObject } from "../../desired/objects/combine.ts";
-import { withSelectedPaths } from "../../desired/objects/ignore.ts";
-import type { Usage } from "../../desired/workshop.ts";
 import { namespaceClaims } from "../../guard/claims/namespaces.ts";
 import { type OwnedObject, ownObjects } from "../../guard/claims/own.ts";
-import { type Catalog, foreignTypes, typeName } from "../../kube/catalog.ts";
-import { defineKinds, type KindDefinitions } from "../../kube/definitions.ts";
+import { type Catalog, typeName } from "../../kube/catalog.ts";
 import { applicationId, clusterId } from "../../kube/identity.ts";
-import { filesBehind, timestamp } from "../../kube/manifest.ts";
-import type { Schema } from "../../kube/schema/schema.ts";
-import type { World } from "../clusters/context.ts";
-import { idOf } from "../state/fleet.ts";
-import type { ApplicationRecord, FoundKinds, Revision, RevisionObject } from "../state/records.ts";
-import type { FleetStore } from "../state/store.ts";
-import { type Depended, depend, refuseWithoutSync } from "./depend.ts";
-import { MAX_ROUNDS, type TaskContext } from "./publish.ts";
+import { timestamp } from "../../kube/manifest.ts";
+import type { WorkerContext } from "../clusters/context.ts";
+import type { ApplicationRecord, Revision, RevisionObject } from "../state/records.ts";
+import { type Depended, depend } from "./depend.ts";
+import { loadRender } from "./desired-state.ts";
+import type { TaskContext } from "./publish.ts";
 import { warnOfSchemaChanges } from "./schema-warnings.ts";
 
-export type Draft = Depended & {
-  readonly revision: Revision;
-  readonly rendered: readonly RenderedObject[];
-  readonly kindOf: Catalog;
-  /** What its CRDs define, and their schemas by id. */
-  readonly definitions: KindDefinitions;
-  readonly schemas: ReadonlyMap<string, Schema>;
-};
-
-type Basis = {
-  readonly resolved: Resolved;
-  readonly inputs: Inputs;
-  readonly previous: Revision | undefined;
-  readonly usage: Usage;
-};
+/** A revision that is not stored yet, with its claims. */
+export type Draft = Depended & { readonly revision: Revision; readonly render: Rendered };
 
 type Ground = Pick<Revision, "spec" | "sharedIgnores" | "server" | "revisions" | "digestKeyId" | "objects">;
 
@@ -70,52 +50,34 @@ function ownedIn(
 export async function claimsOfRevision(
   application: Application,
   revision: Revision,
-  store: FleetStore,
-  world: World,
+  context: WorkerContext,
 ): Promise<Depended> {
-  const rendered = await store.getRender(revision.render);
-  const kindOf = await loadCatalog(
-    rendered.map(({ manifest }) => manifest),
-    revision.kinds ?? {},
-    world,
-  );
-  return depend(
-    { ...ownedIn(application, rendered, revision, kindOf), server: revision.server, kindOf },
-    world,
-  );
+  const { objects, kindOf, server } = await loadRender(revision, context);
+  return depend({ ...ownedIn(application, objects, revision, kindOf), server, kindOf }, context);
 }
 
-/** Renders an application and works out what it owns. Nothing is stored yet. */
+/** Works out what a render owns. Nothing is stored yet. */
 export async function draftRevision(
   record: ApplicationRecord,
-  { resolved, inputs, previous, usage }: Basis,
+  render: Rendered,
+  previous: Revision | undefined,
   context: TaskContext,
 ): Promise<Draft> {
-  const { ports, run, lease, round, world } = context;
+  const { ports, run, lease, round, fleet } = context;
   const { application } = record;
+  const { resolved, inputs, objects: rendered, kinds, kindOf, children } = render;
   const id = idOf(record);
   const before = previous?.objects ?? [];
-  const renders = await renderSources(application, inputs, filesBehind(before), world);
-  const manifests = manifestsIn(renders);
-  usage.types = foreignTypes(manifests);
-  const kinds = await findKinds({ application: id, server: resolved.server, types: usage.types }, world);
-  const kindOf = await loadCatalog(manifests, kinds, world);
-  const { objects, masked, warnings, notes } = combineRenders(
-    application,
-    { inputs, renders, kindOf },
-    world,
-  );
-  const sharedIgnores = sharedIgnoresOf(world.fleet.registrations);
-  const ignoring = { spec: application.spec, ...(sharedIgnores.length > 0 && { sharedIgnores }) };
-  const rendered = await withSelectedPaths(masked, ignoring, ports.jq);
-  if (syncsTo(resolved.server, world.fleet.registrations)) checkOrder(rendered);
-  else refuseWithoutSync(rendered);
-  const children = childrenIn(objects, record, resolved.server, world);
+  const { sharedIgnores } = fleet.installation;
+  const repeated = render.warnings.filter(({ code }) => code === "repeated-object");
+  const notes = render.warnings.flatMap(({ code, message }) => (code === "repeated-object" ? [] : message));
+  const warnings = repeated.map(({ message }) => ({ type: "RepeatedResourceWarning" as const, message }));
   const ground = {
-    ...ignoring,
+    spec: application.spec,
+    ...(sharedIgnores.length > 0 && { sharedIgnores }),
     server: resolved.server,
     revisions: resolved.sources.map(({ commit }) => commit),
-    digestKeyId: world.digestKey.id,
+    digestKeyId: context.digestKey.id,
   };
   const { owned, namespaces, claims } = ownedIn(
     application,
@@ -143,7 +105,8 @@ export async function draftRevision(
     objects: summaries,
     namespaces: namespaces.map(({ id, claim }) => ({ id, claim: digest(claim) })),
     ...(notes.length > 0 && { notes }),
-    ...(Object.keys(inputs.renderers).length > 0 && { renderers: inputs.renderers }),
+    ...(render.warnings.length > 0 && { renderWarnings: render.warnings }),
+    ...(Object.keys(inputs.versions).length > 0 && { renderers: inputs.versions }),
     ...(children && { children }),
     ...(Object.keys(kinds).length > 0 && { kinds }),
     ...(Object.keys(changes.formerSchemas).length > 0 && { formerSchemas: changes.formerSchemas }),
@@ -152,8 +115,8 @@ export async function draftRevision(
       lastTransitionTime: since(warning.message) ?? createdAt,
     })),
   };
-  const depended = await depend({ server: resolved.server, owned, claims, kindOf }, world);
-  return { revision, rendered, ...depended, kindOf, ...defineKinds(manifests) };
+  const depended = await depend({ server: resolved.server, owned, claims, kindOf }, context);
+  return { revision, render, ...depended };
 }
 
 function summarise(

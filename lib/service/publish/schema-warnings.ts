@@ -47,7 +47,7 @@ export async function warnOfSchemaChanges(
     );
     if (!applied) return [];
     const entries = entriesIn(observations.get(object.id)?.managers ?? []);
-    const before = await context.world.schema(former.schemaId);
+    const before = await context.schema(former.schemaId);
     return schemaChanges({
       before,
       after: subject.kindOf(object).schema,

@@ -1,20 +1,49 @@
 import { sourcesOf } from "../../argo/application/application.ts";
-import { targetOf } from "../../argo/application/revision.ts";
 import { concernsSet } from "../../argo/appset/triggers.ts";
-import { credentialOf } from "../../argo/installation/installation.ts";
 import { remember } from "../../base/concurrency.ts";
-import { unlessFailing } from "../../base/failure.ts";
+import { targetsIn } from "../../desired/application/resolve.ts";
+import { dependsOnRegistrations, outdatedByKinds, specKeyOf } from "../../desired/application/unaffected.ts";
+import type { Scope } from "../../desired/evaluate.ts";
+import { idOf } from "../../desired/fleet/fleet.ts";
 import { sameRepository } from "../../repository/repository-url.ts";
-import { specKeyOf, type World } from "../clusters/context.ts";
-import { type Fleet, idOf, setIdOf } from "../state/fleet.ts";
-import type { ApplicationRecord, SetRecord, Trigger } from "../state/records.ts";
+import type { WorkerContext } from "../clusters/context.ts";
+import type { StoredFleet } from "../state/fleet.ts";
+import type { ApplicationRecord, QueuedRun, SetRecord, Trigger } from "../state/records.ts";
+import { isSettled } from "./sets.ts";
 
 const repositoryUrls = ({ application }: ApplicationRecord) =>
   sourcesOf(application.spec).map(({ repoURL }) => repoURL ?? "");
 
-/** The applications that a run starts with. A push's ref and file list are not trusted, so not used. */
-export function initialScope(trigger: Trigger, world: World): ApplicationRecord[] {
-  const records = [...world.fleet.applications.values()];
+/** What a run starts with. */
+export async function scopeOf({ id, trigger, attempts }: QueuedRun, context: WorkerContext): Promise<Scope> {
+  const applications = applicationsInScope(trigger, context).map(idOf);
+  const sets = setsInScope(trigger, context.fleet).map(idOf);
+  const left = attempts > 0 ? await leftByEarlierAttempts(id, context) : { applications: [], sets: [] };
+  return { applications: [...applications, ...left.applications], sets: [...sets, ...left.sets] };
+}
+
+/**
+ * What earlier attempts changed, which the run must still report, and what they left to do: an attempt may have
+ * published a cluster or a CRD, and not got to the sets and applications that use it.
+ */
+async function leftByEarlierAttempts(run: string, context: WorkerContext): Promise<Scope> {
+  const { applications, sets } = context.fleet;
+  // An unfinished application may hold claims under a new schema, even if the CRD has been changed back since.
+  const isLeft = (record: ApplicationRecord) =>
+    record.lastChange?.run === run || record.intent || record.checked?.specKey !== specKeyOf(record, context);
+  const isSetLeft = (record: SetRecord) => record.expanded?.run === run || !isSettled(record, context);
+  return {
+    applications: [
+      ...[...applications.values()].filter(isLeft).map(idOf),
+      ...(await outdatedByKinds(context)),
+    ],
+    sets: [...sets.values()].filter(isSetLeft).map(idOf),
+  };
+}
+
+/** A push's ref and file list are not trusted, so not used. */
+function applicationsInScope(trigger: Trigger, context: WorkerContext): ApplicationRecord[] {
+  const records = [...context.fleet.applications.values()];
   switch (trigger.kind) {
     case "push": {
       const matches = new Map<string, boolean>();
@@ -28,7 +57,7 @@ export function initialScope(trigger: Trigger, world: World): ApplicationRecord[
     case "sync":
       return records.filter((record) => idOf(record) === trigger.application);
     case "schedule":
-      return trigger.applications.flatMap((id) => world.fleet.applications.get(id) ?? []);
+      return trigger.applications.flatMap((id) => context.fleet.applications.get(id) ?? []);
     case "register": {
       const named = new Set(trigger.applications.map((application) => idOf({ application })));
       // A credential or a host may be for a dependency or a base, which no spec names.
@@ -37,21 +66,14 @@ export function initialScope(trigger: Trigger, world: World): ApplicationRecord[
       return records.filter(
         (record) =>
           named.has(idOf(record)) ||
-          (concernsOthers && (mayWorkNow(record) || dependsOnRegistrations(record, world))),
+          (concernsOthers && (mayWorkNow(record) || dependsOnRegistrations(record, context))),
       );
     }
   }
 }
 
-/** Whether a change among the registered clusters and repositories may have changed an application's manifests. */
-export function dependsOnRegistrations(record: ApplicationRecord, world: World): boolean {
-  const { specKey, uses, kinds } = record.checked ?? {};
-  if (kinds && kinds.hasCredentials !== !!credentialOf(kinds.server, world.fleet.registrations)) return true;
-  return specKey !== specKeyOf(record, world) || !!uses?.capabilities || !!uses?.aliases;
-}
-
 /** The sets that a run expands again. */
-export function setsInScope(trigger: Trigger, { sets }: Fleet): SetRecord[] {
+function setsInScope(trigger: Trigger, { sets }: StoredFleet): SetRecord[] {
   switch (trigger.kind) {
     case "push":
     case "pull-request":
@@ -66,22 +88,18 @@ export function setsInScope(trigger: Trigger, { sets }: Fleet): SetRecord[] {
     case "register":
       // Any Secret or ConfigMap may be a generator's input.
       if (trigger.registrations.length > 0) return [...sets.values()];
-      return [
-        ...(trigger.sets ?? []).map((set) => setIdOf({ set })),
-        ...(trigger.removals?.sets ?? []),
-      ].flatMap((id) => sets.get(id) ?? []);
+      return [...(trigger.sets ?? []).map((set) => idOf({ set })), ...(trigger.removals?.sets ?? [])].flatMap(
+        (id) => sets.get(id) ?? [],
+      );
   }
 }
 
 /** By pointer: the applications that read their commits through it, or that will. */
-export function followersByPointer(fleet: Fleet): ReadonlyMap<string, readonly ApplicationRecord[]> {
+export function followersByPointer(fleet: StoredFleet): ReadonlyMap<string, readonly ApplicationRecord[]> {
   const followers = new Map<string, ApplicationRecord[]>();
   for (const record of fleet.applications.values()) {
     const pointers = new Set(record.checked?.sources?.map(({ pointer }) => pointer));
-    for (const source of sourcesOf(record.application.spec)) {
-      const target = unlessFailing(() => targetOf(source));
-      if (target) pointers.add(target.id);
-    }
+    for (const { id } of targetsIn(record.application)) pointers.add(id);
     for (const pointer of pointers) remember(followers, pointer, () => []).push(record);
   }
   return followers;

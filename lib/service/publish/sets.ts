@@ -1,46 +1,46 @@
 import { setConditions } from "../../argo/appset/status.ts";
-import { equal } from "../../base/json.ts";
-import { changesNothing, planSets, type SetPlan } from "../../desired/sets.ts";
+import { registrationId } from "../../argo/installation/registrations.ts";
+import { keyedDigest } from "../../base/digest.ts";
+import { compareText, equal } from "../../base/json.ts";
+import { ENGINE_VERSION } from "../../desired/application/unaffected.ts";
+import { idOf, ownerOf } from "../../desired/fleet/fleet.ts";
+import type { SetUpdate } from "../../desired/sets.ts";
 import { timestamp } from "../../kube/manifest.ts";
 import { outcomeOfProblem } from "../../plan/model/plan.ts";
-import { idOf, ownerOf, setIdOf } from "../state/fleet.ts";
+import type { WorkerContext } from "../clusters/context.ts";
 import type { ApplicationRecord, RunEntry, SetRecord } from "../state/records.ts";
 import { writeAll } from "../state/write-all.ts";
 import type { RunContext } from "./publish.ts";
 import { tombstoneOf } from "./release.ts";
 
-type Expansion = {
-  readonly entries: readonly RunEntry[];
-  readonly sets: readonly SetRecord[];
-  /** Every application of these sets, as it is now stored. */
-  readonly applications: ReadonlyMap<string, ApplicationRecord>;
-};
+export type StoredSetUpdate = SetUpdate<ApplicationRecord, SetRecord>;
 
-/** The first stage of a run: brings the sets' Applications in line with their generators. */
-export async function expandSets(records: readonly SetRecord[], context: RunContext): Promise<Expansion> {
-  const { world, ports, run } = context;
-  const plans = await planSets(records, world, ports);
-  const applications = new Map(world.fleet.applications);
-  for (const write of plans.flatMap(({ writes }) => writes)) applications.set(idOf(write), write);
-
-  const sets: SetRecord[] = [];
-  for (const plan of plans)
-    sets.push(changesNothing(plan) ? plan.record : await publishSet(plan, applications, context));
-  const ids = new Set(records.map(setIdOf));
-  return {
-    entries: sets.map((record) => report(record, run)),
-    sets,
-    applications: new Map([...applications].filter(([, record]) => ids.has(ownerOf(record) ?? ""))),
-  };
+/** A digest of a set, and of everything registered that its Applications may depend on. */
+function setKeyOf({ set }: SetRecord, { fleet, digestKey }: WorkerContext): string {
+  const registrations = fleet.installation.registrations.toSorted((a, b) =>
+    compareText(registrationId(a), registrationId(b)),
+  );
+  return keyedDigest(digestKey, [ENGINE_VERSION, set, registrations]);
 }
 
-/** In the order that an application is published in, and for the same reason. */
-async function publishSet(
-  plan: SetPlan,
+/** Whether a set's last expansion was finished, and under the registrations that hold now. */
+export function isSettled(record: SetRecord, context: WorkerContext): boolean {
+  return !record.intent && !record.removal && record.expanded?.key === setKeyOf(record, context);
+}
+
+export function changesNothing(
+  { state, problem, changed }: StoredSetUpdate,
+  context: WorkerContext,
+): boolean {
+  return isSettled(state, context) && changed.length === 0 && equal(state.problem, problem);
+}
+
+/** Writes the list of intended applications first and the set last, as `publish` does and for the same reason. */
+export async function publishSet(
+  { state: record, problem, changed: writes }: StoredSetUpdate,
   applications: ReadonlyMap<string, ApplicationRecord>,
   context: RunContext,
 ): Promise<SetRecord> {
-  const { record, key, problem, writes } = plan;
   const { store, clock } = context.ports;
   const { lease, run } = context;
   const intent = [...new Set([...(record.intent ?? []), ...writes.map(idOf)])];
@@ -51,29 +51,31 @@ async function publishSet(
   await writeAll(intent, (id) => {
     const application = applications.get(id);
     const absent = () =>
-      tombstoneOf({ namespace, name: id.slice(namespace.length + 1) }, { kind: "set", set: setIdOf(record) });
+      tombstoneOf({ namespace, name: id.slice(namespace.length + 1) }, { kind: "set", set: idOf(record) });
     if (!application) return store.buryApplication(absent(), lease.fence, clock.now());
-    // One that has since been registered directly may be in mid-publication, and has a higher fence already.
-    return ownerOf(application) === setIdOf(record)
+    // An application that has since been registered directly may be in mid-publication, and has a higher fence already.
+    return ownerOf(application) === idOf(record)
       ? store.putApplication(application, lease.fence)
       : Promise.resolve();
   });
 
   const at = clock.now();
+  const { expanded } = record;
   const conditionsSince =
-    (equal(record.problem, problem) && record.expanded?.conditionsSince) || timestamp(at);
+    (record.problem?.message === problem?.message && expanded?.conditionsSince) || timestamp(at);
+  const problemBefore = expanded?.run === run ? expanded.problemBefore : record.problem;
   const published: SetRecord = {
     removal: record.removal && "done",
     set: record.set,
     origin: record.origin,
-    expanded: { key, run, at, conditionsSince },
+    expanded: { key: setKeyOf(record, context), run, at, conditionsSince, problemBefore },
     problem,
   };
   await store.putSet(published, lease.fence);
   return published;
 }
 
-function report({ set, expanded, problem, removal }: SetRecord, run: string): RunEntry {
+export function reportSet({ set, expanded, problem, removal }: SetRecord, run: string): RunEntry {
   const { namespace, name } = set.metadata;
   if (removal) return { kind: "ApplicationSet", namespace, name, outcome: "planned", released: true };
   const patch =
@@ -85,6 +87,7 @@ function report({ set, expanded, problem, removal }: SetRecord, run: string): Ru
   return {
     ...entry,
     outcome: outcomeOfProblem(problem),
+    code: problem.code,
     message: problem.message,
   };
 }

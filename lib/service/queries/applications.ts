@@ -1,8 +1,8 @@
 import { setConditions } from "../../argo/appset/status.ts";
 import type { JsonObject } from "../../base/json.ts";
-import { type Plan, totalsOf } from "../../plan/model/plan.ts";
+import { idOf, isLive, ownerOf } from "../../desired/fleet/fleet.ts";
+import { type Plan, planOf, totalsOf } from "../../plan/model/plan.ts";
 import { findRecord } from "../state/application-status.ts";
-import { idOf, isLive, ownerOf } from "../state/fleet.ts";
 import type { ApplicationRecord, Revision } from "../state/records.ts";
 import { publishedRevision, revisionBefore } from "../state/revisions.ts";
 import type { FleetStore } from "../state/store.ts";
@@ -66,7 +66,7 @@ export async function getRevisionPlan(
   if (revision?.number !== number) return undefined;
   const earlier = await revisionBefore(store, id, revision);
   const [base, head] = [earlier?.revisions.join(", ") ?? "nothing", revision.revisions.join(", ")];
-  return { base, head, applications: [planned], ...totalsOf([planned]), unread: [], notes: [] };
+  return planOf({ base, head }, [planned]);
 }
 
 /** The objects that Git owns through this application, each with its file and commit. */

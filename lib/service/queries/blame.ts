@@ -1,9 +1,9 @@
 import pLimit from "p-limit";
 import { clusterNameOf, serversNamed } from "../../argo/installation/clusters.ts";
-import { clustersOf } from "../../argo/installation/installation.ts";
-import type { Registration } from "../../argo/installation/registrations.ts";
+import type { Installation } from "../../argo/installation/installation.ts";
 import { digest } from "../../base/digest.ts";
 import { invalidInput } from "../../base/failure.ts";
+import { idOf, serverOf } from "../../desired/fleet/fleet.ts";
 import type { RenderedObject } from "../../desired/objects/combine.ts";
 import { type BlamedField, blameFields, type ObjectRevision } from "../../guard/blame.ts";
 import type { Cause } from "../../guard/observation.ts";
@@ -11,7 +11,8 @@ import type { SchemaOrigin } from "../../kube/catalog.ts";
 import { clusterId, IN_CLUSTER, namespaceContentsIds, normaliseServer } from "../../kube/identity.ts";
 import { namesKind } from "../../kube/kind-names.ts";
 import { describeObject } from "../../kube/manifest.ts";
-import { type Fleet, idOf, loadFleet, serverOf } from "../state/fleet.ts";
+import type { StoredFleet } from "../state/fleet.ts";
+import { loadFleet } from "../state/fleet.ts";
 import type { Revision, RevisionObject } from "../state/records.ts";
 import { publishedRevision } from "../state/revisions.ts";
 import type { Store } from "../state/store.ts";
@@ -53,20 +54,20 @@ export async function blame(store: Store, query: BlameQuery): Promise<Blame | un
   if (distinct.length > 1) {
     const places = distinct
       .slice(0, 10)
-      .map((match) => `${describeObject(match.object)} on ${clusterOf(match, fleet.registrations)}`);
+      .map((match) => `${describeObject(match.object)} on ${clusterOf(match, fleet.installation)}`);
     throw invalidInput(
       `${distinct.length} objects match; give the namespace, the cluster or KIND.GROUP: ${places.join(", ")}`,
     );
   }
   const [found] = distinct;
-  return found && blameObject(store, found.object.id, fleet.registrations);
+  return found && blameObject(store, found.object.id, fleet.installation);
 }
 
 /** The same for an object's id, under the application whose claim rules. It reads nothing of the fleet. */
 export async function blameObject(
   store: Store,
   id: string,
-  registrations: readonly Registration[],
+  installation: Installation,
 ): Promise<Blame | undefined> {
   const [facts] = await store.readObjects([id]);
   const [claim, ...later] = facts?.claims ?? [];
@@ -80,7 +81,7 @@ export async function blameObject(
   const { versions, isCut } = await versionsOf(store, match);
   return {
     object: describeObject(object),
-    cluster: clusterOf(match, registrations),
+    cluster: clusterOf(match, installation),
     application: claim.application,
     sharedWith: later.map(({ application }) => application),
     repository: claim.repository,
@@ -92,16 +93,16 @@ export async function blameObject(
   };
 }
 
-function clusterOf({ revision: { server } }: Match, registrations: readonly Registration[]): string {
-  return clusterNameOf(server, clustersOf(registrations));
+function clusterOf({ revision: { server } }: Match, installation: Installation): string {
+  return clusterNameOf(server, installation.clusters);
 }
 
 async function findMatches(
   store: Store,
-  fleet: Fleet,
+  fleet: StoredFleet,
   { kind, name, namespace, cluster }: BlameQuery,
 ): Promise<Match[]> {
-  const clusters = clustersOf(fleet.registrations);
+  const clusters = fleet.installation.clusters;
   const servers = new Set(
     cluster
       ? serversNamed(cluster, clusters)
@@ -118,7 +119,9 @@ async function findMatches(
     records = records.filter((record) => holders.has(idOf(record)));
   } else if (cluster) {
     // A failing application's objects may be elsewhere than its spec says.
-    records = records.filter((record) => record.problem || servers.has(serverOf(record, fleet) ?? ""));
+    records = records.filter(
+      (record) => record.problem || servers.has(serverOf(record, fleet.installation) ?? ""),
+    );
   }
 
   const found = await pLimit(READS_AT_ONCE).map(records, async (record) => {

@@ -1,10 +1,10 @@
 import { excerpt } from "../../apply/fields/leaf.ts";
 import type { ClusterSettings, GuardMode } from "../../argo/application/guard-settings.ts";
 import { settingsOf } from "../../argo/installation/clusters.ts";
-import { clustersOf } from "../../argo/installation/installation.ts";
-import type { Registration } from "../../argo/installation/registrations.ts";
+import type { Installation } from "../../argo/installation/installation.ts";
 import { remember } from "../../base/concurrency.ts";
 import { compareText } from "../../base/json.ts";
+import { idOf, serverOf } from "../../desired/fleet/fleet.ts";
 import { covers, isActive, type Pause } from "../../guard/pause.ts";
 import { clusterId } from "../../kube/identity.ts";
 import { describeObject } from "../../kube/manifest.ts";
@@ -12,7 +12,7 @@ import { type PauseView, viewOf } from "../access/pauses.ts";
 import type { Ports } from "../ports/ports.ts";
 import type { StoredApplication } from "../state/application-status.ts";
 import { readApplication } from "../state/application-status.ts";
-import { currentCommits, idOf, loadFleet, type Pointers, serverOf } from "../state/fleet.ts";
+import { currentCommits, loadFleet, loadInstallation, type Pointers } from "../state/fleet.ts";
 import type { CountedIncident } from "../state/guard-store.ts";
 import { type CurrentDrift, currentDrift, sharedWarnings } from "../state/object-status.ts";
 import type { ApplicationRecord } from "../state/records.ts";
@@ -68,7 +68,7 @@ export async function surveyFleet({ store, clock }: OverviewPorts) {
   const outOfSync = new Set(
     drifted.filter((facts) => currentDrift(facts).length > 0).map(({ claims }) => claims[0]?.application),
   );
-  const placeOf = placesIn(fleet.registrations);
+  const placeOf = placesIn(fleet.installation);
   return {
     fleet,
     pauses: pauses.map(viewOf),
@@ -88,7 +88,7 @@ export async function fleetOverview({ store, clock }: OverviewPorts, offset = 0)
     offset === 0 ? store.listIncidents(clock.now()) : [],
   ]);
   const records = [...fleet.applications.values()];
-  const withSync = withSyncSummaries(store, fleet.registrations);
+  const withSync = withSyncSummaries(store, fleet.installation);
   const end = offset + PAGE_APPLICATIONS;
   return {
     applications: await Promise.all(
@@ -124,12 +124,12 @@ export async function summariseApplication(
   ports: OverviewPorts,
   { record, pointers, standing }: StoredApplication,
 ): Promise<{ summary: ApplicationSummary; pauses: PauseView[] }> {
-  const [registrations, pauses] = await Promise.all([ports.store.listRegistrations(), activePauses(ports)]);
-  const around = { place: placesIn(registrations)(record), pointers, pauses };
+  const [installation, pauses] = await Promise.all([loadInstallation(ports.store), activePauses(ports)]);
+  const around = { place: placesIn(installation)(record), pointers, pauses };
   const hasDrift = standing.some(({ drift }) => drift.length > 0);
   const summary = { ...summarise(record, around, hasDrift), problem: record.problem?.message };
   return {
-    summary: await withSyncSummaries(ports.store, registrations)(record, summary),
+    summary: await withSyncSummaries(ports.store, installation)(record, summary),
     pauses: pausesOver(record, around).map(viewOf),
   };
 }
@@ -160,13 +160,13 @@ type Surroundings = {
 };
 
 /** Finding a cluster goes through all of them, so it is done once for each, and not for each application. */
-function placesIn(registrations: readonly Registration[]): (record: ApplicationRecord) => Place | undefined {
-  const clusters = clustersOf(registrations);
+function placesIn(installation: Installation): (record: ApplicationRecord) => Place | undefined {
+  const clusters = installation.clusters;
   const known = new Map<string, { place?: Place }>();
   return (record) => {
     const { name, server: url } = record.application.spec.destination ?? {};
     return remember(known, JSON.stringify([name, url]), () => {
-      const server = serverOf(record, { registrations });
+      const server = serverOf(record, installation);
       return server === undefined
         ? {}
         : { place: { ...settingsOf(server, clusters), id: clusterId(server) } };

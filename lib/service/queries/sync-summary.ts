@@ -1,10 +1,9 @@
 import pLimit from "p-limit";
 import { excerpt } from "../../apply/fields/leaf.ts";
-import { syncedServers } from "../../argo/installation/installation.ts";
-import type { Registration } from "../../argo/installation/registrations.ts";
+import type { Installation } from "../../argo/installation/installation.ts";
+import { idOf, serverOf } from "../../desired/fleet/fleet.ts";
 import type { Survey } from "../../sync/record.ts";
 import { syncStatusOf } from "../../sync/status.ts";
-import { idOf, serverOf } from "../state/fleet.ts";
 import type { ApplicationRecord } from "../state/records.ts";
 import type { SyncStore } from "../state/sync-store.ts";
 import type { ApplicationSummary } from "./overview.ts";
@@ -12,12 +11,11 @@ import type { ApplicationSummary } from "./overview.ts";
 const READS_AT_ONCE = 16;
 
 /** Puts into a row of `driftgate status` what the application's last sync pass saw, where driftgate syncs. */
-export function withSyncSummaries(store: SyncStore, registrations: readonly Registration[]) {
-  const servers = syncedServers(registrations);
+export function withSyncSummaries(store: SyncStore, installation: Installation) {
+  const servers = installation.syncedServers;
   const limit = pLimit(READS_AT_ONCE);
   return async (record: ApplicationRecord, summary: ApplicationSummary): Promise<ApplicationSummary> => {
-    const isSynced =
-      servers.size > 0 && !record.problem && servers.has(serverOf(record, { registrations }) ?? "");
+    const isSynced = servers.size > 0 && !record.problem && servers.has(serverOf(record, installation) ?? "");
     const {
       survey,
       operation,

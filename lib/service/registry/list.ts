@@ -2,7 +2,8 @@ import type { Registration } from "../../argo/installation/registrations.ts";
 import type { Resource } from "../../argo/resources.ts";
 import type { FailureKind } from "../../base/failure.ts";
 import type { LastImport } from "../state/activity.ts";
-import { type Fleet, loadFleet } from "../state/fleet.ts";
+import type { StoredFleet } from "../state/fleet.ts";
+import { loadFleet } from "../state/fleet.ts";
 import type { DefinitionRecord } from "../state/records.ts";
 import type { Store } from "../state/store.ts";
 import { fingerprintOf, labelOf, nameOf, type ResourceName } from "./names.ts";
@@ -52,9 +53,9 @@ function ofRegistration(registration: Registration): Tracked {
   return { ...name, ...direct({ registration }, registration), ...(hasCredentials && { hasCredentials }) };
 }
 
-export function trackedIn({ registrations, sets, applications }: Fleet): Tracked[] {
+export function trackedIn({ installation, sets, applications }: StoredFleet): Tracked[] {
   const staying = [...sets.values(), ...applications.values()].filter(({ removal }) => !removal);
-  return [...registrations.map(ofRegistration), ...staying.map(ofRecord)];
+  return [...installation.registrations.map(ofRegistration), ...staying.map(ofRecord)];
 }
 
 export async function listTracked(store: Store, offset = 0): Promise<TrackedPage> {

@@ -1,12 +1,13 @@
 import pLimit from "p-limit";
 import { allNodes } from "../../argo/appset/nodes.ts";
 import { clusterNameOf } from "../../argo/installation/clusters.ts";
-import { clustersOf, syncedServers } from "../../argo/installation/installation.ts";
+import { parseInstallation } from "../../argo/installation/installation.ts";
 import { attempt, Failure, invalidInput } from "../../base/failure.ts";
 import { shellWord } from "../../base/printable.ts";
+import { idOf, serverOf } from "../../desired/fleet/fleet.ts";
 import { lineageOf } from "../../desired/fleet/lineage.ts";
 import { clusterId, IN_CLUSTER, normaliseServer } from "../../kube/identity.ts";
-import { type Fleet, idOf, serverOf } from "../state/fleet.ts";
+import type { StoredFleet } from "../state/fleet.ts";
 import type { ApplicationRecord, SetRecord } from "../state/records.ts";
 import type { Store } from "../state/store.ts";
 import { labelOf, nameOf, type ResourceName } from "./names.ts";
@@ -16,18 +17,21 @@ const READS_AT_ONCE = 32;
 
 type IsLeaving = (name: ResourceName) => boolean;
 
-const stayingIn = ({ registrations }: Fleet, isLeaving: IsLeaving) =>
-  registrations.filter((registration) => !isLeaving(nameOf({ registration })));
+/** The installation once these registrations have left it. */
+const stayingIn = ({ installation }: StoredFleet, isLeaving: IsLeaving) =>
+  parseInstallation(
+    installation.registrations.filter((registration) => !isLeaving(nameOf({ registration }))),
+  );
 
 /** Without a name, a cluster's tokens could no longer be revoked, and its API server would go on asking. */
 export async function refuseIfConnected(
   isLeaving: IsLeaving,
-  fleet: Fleet,
+  fleet: StoredFleet,
   { store, isEverything }: { store: Store; isEverything: boolean },
 ): Promise<void> {
-  const clusters = clustersOf(fleet.registrations);
+  const clusters = fleet.installation.clusters;
   const servers = new Set(clusters.map(({ server }) => normaliseServer(server)));
-  for (const { server } of clustersOf(stayingIn(fleet, isLeaving))) servers.delete(normaliseServer(server));
+  for (const { server } of stayingIn(fleet, isLeaving).clusters) servers.delete(normaliseServer(server));
   // It keeps its name without any Secret.
   if (isEverything) servers.add(IN_CLUSTER.server);
   else servers.delete(IN_CLUSTER.server);
@@ -48,13 +52,13 @@ export async function refuseIfConnected(
  */
 export async function refuseIfSyncCouldWrite(
   isLeaving: IsLeaving,
-  fleet: Fleet,
+  fleet: StoredFleet,
   store: Store,
 ): Promise<void> {
-  const synced = syncedServers(stayingIn(fleet, isLeaving));
+  const synced = stayingIn(fleet, isLeaving).syncedServers;
   if (synced.size === 0) return;
   const onSynced = [...fleet.applications.values()].filter((record) =>
-    synced.has(serverOf(record, fleet) ?? ""),
+    synced.has(serverOf(record, fleet.installation) ?? ""),
   );
   // Those, and whatever makes them.
   const steering = new Map(
@@ -66,7 +70,7 @@ export async function refuseIfSyncCouldWrite(
     );
   const stayingSets = [...fleet.sets.values()].filter((record) => !isLeaving(nameOf(record)));
 
-  const cluster = fleet.registrations
+  const cluster = fleet.installation.registrations
     .filter(({ type }) => type === "cluster")
     .map((registration) => nameOf({ registration }))
     .find(isLeaving);
@@ -81,7 +85,7 @@ export async function refuseIfSyncCouldWrite(
   }
 
   const staying = onSynced.filter((record) => !isLeaving(nameOf(record)));
-  const settings = fleet.registrations.find(
+  const settings = fleet.installation.registrations.find(
     (registration) =>
       registration.type === "configmap" &&
       registration.ignoreDifferences?.length &&

@@ -7,7 +7,8 @@ import { rootOf } from "../../desired/fleet/lineage.ts";
 import { applicationId } from "../../kube/identity.ts";
 import { readJson } from "../../kube/yaml/documents.ts";
 import { ingest, type Run } from "../runs/runs.ts";
-import { type Fleet, loadFleet } from "../state/fleet.ts";
+import type { StoredFleet } from "../state/fleet.ts";
+import { loadFleet } from "../state/fleet.ts";
 import type { DefinitionRecord } from "../state/records.ts";
 import { writeAll } from "../state/write-all.ts";
 import { isDirect, type Tracked, trackedIn } from "./list.ts";
@@ -42,7 +43,7 @@ export async function unregister(ports: RegisterPorts, text: string): Promise<Un
   await refuseIfSyncCouldWrite(isLeaving, fleet, ports.store);
   if (request.dryRun) return { resources, released };
 
-  const registrations = fleet.registrations.filter(
+  const registrations = fleet.installation.registrations.filter(
     (registration) => !("parent" in registration) && isLeaving(nameOf({ registration })),
   );
   // First, since only its registration knows a credential's name. If the rest fails, asking again finishes it.
@@ -71,12 +72,12 @@ function choose(named: readonly ResourceName[] | undefined, tracked: readonly Tr
   return [...distinct.values()];
 }
 
-function madeBy(roots: readonly ResourceName[], fleet: Fleet): ResourceName[] {
+function madeBy(roots: readonly ResourceName[], fleet: StoredFleet): ResourceName[] {
   const labels = new Set(roots.map(labelOf));
   const descends = (record: DefinitionRecord | undefined) =>
     !!record && labels.has(labelOf(nameOf(rootOf(record, fleet))));
   return [
-    ...fleet.registrations
+    ...fleet.installation.registrations
       .filter((entry) => "parent" in entry && descends(fleet.applications.get(entry.parent ?? "")))
       .map((registration) => nameOf({ registration })),
     ...[...fleet.sets.values(), ...fleet.applications.values()]

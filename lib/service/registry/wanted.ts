@@ -1,6 +1,6 @@
 import pLimit from "p-limit";
 import { remember } from "../../base/concurrency.ts";
-import type { Fleet } from "../state/fleet.ts";
+import type { StoredFleet } from "../state/fleet.ts";
 import { publishedRevision } from "../state/revisions.ts";
 import type { Store } from "../state/store.ts";
 import { labelOf, nameOf, type ResourceName } from "./names.ts";
@@ -10,7 +10,7 @@ const READS_AT_ONCE = 32;
 /** For each of these names, the sets and parents that would make it, were it not taken. */
 export async function wantersOf(
   names: readonly ResourceName[],
-  fleet: Fleet,
+  fleet: StoredFleet,
   store: Store,
 ): Promise<(name: ResourceName) => ResourceName[]> {
   if (names.length === 0) return () => [];

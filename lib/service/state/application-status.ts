@@ -1,9 +1,9 @@
 import { applicationStatus, type Condition } from "../../argo/application/status.ts";
-import { syncsTo } from "../../argo/installation/installation.ts";
 import type { JsonObject } from "../../base/json.ts";
+import { isLive } from "../../desired/fleet/fleet.ts";
 import type { SyncRecord } from "../../sync/record.ts";
 import { withSyncStatus } from "../../sync/status.ts";
-import { currentCommits, isLive, loadPointers, type Pointers } from "./fleet.ts";
+import { currentCommits, loadInstallation, loadPointers, type Pointers } from "./fleet.ts";
 import { type ObjectStatus, objectStatusesOf, sharedWarnings } from "./object-status.ts";
 import type { ApplicationRecord, Revision } from "./records.ts";
 import { publishedRevision } from "./revisions.ts";
@@ -58,7 +58,9 @@ async function syncOf(
   revision: Revision | undefined,
 ): Promise<SyncRecord | undefined> {
   const sync = await store.getSync(id);
-  return sync && sync.server === revision?.server && syncsTo(sync.server, await store.listRegistrations())
+  return sync &&
+    sync.server === revision?.server &&
+    (await loadInstallation(store)).syncedServers.has(sync.server)
     ? sync
     : undefined;
 }

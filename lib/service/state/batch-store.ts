@@ -1,4 +1,4 @@
-import type { Resolved } from "../../desired/evaluate.ts";
+import type { Resolved } from "../../desired/application/resolve.ts";
 import type { ApplicationRecord, RunEntry } from "./records.ts";
 
 /** An application to reconcile, at the commits that its run has resolved. */

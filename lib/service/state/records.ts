@@ -5,31 +5,25 @@ import type { Compared, Condition } from "../../argo/application/status.ts";
 import type { ApplicationSet } from "../../argo/appset/application-set.ts";
 import type { ForgeKind } from "../../argo/appset/generators/remote-inputs.ts";
 import type { SetProblem } from "../../argo/appset/status.ts";
-import type {
-  ClusterRegistration,
-  MaybeImported,
-  Registration,
-} from "../../argo/installation/registrations.ts";
-import type { FailureKind } from "../../base/failure.ts";
+import type { Registration } from "../../argo/installation/registrations.ts";
+import type { FailureCode, Problem } from "../../base/failure.ts";
 import type { JsonObject } from "../../base/json.ts";
+import type { Warning } from "../../base/warning.ts";
 import type { Edge, Unsatisfied } from "../../dataflow/resolve.ts";
+import type {
+  ApplicationState,
+  Checked,
+  Children,
+  FoundKinds,
+  RenderSummary,
+  SetState,
+} from "../../desired/fleet/state.ts";
 import type { Claim } from "../../guard/claims/claim.ts";
-import type { Capabilities, KindSummary, ObjectType, SchemaOrigin } from "../../kube/catalog.ts";
-import type { KindDefinitions } from "../../kube/definitions.ts";
+import type { Capabilities, KindSummary, SchemaOrigin } from "../../kube/catalog.ts";
 import type { Plan } from "../../plan/model/plan.ts";
 import type { Repository } from "../../repository/repository-url.ts";
 import type { ImportSource } from "./activity.ts";
 import type { SyncReport, SyncRequest } from "./sync-store.ts";
-
-export type DirectOrigin = MaybeImported & { readonly kind: "direct" };
-export type RenderedOrigin = { readonly kind: "application"; readonly application: string };
-
-/** What an application renders that driftgate tracks in turn. */
-export type Children = {
-  readonly applications: readonly Application[];
-  readonly sets: readonly ApplicationSet[];
-  readonly clusters: readonly ClusterRegistration[];
-};
 
 /** The children that an unfinished adoption may have written. Whoever finds this rewrites them all. */
 export type AdoptionIntent = Readonly<Record<keyof Children, readonly Named[]>>;
@@ -49,21 +43,8 @@ export type ClusterKindRecord = {
   readonly at: number;
 };
 
-/** By `typeName`. `from` is the id of the application that renders the CRD, or `cluster`. */
-export type FoundKinds = Readonly<Record<string, KindSummary & { readonly from: string }>>;
-
 /** The schema that an object was last applied under, as far as Git tells, and the render that held it then. */
 export type FormerSchema = { readonly schemaId: string; readonly render: string };
-
-/** What an application's manifests rest on besides its spec and its sources' commits. */
-export type Uses = {
-  readonly tools: readonly ("helm" | "kustomize")[];
-  readonly capabilities: boolean;
-  /** A dependency names a chart repository by its registered name. */
-  readonly aliases: boolean;
-  /** A remote base on a branch, a dependency's range, or a URL: something that can move with no push of its own. */
-  readonly moving: boolean;
-};
 
 export type ForgeEvent = {
   readonly kind: "push" | "pull-request";
@@ -100,6 +81,7 @@ export type RunEntry = Named & {
   readonly outcome: Outcome;
   /** It was unregistered, or its set or parent no longer has it, and it owns nothing now. */
   readonly released?: true;
+  readonly code?: FailureCode;
   readonly message?: string;
   readonly patch?: { readonly status: JsonObject };
   /** Where its sync stood after the first pass. It is not stored with the entry. */
@@ -150,27 +132,22 @@ export type Pointer = {
   readonly unreported?: string;
 };
 
-/** What an application's present outcome, good or bad, was worked out from. */
-export type Checked = {
+export type StoredChecked = Checked & {
   readonly fence: number;
-  readonly specKey: string;
   /** Absent if a source could not be read, so that the next run tries again. */
   readonly sources?: readonly { readonly pointer: string; readonly commit: string }[];
-  readonly inputKey?: string;
-  /** `key` stands for the tools' versions, the cluster's capabilities and the aliases. */
-  readonly uses?: Uses & { readonly key: string };
-  /** By source, the paths that were looked at. While `key` stands for them, no file need be read. */
-  readonly watch?: { readonly paths: readonly (readonly string[])[]; readonly key: string };
-  /** The types that it uses without defining them. `key` stands for what was known of them. */
-  readonly kinds?: {
-    readonly server: string;
-    readonly types: readonly ObjectType[];
-    readonly hasCredentials: boolean;
-    readonly key: string;
-  };
 };
 
-export type Problem = { readonly kind: FailureKind; readonly message: string; readonly since: string };
+/** What the run that last changed an application did to it. A resumed run reports from this. */
+export type LastChange = {
+  readonly run: string;
+  /** Present if the run made a patch. */
+  readonly deletions?: JsonObject;
+  /** How the application stood before the run, as `basisOf` gives it. Absent if the run added the application. */
+  readonly before?: { readonly basis: string; readonly problem?: Problem };
+  /** Why the new revision could not be planned. */
+  readonly planProblem?: Problem;
+};
 
 /** How the published revision's inputs last resolved. */
 export type DependencyState = {
@@ -180,44 +157,34 @@ export type DependencyState = {
   readonly unconfirmed: readonly Edge[];
 };
 
-export type ApplicationRecord = {
-  readonly application: Application;
-  readonly origin: DirectOrigin | RenderedOrigin | { readonly kind: "set"; readonly set: string };
-  /** `pending` until its claims are released. After that the record is only a tombstone, which holds the fence. */
-  readonly removal?: "pending" | "done";
-  readonly checked?: Checked;
+/** Once `removal` is `done`, its claims are released, and the record is a tombstone that holds the fence. */
+export type ApplicationRecord = Pick<ApplicationState, "application" | "origin" | "removal"> & {
+  readonly checked?: StoredChecked;
   /** The last good revision. While there is a problem, its commits are pinned: pointers do not apply. */
-  readonly published?: {
+  readonly published?: RenderSummary & {
     readonly number: number;
     readonly commits: readonly string[];
     readonly guard?: GuardMode;
-    readonly hasChildren?: true;
-    /** Its CRDs, for the other applications on that cluster. */
-    readonly defines?: { readonly server: string; readonly kinds: KindDefinitions };
   };
-  readonly problem?: Problem;
+  readonly problem?: Problem & { readonly since: string };
   readonly dependency?: DependencyState;
   /** Objects whose claims an unfinished publication may have touched. Whoever finds this rewrites them all. */
   readonly intent?: readonly string[];
-  /** Lets a resumed run report what it did before it was interrupted. `deletions` is there if it made a patch. */
-  readonly lastChange?: { readonly run: string; readonly deletions?: JsonObject };
+  readonly lastChange?: LastChange;
   /** On a tombstone: the revision whose objects it gave up. */
   readonly releasedRevision?: number;
 };
 
-export type SetRecord = {
-  readonly set: ApplicationSet;
-  readonly origin: DirectOrigin | RenderedOrigin;
-  /** `pending` until its Applications are marked for removal, and then a tombstone. */
-  readonly removal?: "pending" | "done";
+export type SetRecord = SetState & {
   /** `key` stands for the set and the other registrations; `at` is in ms. An expansion that changes nothing is not noted. */
   readonly expanded?: {
     readonly key: string;
     readonly run: string;
     readonly at: number;
     readonly conditionsSince: string;
+    /** The problem that the set had before that run. */
+    readonly problemBefore?: SetProblem;
   };
-  readonly problem?: SetProblem;
   /** Applications that an unfinished expansion may have written. Whoever finds this rewrites them all. */
   readonly intent?: readonly string[];
 };
@@ -264,6 +231,8 @@ export type Revision = Compared & {
   /** By object id, for those with a `SchemaChangeWarning`. */
   readonly formerSchemas?: Readonly<Record<string, FormerSchema>>;
   readonly warnings: readonly Condition[];
+  /** The render's warnings with their codes, for plans. `notes` and `warnings` have them as a status shows them. */
+  readonly renderWarnings?: readonly Warning[];
   /** The version of each tool that rendered it. */
   readonly renderers?: Readonly<Record<string, string>>;
   readonly children?: Children;

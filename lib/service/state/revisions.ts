@@ -1,4 +1,4 @@
-import { idOf } from "./fleet.ts";
+import { idOf } from "../../desired/fleet/fleet.ts";
 import type { ApplicationRecord, Revision } from "./records.ts";
 import type { FleetStore } from "./store.ts";
 

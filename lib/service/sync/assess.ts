@@ -46,8 +46,8 @@ export async function fillInputs(object: Wanted, pass: Pass, { reveal = false } 
   return { ...resolution, isRevealed, fingerprint: fingerprintOf(object, values, pass) };
 }
 
-export function fingerprintOf({ manifest }: Wanted, values: readonly Json[], { world }: Pass): string {
-  return keyedDigest(world.digestKey, [manifest, values]);
+export function fingerprintOf({ manifest }: Wanted, values: readonly Json[], { context }: Pass): string {
+  return keyedDigest(context.digestKey, [manifest, values]);
 }
 
 /** The application that claimed the object before this one did, if any. */
@@ -82,9 +82,9 @@ export async function driftIn(
   live: JsonObject,
   owned: OwnedObject,
   filled: Filled,
-  { ports, world }: Pass,
+  { ports, context }: Pass,
 ): Promise<LiveDrift> {
-  const { digestKey } = world;
+  const { digestKey } = context;
   // Match inputs by their paths, since a second render gives new `Input` objects.
   const unmet = filled.readings.flatMap(({ input, obstacle }) => (obstacle ? [input.toFieldPaths] : []));
   const met = (owned.inputs ?? []).filter(

@@ -2,7 +2,7 @@ import type { Application } from "../../argo/application/application.ts";
 import type { ObjectReference } from "../../kube/reference.ts";
 import { bareReference } from "../../kube/reference.ts";
 import type { Result } from "../../sync/record.ts";
-import type { World } from "../clusters/context.ts";
+import type { WorkerContext } from "../clusters/context.ts";
 import type { SyncPorts } from "../ports/cluster-writer.ts";
 import type { ClusterSession } from "./cluster.ts";
 import type { Desired } from "./desired.ts";
@@ -20,7 +20,7 @@ export type BasePass = {
 };
 
 export type Pass = BasePass & {
-  readonly world: World;
+  readonly context: WorkerContext;
   readonly application: Application;
   readonly desired: Desired;
 };

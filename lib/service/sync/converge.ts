@@ -1,5 +1,4 @@
 import { replaceOptionsOf, syncOption } from "../../argo/application/sync-options.ts";
-import { sharedIgnoresOf } from "../../argo/installation/installation.ts";
 import { Failure } from "../../base/failure.ts";
 import { at, equal, type JsonObject, objectAt, own, without } from "../../base/json.ts";
 import { compileIgnoreRules } from "../../desired/objects/ignore.ts";
@@ -92,8 +91,8 @@ async function convergeOnce(
   );
 }
 
-function ignoredPaths({ manifest, selected = [] }: Wanted, { application: { spec }, world }: Pass) {
-  const sharedIgnores = sharedIgnoresOf(world.fleet.registrations);
+function ignoredPaths({ manifest, selected = [] }: Wanted, { application: { spec }, context }: Pass) {
+  const sharedIgnores = context.fleet.installation.sharedIgnores;
   return [...compileIgnoreRules({ spec, sharedIgnores })(manifest).paths, ...selected];
 }
 

@@ -4,19 +4,19 @@ import { targetOf } from "../../argo/application/revision.ts";
 import { once } from "../../base/concurrency.ts";
 import { Failure } from "../../base/failure.ts";
 import { equal } from "../../base/json.ts";
-import { combineRenders, gatherInputs, renderSources } from "../../desired/evaluate.ts";
-import { loadCatalog } from "../../desired/kinds.ts";
+import { gatherInputs } from "../../desired/application/inputs.ts";
+import { renderApplication } from "../../desired/application/render.ts";
+import { idOf } from "../../desired/fleet/fleet.ts";
 import type { PlacedObject, RenderedObject } from "../../desired/objects/combine.ts";
-import { startUsage } from "../../desired/workshop.ts";
 import { type OwnedObject, ownObjects } from "../../guard/claims/own.ts";
 import { type Catalog, crdsAmong, groupKind } from "../../kube/catalog.ts";
 import { applicationId, clusterId } from "../../kube/identity.ts";
 import type { Manifest } from "../../kube/manifest.ts";
 import { objectKey, referenceTo } from "../../kube/reference.ts";
 import type { Intended } from "../../sync/record.ts";
-import type { World } from "../clusters/context.ts";
+import type { WorkerContext } from "../clusters/context.ts";
+import { loadRender } from "../publish/desired-state.ts";
 import type { Revision } from "../state/records.ts";
-import type { FleetStore } from "../state/store.ts";
 
 export type Wanted = RenderedObject & {
   readonly key: string;
@@ -42,11 +42,10 @@ type Basis = {
   readonly commits: readonly string[];
 };
 
-export async function loadDesired(basis: Basis, store: FleetStore, world: World): Promise<Desired> {
+export async function loadDesired(basis: Basis, context: WorkerContext): Promise<Desired> {
   const { application, revision } = basis;
-  const rendered = await store.getRender(revision.render);
+  const { objects: rendered, kindOf } = await loadRender(revision, context);
   const manifests = rendered.map(({ manifest }) => manifest);
-  const kindOf = await loadCatalog(manifests, revision.kinds ?? {}, world);
   const owner = { application: applicationId(application.metadata), cluster: clusterId(revision.server) };
   const owned = new Map(
     ownObjects(rendered, { ...revision, ...owner, before: new Map() }, kindOf).map((object) => [
@@ -54,7 +53,7 @@ export async function loadDesired(basis: Basis, store: FleetStore, world: World)
       object,
     ]),
   );
-  const renderedAgain = once(() => renderAgain(basis, rendered, kindOf, world));
+  const renderedAgain = once(() => renderAgain(basis, rendered, context));
 
   const objects = rendered.map((object, index): Wanted => {
     const { manifest } = object;
@@ -85,8 +84,7 @@ export async function loadDesired(basis: Basis, store: FleetStore, world: World)
 async function renderAgain(
   { application, revision, commits }: Basis,
   stored: readonly RenderedObject[],
-  kindOf: Catalog,
-  world: World,
+  context: WorkerContext,
 ): Promise<readonly PlacedObject[]> {
   const asRendered = { ...application, spec: revision.spec };
   const sources = checkedSources(revision.spec).map((source, index) => ({
@@ -95,16 +93,19 @@ async function renderAgain(
     commit: commits[index] ?? "",
   }));
   const resolved = { server: revision.server, sources };
-  const inputs = await gatherInputs(asRendered, resolved, world, startUsage(), { watch: false });
-  const renders = await renderSources(asRendered, inputs, new Set(), world);
-  const { objects, masked } = combineRenders(asRendered, { inputs, renders, kindOf }, world);
+  const rendering = gatherInputs(asRendered, resolved, context).then((inputs) =>
+    renderApplication(asRendered, inputs, { findKinds: async () => revision.kinds ?? {} }, context),
+  );
+  const render = await context.contain(rendering, { application: idOf({ application }) });
+  if (render instanceof Failure) throw render;
+  const { revealed, objects: masked } = render;
   const isAlike = ({ manifest, unstable }: RenderedObject, index: number) => {
     const twin = masked[index]?.manifest;
     return unstable ? twin?.kind === manifest.kind : equal(twin, manifest);
   };
-  if (masked.length === stored.length && stored.every(isAlike)) return objects;
+  if (masked.length === stored.length && stored.every(isAlike)) return revealed;
   throw new Failure(
     "unavailable",
-    "its sources now render otherwise than they did, so it waits for its next revision",
+    "the manifests changed after they were planned, so the sync waits for the next revision",
   );
 }

@@ -1,11 +1,11 @@
 import type { Condition } from "../../argo/application/status.ts";
 import { textAt } from "../../base/json.ts";
+import { ownerOf } from "../../desired/fleet/fleet.ts";
 import { covers, isActive } from "../../guard/pause.ts";
 import { clusterId } from "../../kube/identity.ts";
 import { describeObject, timestamp } from "../../kube/manifest.ts";
 import { isAutomated, startOperation } from "../../sync/operation.ts";
 import type { Operation } from "../../sync/record.ts";
-import { ownerOf } from "../state/fleet.ts";
 import type { ApplicationRecord, Revision } from "../state/records.ts";
 import type { SyncReport } from "../state/sync-store.ts";
 import type { Pass } from "./context.ts";

@@ -1,11 +1,11 @@
-import { syncedServers } from "../../argo/installation/installation.ts";
+import { idOf, leavingIn, ownerOf, serverOf, withStates } from "../../desired/fleet/fleet.ts";
 import { ancestorsOf, rootOf } from "../../desired/fleet/lineage.ts";
 import { applicationId } from "../../kube/identity.ts";
-import { removalOfDefinition } from "../../plan/change/moves.ts";
 import type { Removal } from "../../plan/model/resource.ts";
+import { removalOfDefinition } from "../../plan/removal.ts";
 import type { Lease } from "../ports/lease.ts";
 import type { RunContext } from "../publish/publish.ts";
-import { type Fleet, idOf, leavingIn, ownerOf, serverOf, setIdOf, withRecords } from "../state/fleet.ts";
+import type { StoredFleet } from "../state/fleet.ts";
 import type { ApplicationRecord, QueuedRun, RunEntry, RunResult } from "../state/records.ts";
 import { publishedRevision } from "../state/revisions.ts";
 import type { Store } from "../state/store.ts";
@@ -14,10 +14,10 @@ import { writeAll } from "../state/write-all.ts";
 /** Leaves what a run changed on clusters that sync to be applied outside the installation's lease. */
 export async function handOverSyncs(
   { id: run, trigger }: QueuedRun,
-  { entries, fleet }: { entries: readonly RunEntry[]; fleet: Fleet },
+  { entries, fleet }: { entries: readonly RunEntry[]; fleet: StoredFleet },
   { store, lease }: { store: Store; lease: Lease },
 ): Promise<Pick<RunResult, "awaitsSyncs">> {
-  const servers = syncedServers(fleet.registrations);
+  const servers = fleet.installation.syncedServers;
   const changed = entries.filter(({ kind, outcome, patch }) => !kind && (outcome === "planned" || patch));
   const concerned = new Set([
     ...changed.map(applicationId),
@@ -25,7 +25,7 @@ export async function handOverSyncs(
   ]);
   const synced = [...concerned].filter((id) => {
     const record = fleet.applications.get(id);
-    return record && servers.size > 0 && servers.has(serverOf(record, fleet) ?? "");
+    return record && servers.size > 0 && servers.has(serverOf(record, fleet.installation) ?? "");
   });
   const jobs = [
     ...(trigger.kind === "sync" ? [{ run, application: trigger.application, request: trigger.request }] : []),
@@ -39,13 +39,9 @@ export async function handOverSyncs(
   return jobs.length > 0 || mayHaveReleases ? { awaitsSyncs: true } : {};
 }
 
-/** A tombstone keeps neither finalizers nor parents, so this comes before any application is released. */
-export async function handOverReleases({
-  ports: { store },
-  run,
-  world: { fleet },
-}: Omit<RunContext, "round">): Promise<void> {
-  if (syncedServers(fleet.registrations).size === 0) return;
+/** This needs the leaving applications and their parents, so it comes before any of them is released. */
+export async function handOverReleases({ ports: { store }, run, fleet }: RunContext): Promise<void> {
+  if (fleet.installation.syncedServers.size === 0) return;
   await writeAll(leavingIn(fleet), async (record) => {
     const sync = await store.getSync(idOf(record));
     // What it left on an earlier cluster stays there.
@@ -61,7 +57,7 @@ export async function handOverReleases({
 /** As the plan has it. Where in doubt, nothing is deleted. */
 async function fateOfDefinition(
   record: ApplicationRecord,
-  fleet: Fleet,
+  fleet: StoredFleet,
   store: Store,
 ): Promise<Removal | undefined> {
   const leaving = leavingIn(fleet);
@@ -70,9 +66,9 @@ async function fateOfDefinition(
   const gone = (await Promise.all([...owners].map(store.getSet))).flatMap((set) => set ?? []);
   const base = {
     ...fleet,
-    sets: new Map([...fleet.sets, ...gone.map((set) => [setIdOf(set), set] as const)]),
+    sets: new Map([...fleet.sets, ...gone.map((set) => [idOf(set), set] as const)]),
   };
-  const head = withRecords(
+  const head = withStates(
     fleet,
     leaving.map((each) => ({ ...each, removal: "done" })),
   );

@@ -1,13 +1,14 @@
-import { credentialOf, whyNoSync } from "../../argo/installation/installation.ts";
+import { whyNoSync } from "../../argo/installation/installation.ts";
 import { once } from "../../base/concurrency.ts";
 import { Failure } from "../../base/failure.ts";
 import { equal, isObject } from "../../base/json.ts";
+import { isLive } from "../../desired/fleet/fleet.ts";
 import { emptyRecord, type SyncRecord } from "../../sync/record.ts";
-import type { World } from "../clusters/context.ts";
+import type { WorkerContext } from "../clusters/context.ts";
 import { accessTo } from "../ports/cluster-access.ts";
 import type { SyncPorts } from "../ports/cluster-writer.ts";
 import { getApplication } from "../state/application-status.ts";
-import { currentCommits, isLive } from "../state/fleet.ts";
+import { currentCommits, loadInstallation } from "../state/fleet.ts";
 import type { ApplicationRecord } from "../state/records.ts";
 import { publishedRevision } from "../state/revisions.ts";
 import type { SyncJob, SyncResult } from "../state/sync-store.ts";
@@ -53,15 +54,15 @@ export async function runPass(
   request: PassRequest,
   permit: WritePermit,
   ports: SyncPorts,
-  world: World,
+  context: WorkerContext,
 ): Promise<PassResult> {
   const { application: id, manual } = request;
   const { store } = ports;
   // Read afresh, so that a cluster which has just opted out gets no write.
-  const [found, stored, registrations] = await Promise.all([
+  const [found, stored, installation] = await Promise.all([
     store.getApplication(id),
     store.getSync(id),
-    store.listRegistrations(),
+    loadInstallation(store),
   ]);
   const record = found && isLive(found) ? found : undefined;
   const revision = record && (await publishedRevision(store, record));
@@ -70,7 +71,7 @@ export async function runPass(
     return manual ? refusal("a run is changing the application; try again") : { waits: true };
 
   const server = record ? revision?.server : stored?.server;
-  const obstacle = server ? whyNoSync(server, registrations) : "it has no revision";
+  const obstacle = server ? whyNoSync(server, installation) : "it has no revision";
   const problem = record?.problem?.message ?? (record ? obstacle : "the application is gone");
   if (manual && problem) return refusal(`it cannot be synced: ${problem}`);
   if (!server || obstacle) return { waits: false };
@@ -79,20 +80,20 @@ export async function runPass(
   // The application has moved. Its objects on the old cluster are left there.
   if (journal.record.server !== server) journal.replace(emptyRecord(server));
   const dryRun = !!manual?.dryRun;
-  const cluster = connect(server, credentialOf(server, registrations), { dryRun, permit }, ports);
+  const cluster = connect(server, installation.credentialOf(server), { dryRun, permit }, ports);
   const visit: BasePass = { ports, id, journal, cluster, results: new Map(), dryRun };
 
   if (!record || !revision) {
     const release = request.release ?? stored?.release;
-    const report = release && (await clearReleased(release, visit, world));
+    const report = release && (await clearReleased(release, visit, context));
     await journal.save();
     return { report, waits: report?.phase === "Running", hasWritten: cluster.writes > 0 };
   }
   journal.note({ release: undefined });
   const { application } = record;
-  const commits = currentCommits(record, world.fleet.pointers) ?? revision.revisions;
-  const desired = await loadDesired({ application, revision, commits }, store, world);
-  const pass = { ...visit, world, application, desired };
+  const commits = currentCommits(record, context.fleet.pointers) ?? revision.revisions;
+  const desired = await loadDesired({ application, revision, commits }, context);
+  const pass = { ...visit, context, application, desired };
   const subject = {
     record,
     revision,

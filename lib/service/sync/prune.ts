@@ -1,11 +1,11 @@
 import { Failure } from "../../base/failure.ts";
 import { at, type JsonObject } from "../../base/json.ts";
+import { MAX_ROUNDS } from "../../desired/evaluate.ts";
+import { idOf, serverOf } from "../../desired/fleet/fleet.ts";
 import { clusterId, objectIdIn } from "../../kube/identity.ts";
 import { isSecret } from "../../secrets/secret.ts";
 import { inDeletionWaves, type PruneDecision } from "../../sync/prune.ts";
 import type { Applied, Operation } from "../../sync/record.ts";
-import { MAX_ROUNDS } from "../publish/publish.ts";
-import { idOf, serverOf } from "../state/fleet.ts";
 import { readable, uidOf } from "./cluster.ts";
 import { type BasePass, type Pass, resultFor } from "./context.ts";
 import { forget } from "./inventory.ts";
@@ -45,12 +45,12 @@ export async function findLeftovers(isInGit: (key: string) => boolean, visit: Ba
  */
 export function mayHaveMoved(toDelete: readonly Leftover[], { revision }: Operation, pass: Pass): boolean {
   if (toDelete.length === 0) return false;
-  const { world, journal, results, id } = pass;
-  const failing = [...world.fleet.applications.values()].find(
+  const { context, journal, results, id } = pass;
+  const failing = [...context.fleet.applications.values()].find(
     (record) =>
       record.problem &&
       (record.checked?.fence ?? 0) >= Math.floor(revision / MAX_ROUNDS) &&
-      serverOf(record, world.fleet) === journal.record.server,
+      serverOf(record, context.fleet.installation) === journal.record.server,
   );
   if (!failing) return false;
   const words = `it may have moved to ${idOf(failing)}, which fails; mend that, or run driftgate sync ${id} --prune`;

@@ -1,12 +1,14 @@
 import pLimit, { type LimitFunction } from "p-limit";
 import { allFinished, remember } from "../../base/concurrency.ts";
+import { serverOf } from "../../desired/fleet/fleet.ts";
 import { waitSeconds } from "../../sync/operation.ts";
-import { openWorld, type World } from "../clusters/context.ts";
+import type { WorkerContext } from "../clusters/context.ts";
+import { openContext } from "../clusters/context.ts";
 import type { SyncPorts } from "../ports/cluster-writer.ts";
 import { describeError } from "../ports/describe-error.ts";
 import { acquireLease, type Lease, secondsUntilFree } from "../ports/lease.ts";
 import { forRun } from "../ports/logging.ts";
-import { loadFleet, serverOf } from "../state/fleet.ts";
+import { loadFleet } from "../state/fleet.ts";
 import { Superseded } from "../state/store.ts";
 import type { DueSync, SyncJob } from "../state/sync-store.ts";
 import { isBeingPublished, type PassResult, passOfFailure, runPass, type WritePermit } from "./pass.ts";
@@ -21,7 +23,7 @@ const EARLY_MILLISECONDS = 1000;
 /** Runs `work` for each application, with a limit for each cluster, so that a slow cluster cannot take every slot. */
 export function acrossClusters<T>(
   ids: readonly string[],
-  { fleet }: World,
+  { fleet }: WorkerContext,
   work: (id: string) => Promise<T>,
 ): Promise<T[]> {
   const overall = pLimit(PASSES_AT_ONCE);
@@ -29,7 +31,7 @@ export function acrossClusters<T>(
   return allFinished(
     ids.map((id) => {
       const record = fleet.applications.get(id);
-      const limit = remember(limits, (record && serverOf(record, fleet)) ?? "", () =>
+      const limit = remember(limits, (record && serverOf(record, fleet.installation)) ?? "", () =>
         pLimit(PASSES_PER_CLUSTER),
       );
       return limit(() => overall(work, id));
@@ -56,15 +58,15 @@ export async function drainSyncs(ports: SyncPorts, stopAt: number): Promise<void
     );
     if (ids.length === 0) return;
     if (clock.now() >= stopAt) return queue.wake(0);
-    const world = await openWorld(ports, await loadFleet(store));
-    await acrossClusters(ids, world, async (id) => {
+    const context = await openContext(ports, await loadFleet(store));
+    await acrossClusters(ids, context, async (id) => {
       if (clock.now() >= stopAt) return;
       const work = {
         id,
         jobs: jobs.filter(({ application }) => application === id),
         due: dues.find(({ application }) => application === id),
       };
-      if (!(await syncUnderLease(work, ports, world))) postponed.add(id);
+      if (!(await syncUnderLease(work, ports, context))) postponed.add(id);
     });
   }
 }
@@ -76,7 +78,11 @@ type Work = {
 };
 
 /** False if the pass could not run now. A delayed message or the schedule then retries it. */
-export async function syncUnderLease(work: Work, shared: SyncPorts, world: World): Promise<boolean> {
+export async function syncUnderLease(
+  work: Work,
+  shared: SyncPorts,
+  context: WorkerContext,
+): Promise<boolean> {
   const run = work.jobs.at(-1)?.run;
   const ports = run ? forRun(shared, run) : shared;
   const { store, queue, clock, log } = ports;
@@ -87,7 +93,7 @@ export async function syncUnderLease(work: Work, shared: SyncPorts, world: World
     if ("busyUntil" in lease) retryIn = secondsUntilFree(lease, clock);
     else {
       try {
-        await serve(work, lease, ports, world);
+        await serve(work, lease, ports, context);
         return true;
       } catch (error) {
         if (!(error instanceof Superseded))
@@ -107,7 +113,7 @@ async function serve(
   { id, jobs: listed, due }: Work,
   lease: Lease,
   ports: SyncPorts,
-  world: World,
+  context: WorkerContext,
 ): Promise<void> {
   const { store, queue, clock } = ports;
   const permit: WritePermit = {
@@ -128,7 +134,7 @@ async function serve(
     else if (!job.request?.dryRun) jobs.push(job);
     else {
       const request = { application: id, manual: { ...job.request, run: job.run } };
-      await finish(job, await runPass(request, permit, ports, world).catch(passOfFailure));
+      await finish(job, await runPass(request, permit, ports, context).catch(passOfFailure));
     }
   }
   if (listed.length > 0 && jobs.length === 0) return;
@@ -142,7 +148,7 @@ async function serve(
     release: jobs.findLast(({ release }) => release)?.release,
     wantsStatus: jobs.length > 0,
   };
-  const passed = await runPass(request, permit, ports, world).catch(passOfFailure);
+  const passed = await runPass(request, permit, ports, context).catch(passOfFailure);
   if (passed.waits) {
     const fruitless =
       due && !passed.hasWritten ? due.fruitless + (due.at <= clock.now() + EARLY_MILLISECONDS ? 1 : 0) : 0;

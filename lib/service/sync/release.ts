@@ -1,7 +1,7 @@
 import type { JsonObject } from "../../base/json.ts";
 import { decideRelease } from "../../sync/prune.ts";
 import { emptyRecord, type HookEnd, type Release } from "../../sync/record.ts";
-import type { World } from "../clusters/context.ts";
+import type { WorkerContext } from "../clusters/context.ts";
 import type { SyncReport } from "../state/sync-store.ts";
 import type { BasePass, Pass } from "./context.ts";
 import { loadDesired } from "./desired.ts";
@@ -13,7 +13,11 @@ import { leaveScopes } from "./scopes.ts";
 import { runHooksOf } from "./stages.ts";
 
 /** Deletes or leaves the objects of an application that has left Git, as its plan said. */
-export async function clearReleased(release: Release, visit: BasePass, world: World): Promise<SyncReport> {
+export async function clearReleased(
+  release: Release,
+  visit: BasePass,
+  context: WorkerContext,
+): Promise<SyncReport> {
   const { journal, cluster, results, ports, id } = visit;
   const { operation, server } = journal.record;
   const { application } = release;
@@ -23,12 +27,8 @@ export async function clearReleased(release: Release, visit: BasePass, world: Wo
   if (operation && decideRelease(release, {}).kind === "deleted") {
     // The delete hooks are those of the revision that was last synced.
     const revision = await ports.store.getRevision(id, operation.revision);
-    const desired = await loadDesired(
-      { application, revision, commits: operation.commits },
-      ports.store,
-      world,
-    );
-    outcome = await deleteAll(release, { ...visit, world, application, desired });
+    const desired = await loadDesired({ application, revision, commits: operation.commits }, context);
+    outcome = await deleteAll(release, { ...visit, context, application, desired });
   }
 
   const resources = [...results.values()];

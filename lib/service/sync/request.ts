@@ -1,11 +1,11 @@
 import * as z from "zod";
-import { destinationServer } from "../../argo/installation/clusters.ts";
-import { clustersOf, whyNoSync } from "../../argo/installation/installation.ts";
+import { whyNoSync } from "../../argo/installation/installation.ts";
 import { invalidInput } from "../../base/failure.ts";
 import { validate } from "../../base/validate.ts";
+import { isLive } from "../../desired/fleet/fleet.ts";
 import { readJson } from "../../kube/yaml/documents.ts";
 import { type IngestPorts, ingest, type Run } from "../runs/runs.ts";
-import { isLive } from "../state/fleet.ts";
+import { loadInstallation } from "../state/fleet.ts";
 
 const flag = z.boolean().default(false);
 const requestShape = z.strictObject({ dryRun: flag, prune: flag, rerunHooks: flag });
@@ -17,15 +17,12 @@ export async function requestSync(
   body: string,
 ): Promise<Run | undefined> {
   const request = validate(requestShape, readJson(body.trim() || "{}", "body"));
-  const [record, registrations] = await Promise.all([
+  const [record, installation] = await Promise.all([
     ports.store.getApplication(application),
-    ports.store.listRegistrations(),
+    loadInstallation(ports.store),
   ]);
   if (!record || !isLive(record)) return undefined;
-  const obstacle = whyNoSync(
-    destinationServer(record.application.spec.destination, clustersOf(registrations)),
-    registrations,
-  );
+  const obstacle = whyNoSync(installation.serverOf(record.application.spec.destination), installation);
   if (obstacle) throw invalidInput(obstacle);
   return ingest(ports, { kind: "sync", application, request });
 }

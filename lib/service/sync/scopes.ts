@@ -14,12 +14,16 @@ const keyOf = ({ scope, path, workload }: Membership) => `${objectKey(scope)} ${
 
 async function membershipsOf(
   objects: readonly Wanted[],
-  { desired, world, journal }: Pass,
+  { desired, context, journal }: Pass,
 ): Promise<Membership[]> {
   const memberships: Membership[] = [];
   for (const { manifest, at } of objects) {
     for (const { workloadRefsPath: path, ...scope } of scopesOf(manifest)) {
-      const served = await world.clusterKinds(journal.record.server, scope, world.fleet);
+      const served = await context.clusterReader.kind(
+        journal.record.server,
+        scope,
+        context.fleet.installation,
+      );
       const { plural, namespaced } = served ?? desired.kindOf(scope);
       const namespace = namespaced ? at.namespace : undefined;
       memberships.push({

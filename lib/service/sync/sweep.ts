@@ -1,9 +1,10 @@
-import { syncedServers } from "../../argo/installation/installation.ts";
 import { once, remember } from "../../base/concurrency.ts";
-import { openWorld } from "../clusters/context.ts";
+import { idOf, serverOf } from "../../desired/fleet/fleet.ts";
+import { openContext } from "../clusters/context.ts";
 import type { SyncPorts } from "../ports/cluster-writer.ts";
-import { idOf, loadFleet, serverOf } from "../state/fleet.ts";
-import { runPass, type WritePermit } from "./pass.ts";
+import { loadFleet, loadInstallation } from "../state/fleet.ts";
+import type { WritePermit } from "./pass.ts";
+import { runPass } from "./pass.ts";
 import { acrossClusters, syncUnderLease } from "./queue.ts";
 
 // The next sweep begins after a minute.
@@ -18,12 +19,12 @@ const READ_ONLY: WritePermit = { confirm: refuse, store: refuse };
  */
 export async function sweepSyncs(ports: SyncPorts, stopAt: number): Promise<void> {
   const { store, clock } = ports;
-  const servers = syncedServers(await store.listRegistrations());
+  const servers = (await loadInstallation(store)).syncedServers;
   if (servers.size === 0) return;
   const [fleet, dues] = await Promise.all([loadFleet(store), store.listDueSyncs()]);
-  const world = await openWorld(ports, fleet);
+  const context = await openContext(ports, fleet);
   const ids = [...fleet.applications.values()]
-    .filter((record) => servers.has(serverOf(record, fleet) ?? ""))
+    .filter((record) => servers.has(serverOf(record, fleet.installation) ?? ""))
     .map(idOf);
 
   // Start at random, so that a fleet too large for one sweep does not always skip the same applications.
@@ -32,15 +33,15 @@ export async function sweepSyncs(ports: SyncPorts, stopAt: number): Promise<void
   const until = Math.min(stopAt, clock.now() + SWEEP_MILLISECONDS);
   let skipped = 0;
 
-  await acrossClusters([...ids.slice(start), ...ids.slice(0, start)], world, async (id) => {
+  await acrossClusters([...ids.slice(start), ...ids.slice(0, start)], context, async (id) => {
     if (clock.now() >= until) return void skipped++;
     const due = dues.find(({ application }) => application === id);
-    const isQuiet = await runPass({ application: id }, READ_ONLY, looking, world).then(
+    const isQuiet = await runPass({ application: id }, READ_ONLY, looking, context).then(
       ({ waits }) => waits === !!due,
       // Any other error recurs under the lease, and is logged there.
       () => false,
     );
-    if (!isQuiet) await syncUnderLease({ id, jobs: [], due }, ports, world);
+    if (!isQuiet) await syncUnderLease({ id, jobs: [], due }, ports, context);
   });
   if (skipped > 0) ports.log.warn("not every synced application was compared this minute", { skipped });
 }

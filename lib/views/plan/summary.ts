@@ -5,12 +5,12 @@ import { clip } from "./abbreviate.ts";
 
 // Nothing here quotes a repository, so all of it is safe as Markdown and in a commit status.
 
-const ACTIONS = ["create", "update", "replace", "may-replace", "delete"] as const;
+const ACTIONS = ["create", "update", "replace", "may-replace", "delete", "move"] as const;
 const STATUS_LENGTH = 140;
 
 const BASES = { live: "a live read", observed: "observed admission reviews", git: "Git alone" } as const;
 
-export function actionCounts(count: (action: Action) => number): string[] {
+export function actionCounts(count: (action: Action | "move") => number | undefined): string[] {
   return ACTIONS.filter(count).map((action) => `${count(action)} ${action.replace("-", " ")}`);
 }
 
@@ -19,7 +19,8 @@ function withUnchanged(totals: string, unchanged: number): string {
 }
 
 export function resourcesSummary(resources: readonly Resource[]): string {
-  const count = (action: Action) => resources.filter((resource) => resource.action === action).length;
+  const count = (action: Action | "move") =>
+    resources.filter((resource) => resource.action === action).length;
   return withUnchanged(actionCounts(count).join(", ") || "No changes", count("same"));
 }
 

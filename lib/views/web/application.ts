@@ -1,10 +1,10 @@
 import { sourcesOf } from "../../argo/application/application.ts";
 import { digest } from "../../base/digest.ts";
+import { ownerOf, parentOf } from "../../desired/fleet/fleet.ts";
 import type { GuardRecord } from "../../service/queries/overview.ts";
 import { currentSurvey, type Inspected } from "../../service/queries/web/application.ts";
 import { inputsOf } from "../../service/queries/web/dependencies.ts";
 import { conditionsOf } from "../../service/state/application-status.ts";
-import { ownerOf, parentOf } from "../../service/state/fleet.ts";
 import { addressOf } from "./addresses.ts";
 import { inApplication, tabLink } from "./application-frame.ts";
 import type { View } from "./document.ts";

@@ -2,7 +2,7 @@ import { text } from "node:stream/consumers";
 import { STSClient } from "@aws-sdk/client-sts";
 import { build } from "esbuild";
 import { afterEach, describe, expect, test, vi } from "vitest";
-import { openOffline } from "../../../cli/offline/offline.ts";
+import { openOfflineContext } from "../../../cli/offline/context.ts";
 import { createClusterClient } from "../../../lib/adapters/cluster/client.ts";
 import { signEksToken } from "../../../lib/adapters/cluster/eks/mint.ts";
 import { openClusterWriter } from "../../../lib/adapters/cluster/writer.ts";
@@ -245,7 +245,9 @@ describe("who can spend the AWS identity", () => {
 
   test("a file that is given to the CLI cannot", async () => {
     const { access } = await start();
-    expect(() => openOffline([], {}).ports.remote.openCluster(access())).toThrow("only the service uses it");
+    expect(() => openOfflineContext([], {}).ports.remote.openCluster(access())).toThrow(
+      "only the service uses it",
+    );
   });
 });
 

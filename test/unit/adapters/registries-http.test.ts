@@ -3,7 +3,7 @@ import { boundedCache } from "../../../lib/adapters/registries/cache.ts";
 import { readIndex } from "../../../lib/adapters/registries/chart-index.ts";
 import { openRegistries } from "../../../lib/adapters/registries/registries.ts";
 import { registryUrl } from "../../../lib/repository/chart-url.ts";
-import { RefusedHosts } from "../../../lib/repository/refused-hosts.ts";
+import { RefusedHosts } from "../../../lib/repository/hosts.ts";
 import { selfSigned } from "../../support/certificates.ts";
 import { accessTo, archiveOf, filesIn, redirectTo, serveRoutes, sha256 } from "../../support/charts.ts";
 import { CANARY, failureOf } from "../../support/remote-generators.ts";

@@ -1,7 +1,7 @@
 import { gunzipSync } from "node:zlib";
 import { expect, test } from "vitest";
 import { openRegistries } from "../../../lib/adapters/registries/registries.ts";
-import { RefusedHosts } from "../../../lib/repository/refused-hosts.ts";
+import { RefusedHosts } from "../../../lib/repository/hosts.ts";
 import {
   ARTIFACT_LAYER,
   accessTo,

@@ -2,19 +2,18 @@ import { expect, test } from "vitest";
 import { resourceStatus } from "../../../lib/argo/application/status.ts";
 import { compileGlob } from "../../../lib/base/glob.ts";
 import { combineSources, maskObjects } from "../../../lib/desired/objects/combine.ts";
-import { findInputs, readDirectory } from "../../../lib/render/inputs.ts";
-import { chooseTool } from "../../../lib/render/tool.ts";
+import { chooseRenderer, prepareSource } from "../../../lib/render/renderers.ts";
 import { configMap, DIGEST_KEY, memoryTree, secret, stream } from "../../support/fixtures.ts";
 
 const named = (name) => stream(configMap(name));
 
 async function manifestsIn(files, source = {}, known = []) {
   const tree = memoryTree(files);
-  const inputs = await findInputs(
+  const inputs = await prepareSource(
     { source: { repoURL: "https://git.example.test/a", path: "app", ...source }, tree },
     "shop",
   );
-  return readDirectory(tree, inputs.files, new Set(known));
+  return (await inputs.render(undefined, new Set(known))).manifests;
 }
 const namesIn = async (...args) =>
   (await manifestsIn(...args)).map(({ manifest }) => manifest.metadata.name).join(" ");
@@ -145,7 +144,7 @@ test.each([
   { names: ["Kustomization"], source: { helm: { releaseName: "a" } }, want: "Helm" },
   { names: ["Chart.yaml"], source: { directory: { recurse: true } }, want: "Directory" },
 ])("$names are for $want", ({ names, source = {}, want }) => {
-  expect(chooseTool(source, new Map(names.map((name) => [name, {}])))).toBe(want);
+  expect(chooseRenderer(source, new Map(names.map((name) => [name, {}]))).tool).toBe(want);
 });
 
 test("a glob's other characters are literal, and a nested one does not backtrack", () => {

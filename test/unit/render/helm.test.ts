@@ -1,5 +1,5 @@
 import { describe, expect, test, vi } from "vitest";
-import { RefusedHosts } from "../../../lib/repository/refused-hosts.ts";
+import { RefusedHosts } from "../../../lib/repository/hosts.ts";
 import { memoryTree } from "../../support/fixtures.ts";
 import { archive, chart, memoryRegistries, plan, shop, under } from "../../support/helm.ts";
 
@@ -122,7 +122,7 @@ describe("dependencies", () => {
     ]);
     const registries = { resolveChart: refuse, download: refuse };
     await expect(plan(files, { valueFiles: ["https://c.test/v"] }, { registries })).rejects.toThrow(
-      "driftgate allow a.test b.test c.test",
+      "the hosts a.test, b.test, c.test are not allowed",
     );
   });
 });

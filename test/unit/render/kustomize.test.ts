@@ -1,7 +1,7 @@
 import { describe, expect, test } from "vitest";
 import { Failure } from "../../../lib/base/failure.ts";
 import { parseRemoteBase } from "../../../lib/render/kustomize/remote.ts";
-import { RefusedHosts } from "../../../lib/repository/refused-hosts.ts";
+import { RefusedHosts } from "../../../lib/repository/hosts.ts";
 import { configMap } from "../../support/fixtures.ts";
 import { BASE, builtin, EVERY_FIELD, plan } from "../../support/kustomize.ts";
 import { CANARY, failureOf } from "../../support/remote-generators.ts";
@@ -129,7 +129,7 @@ describe("remote references", () => {
       repositories: { "https://a.test/org/repo#": new RefusedHosts(["https://a.test"]) },
       downloads: { "https://b.test/crd": new RefusedHosts(["https://b.test"]) },
     };
-    expect(await failureOf(plan(files, refused))).toContain("driftgate allow a.test b.test");
+    expect(await failureOf(plan(files, refused))).toContain("the hosts a.test, b.test are not allowed");
   });
 
   test.each([

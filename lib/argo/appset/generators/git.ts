@@ -7,7 +7,7 @@ import { hasTags } from "../../../gotemplate/renderer.ts";
 import { readFirstDocument } from "../../../kube/yaml/documents.ts";
 import { newParseBudget, type ParseBudget } from "../../../kube/yaml/parse-budget.ts";
 import { decodeText } from "../../../kube/yaml/text.ts";
-import { gather } from "../../../repository/refused-hosts.ts";
+import { gather } from "../../../repository/hosts.ts";
 import { sameRepository } from "../../../repository/repository-url.ts";
 import { lookUp, type Tree } from "../../../repository/tree.ts";
 import { asWholeList, flatten, withFloats } from "./flatten.ts";

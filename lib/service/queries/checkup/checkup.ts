@@ -1,12 +1,13 @@
 import pLimit from "p-limit";
 import { clusterNameOf } from "../../../argo/installation/clusters.ts";
-import { clustersOf, credentialOf, syncedServers } from "../../../argo/installation/installation.ts";
 import { shellWord } from "../../../base/printable.ts";
+import { serverOf } from "../../../desired/fleet/fleet.ts";
 import { clusterId, normaliseServer } from "../../../kube/identity.ts";
 import type { Ports } from "../../ports/ports.ts";
 import { queuedAt } from "../../runs/runs.ts";
 import type { LastImport } from "../../state/activity.ts";
-import { type Fleet, loadFleet, serverOf } from "../../state/fleet.ts";
+import type { StoredFleet } from "../../state/fleet.ts";
+import { loadFleet } from "../../state/fleet.ts";
 import { ago, type Check, someOf } from "./check.ts";
 import { checkDeliveries } from "./deliveries.ts";
 import { checkProblems } from "./problems.ts";
@@ -62,7 +63,7 @@ function checkQueue(waited: number): Check {
 }
 
 async function checkStoredCredentials(
-  { registrations }: Fleet,
+  { installation: { registrations } }: StoredFleet,
   { credentials }: CheckupPorts,
 ): Promise<Check[]> {
   const secrets = registrations.flatMap((entry) =>
@@ -78,11 +79,11 @@ async function checkStoredCredentials(
   return secrets.length > 0 ? [{ area: "credentials", state: "ok", message }] : [];
 }
 
-async function checkClusterAccess({ registrations }: Fleet, { store }: CheckupPorts): Promise<Check[]> {
-  const servers = new Set(clustersOf(registrations).map(({ server }) => normaliseServer(server)));
-  const lacking = [...syncedServers(registrations)].filter((server) => !credentialOf(server, registrations));
+async function checkClusterAccess({ installation }: StoredFleet, { store }: CheckupPorts): Promise<Check[]> {
+  const servers = new Set(installation.clusters.map(({ server }) => normaliseServer(server)));
+  const lacking = [...installation.syncedServers].filter((server) => !installation.credentialOf(server));
   const unread = (await store.listCapabilities())
-    .filter(({ server, read }) => !read && servers.has(server) && credentialOf(server, registrations))
+    .filter(({ server, read }) => !read && servers.has(server) && installation.credentialOf(server))
     .map(({ server }) => server);
   const checks: Check[] = [];
   if (lacking.length > 0) {
@@ -106,10 +107,10 @@ async function checkClusterAccess({ registrations }: Fleet, { store }: CheckupPo
   return checks;
 }
 
-async function checkConnections(fleet: Fleet, { store }: CheckupPorts): Promise<Check[]> {
-  const clusters = clustersOf(fleet.registrations);
+async function checkConnections(fleet: StoredFleet, { store }: CheckupPorts): Promise<Check[]> {
+  const clusters = fleet.installation.clusters;
   const servers = new Set(
-    [...fleet.applications.values()].flatMap((record) => serverOf(record, fleet) ?? []),
+    [...fleet.applications.values()].flatMap((record) => serverOf(record, fleet.installation) ?? []),
   );
   const found = await pLimit(READS_AT_ONCE).map(servers, async (server) => ({
     name: clusterNameOf(server, clusters),

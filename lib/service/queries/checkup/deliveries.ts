@@ -3,7 +3,7 @@ import { repositoryAt } from "../../../desired/access/hosts.ts";
 import { type Repository, sameRepository } from "../../../repository/repository-url.ts";
 import { queuedAt } from "../../runs/runs.ts";
 import type { LastDelivery } from "../../state/activity.ts";
-import type { Fleet } from "../../state/fleet.ts";
+import type { StoredFleet } from "../../state/fleet.ts";
 import { ago, type Check, someOf } from "./check.ts";
 
 // The schedule may find a push a moment before its webhook comes.
@@ -15,7 +15,11 @@ const REPAIR =
   "read the hook's recent deliveries in the forge: 401 means another secret, and no answer a wrong URL";
 
 /** A refused delivery leaves no trace, since anybody can send one. A push that came without any does. */
-export function checkDeliveries(fleet: Fleet, deliveries: readonly LastDelivery[], now: number): Check[] {
+export function checkDeliveries(
+  fleet: StoredFleet,
+  deliveries: readonly LastDelivery[],
+  now: number,
+): Check[] {
   const found = gitRepositoriesIn(fleet).map((repository) => {
     const times = deliveries
       .filter(({ repositories }) => repositories.some((url) => sameRepository(url, repository.url)))
@@ -48,7 +52,7 @@ export function checkDeliveries(fleet: Fleet, deliveries: readonly LastDelivery[
   return checks;
 }
 
-function gitRepositoriesIn({ applications }: Fleet): Repository[] {
+function gitRepositoriesIn({ applications }: StoredFleet): Repository[] {
   const sources = [...applications.values()].flatMap(({ application }) => sourcesOf(application.spec));
   const urls = new Set(
     sources.flatMap(({ repoURL, chart }) =>

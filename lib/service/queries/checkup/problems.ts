@@ -1,8 +1,9 @@
 import { remember } from "../../../base/concurrency.ts";
 import type { FailureKind } from "../../../base/failure.ts";
 import { shellWord } from "../../../base/printable.ts";
+import { definitionOf } from "../../../desired/fleet/fleet.ts";
 import { applicationId } from "../../../kube/identity.ts";
-import { definitionOf, type Fleet } from "../../state/fleet.ts";
+import type { StoredFleet } from "../../state/fleet.ts";
 import { type Check, someOf } from "./check.ts";
 
 const MAX_CAUSES = 20;
@@ -18,7 +19,7 @@ type Cause = {
 };
 
 /** The worker tries every source each minute, so what it stored is a test of its credentials and tools. */
-export function checkProblems({ applications, sets }: Fleet): Check[] {
+export function checkProblems({ applications, sets }: StoredFleet): Check[] {
   const causes = new Map<string, Cause>();
   for (const record of [...sets.values(), ...applications.values()]) {
     if (!record.problem) continue;

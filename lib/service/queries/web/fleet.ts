@@ -1,10 +1,9 @@
 import { excerpt } from "../../../apply/fields/leaf.ts";
 import { sourcesOf } from "../../../argo/application/application.ts";
-import { syncedServers } from "../../../argo/installation/installation.ts";
 import { compareText } from "../../../base/json.ts";
+import { idOf, ownerOf, parentOf } from "../../../desired/fleet/fleet.ts";
 import type { PauseView } from "../../access/pauses.ts";
 import type { Ports } from "../../ports/ports.ts";
-import { ownerOf, parentOf, setIdOf } from "../../state/fleet.ts";
 import type { ApplicationRecord } from "../../state/records.ts";
 import { type ApplicationSummary, surveyFleet } from "../overview.ts";
 import { withSyncSummaries } from "../sync-summary.ts";
@@ -64,8 +63,8 @@ export async function listFleet(
   const found = all.filter(matcherOf(filter));
 
   const [servers, withSync] = [
-    syncedServers(fleet.registrations),
-    withSyncSummaries(ports.store, fleet.registrations),
+    fleet.installation.syncedServers,
+    withSyncSummaries(ports.store, fleet.installation),
   ];
   const isSynced = ({ record }: Row) => servers.has(serverOf(record) ?? "");
   const readSyncs = (rows: readonly Row[]) =>
@@ -89,7 +88,7 @@ export async function listFleet(
     clusters: [...new Set(all.flatMap(({ summary }) => summary.cluster ?? []))].sort(compareText),
     pauses,
     failingSets: [...fleet.sets.values()].flatMap((set) =>
-      set.problem ? { name: setIdOf(set), problem: excerpt(set.problem.message) } : [],
+      set.problem ? { name: idOf(set), problem: excerpt(set.problem.message) } : [],
     ),
   };
 }

@@ -1,9 +1,9 @@
 import { toApplicationSpec } from "../../../argo/application/application.ts";
-import { destinationServer } from "../../../argo/installation/clusters.ts";
-import { secretType, toCluster } from "../../../argo/installation/secrets.ts";
+import { parseInstallation } from "../../../argo/installation/installation.ts";
+import { secretType } from "../../../argo/installation/secrets.ts";
+import { toResource } from "../../../argo/resources.ts";
 import { unlessFailing } from "../../../base/failure.ts";
 import { at, listAt, textAt } from "../../../base/json.ts";
-import { isHome } from "../../../desired/children.ts";
 import type { Manifest } from "../../../kube/manifest.ts";
 import { labelOf, type ResourceName } from "../names.ts";
 import type { ArgoObjects } from "./read.ts";
@@ -17,16 +17,17 @@ export function liveName({ kind, metadata: { namespace = "", name = "" } }: Mani
  * A parent's `status.resources` tells, whichever way that Argo CD tracks its objects.
  */
 export function makersIn({ applications, sets, secrets }: ArgoObjects): Map<string, string> {
-  const clusters = secrets
-    .filter((secret) => secretType(secret) === "cluster")
-    .flatMap((secret) => unlessFailing(() => toCluster(secret)) ?? []);
+  const installation = parseInstallation(
+    secrets.flatMap((secret) => {
+      const resource = secretType(secret) === "cluster" ? unlessFailing(() => toResource(secret)) : undefined;
+      return resource && "registration" in resource ? resource.registration : [];
+    }),
+  );
   const makers = new Map<string, string>();
 
   for (const parent of applications) {
-    const server = unlessFailing(() =>
-      destinationServer(toApplicationSpec(parent.spec).destination, clusters),
-    );
-    if (!server || !isHome(server, clusters)) continue;
+    const server = unlessFailing(() => installation.serverOf(toApplicationSpec(parent.spec).destination));
+    if (!server || !installation.isHome(server)) continue;
     for (const entry of listAt(parent, "status", "resources")) {
       const [group = "", kind, namespace, name] = ["group", "kind", "namespace", "name"].map((key) =>
         textAt(entry, key),

@@ -1,39 +1,27 @@
-import type { Application } from "../argo/application/application.ts";
-import { isFullSha, targetOf } from "../argo/application/revision.ts";
-import { expandVariables } from "../argo/application/variables.ts";
-import { argoNamespaceOf, repositoriesOf } from "../argo/installation/installation.ts";
-import { Failure, invalidInput } from "../base/failure.ts";
-import { at } from "../base/json.ts";
-import type { SourceContext } from "../render/renderer/job.ts";
-import { hasPassword } from "../repository/repository-url.ts";
-import type { Tree } from "../repository/tree.ts";
-import type { Resolved, ResolvedSource } from "./evaluate.ts";
-import type { Usage, Workshop } from "./workshop.ts";
+import type { Application } from "../../argo/application/application.ts";
+import { isFullSha, targetOf } from "../../argo/application/revision.ts";
+import { expandVariables } from "../../argo/application/variables.ts";
+import { Failure, invalidInput } from "../../base/failure.ts";
+import { at } from "../../base/json.ts";
+import type { SourceContext } from "../../render/renderer/job.ts";
+import { hasPassword } from "../../repository/repository-url.ts";
+import type { EvaluationContext } from "./context.ts";
+import { capabilitiesAt } from "./context.ts";
+import type { Resolved, ResolvedSource } from "./resolve.ts";
+import type { Usage } from "./usage.ts";
 
-export function treeOf(
-  { source, target, commit }: ResolvedSource,
-  { repositories }: Workshop,
-): Promise<Tree> {
-  return repositories.tree(target, commit, { passCredentials: at(source.helm, "passCredentials") === true });
-}
-
-type Subject = {
-  readonly application: Application;
-  readonly resolved: Resolved;
-  readonly usage: Usage;
-  treeOf(source: ResolvedSource): Promise<Tree>;
-};
-
-/** What a tool's planner may ask for one source. Every question is noted in `usage`. */
+/** What a renderer may ask for while it prepares one source. Every question is noted in `usage`. */
 export async function sourceContext(
   own: ResolvedSource,
-  subject: Subject,
-  workshop: Workshop,
+  { application, resolved, usage }: { application: Application; resolved: Resolved; usage: Usage },
+  context: EvaluationContext,
 ): Promise<Omit<SourceContext, "directory">> {
-  const { application, resolved, usage } = subject;
-  const { repositories, fleet } = workshop;
+  const { installation } = context.fleet;
+  const { repositories } = usage;
   const { registries } = repositories;
-  const argoNamespace = argoNamespaceOf(fleet.registrations);
+  const argoNamespace = installation.namespace;
+  const treeOf = ({ source, target, commit }: ResolvedSource) =>
+    repositories.tree(target, commit, { passCredentials: at(source.helm, "passCredentials") === true });
   const moving = <T>(work: Promise<T>) => {
     usage.moving = true;
     return work;
@@ -45,19 +33,19 @@ export async function sourceContext(
 
   return {
     source: own.source,
-    tree: await subject.treeOf(own),
+    tree: await treeOf(own),
     applicationName: application.metadata.name,
     destinationNamespace: application.spec.destination?.namespace ?? "",
     expand: (text) => expandVariables(text, { application, source: own.source, argoNamespace }, revision),
 
     chartRepositoryNamed(name) {
       usage.aliases = true;
-      return repositoriesOf(fleet.registrations).find(({ alias }) => alias?.name === name)?.alias?.url;
+      return installation.repositories.find(({ alias }) => alias?.name === name)?.alias?.url;
     },
 
     capabilities() {
       usage.capabilities = true;
-      return workshop.capabilities(resolved.server, fleet);
+      return capabilitiesAt(resolved.server, context);
     },
 
     async refTree(ref) {
@@ -76,7 +64,7 @@ export async function sourceContext(
           `the ref ${JSON.stringify(ref)} is in the chart's own repository, but at another commit`,
         );
       }
-      return subject.treeOf(lender);
+      return treeOf(lender);
     },
 
     async repository(repoURL, targetRevision) {

@@ -1,7 +1,5 @@
 import { type Source, sourceShape } from "../argo/application/application.ts";
-import type { Tool } from "../argo/application/source-type.ts";
-import { holdsOnlyZeros, KUSTOMIZATIONS } from "../argo/application/source-type.ts";
-import { Failure, invalidInput, within } from "../base/failure.ts";
+import { invalidInput, within } from "../base/failure.ts";
 import { isObject, type JsonObject, without } from "../base/json.ts";
 import { applyMergePatch } from "../base/merge-patch.ts";
 import { validate } from "../base/validate.ts";
@@ -25,18 +23,4 @@ export async function withOverrides(source: Source, application: string, tree: T
     merged = within(path, () => validate(sourceShape, patched));
   }
   return merged;
-}
-
-export function chooseTool(source: Source, directory: ReadonlyMap<string, unknown>): Tool {
-  const blocks = { Helm: source.helm, Kustomize: source.kustomize, Directory: source.directory };
-  const explicit = (["Helm", "Kustomize", "Directory"] as const).filter(
-    (tool) => !holdsOnlyZeros(blocks[tool]),
-  );
-  const [tool, other] = [...explicit, ...(source.plugin ? (["Plugin"] as const) : [])];
-  if (other) throw new Failure("invalid-spec", `has options for both ${tool} and ${other}; keep one`);
-  if (tool) return tool;
-  if (source.chart) return "Helm";
-  // Asking by name leaves the directory's other files out of a kustomization's inputs.
-  if (KUSTOMIZATIONS.some((name) => directory.has(name))) return "Kustomize";
-  return [...directory.keys()].some((name) => name.endsWith("Chart.yaml")) ? "Helm" : "Directory";
 }

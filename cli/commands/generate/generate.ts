@@ -1,7 +1,8 @@
-import { stringifyJson } from "../../lib/base/json.ts";
-import { explanationText } from "../../lib/views/explanation.ts";
-import { loadApplications, type OfflineOptions } from "../offline/offline.ts";
-import { type Format, failOn, printObjects } from "../output/output.ts";
+import { stringifyJson } from "../../../lib/base/json.ts";
+import { explanationText } from "../../../lib/views/explanation.ts";
+import { loadApplications } from "../../offline/applications.ts";
+import type { OfflineOptions } from "../../offline/context.ts";
+import { type Format, failOn, printObjects } from "../../output/output.ts";
 
 export async function generate(
   files: string[],

@@ -1,0 +1,52 @@
+import type { DigestKey } from "../../../lib/base/digest.ts";
+import { Failure } from "../../../lib/base/failure.ts";
+import type { Json } from "../../../lib/base/json.ts";
+import { isObject, mapValues } from "../../../lib/base/json.ts";
+import { renderApplications } from "../../../lib/desired/in-memory.ts";
+import { applicationId } from "../../../lib/kube/identity.ts";
+import type { Manifest } from "../../../lib/kube/manifest.ts";
+import { RefusedHosts } from "../../../lib/repository/hosts.ts";
+import { isMask, isSecret, maskSecret } from "../../../lib/secrets/secret.ts";
+import { loadApplications } from "../../offline/applications.ts";
+import type { OfflineOptions } from "../../offline/context.ts";
+import { withAllowFlags } from "../../offline/context.ts";
+import type { Format } from "../../output/output.ts";
+import { failOn, printObjects } from "../../output/output.ts";
+
+type Options = OfflineOptions & { showSecrets?: boolean; output: Format };
+
+export async function render(files: string[], options: Options): Promise<void> {
+  const { applications, errors, context } = await loadApplications(files, options);
+  failOn(errors);
+  const results = await renderApplications(applications, context);
+  const failures = [...results].flatMap(([id, failure]) =>
+    failure instanceof Failure ? { id, failure } : [],
+  );
+  const refused = failures.flatMap(({ failure }) => failure.origins);
+  if (refused.length > 0) throw withAllowFlags(new RefusedHosts(refused));
+  failOn(failures.map(({ id, failure }) => `Application ${id}: ${failure.message}`).sort());
+
+  const renders = applications.flatMap(({ metadata }) => {
+    const result = results.get(applicationId(metadata));
+    return !result || result instanceof Failure ? [] : result;
+  });
+  const notes = new Set(renders.flatMap(({ warnings }) => warnings.map(({ message }) => message)));
+  for (const note of notes) console.error(`driftgate: note: ${note}`);
+  const manifests = renders.flatMap(({ revealed }) => revealed.map(({ manifest }) => manifest));
+  printObjects(
+    options.showSecrets
+      ? manifests
+      : manifests.map((manifest) => withoutSecrets(manifest, context.digestKey)),
+    options.output,
+  );
+}
+
+/** The output often ends up in a CI log. */
+function withoutSecrets(manifest: Manifest, digestKey: DigestKey): Json {
+  if (!isSecret(manifest)) return manifest;
+  const hide = (value: Json): Json => {
+    if (isObject(value)) return mapValues(value, hide);
+    return typeof value === "string" && isMask(value) ? "(secret)" : value;
+  };
+  return hide(maskSecret(manifest, digestKey));
+}

@@ -1,0 +1,116 @@
+// The evaluation context of a command: files and flags stand in for what the service has registered.
+
+import { randomBytes } from "node:crypto";
+import { readFolder } from "../../lib/adapters/checkout/folder.ts";
+import { createClusterClientWithoutAws } from "../../lib/adapters/cluster/client.ts";
+import { githubAppToken } from "../../lib/adapters/forges/github-app.ts";
+import { createGit } from "../../lib/adapters/git/remote.ts";
+import { createJq } from "../../lib/adapters/jq/jq.ts";
+import { openRegistries } from "../../lib/adapters/registries/registries.ts";
+import { createRemoteInputs } from "../../lib/adapters/remote-inputs.ts";
+import { createRenderers } from "../../lib/adapters/renderers.ts";
+import type { Target } from "../../lib/argo/application/revision.ts";
+import { targetOf } from "../../lib/argo/application/revision.ts";
+import { parseInstallation } from "../../lib/argo/installation/installation.ts";
+import type { Resource } from "../../lib/argo/resources.ts";
+import { sortResources } from "../../lib/argo/resources.ts";
+import { remember } from "../../lib/base/concurrency.ts";
+import { throwawayKey } from "../../lib/base/digest.ts";
+import { Failure, invalidInput, within } from "../../lib/base/failure.ts";
+import { hostRegistrations } from "../../lib/desired/access/hosts.ts";
+import type { Repositories } from "../../lib/desired/access/repositories.ts";
+import { openRepositories } from "../../lib/desired/access/repositories.ts";
+import type { EvaluationContext } from "../../lib/desired/application/context.ts";
+import { fleetOf } from "../../lib/desired/fleet/fleet.ts";
+import type { Kind, KindSummary, ObjectType } from "../../lib/kube/catalog.ts";
+import { createCatalog, summaryOf } from "../../lib/kube/catalog.ts";
+import type { Schema } from "../../lib/kube/schema/schema.ts";
+import { sharingOutputs } from "../../lib/render/renderer/programs.ts";
+import { withHostRemedy } from "../../lib/repository/hosts.ts";
+import { readCrds } from "../input/crds.ts";
+
+export type OfflineOptions = { clusters?: string[]; repo?: string[]; allow?: string[]; crd?: string[] };
+
+type Extras = {
+  /** A folder that stands in for a repository, beyond those of `--repo`. */
+  folderOf?(target: Target): string | undefined;
+  /** Asks a cluster for a kind that neither Git nor `--crd` defines. */
+  liveKind?(server: string, type: ObjectType): Promise<Kind | undefined>;
+};
+
+/** What the service would evaluate against if `resources` were registered. */
+export function openOfflineContext(
+  resources: readonly Resource[],
+  options: OfflineOptions,
+  extras: Extras = {},
+): EvaluationContext {
+  const { applications, sets, registrations, credentials } = sortResources(resources);
+  const allowed = within("--allow", () => hostRegistrations(options.allow ?? []));
+  const installation = parseInstallation([...registrations, ...allowed], {
+    knowsAllClusters: !!options.clusters,
+  });
+  const fleet = fleetOf(installation, [...applications, ...sets]);
+  const ports = {
+    git: createGit(),
+    remote: { ...createRemoteInputs(), openCluster: createClusterClientWithoutAws },
+    openRegistries,
+    githubAppToken,
+    credentials: { get: async (name: string) => credentials.get(name) },
+    jq: createJq(),
+  };
+  const folders = new Map((options.repo ?? []).map(parseStandIn));
+  const folderOf = (target: Target) => folders.get(target.repository.id) ?? extras.folderOf?.(target);
+  const given = createCatalog(readCrds(options.crd));
+  const schemas = new Map<string, Schema>();
+
+  async function kind(server: string, type: ObjectType): Promise<KindSummary | undefined> {
+    const found = given(type).origin === "none" ? await extras.liveKind?.(server, type) : given(type);
+    if (found?.schemaId) schemas.set(found.schemaId, found.schema);
+    return found && summaryOf(found);
+  }
+
+  return {
+    fleet,
+    ports,
+    host: { now: Date.now, randomBytes },
+    repositories: withFolders(openRepositories(ports, fleet), folderOf),
+    programs: sharingOutputs(createRenderers()),
+    digestKey: throwawayKey(),
+    clusterReader: { capabilities: async () => undefined, kind },
+    schema: async (id) => schemas.get(id) ?? Promise.reject(new Error(`no kind has the schema ${id}`)),
+    contain: (work) =>
+      work.catch((error) => {
+        if (error instanceof Failure) return withAllowFlags(error);
+        throw error;
+      }),
+  };
+}
+
+/** Says how a command's user allows the hosts that a failure names. */
+export function withAllowFlags(failure: Failure): Failure {
+  return withHostRemedy(failure, (hosts) => `add ${hosts.map((host) => `--allow ${host}`).join(" ")}`);
+}
+
+function withFolders(
+  repositories: Repositories,
+  folderOf: (target: Target) => string | undefined,
+): Repositories {
+  const read = new Map<string, ReturnType<typeof readFolder>>();
+  const local = (target: Target) => {
+    const folder = target.registry?.chart ? undefined : folderOf(target);
+    return folder === undefined ? undefined : remember(read, target.id, () => readFolder(folder, target));
+  };
+  return {
+    ...repositories,
+    resolve: async (target) => (await local(target))?.commit ?? repositories.resolve(target),
+    tree: async (target, commit, options) =>
+      (await local(target))?.tree ?? repositories.tree(target, commit, options),
+  };
+}
+
+/** Reads `--repo URL=DIR` as a repository's id and its folder. */
+export function parseStandIn(option: string): [string, string] {
+  const [, url, folder] = /^([^=]+)=(.+)$/s.exec(option) ?? [];
+  if (!url || !folder) throw invalidInput("--repo takes URL=DIR");
+  return [within("--repo", () => targetOf({ repoURL: url })).repository.id, folder];
+}

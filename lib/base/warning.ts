@@ -1,0 +1,27 @@
+export type WarningCode =
+  | "assumed-capabilities"
+  | "assumed-sync"
+  | "invalid-row"
+  | "no-rows"
+  | "no-manifests"
+  | "no-schema"
+  | "unstable-render"
+  | "repeated-object"
+  | "base-fails"
+  | "spec-changes"
+  | "input-not-compared"
+  | "input-pending"
+  | "unchanged-object"
+  | "duplicate-definition"
+  | "kept-by-policy"
+  | "unplanned-definition"
+  | "unreadable-definition"
+  | "no-clusters"
+  | "drift-not-checked";
+
+/** A doubt about a result that still stands. The code is for programs, and the message for people. */
+export type Warning = { readonly code: WarningCode; readonly message: string };
+
+export function warningsOf(code: WarningCode, messages: readonly string[]): Warning[] {
+  return messages.map((message) => ({ code, message }));
+}

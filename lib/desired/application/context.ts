@@ -1,0 +1,42 @@
+import type { TemplateHost } from "../../argo/appset/expand.ts";
+import type { KnownCapabilities } from "../../argo/installation/capabilities.ts";
+import { capabilitiesOf } from "../../argo/installation/capabilities.ts";
+import { clustersAt } from "../../argo/installation/clusters.ts";
+import type { Installation } from "../../argo/installation/installation.ts";
+import type { DigestKey } from "../../base/digest.ts";
+import type { Failure } from "../../base/failure.ts";
+import type { Jq } from "../../base/jq.ts";
+import type { Capabilities, KindSummary, ObjectType } from "../../kube/catalog.ts";
+import type { Schema } from "../../kube/schema/schema.ts";
+import type { Programs } from "../../render/renderer/programs.ts";
+import type { AccessPorts } from "../access/ports.ts";
+import type { Repositories } from "../access/repositories.ts";
+import type { Fleet } from "../fleet/state.ts";
+
+/** Everything that applications and sets are evaluated against. The service and the CLI each make one for a run. */
+export type EvaluationContext = {
+  readonly fleet: Fleet;
+  readonly ports: AccessPorts & { readonly jq: Jq };
+  /** The time and the randomness that templates see. */
+  readonly host: TemplateHost;
+  readonly repositories: Repositories;
+  readonly programs: Programs;
+  readonly digestKey: DigestKey;
+  readonly clusterReader: {
+    /** What the cluster itself reports, if it can be asked. */
+    capabilities(server: string, installation: Installation): Promise<Capabilities | undefined>;
+    /** Undefined unless the cluster is known to serve the type. */
+    kind(server: string, type: ObjectType, installation: Installation): Promise<KindSummary | undefined>;
+  };
+  /** The schema that a kind's `schemaId` names. */
+  schema(id: string): Promise<Schema>;
+  /** Turns an error into a value, so that it fails only the application or set that `subject` names. */
+  contain<T>(work: Promise<T>, subject: Record<string, string>): Promise<T | Failure>;
+};
+
+/** What Helm is told about a cluster. */
+export async function capabilitiesAt(server: string, context: EvaluationContext): Promise<KnownCapabilities> {
+  const { installation } = context.fleet;
+  const reported = await context.clusterReader.capabilities(server, installation);
+  return capabilitiesOf(clustersAt(server, installation.clusters), reported);
+}

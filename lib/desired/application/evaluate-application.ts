@@ -1,0 +1,145 @@
+// One application, from its resolved commits to its objects. Every command and the service go through this.
+
+import type { Installation } from "../../argo/installation/installation.ts";
+import { attempt, Failure } from "../../base/failure.ts";
+import { equal } from "../../base/json.ts";
+import type { Warning } from "../../base/warning.ts";
+import { refuseWithoutSync } from "../../dataflow/needs-sync.ts";
+import { checkOrder } from "../../dataflow/sync-order.ts";
+import type { ObjectType } from "../../kube/catalog.ts";
+import { defineKinds } from "../../kube/definitions.ts";
+import type { Schema } from "../../kube/schema/schema.ts";
+import { idOf } from "../fleet/fleet.ts";
+import { ancestorsOf } from "../fleet/lineage.ts";
+import type { ApplicationState, Checked, Children, RenderSummary } from "../fleet/state.ts";
+import type { RenderedObject } from "../objects/combine.ts";
+import { withSelectedPaths } from "../objects/ignore.ts";
+import { childrenIn } from "./children.ts";
+import type { EvaluationContext } from "./context.ts";
+import type { Inputs } from "./inputs.ts";
+import { gatherInputs, partialKeyOf } from "./inputs.ts";
+import { checkKinds, findKinds } from "./kinds.ts";
+import type { ApplicationRender } from "./render.ts";
+import { renderApplication } from "./render.ts";
+import type { Resolved } from "./resolve.ts";
+import { isSameOutsideGit, specKeyOf } from "./unaffected.ts";
+import type { Usage } from "./usage.ts";
+import { startUsage, usesOf } from "./usage.ts";
+
+export type Rendered = ApplicationRender & {
+  readonly resolved: Resolved;
+  readonly inputs: Inputs;
+  readonly children?: Children;
+  readonly summary: RenderSummary;
+  /** The schemas of its CRDs, by id. */
+  readonly schemas: ReadonlyMap<string, Schema>;
+};
+
+export type Evaluated = { readonly checked: Checked; readonly usage: Usage } & (
+  | { readonly outcome: "unaffected" | "postponed" }
+  | { readonly outcome: "failed"; readonly failure: Failure }
+  | { readonly outcome: "rendered"; readonly render: Rendered }
+);
+
+type Options = {
+  /** `always` renders even if the inputs are the same as before. `later` only finds the inputs. */
+  readonly render?: "if-changed" | "always" | "later";
+  /** Leaves out children, and the checks of whether the objects can be applied. */
+  readonly objectsOnly?: boolean;
+  /** The files that held manifests at the last good render. */
+  readonly knownFiles?: () => Promise<ReadonlySet<string>>;
+};
+
+export async function evaluateApplication(
+  state: ApplicationState,
+  resolved: Resolved | Failure,
+  context: EvaluationContext,
+  { render: when = "if-changed", objectsOnly = false, knownFiles }: Options,
+): Promise<Evaluated> {
+  const { application } = state;
+  const subject = { application: idOf(state) };
+  const specKey = specKeyOf(state, context);
+  const usage = startUsage(context);
+  async function withoutInputs(failure: Failure, uses?: Checked["uses"]): Promise<Evaluated> {
+    const partialKey = await partialKeyOf(application, usage, context);
+    return { outcome: "failed", failure, usage, checked: { specKey, uses, partialKey } };
+  }
+
+  if (resolved instanceof Failure) return withoutInputs(resolved);
+  const { server } = resolved;
+  const inputs = await context.contain(gatherInputs(application, resolved, context, usage), subject);
+  const uses = await usesOf(usage, server, context);
+  if (inputs instanceof Failure) return withoutInputs(inputs, uses);
+
+  const ofInputs = { specKey, uses, inputKey: inputs.key, watch: inputs.watch };
+  const hasSameInputs = inputs.key === state.checked?.inputKey && equal(uses, state.checked.uses);
+  if (when !== "always" && hasSameInputs && (await isSameOutsideGit(state, context)))
+    return { outcome: "unaffected", usage, checked: ofInputs };
+  if (when === "later") return { outcome: "postponed", usage, checked: ofInputs };
+
+  let foreignTypes: readonly ObjectType[] = [];
+  const options = {
+    knownFiles: await knownFiles?.(),
+    findKinds(types: readonly ObjectType[]) {
+      foreignTypes = types;
+      return findKinds({ ...subject, server, types }, context);
+    },
+  };
+  const rendering = renderApplication(application, inputs, options, context).then((render) =>
+    finishRender(state, { ...render, resolved, inputs }, { objectsOnly }, context),
+  );
+  const render = await context.contain(rendering, subject);
+  const isParent = render instanceof Failure ? render.code === "render-loop" : render.children;
+  const checked = {
+    ...ofInputs,
+    // Noted after a failure too, since a CRD that comes later may mend it.
+    kinds: await checkKinds({ ...subject, server, types: foreignTypes }, context),
+    ancestors: isParent ? ancestorsOf(state, context.fleet) : undefined,
+  };
+  return render instanceof Failure
+    ? { outcome: "failed", failure: render, usage, checked }
+    : { outcome: "rendered", render, usage, checked };
+}
+
+/** Checks that the objects can be applied, and finds what they mean for other applications. */
+async function finishRender(
+  state: ApplicationState,
+  render: Omit<Rendered, "summary" | "schemas">,
+  { objectsOnly }: { objectsOnly: boolean },
+  { fleet, ports }: EvaluationContext,
+): Promise<Rendered> {
+  const { installation } = fleet;
+  const { server } = render.resolved;
+  const { definitions, schemas } = defineKinds(render.revealed.map(({ manifest }) => manifest));
+  const defines = Object.keys(definitions).length > 0 && { defines: { server, kinds: definitions } };
+  if (objectsOnly) return { ...render, schemas, summary: { ...defines } };
+
+  const ignoring = { spec: state.application.spec, sharedIgnores: installation.sharedIgnores };
+  const objects = await withSelectedPaths(render.objects, ignoring, ports.jq);
+  const warnings = [...render.warnings, ...checkDataInputs(objects, server, installation)];
+  const children = installation.isHome(server) ? childrenIn(render.revealed, state, fleet) : undefined;
+  return {
+    ...render,
+    objects,
+    warnings,
+    children,
+    schemas,
+    summary: { ...defines, ...(children && { hasChildren: true }) },
+  };
+}
+
+/** Throws if the cluster's applier, Argo CD or driftgate's sync, could never fill an object's data inputs. */
+function checkDataInputs(
+  objects: readonly RenderedObject[],
+  server: string,
+  installation: Installation,
+): Warning[] {
+  if (installation.syncedServers.has(server)) {
+    checkOrder(objects);
+    return [];
+  }
+  const refusal = attempt(() => refuseWithoutSync(objects));
+  if (!(refusal instanceof Failure)) return [];
+  if (installation.knowsAllClusters) throw refusal;
+  return [{ code: "assumed-sync", message: `${refusal.message}, which is assumed without --clusters` }];
+}

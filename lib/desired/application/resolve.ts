@@ -1,0 +1,41 @@
+import type { Application, Source } from "../../argo/application/application.ts";
+import { checkedSources, sourcePlace, sourcesOf } from "../../argo/application/application.ts";
+import type { Target } from "../../argo/application/revision.ts";
+import { targetOf } from "../../argo/application/revision.ts";
+import type { Failure } from "../../base/failure.ts";
+import { unlessFailing, within, withinAsync } from "../../base/failure.ts";
+import { gather } from "../../repository/hosts.ts";
+import { idOf } from "../fleet/fleet.ts";
+import type { EvaluationContext } from "./context.ts";
+
+export type ResolvedSource = { readonly source: Source; readonly target: Target; readonly commit: string };
+
+/** An application's cluster, and one commit for each source, in the sources' order. */
+export type Resolved = { readonly server: string; readonly sources: readonly ResolvedSource[] };
+
+export function resolveApplication(
+  application: Application,
+  { fleet, repositories, contain }: EvaluationContext,
+): Promise<Resolved | Failure> {
+  const { spec } = application;
+  async function resolve(): Promise<Resolved> {
+    const sources = checkedSources(spec);
+    const server = fleet.installation.serverOf(spec.destination);
+    const followed = sources.map((source, index) => {
+      const place = sourcePlace(spec, index);
+      return { source, place, target: within(place, () => targetOf(source)) };
+    });
+    const resolving = followed.map(async ({ source, place, target }) => ({
+      source,
+      target,
+      commit: await withinAsync(place, repositories.resolve(target)),
+    }));
+    return { server, sources: await gather(resolving) };
+  }
+  return contain(resolve(), { application: idOf({ application }) });
+}
+
+/** The targets of those sources whose URLs can be read. */
+export function targetsIn({ spec }: Application): Target[] {
+  return sourcesOf(spec).flatMap((source) => unlessFailing(() => targetOf(source)) ?? []);
+}

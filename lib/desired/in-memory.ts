@@ -1,0 +1,141 @@
+// Evaluating without storing anything: what `render` and both sides of a plan do.
+
+import { deflateRawSync, inflateRawSync } from "node:zlib";
+import pLimit from "p-limit";
+import type { Application } from "../argo/application/application.ts";
+import type { Failure } from "../base/failure.ts";
+import { toProblem } from "../base/failure.ts";
+import { parseJson, stringifyJson } from "../base/json.ts";
+import type { Schema } from "../kube/schema/schema.ts";
+import type { EvaluationContext } from "./application/context.ts";
+import type { Evaluated, Rendered } from "./application/evaluate-application.ts";
+import { evaluateApplication } from "./application/evaluate-application.ts";
+import { loadCatalog } from "./application/kinds.ts";
+import type { ApplicationRender } from "./application/render.ts";
+import { resolveApplication } from "./application/resolve.ts";
+import type { Round, RoundSteps, Scope } from "./evaluate.ts";
+import { evaluate } from "./evaluate.ts";
+import { fleetOf, idOf, leavingIn, withStates } from "./fleet/fleet.ts";
+import type { DesiredApplication, DesiredState, SetState } from "./fleet/state.ts";
+import type { RenderedObject } from "./objects/combine.ts";
+import type { Generate, SetUpdate } from "./sets.ts";
+
+type Update<App> = (state: App, context: EvaluationContext) => Promise<App>;
+
+const APPLICATIONS_AT_ONCE = 16;
+
+/** Evaluates `scope` with `update` for each application. Applications that nothing defines any more are dropped. */
+export async function evaluateInMemory(
+  start: DesiredState,
+  scope: Scope,
+  steps: {
+    readonly update: Update<DesiredApplication>;
+    readonly generate?: Generate;
+    readonly onSet?: (update: SetUpdate<DesiredApplication, SetState>) => void;
+    readonly onProgress?: (done: number, total: number) => void;
+  },
+  context: EvaluationContext,
+): Promise<DesiredState> {
+  const limit = pLimit(APPLICATIONS_AT_ONCE);
+  let started = 0;
+  let finished = 0;
+  const startRound = (
+    round: Round<DesiredApplication, SetState>,
+  ): RoundSteps<DesiredApplication, SetState> => ({
+    async updateApplication(state) {
+      started++;
+      const updated = await limit(steps.update, state, round.context);
+      steps.onProgress?.(++finished, started);
+      return updated;
+    },
+    async saveSet(update) {
+      steps.onSet?.(update);
+      return { ...update.state, problem: update.problem, removal: update.state.removal && "done" };
+    },
+  });
+  const childrenOf = async ({ published }: DesiredApplication) => published?.children();
+  const fleet = await evaluate(start, scope, { generate: steps.generate, childrenOf, startRound }, context);
+  return withStates(
+    fleet,
+    leavingIn(fleet).map((state): DesiredApplication => ({ ...state, removal: "done" })),
+  );
+}
+
+/** An application's state after an evaluation. `schemas` gathers the schemas of its CRDs, by id. */
+export function stateAfter(
+  state: DesiredApplication,
+  evaluated: Evaluated,
+  schemas: Map<string, Schema>,
+  context: Pick<EvaluationContext, "schema">,
+): DesiredApplication {
+  const { checked } = evaluated;
+  if (evaluated.outcome === "failed") return { ...state, checked, problem: toProblem(evaluated.failure) };
+  if (evaluated.outcome !== "rendered")
+    return evaluated.outcome === "postponed" ? { ...state, checked } : state;
+  for (const [id, schema] of evaluated.render.schemas) schemas.set(id, schema);
+  const published = keptRender(state.application, evaluated.render, context);
+  return { ...state, checked, published, problem: undefined };
+}
+
+/** A render is kept as compressed JSON, a small part of the size of its objects, and unpacked each time it is needed. */
+function keptRender(
+  { spec }: Application,
+  { objects, revealed, kinds, warnings, children, summary, resolved: { server } }: Rendered,
+  context: Pick<EvaluationContext, "schema">,
+): DesiredApplication["published"] {
+  // Masking drops the values that a Secret's input is compared with. `--live` needs them, and no plan shows them.
+  const kept = objects.map((object, index) =>
+    object.inputs ? { ...object, inputs: revealed[index]?.inputs } : object,
+  );
+  return lazyRender(
+    deflateRawSync(stringifyJson(kept), { level: 1 }),
+    { spec, server, warnings, kinds, children, summary },
+    context,
+  );
+}
+
+/** A function of its own, so that its closures hold on to nothing of the render but their arguments. */
+function lazyRender(
+  packed: Buffer,
+  render: Pick<Rendered, "warnings" | "kinds" | "children" | "summary"> &
+    Pick<Application, "spec"> & { server: string },
+  { schema }: Pick<EvaluationContext, "schema">,
+): DesiredApplication["published"] {
+  const { spec, server, warnings, kinds, children, summary } = render;
+  return {
+    ...summary,
+    children: async () => children,
+    async load() {
+      const objects = parseJson(inflateRawSync(packed).toString()) as unknown as RenderedObject[];
+      return { spec, server, warnings, objects, kindOf: await loadCatalog(objects, kinds, { schema }) };
+    },
+  };
+}
+
+/** The same context, which also finds the schemas that `stateAfter` has gathered. */
+export function withSchemas(
+  context: EvaluationContext,
+  schemas: ReadonlyMap<string, Schema>,
+): EvaluationContext {
+  return { ...context, schema: async (id) => schemas.get(id) ?? context.schema(id) };
+}
+
+/** Renders these applications, and not their children. The results are by id. The renders hold secret values. */
+export async function renderApplications(
+  applications: readonly Application[],
+  shared: EvaluationContext,
+): Promise<Map<string, ApplicationRender | Failure>> {
+  const schemas = new Map<string, Schema>();
+  const results = new Map<string, ApplicationRender | Failure>();
+  const update: Update<DesiredApplication> = async (state, context) => {
+    const resolved = await resolveApplication(state.application, context);
+    const evaluated = await evaluateApplication(state, resolved, context, { objectsOnly: true });
+    if (evaluated.outcome === "failed") results.set(idOf(state), evaluated.failure);
+    if (evaluated.outcome === "rendered") results.set(idOf(state), evaluated.render);
+    return stateAfter(state, evaluated, schemas, context);
+  };
+  const start = fleetOf(shared.fleet.installation, applications);
+  const ids = [...start.applications.keys()];
+  await evaluateInMemory(start, { applications: ids, sets: [] }, { update }, withSchemas(shared, schemas));
+  return results;
+}

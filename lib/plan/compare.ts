@@ -1,0 +1,173 @@
+// The comparison: two desired states in, each application's plan out. Every plan is made by this.
+
+import pLimit from "p-limit";
+import { clusterNameOf } from "../argo/installation/clusters.ts";
+import type { Problem } from "../base/failure.ts";
+import { Failure } from "../base/failure.ts";
+import { compareText } from "../base/json.ts";
+import type { Warning } from "../base/warning.ts";
+import type { EvaluationContext } from "../desired/application/context.ts";
+import { basisOf } from "../desired/application/unaffected.ts";
+import { serverOf } from "../desired/fleet/fleet.ts";
+import type {
+  ApplicationState,
+  DesiredApplication,
+  DesiredState,
+  RenderedApplication,
+} from "../desired/fleet/state.ts";
+import { applicationId } from "../kube/identity.ts";
+import type { ApplicationChange, LiveState } from "./application.ts";
+import { diffApplication } from "./application.ts";
+import type { ApplicationPlan } from "./model/plan.ts";
+import { outcomeOfProblem, withWarnings } from "./model/plan.ts";
+import type { Moves } from "./moves.ts";
+import { arrivalsOf, createMoveFinder } from "./moves.ts";
+import { removalOfDefinition } from "./removal.ts";
+
+export type ComparePorts = {
+  /** What is known of these objects in their cluster. `old` includes those that arrive from other applications. */
+  liveStateOf(
+    old: RenderedApplication | undefined,
+    next: RenderedApplication | undefined,
+  ): Promise<LiveState | undefined>;
+  readonly contain: EvaluationContext["contain"];
+  readonly progress?: (stage: string, done: number, total: number) => void;
+};
+
+type Heading = Pick<ApplicationPlan, "kind" | "namespace" | "name" | "cluster" | "lifecycle">;
+
+// Only this many applications have their objects in memory at a time.
+const APPLICATIONS_AT_ONCE = 8;
+
+const NOTHING = { resources: [], unchanged: 0, unsatisfied: [] };
+
+/** The ids of the applications that are added, removed, or evaluated from other inputs. */
+export function changedBetween(before: DesiredState, after: DesiredState): string[] {
+  const ids = new Set([...before.applications.keys(), ...after.applications.keys()]);
+  return [...ids].filter((id) => isChanged(before.applications.get(id), after.applications.get(id)));
+}
+
+function isChanged(old: ApplicationState | undefined, next: ApplicationState | undefined): boolean {
+  return !old || !next || (old.checked !== next.checked && basisOf(old.checked) !== basisOf(next.checked));
+}
+
+/** A plan for each application of either state, or for those in `ids`, and for each set that fails. In order of id. */
+export async function compare(
+  before: DesiredState,
+  after: DesiredState,
+  ports: ComparePorts,
+  ids: readonly string[] = [...new Set([...before.applications.keys(), ...after.applications.keys()])],
+): Promise<ApplicationPlan[]> {
+  const limit = pLimit(APPLICATIONS_AT_ONCE);
+  const moves = createMoveFinder();
+  let done = 0;
+
+  async function planApplication(id: string, moved?: Moves): Promise<ApplicationPlan> {
+    const old = before.applications.get(id);
+    const next = after.applications.get(id);
+    const heading = headingOf(old, next, before, after);
+    if (next?.problem) return failed(heading, next.problem, !isChanged(old, next));
+    if (!isChanged(old, next) && !old?.problem) return { ...heading, outcome: "unaffected", ...NOTHING };
+    // With nothing to compare with, a removal would read as "no changes", and an outage as a list of creations.
+    if (old?.problem && !old.published && (!next || old.problem.kind === "unavailable"))
+      return failed(heading, {
+        kind: old.problem.kind,
+        code: "base-fails",
+        message: `on the base: ${old.problem.message}`,
+      });
+
+    async function diff() {
+      const [oldRender, nextRender] = await Promise.all([renderOf(old), renderOf(next)]);
+      if (!moved) moves.note(id, oldRender, nextRender);
+      const arriving =
+        moved && (await arrivalsOf(moved, (giver) => renderOf(before.applications.get(giver))));
+      const removal = old && !next ? removalOfDefinition(old, before, after) : undefined;
+      const change = { old: oldRender, next: nextRender, arriving, leaving: moved?.leaving, removal };
+      return planObjects(change, warnOfFailingBase(old), ports);
+    }
+    const planned = await ports.contain(diff(), { application: id });
+    return planned instanceof Failure ? failed(heading, planned) : { ...heading, ...planned };
+  }
+
+  const plans = new Map<string, ApplicationPlan>();
+  await limit.map(ids, async (id) => {
+    plans.set(id, await planApplication(id));
+    ports.progress?.("comparing", ++done, ids.length);
+  });
+  // Which objects move is known only now, so the applications that they move between are planned again.
+  await limit.map(moves.find(), async ([id, moved]) => plans.set(id, await planApplication(id, moved)));
+  return [...failedSets(before, after), ...plans.values()].sort((a, b) =>
+    compareText(applicationId(a), applicationId(b)),
+  );
+}
+
+async function renderOf(state: DesiredApplication | undefined): Promise<RenderedApplication | undefined> {
+  if (!state?.published) return undefined;
+  const { spec, ...render } = await state.published.load();
+  return { ...render, application: { ...state.application, spec } };
+}
+
+/** The part of an application's plan that follows from its two renders. */
+export async function planObjects(
+  change: Omit<ApplicationChange, "liveState">,
+  warnings: readonly Warning[],
+  { liveStateOf }: Pick<ComparePorts, "liveStateOf">,
+): Promise<Omit<ApplicationPlan, keyof Heading>> {
+  const { old, next, arriving } = change;
+  const arrivals = [...(arriving?.values() ?? [])].map(({ object }) => object);
+  const existing = next && {
+    ...next,
+    objects: [...(old?.server === next.server ? old.objects : []), ...arrivals],
+  };
+  const diff = await diffApplication({ ...change, liveState: await liveStateOf(existing ?? old, next) });
+  const { warnings: ofDiff, ...planned } = diff;
+  const all = [...warnings, ...(next?.warnings ?? []), ...ofDiff];
+  return { outcome: "planned", ...planned, ...(all.length > 0 && withWarnings({}, all)) };
+}
+
+function headingOf(
+  old: ApplicationState | undefined,
+  next: ApplicationState | undefined,
+  before: DesiredState,
+  after: DesiredState,
+): Heading {
+  const present = next ?? old;
+  if (!present) throw new Error("neither state has the application");
+  const { metadata, spec } = present.application;
+  const { installation } = next ? after : before;
+  const server = serverOf(present, installation);
+  // A removed application's cluster may have been removed with it.
+  const cluster =
+    (!next && spec.destination?.name) || (server && clusterNameOf(server, installation.clusters));
+  const lifecycle = !old ? "added" : !next ? "removed" : undefined;
+  return { namespace: metadata.namespace, name: metadata.name, cluster, lifecycle };
+}
+
+export function failed(heading: Heading, problem: Problem, untouched = false): ApplicationPlan {
+  const { kind, code = kind, message } = problem;
+  return {
+    ...heading,
+    outcome: outcomeOfProblem(problem),
+    code,
+    message,
+    ...(untouched && { untouched }),
+    ...NOTHING,
+  };
+}
+
+function failedSets(before: DesiredState, after: DesiredState): ApplicationPlan[] {
+  return [...after.sets].flatMap(([id, { set, problem }]) => {
+    const { namespace, name } = set.metadata;
+    const old = before.sets.get(id)?.problem;
+    const untouched = old?.message === problem?.message && old?.inputKey === problem?.inputKey;
+    return problem ? failed({ kind: "ApplicationSet", namespace, name }, problem, untouched) : [];
+  });
+}
+
+function warnOfFailingBase(old: ApplicationState | undefined): Warning[] {
+  if (!old?.problem) return [];
+  const instead = old.published
+    ? "it is compared with its last good revision"
+    : "all its objects are shown as new";
+  return [{ code: "base-fails", message: `the base fails, so ${instead}: ${old.problem.message}` }];
+}

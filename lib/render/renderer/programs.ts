@@ -1,0 +1,49 @@
+import { digest } from "../../base/digest.ts";
+import type { Renderers, RenderJob } from "./job.ts";
+
+/** A job's output, and that of a second run if the two might differ. */
+type Outputs = readonly [string, string?];
+
+/** Helm and Kustomize, as one evaluation uses them. */
+export type Programs = Pick<Renderers, "version"> & { outputs(job: RenderJob): Promise<Outputs> };
+
+const MAX_KEPT_CHARACTERS = 16 << 20;
+
+export function contentOfJob({ tool, args, files }: RenderJob): unknown {
+  return [tool, args, [...files].map(([path, { id }]) => `${path}\0${id}`).sort()];
+}
+
+/** Runs identical jobs once, such as one chart for forty clusters. Outputs hold secrets, so use this for one run only. */
+export function sharingOutputs(renderers: Renderers): Programs {
+  const kept = new Map<string, { outputs: Promise<Outputs>; size: number }>();
+  let total = 0;
+
+  async function run(job: RenderJob): Promise<Outputs> {
+    const first = await renderers.run(job);
+    return (await job.mayVary()) ? [first, await renderers.run(job)] : [first];
+  }
+
+  function evictOldest(): void {
+    for (const [key, { size }] of kept) {
+      if (total <= MAX_KEPT_CHARACTERS) break;
+      if (size > 0 && kept.delete(key)) total -= size;
+    }
+  }
+
+  return {
+    version: renderers.version,
+    async outputs(job) {
+      const key = digest(contentOfJob(job));
+      // A failure is not shared, since each job explains it by its own files.
+      const shared = kept.get(key)?.outputs.catch(() => run(job));
+      if (shared) return shared;
+      const entry = { outputs: run(job), size: 0 };
+      kept.set(key, entry);
+      const outputs = await entry.outputs;
+      entry.size = outputs[0].length + (outputs[1]?.length ?? 0);
+      total += entry.size;
+      evictOldest();
+      return outputs;
+    },
+  };
+}

@@ -1,0 +1,52 @@
+import type { Source } from "../../argo/application/application.ts";
+import type { Tool } from "../../argo/application/source-type.ts";
+import type { Warning } from "../../base/warning.ts";
+import type { ManifestInFile } from "../../kube/manifest.ts";
+import type { Program, RenderJob, SourceContext } from "./job.ts";
+import type { Programs } from "./programs.ts";
+import { contentOfJob } from "./programs.ts";
+
+/** One way to turn a source into manifests. */
+export type Renderer = {
+  readonly tool: Tool;
+  /** Whether the source has options for this tool. */
+  isConfigured(source: Source): boolean;
+  /** Whether this tool takes a source that has options for none, given the names in the source's directory. */
+  detects(source: Source, directory: ReadonlyMap<string, unknown>): boolean;
+  /** Finds everything that the manifests depend on, without rendering them. */
+  prepare(context: SourceContext): Promise<PreparedSource>;
+};
+
+export type PreparedSource = {
+  /** Equal contents give equal manifests. It holds hashes of what may be secret, so any digest of it must be keyed. */
+  readonly content: unknown;
+  /** The files that the render reads. */
+  readonly fileIds: readonly string[];
+  /** The external program that the render runs, if any. */
+  readonly program?: Program;
+  /** `knownFiles` held manifests at the last good render, so they must not be passed over if they are broken now. */
+  render(programs: Programs, knownFiles: ReadonlySet<string>): Promise<SourceRender>;
+};
+
+export type SourceRender = {
+  readonly manifests: readonly ManifestInFile[];
+  /** The manifests of a second render, if two renders might differ. */
+  readonly secondRun?: readonly ManifestInFile[];
+  readonly warnings?: readonly Warning[];
+};
+
+/** For a renderer that runs an external program. */
+export function prepareJob(job: RenderJob): PreparedSource {
+  return {
+    content: contentOfJob(job),
+    fileIds: [...job.files.values()].map(({ id }) => id),
+    program: job.tool,
+    async render(programs) {
+      const [first, second] = await programs.outputs(job);
+      return {
+        manifests: job.readOutput(first),
+        secondRun: second === undefined ? undefined : job.readOutput(second),
+      };
+    },
+  };
+}
