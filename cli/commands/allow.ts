@@ -1,8 +1,7 @@
 import type { Command } from "commander";
 import { outcomesText } from "../../lib/views/registration.ts";
 import { example, format } from "../options/flags.ts";
-import type { ReportFormat } from "../output/output.ts";
-import { printReport } from "../output/output.ts";
+import { printReport, type ReportFormat } from "../output/output.ts";
 import { clientFromEnvironment } from "../service/service-client.ts";
 
 export function define(command: Command): void {

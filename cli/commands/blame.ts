@@ -2,8 +2,7 @@ import type { Command } from "commander";
 import type { Blame } from "../../lib/service/queries/blame.ts";
 import { blameText } from "../../lib/views/blame.ts";
 import { example, format } from "../options/flags.ts";
-import type { ReportFormat } from "../output/output.ts";
-import { printReport } from "../output/output.ts";
+import { printReport, type ReportFormat } from "../output/output.ts";
 import { clientFromEnvironment } from "../service/service-client.ts";
 
 export function define(command: Command): void {

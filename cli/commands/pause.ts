@@ -5,8 +5,7 @@ import type { SelfHealStep } from "../../lib/guard/self-heal.ts";
 import type { PauseReply } from "../../lib/service/access/pauses.ts";
 import { describePause } from "../../lib/views/status.ts";
 import { example, format } from "../options/flags.ts";
-import type { ReportFormat } from "../output/output.ts";
-import { printReport } from "../output/output.ts";
+import { printReport, type ReportFormat } from "../output/output.ts";
 import { applicationPath, clientFromEnvironment } from "../service/service-client.ts";
 
 export function define(command: Command): void {

@@ -5,8 +5,7 @@ import { objectAt, stringifyJson } from "../../lib/base/json.ts";
 import type { Overview } from "../../lib/service/queries/overview.ts";
 import { statusText } from "../../lib/views/status.ts";
 import { example, format } from "../options/flags.ts";
-import type { ReportFormat } from "../output/output.ts";
-import { printReport } from "../output/output.ts";
+import { printReport, type ReportFormat } from "../output/output.ts";
 import { applicationPath, clientFromEnvironment } from "../service/service-client.ts";
 
 export function define(command: Command): void {

@@ -5,8 +5,7 @@ import { printable } from "../../lib/base/printable.ts";
 import type { SyncReport, SyncRequest } from "../../lib/service/state/sync-store.ts";
 import { syncText } from "../../lib/views/sync.ts";
 import { example, format } from "../options/flags.ts";
-import type { ReportFormat } from "../output/output.ts";
-import { printReport } from "../output/output.ts";
+import { printReport, type ReportFormat } from "../output/output.ts";
 import { applicationPath, clientFromEnvironment } from "../service/service-client.ts";
 
 export function define(command: Command): void {

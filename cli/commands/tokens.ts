@@ -1,8 +1,7 @@
 import type { Command } from "commander";
 import { table } from "../../lib/views/common/text.ts";
 import { clusterArgument, example, format } from "../options/flags.ts";
-import type { ReportFormat } from "../output/output.ts";
-import { printReport } from "../output/output.ts";
+import { printReport, type ReportFormat } from "../output/output.ts";
 import { clusterAccess } from "../service/cluster-access.ts";
 
 export function define(command: Command): void {

@@ -7,8 +7,7 @@ import { nameOf, type ResourceName } from "../../lib/service/registry/names.ts";
 import { unregisteredText } from "../../lib/views/registration.ts";
 import { readResourceFiles } from "../input/resource-files.ts";
 import { example, format, repeatable } from "../options/flags.ts";
-import type { ReportFormat } from "../output/output.ts";
-import { printReport } from "../output/output.ts";
+import { printReport, type ReportFormat } from "../output/output.ts";
 import { joinRuns, registryClient } from "../service/registry-client.ts";
 
 export function define(command: Command): void {

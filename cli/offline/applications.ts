@@ -4,8 +4,7 @@ import { generatorInputs } from "../../lib/desired/access/generator-inputs.ts";
 import { applicationsOf } from "../../lib/desired/generate.ts";
 import { readResourceFiles } from "../input/resource-files.ts";
 import { warn } from "../output/warn.ts";
-import type { OfflineOptions } from "./context.ts";
-import { openOfflineContext } from "./context.ts";
+import { type OfflineOptions, openOfflineContext } from "./context.ts";
 
 /** The Applications in files, and those that the sets in them generate. */
 export async function loadApplications(

@@ -9,21 +9,23 @@ import { createJq } from "../../lib/adapters/jq/jq.ts";
 import { openRegistries } from "../../lib/adapters/registries/registries.ts";
 import { createRemoteInputs } from "../../lib/adapters/remote-inputs.ts";
 import { createRenderers } from "../../lib/adapters/renderers.ts";
-import type { Target } from "../../lib/argo/application/revision.ts";
-import { targetOf } from "../../lib/argo/application/revision.ts";
+import { type Target, targetOf } from "../../lib/argo/application/revision.ts";
 import { parseInstallation } from "../../lib/argo/installation/installation.ts";
-import type { Resource } from "../../lib/argo/resources.ts";
-import { sortResources } from "../../lib/argo/resources.ts";
+import { type Resource, sortResources } from "../../lib/argo/resources.ts";
 import { remember } from "../../lib/base/concurrency.ts";
 import { throwawayKey } from "../../lib/base/digest.ts";
 import { Failure, invalidInput, within } from "../../lib/base/failure.ts";
 import { hostRegistrations } from "../../lib/desired/access/hosts.ts";
-import type { Repositories } from "../../lib/desired/access/repositories.ts";
-import { openRepositories } from "../../lib/desired/access/repositories.ts";
+import { openRepositories, type Repositories } from "../../lib/desired/access/repositories.ts";
 import type { EvaluationContext } from "../../lib/desired/application/context.ts";
 import { fleetOf } from "../../lib/desired/fleet/fleet.ts";
-import type { Kind, KindSummary, ObjectType } from "../../lib/kube/catalog.ts";
-import { createCatalog, summaryOf } from "../../lib/kube/catalog.ts";
+import {
+  createCatalog,
+  type Kind,
+  type KindSummary,
+  type ObjectType,
+  summaryOf,
+} from "../../lib/kube/catalog.ts";
 import type { Schema } from "../../lib/kube/schema/schema.ts";
 import { sharingOutputs } from "../../lib/render/renderer/programs.ts";
 import { withHostRemedy } from "../../lib/repository/hosts.ts";

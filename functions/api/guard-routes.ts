@@ -1,7 +1,6 @@
 import { invalidInput } from "../../lib/base/failure.ts";
 import { decodeText } from "../../lib/kube/yaml/text.ts";
-import type { PauseSubject } from "../../lib/service/access/pauses.ts";
-import { pause, resume } from "../../lib/service/access/pauses.ts";
+import { type PauseSubject, pause, resume } from "../../lib/service/access/pauses.ts";
 import { blame } from "../../lib/service/queries/blame.ts";
 import { applicationOverview, fleetOverview } from "../../lib/service/queries/overview.ts";
 import type { IngestPorts } from "../../lib/service/runs/runs.ts";

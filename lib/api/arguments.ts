@@ -2,8 +2,7 @@ import * as z from "zod";
 import { invalidInput, within } from "../base/failure.ts";
 import { validate } from "../base/validate.ts";
 import { isCrd } from "../kube/catalog.ts";
-import type { ManifestInFile } from "../kube/manifest.ts";
-import { type Manifest, placeOf, toManifests } from "../kube/manifest.ts";
+import { type Manifest, type ManifestInFile, placeOf, toManifests } from "../kube/manifest.ts";
 import { NO_LINE } from "./input-error.ts";
 import { toJson } from "./plain.ts";
 

@@ -4,7 +4,7 @@ import type { ApplicationSet } from "../argo/appset/application-set.ts";
 import type { GeneratorInputs } from "../argo/appset/generators/generator.ts";
 import type { Installation } from "../argo/installation/installation.ts";
 import { Failure, invalidInput, within } from "../base/failure.ts";
-import { surroundingsOf, visibleFrom } from "../desired/access/hosts.ts";
+import { localInputsOf, visibleFrom } from "../desired/access/hosts.ts";
 import { hasPassword, toRepository } from "../repository/repository-url.ts";
 import type { Tree } from "../repository/tree.ts";
 
@@ -27,7 +27,7 @@ export function givenInputs(
     ),
   );
   return ({ metadata }) => ({
-    ...surroundingsOf(visibleFrom(metadata.namespace, installation)),
+    ...localInputsOf(visibleFrom(metadata.namespace, installation)),
     async tree(repoURL) {
       if (hasPassword(repoURL)) throw invalidInput("repoURL holds a password or token");
       const { id, url } = toRepository(repoURL);

@@ -4,8 +4,13 @@ import { isList, type Json } from "../base/json.ts";
 import { textMap } from "../base/text-map.ts";
 import { validate } from "../base/validate.ts";
 import { normaliseServer } from "../kube/identity.ts";
-import type { ManifestInFile } from "../kube/manifest.ts";
-import { annotation, describeManifest, type Manifest, toManifests } from "../kube/manifest.ts";
+import {
+  annotation,
+  describeManifest,
+  type Manifest,
+  type ManifestInFile,
+  toManifests,
+} from "../kube/manifest.ts";
 import { readDocuments } from "../kube/yaml/documents.ts";
 import { originsToAllow } from "../repository/hosts.ts";
 import { isSecret } from "../secrets/secret.ts";

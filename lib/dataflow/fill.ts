@@ -1,6 +1,5 @@
 import { invalidInput, within } from "../base/failure.ts";
-import type { IndexPath } from "../base/field-path.ts";
-import { parsePath, pathsOverlap, readPath, writePath } from "../base/field-path.ts";
+import { type IndexPath, parsePath, pathsOverlap, readPath, writePath } from "../base/field-path.ts";
 import { isList, isObject, type Json, own, stringifyJson, without } from "../base/json.ts";
 import type { Manifest } from "../kube/manifest.ts";
 import { readJson } from "../kube/yaml/documents.ts";

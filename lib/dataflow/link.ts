@@ -1,9 +1,13 @@
 import { invalidInput, within } from "../base/failure.ts";
 import { textAt } from "../base/json.ts";
-import type { ManifestInFile } from "../kube/manifest.ts";
-import { describeManifest, describeObject, type Manifest, placeOfDeclarations } from "../kube/manifest.ts";
-import type { ObjectReference } from "../kube/reference.ts";
-import { objectKey, referenceTo } from "../kube/reference.ts";
+import {
+  describeManifest,
+  describeObject,
+  type Manifest,
+  type ManifestInFile,
+  placeOfDeclarations,
+} from "../kube/manifest.ts";
+import { type ObjectReference, objectKey, referenceTo } from "../kube/reference.ts";
 import { readJson } from "../kube/yaml/documents.ts";
 import { isSecret } from "../secrets/secret.ts";
 import {

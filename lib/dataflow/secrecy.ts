@@ -1,5 +1,4 @@
-import type { PointerPath } from "../base/field-path.ts";
-import { parsePath, pathsOverlap } from "../base/field-path.ts";
+import { type PointerPath, parsePath, pathsOverlap } from "../base/field-path.ts";
 import { groupBy } from "../base/json.ts";
 import type { Manifest } from "../kube/manifest.ts";
 import { objectKey, referenceTo } from "../kube/reference.ts";

@@ -1,5 +1,4 @@
-import type { Phase } from "../argo/application/hooks.ts";
-import { hookPhases, syncWave } from "../argo/application/hooks.ts";
+import { hookPhases, type Phase, syncWave } from "../argo/application/hooks.ts";
 import { invalidInput } from "../base/failure.ts";
 import { compareText } from "../base/json.ts";
 import { describeManifest, describeObject, type Manifest } from "../kube/manifest.ts";

@@ -1,8 +1,11 @@
 // Brings the fleet in line with the Applications, sets and cluster Secrets that parent applications render.
 
 import type { Installation } from "../argo/installation/installation.ts";
-import type { ClusterRegistration, Registration } from "../argo/installation/registrations.ts";
-import { registrationKind } from "../argo/installation/registrations.ts";
+import {
+  type ClusterRegistration,
+  type Registration,
+  registrationKind,
+} from "../argo/installation/registrations.ts";
 import { canonicalJson, compareText } from "../base/json.ts";
 import { applicationId, normaliseServer } from "../kube/identity.ts";
 import { parentOf, redefined } from "./fleet/fleet.ts";

@@ -5,16 +5,14 @@
 import { withRegistrations } from "../argo/installation/installation.ts";
 import { remember } from "../base/concurrency.ts";
 import { invalidInput } from "../base/failure.ts";
-import type { Adoption, ChildrenOf } from "./adoption.ts";
-import { allParentsIn, parentsIn, planAdoption } from "./adoption.ts";
+import { type Adoption, allParentsIn, type ChildrenOf, parentsIn, planAdoption } from "./adoption.ts";
 import type { EvaluationContext } from "./application/context.ts";
 import { definitionsDiffer } from "./application/kinds.ts";
 import { dependsOnRegistrations, outdatedByKinds } from "./application/unaffected.ts";
 import { idOf, leavingIn, ownerOf, parentOf, withStates } from "./fleet/fleet.ts";
 import { ancestorsOf } from "./fleet/lineage.ts";
 import type { ApplicationState, DefinitionState, Fleet, SetState } from "./fleet/state.ts";
-import type { Generate, SetUpdate } from "./sets.ts";
-import { updateSets } from "./sets.ts";
+import { type Generate, type SetUpdate, updateSets } from "./sets.ts";
 
 /** The ids of some applications and sets. */
 export type Scope = { readonly applications: readonly string[]; readonly sets: readonly string[] };

@@ -1,16 +1,16 @@
 import { randomBytes } from "node:crypto";
 import type { Application } from "../argo/application/application.ts";
-import type { ApplicationSet } from "../argo/appset/application-set.ts";
-import { refuseMisspeltKind } from "../argo/appset/application-set.ts";
+import { type ApplicationSet, refuseMisspeltKind } from "../argo/appset/application-set.ts";
 import { expandSet } from "../argo/appset/expand.ts";
-import type { ExplainedRow } from "../argo/appset/explain.ts";
-import { explainRow } from "../argo/appset/explain.ts";
+import { type ExplainedRow, explainRow } from "../argo/appset/explain.ts";
 import type { GeneratorInputs } from "../argo/appset/generators/generator.ts";
-import type { ValidationError } from "../argo/appset/validation.ts";
-import { describeValidationErrors, validateGenerated } from "../argo/appset/validation.ts";
+import {
+  describeValidationErrors,
+  type ValidationError,
+  validateGenerated,
+} from "../argo/appset/validation.ts";
 import type { Installation } from "../argo/installation/installation.ts";
-import type { PlacedManifest, Resource } from "../argo/resources.ts";
-import { toResource } from "../argo/resources.ts";
+import { type PlacedManifest, type Resource, toResource } from "../argo/resources.ts";
 import { remember } from "../base/concurrency.ts";
 import { within, withinAsync } from "../base/failure.ts";
 import type { Warning } from "../base/warning.ts";

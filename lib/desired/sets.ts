@@ -4,8 +4,11 @@ import type { Target } from "../argo/application/revision.ts";
 import { expandSet } from "../argo/appset/expand.ts";
 import { policyAllows, updatedApplication } from "../argo/appset/policy.ts";
 import type { SetProblem } from "../argo/appset/status.ts";
-import type { ValidationError } from "../argo/appset/validation.ts";
-import { describeValidationErrors, validateGenerated } from "../argo/appset/validation.ts";
+import {
+  describeValidationErrors,
+  type ValidationError,
+  validateGenerated,
+} from "../argo/appset/validation.ts";
 import { keyedDigest } from "../base/digest.ts";
 import { Failure, toProblem } from "../base/failure.ts";
 import { compareText, equal } from "../base/json.ts";

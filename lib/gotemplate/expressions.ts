@@ -1,6 +1,5 @@
 import { invalidInput } from "../base/failure.ts";
-import type { Evaluate, Frame } from "./calls.ts";
-import { type Argument, bindCall, type Call, failing } from "./calls.ts";
+import { type Argument, bindCall, type Call, type Evaluate, type Frame, failing } from "./calls.ts";
 import { type Operand, type Pipeline, type Span, UNDECLARED } from "./parse/syntax.ts";
 import { spendSteps } from "./runtime/budget.ts";
 import { isStringMap, MissingKeyFailure, type TemplateContext } from "./runtime/context.ts";

@@ -1,6 +1,5 @@
 import { locate, within } from "../base/failure.ts";
-import type { FieldPath } from "../base/field-path.ts";
-import { formatPath } from "../base/field-path.ts";
+import { type FieldPath, formatPath } from "../base/field-path.ts";
 import { isList, isObject, type Json, type JsonObject, setOwn } from "../base/json.ts";
 import { compileGoTemplate } from "./go.ts";
 import { compileLegacyTemplate } from "./legacy.ts";

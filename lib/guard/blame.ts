@@ -1,8 +1,7 @@
 import { type Declared, isBranch } from "../apply/fields/declared.ts";
 import { childOf, decodeStep, type FieldsV1Path, isEmpty, pathsOf } from "../apply/merge/field-set.ts";
 import { entriesIn, type ManagedFieldsEntry } from "../apply/merge/managers.ts";
-import type { PathStep } from "../base/field-path.ts";
-import { childInManifest, formatPath, isWithin } from "../base/field-path.ts";
+import { childInManifest, formatPath, isWithin, type PathStep } from "../base/field-path.ts";
 import { at, equal, isList, type Json } from "../base/json.ts";
 import type { RenderedObject } from "../desired/objects/combine.ts";
 import { hideInSteps, textsAt } from "../secrets/texts.ts";

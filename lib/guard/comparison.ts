@@ -1,8 +1,7 @@
 import { isEmpty, subsetAt } from "../apply/merge/field-set.ts";
 import { readEntries } from "../apply/merge/managers.ts";
 import type { DigestKey } from "../base/digest.ts";
-import type { FieldPath, PointerPath } from "../base/field-path.ts";
-import { pathsOverlap } from "../base/field-path.ts";
+import { type FieldPath, type PointerPath, pathsOverlap } from "../base/field-path.ts";
 import { at, equal, isList, isObject, type Json, type JsonObject, listAt, textAt } from "../base/json.ts";
 import { splitApiVersion } from "../kube/manifest.ts";
 import { isAdmissionToleration } from "../kube/normalise/allocated.ts";

@@ -7,8 +7,7 @@ import {
   sameMeaning,
 } from "../apply/fields/leaf.ts";
 import { decodeStep } from "../apply/merge/field-set.ts";
-import type { FieldPath, PathStep } from "../base/field-path.ts";
-import { childAt } from "../base/field-path.ts";
+import { childAt, type FieldPath, type PathStep } from "../base/field-path.ts";
 import { equal, type Json } from "../base/json.ts";
 import type { SchemaOrigin } from "../kube/catalog.ts";
 

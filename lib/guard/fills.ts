@@ -1,5 +1,4 @@
-import type { IndexPath } from "../base/field-path.ts";
-import { childAt, readPath, valueAt } from "../base/field-path.ts";
+import { childAt, type IndexPath, readPath, valueAt } from "../base/field-path.ts";
 import { at, equal, isList, isObject, type Json, type JsonObject, textAt } from "../base/json.ts";
 import { printable } from "../base/printable.ts";
 import { INPUTS_ANNOTATION } from "../dataflow/input.ts";

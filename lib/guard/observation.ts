@@ -1,7 +1,6 @@
 import { type Declared, isBranch } from "../apply/fields/declared.ts";
 import { matchesValue } from "../apply/fields/leaf.ts";
-import type { FieldsV1Path } from "../apply/merge/field-set.ts";
-import { decodeStep, encodePath, fromPaths, NOTHING } from "../apply/merge/field-set.ts";
+import { decodeStep, encodePath, type FieldsV1Path, fromPaths, NOTHING } from "../apply/merge/field-set.ts";
 import { credit, entriesIn, release, writeEntries } from "../apply/merge/managers.ts";
 import { digest } from "../base/digest.ts";
 import { pathsOverlap, valueAt } from "../base/field-path.ts";

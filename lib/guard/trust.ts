@@ -1,6 +1,5 @@
 import type { Applier } from "../argo/application/guard-settings.ts";
-import type { PointerPath } from "../base/field-path.ts";
-import { parsePointer } from "../base/field-path.ts";
+import { type PointerPath, parsePointer } from "../base/field-path.ts";
 import { CONTROL_PLANE } from "./control-plane.ts";
 import type { Review } from "./review.ts";
 

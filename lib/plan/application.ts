@@ -1,8 +1,7 @@
 import type { Application } from "../argo/application/application.ts";
 import { isHook } from "../argo/application/hooks.ts";
 import { equal, type JsonObject } from "../base/json.ts";
-import type { Warning } from "../base/warning.ts";
-import { warningsOf } from "../base/warning.ts";
+import { type Warning, warningsOf } from "../base/warning.ts";
 import type { RenderedApplication } from "../desired/fleet/state.ts";
 import type { RenderedObject } from "../desired/objects/combine.ts";
 import { describeObject, type Manifest } from "../kube/manifest.ts";

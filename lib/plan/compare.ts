@@ -2,8 +2,7 @@
 
 import pLimit from "p-limit";
 import { clusterNameOf } from "../argo/installation/clusters.ts";
-import type { Problem } from "../base/failure.ts";
-import { Failure } from "../base/failure.ts";
+import { Failure, type Problem } from "../base/failure.ts";
 import { compareText } from "../base/json.ts";
 import type { Warning } from "../base/warning.ts";
 import type { EvaluationContext } from "../desired/application/context.ts";
@@ -16,12 +15,9 @@ import type {
   RenderedApplication,
 } from "../desired/fleet/state.ts";
 import { applicationId } from "../kube/identity.ts";
-import type { ApplicationChange, LiveState } from "./application.ts";
-import { diffApplication } from "./application.ts";
-import type { ApplicationPlan } from "./model/plan.ts";
-import { outcomeOfProblem, withWarnings } from "./model/plan.ts";
-import type { Moves } from "./moves.ts";
-import { arrivalsOf, createMoveFinder } from "./moves.ts";
+import { type ApplicationChange, diffApplication, type LiveState } from "./application.ts";
+import { type ApplicationPlan, outcomeOfProblem, withWarnings } from "./model/plan.ts";
+import { arrivalsOf, createMoveFinder, type Moves } from "./moves.ts";
 import { removalOfDefinition } from "./removal.ts";
 
 export type ComparePorts = {

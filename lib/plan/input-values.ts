@@ -1,7 +1,6 @@
 import { awaitedBy, isUnknown, unknown } from "../apply/difference/unknown.ts";
 import { attempt, Failure } from "../base/failure.ts";
-import type { IndexPath } from "../base/field-path.ts";
-import { parsePath, readPath, writePath } from "../base/field-path.ts";
+import { type IndexPath, parsePath, readPath, writePath } from "../base/field-path.ts";
 import { isList, type Json, type JsonObject } from "../base/json.ts";
 import { fill } from "../dataflow/fill.ts";
 import type { Input } from "../dataflow/input.ts";

@@ -1,6 +1,5 @@
 import type { Source } from "../argo/application/application.ts";
-import type { Tool } from "../argo/application/source-type.ts";
-import { holdsOnlyZeros, KUSTOMIZATIONS } from "../argo/application/source-type.ts";
+import { holdsOnlyZeros, KUSTOMIZATIONS, type Tool } from "../argo/application/source-type.ts";
 import { Failure, invalidInput } from "../base/failure.ts";
 import { lookUp } from "../repository/tree.ts";
 import { directoryRenderer } from "./directory/renderer.ts";
@@ -8,8 +7,7 @@ import { planHelm } from "./helm/plan.ts";
 import { planKustomize } from "./kustomize/plan.ts";
 import { withOverrides } from "./overrides.ts";
 import type { SourceContext } from "./renderer/job.ts";
-import type { PreparedSource, Renderer } from "./renderer/renderer.ts";
-import { prepareJob } from "./renderer/renderer.ts";
+import { type PreparedSource, prepareJob, type Renderer } from "./renderer/renderer.ts";
 
 // Asking by name leaves the directory's other files out of a kustomization's inputs.
 const hasKustomization = (directory: ReadonlyMap<string, unknown>) =>

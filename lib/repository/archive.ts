@@ -1,8 +1,7 @@
 import { createHash } from "node:crypto";
 import { gunzipSync } from "node:zlib";
 import { invalidInput } from "../base/failure.ts";
-import type { OpenDirectory, Tree, TreeEntry } from "./tree.ts";
-import { sealTree } from "./tree.ts";
+import { type OpenDirectory, sealTree, type Tree, type TreeEntry } from "./tree.ts";
 
 /** The size is Helm's own limit for a chart. */
 const ARCHIVE_LIMITS = { bytes: 100 << 20, entries: 50_000 };

@@ -1,7 +1,6 @@
 import { type DigestKey, keyedDigest } from "../base/digest.ts";
 import { invalidInput } from "../base/failure.ts";
-import type { PointerPath } from "../base/field-path.ts";
-import { formatPath } from "../base/field-path.ts";
+import { formatPath, type PointerPath } from "../base/field-path.ts";
 import { at, isObject, type Json, type JsonObject, mapValues, only, without } from "../base/json.ts";
 import { type Manifest, UNOWNED_METADATA } from "../kube/manifest.ts";
 import { compileTraces, isChecksum } from "./traces.ts";

@@ -1,5 +1,4 @@
-import type { FieldPath, PathStep, PointerPath } from "../base/field-path.ts";
-import { valueAt } from "../base/field-path.ts";
+import { type FieldPath, type PathStep, type PointerPath, valueAt } from "../base/field-path.ts";
 import { isList, isObject, type Json, mapValues } from "../base/json.ts";
 
 // Finds and hides the values that derive from a Secret. Values are matched by text and not by path, because `sensitive`

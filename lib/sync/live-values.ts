@@ -1,5 +1,4 @@
-import type { FieldPath } from "../base/field-path.ts";
-import { childAt, valueAt } from "../base/field-path.ts";
+import { childAt, type FieldPath, valueAt } from "../base/field-path.ts";
 import { at, isList, isObject, type Json, type JsonObject, own, textAt, without } from "../base/json.ts";
 import type { RenderedObject } from "../desired/objects/combine.ts";
 import { UNSTABLE } from "../desired/objects/unstable.ts";

@@ -539,7 +539,9 @@ describe("a push", () => {
       { name: "shop", resources: [{ action: "update", changes: [{ old: "red", new: "green" }] }] },
     ]);
     const commented = `# only a comment\n${JSON.stringify(configMap("settings", { colour: "green" }))}`;
-    expect((await planOfPush({ "app/cm.yaml": commented })).applications).toEqual([]);
+    expect((await planOfPush({ "app/cm.yaml": commented })).applications).toMatchObject([
+      { name: "shop", resources: [], unchanged: 1 },
+    ]);
   });
 
   test("gets its status without a link, if its plan cannot be kept", async () => {

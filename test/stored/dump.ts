@@ -68,7 +68,7 @@ export async function answersFrom(servicePorts, { now, reviews, items }) {
     renders: await each(idsOf("render"), async (id) => digest(await store.getRender(id))),
     schemas: await each(idsOf("schema"), store.getSchema),
     sets: await each(fleet.sets.keys(), (id) => getApplicationSet(store, id)),
-    registrations: fleet.registrations.map(digest),
+    registrations: fleet.installation.registrations.map(digest),
     tombstones: fleet.tombstones,
     pointers: [...fleet.pointers.values()],
     runs: await each(idsOf("run"), (id) => getRun(ports, id)),
@@ -85,7 +85,7 @@ export async function answersFrom(servicePorts, { now, reviews, items }) {
       await store.listRequeues(),
       await store.listCapabilities(),
       await each(
-        fleet.registrations.flatMap(({ cluster }) => cluster?.server ?? []),
+        fleet.installation.registrations.flatMap(({ cluster }) => cluster?.server ?? []),
         store.listClusterKinds,
       ),
     ],

@@ -2,8 +2,7 @@ import { existsSync, readdirSync, realpathSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { manifestsInText } from "../../../lib/argo/resources.ts";
 import { at, compareText, isList, type Json } from "../../../lib/base/json.ts";
-import type { ManifestInFile } from "../../../lib/kube/manifest.ts";
-import { toManifests } from "../../../lib/kube/manifest.ts";
+import { type ManifestInFile, toManifests } from "../../../lib/kube/manifest.ts";
 import { readText } from "../../input/read-text.ts";
 
 const MANIFEST_FILE = /\.(?:ya?ml|json)$/;

@@ -3,16 +3,13 @@ import { allNodes } from "../../../lib/argo/appset/nodes.ts";
 import { remember } from "../../../lib/base/concurrency.ts";
 import { unlessFailing } from "../../../lib/base/failure.ts";
 import { equal } from "../../../lib/base/json.ts";
-import type { Warning } from "../../../lib/base/warning.ts";
-import { warningsOf } from "../../../lib/base/warning.ts";
+import { type Warning, warningsOf } from "../../../lib/base/warning.ts";
 import { describeDefinition } from "../../../lib/desired/fleet/fleet.ts";
 import type { Definition, DesiredState } from "../../../lib/desired/fleet/state.ts";
 import { applicationId } from "../../../lib/kube/identity.ts";
-import type { Planned } from "../../../lib/plan/change/plan-change.ts";
-import { hidesApplications } from "../../../lib/plan/change/plan-change.ts";
+import { hidesApplications, type Planned } from "../../../lib/plan/change/plan-change.ts";
 import type { Root, RootedSide } from "../../../lib/plan/change/roots.ts";
-import type { ApplicationPlan } from "../../../lib/plan/model/plan.ts";
-import { hasDifferences } from "../../../lib/plan/model/plan.ts";
+import { type ApplicationPlan, hasDifferences } from "../../../lib/plan/model/plan.ts";
 import type { FoundRoots } from "./roots.ts";
 
 type Circumstances = {

@@ -13,8 +13,7 @@ import type { DesiredState, RenderedApplication } from "../../../lib/desired/fle
 import { compileIgnoreRules, withSelectedPaths } from "../../../lib/desired/objects/ignore.ts";
 import type { Kind, ObjectType } from "../../../lib/kube/catalog.ts";
 import { IN_CLUSTER, normaliseServer } from "../../../lib/kube/identity.ts";
-import type { ObjectReference } from "../../../lib/kube/reference.ts";
-import { objectKey } from "../../../lib/kube/reference.ts";
+import { type ObjectReference, objectKey } from "../../../lib/kube/reference.ts";
 import type { LiveState } from "../../../lib/plan/application.ts";
 import type { Planned } from "../../../lib/plan/change/plan-change.ts";
 import type { ComparePorts } from "../../../lib/plan/compare.ts";

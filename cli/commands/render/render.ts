@@ -1,17 +1,14 @@
 import type { DigestKey } from "../../../lib/base/digest.ts";
 import { Failure } from "../../../lib/base/failure.ts";
-import type { Json } from "../../../lib/base/json.ts";
-import { isObject, mapValues } from "../../../lib/base/json.ts";
+import { isObject, type Json, mapValues } from "../../../lib/base/json.ts";
 import { renderApplications } from "../../../lib/desired/in-memory.ts";
 import { applicationId } from "../../../lib/kube/identity.ts";
 import type { Manifest } from "../../../lib/kube/manifest.ts";
 import { RefusedHosts } from "../../../lib/repository/hosts.ts";
 import { isMask, isSecret, maskSecret } from "../../../lib/secrets/secret.ts";
 import { loadApplications } from "../../offline/applications.ts";
-import type { OfflineOptions } from "../../offline/context.ts";
-import { withAllowFlags } from "../../offline/context.ts";
-import type { Format } from "../../output/output.ts";
-import { failOn, printObjects } from "../../output/output.ts";
+import { type OfflineOptions, withAllowFlags } from "../../offline/context.ts";
+import { type Format, failOn, printObjects } from "../../output/output.ts";
 
 type Options = OfflineOptions & { showSecrets?: boolean; output: Format };
 

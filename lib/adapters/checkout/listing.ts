@@ -1,7 +1,6 @@
 import { lstatSync, readFileSync, readlinkSync } from "node:fs";
 import { join } from "node:path";
-import type { OpenDirectory, Tree, TreeEntry } from "../../repository/tree.ts";
-import { sealTree } from "../../repository/tree.ts";
+import { type OpenDirectory, sealTree, type Tree, type TreeEntry } from "../../repository/tree.ts";
 
 export type Listed = TreeEntry & { readonly path: string };
 

@@ -15,15 +15,17 @@ type Blobs = ReadonlyMap<string, GitObject | Failure>;
 export function createGit(limits = TRANSPORT_LIMITS): Git {
   return {
     open([url, ...otherSpellings], access) {
-      const reach = (first: string, [next, ...rest]: readonly string[]): Promise<Transport> =>
+      const firstThatAnswers = (first: string, [next, ...rest]: readonly string[]): Promise<Transport> =>
         connect(first, access, limits).catch(async (error) => {
           if (next === undefined) throw error;
-          return reach(next, rest).catch(() => Promise.reject(error));
+          return firstThatAnswers(next, rest).catch(() => Promise.reject(error));
         });
       let remote: Promise<Remote> | undefined;
 
       const use = <T>(work: (remote: Remote) => Promise<T>) => {
-        remote ??= reach(url, otherSpellings).then((transport) => openRemote(negotiate(transport)));
+        remote ??= firstThatAnswers(url, otherSpellings).then((transport) =>
+          openRemote(negotiate(transport)),
+        );
         return withinAsync(url, remote.then(work));
       };
       return {

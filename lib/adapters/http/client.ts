@@ -1,5 +1,4 @@
-import type { FailureCode } from "../../base/failure.ts";
-import { Failure, invalidInput } from "../../base/failure.ts";
+import { Failure, type FailureCode, invalidInput } from "../../base/failure.ts";
 import { mapValues } from "../../base/json.ts";
 import type { Tls } from "./dispatcher.ts";
 

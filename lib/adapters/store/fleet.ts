@@ -6,7 +6,16 @@ import type { AdoptionIntent, Pointer, Revision } from "../../service/state/reco
 import type { FleetStore } from "../../service/state/store.ts";
 import { updateAttributes } from "./attributes.ts";
 import { type Key, readItems, StoreError, type Table, unlessSuperseded } from "./table.ts";
-import { decode, getValue, listItems, listValues, putFenced, putOnce, putUnlessOlder } from "./values.ts";
+import {
+  decode,
+  getValue,
+  listItems,
+  listValues,
+  putFenced,
+  putOnce,
+  putUnlessOlder,
+  putUnlessSuperseded,
+} from "./values.ts";
 
 const TOMBSTONE_SECONDS = 24 * 3600;
 
@@ -89,8 +98,9 @@ export function fleetStore(table: Table): FleetStore {
       const [item] = await listItems(table, partition, { above: sort, limit: 1 });
       return item && decode<Revision>(table, item);
     },
+    // Its own run may replace it. Release 0.1.0 wrote no fence, so its plans stay as they are.
     putRevisionPlan: (application, number, plan) =>
-      putOnce(table, revisionKey(application, number, "plans"), plan),
+      putUnlessSuperseded(table, revisionKey(application, number, "plans"), plan, number),
     getRevisionPlan: (application, number) => getValue(table, revisionKey(application, number, "plans")),
     putRender: (id, objects) => putOnce(table, renderKey(id), objects),
     getRender: (id) => required(renderKey(id)),

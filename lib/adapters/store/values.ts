@@ -173,7 +173,17 @@ export async function putUnlessOlder<Noted extends { at: number }>(
   key: Key,
   value: Noted,
 ): Promise<void> {
-  await putFenced(table, key, value, value.at).catch((error) => {
+  await putUnlessSuperseded(table, key, value, value.at);
+}
+
+/** Like `putFenced`, but does nothing if the stored item has a higher fence. */
+export async function putUnlessSuperseded(
+  table: Table,
+  key: Key,
+  value: unknown,
+  fence: number,
+): Promise<void> {
+  await putFenced(table, key, value, fence).catch((error) => {
     if (!(error instanceof Superseded)) throw error;
   });
 }

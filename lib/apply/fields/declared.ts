@@ -1,6 +1,5 @@
 import { own } from "../../base/json.ts";
-import type { FieldsV1Step } from "../merge/field-set.ts";
-import { encodeStep } from "../merge/field-set.ts";
+import { encodeStep, type FieldsV1Step } from "../merge/field-set.ts";
 import type { DeclaredLeaf } from "./leaf.ts";
 
 /**

@@ -1,6 +1,5 @@
 import { digest } from "../../base/digest.ts";
-import type { PointerPath } from "../../base/field-path.ts";
-import { pathsBelow } from "../../base/field-path.ts";
+import { type PointerPath, pathsBelow } from "../../base/field-path.ts";
 import {
   equal,
   isList,

@@ -1,6 +1,5 @@
 import { invalidInput } from "../../base/failure.ts";
-import type { FieldPath } from "../../base/field-path.ts";
-import { formatPath } from "../../base/field-path.ts";
+import { type FieldPath, formatPath } from "../../base/field-path.ts";
 import type { Json } from "../../base/json.ts";
 import type { Schema, TransitionRule } from "../../kube/schema/schema.ts";
 import type { EvaluateRule } from "../cel/evaluate.ts";

@@ -1,5 +1,4 @@
-import type { FieldPath } from "../../base/field-path.ts";
-import { childInManifest } from "../../base/field-path.ts";
+import { childInManifest, type FieldPath } from "../../base/field-path.ts";
 import { compareText, type Json } from "../../base/json.ts";
 import type { Manifest } from "../../kube/manifest.ts";
 import { decodeStep, type FieldSet, isEmpty, subsetAt } from "./field-set.ts";

@@ -1,6 +1,5 @@
 import { formatPath } from "../../base/field-path.ts";
-import type { FieldsV1Path } from "./field-set.ts";
-import { decodeStep } from "./field-set.ts";
+import { decodeStep, type FieldsV1Path } from "./field-set.ts";
 import type { SchemaChange } from "./schema-change.ts";
 
 const MAX_LISTED = 5;

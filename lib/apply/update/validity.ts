@@ -1,6 +1,5 @@
 import { Failure } from "../../base/failure.ts";
-import type { FieldPath } from "../../base/field-path.ts";
-import { childAt, formatPath, isWithin } from "../../base/field-path.ts";
+import { childAt, type FieldPath, formatPath, isWithin } from "../../base/field-path.ts";
 import type { Json } from "../../base/json.ts";
 import type { Kind } from "../../kube/catalog.ts";
 import type { Manifest } from "../../kube/manifest.ts";

@@ -7,8 +7,12 @@ import { type ApplicationSet, missingKeyOf, type SetSpec } from "./application-s
 import { compileApplication, templateOf } from "./application-template.ts";
 import { checkGenerators } from "./check.ts";
 import type { TracedRow } from "./combine.ts";
-import type { GeneratorInputs } from "./generators/generator.ts";
-import { checkGeneratedSize, checkRowCount, newFieldBudget } from "./generators/generator.ts";
+import {
+  checkGeneratedSize,
+  checkRowCount,
+  type GeneratorInputs,
+  newFieldBudget,
+} from "./generators/generator.ts";
 import { topNodes } from "./nodes.ts";
 import { rowsOf } from "./rows.ts";
 

@@ -1,5 +1,4 @@
-import type { PointerPath } from "../../base/field-path.ts";
-import { parsePointer } from "../../base/field-path.ts";
+import { type PointerPath, parsePointer } from "../../base/field-path.ts";
 import { isList, isObject, type Json, type JsonObject, own, without } from "../../base/json.ts";
 import { applyMergePatch, mergePatchBetween } from "../../base/merge-patch.ts";
 import type { Application } from "../application/application.ts";

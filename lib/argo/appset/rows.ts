@@ -14,8 +14,14 @@ import { hasTags, type Render, type Renderer } from "../../gotemplate/renderer.t
 import { asStringMap } from "../../gotemplate/runtime/context.ts";
 import { crossRows, indexByKeys, mergeRows, newFields, type TracedRow } from "./combine.ts";
 import { flatten } from "./generators/flatten.ts";
-import type { FieldBudget, Generator, GeneratorContext, Row } from "./generators/generator.ts";
-import { checkRowCount, spendFields } from "./generators/generator.ts";
+import {
+  checkRowCount,
+  type FieldBudget,
+  type Generator,
+  type GeneratorContext,
+  type Row,
+  spendFields,
+} from "./generators/generator.ts";
 import { selects, toSelector } from "./generators/selector.ts";
 import { childrenOf, mergeKeysOf, type Node, plainGenerator } from "./nodes.ts";
 

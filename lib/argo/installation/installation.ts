@@ -5,10 +5,8 @@ import { compareText } from "../../base/json.ts";
 import { IN_CLUSTER, normaliseServer } from "../../kube/identity.ts";
 import type { Destination, IgnoreRule } from "../application/application.ts";
 import { DEFAULT_NAMESPACE } from "../application/metadata.ts";
-import type { Cluster } from "./clusters.ts";
-import { destinationServer, SYNC_ANNOTATION, serversNamed } from "./clusters.ts";
-import type { Registration, RepositoryRegistration } from "./registrations.ts";
-import { registrationId } from "./registrations.ts";
+import { type Cluster, destinationServer, SYNC_ANNOTATION, serversNamed } from "./clusters.ts";
+import { type Registration, type RepositoryRegistration, registrationId } from "./registrations.ts";
 import { SETTINGS_NAME } from "./settings.ts";
 
 /** One Argo CD installation: its settings, clusters and repositories, parsed from its Secrets and ConfigMaps. */

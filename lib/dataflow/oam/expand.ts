@@ -1,8 +1,7 @@
 import { Failure, invalidInput, within } from "../../base/failure.ts";
 import { textAt } from "../../base/json.ts";
 import { validate } from "../../base/validate.ts";
-import type { ManifestInFile } from "../../kube/manifest.ts";
-import { describeManifest, placeOf } from "../../kube/manifest.ts";
+import { describeManifest, type ManifestInFile, placeOf } from "../../kube/manifest.ts";
 import { objectKey } from "../../kube/reference.ts";
 import { startBudget } from "./budget.ts";
 import { expandComponent } from "./component.ts";

@@ -2,8 +2,7 @@ import { invalidInput, within } from "../../base/failure.ts";
 import { groupBy, textAt } from "../../base/json.ts";
 import { validate } from "../../base/validate.ts";
 import { createCatalog, type ObjectType } from "../../kube/catalog.ts";
-import type { ManifestInFile } from "../../kube/manifest.ts";
-import { placeOf, splitApiVersion } from "../../kube/manifest.ts";
+import { type ManifestInFile, placeOf, splitApiVersion } from "../../kube/manifest.ts";
 import {
   type Component,
   componentShape,

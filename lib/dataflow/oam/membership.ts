@@ -1,8 +1,7 @@
 import { invalidInput, within } from "../../base/failure.ts";
 import { parsePath, readPath, writePath } from "../../base/field-path.ts";
 import { groupBy, isList, stringifyJson } from "../../base/json.ts";
-import type { Manifest, ManifestInFile } from "../../kube/manifest.ts";
-import { placeOf, placeOfDeclarations } from "../../kube/manifest.ts";
+import { type Manifest, type ManifestInFile, placeOf, placeOfDeclarations } from "../../kube/manifest.ts";
 import { objectKey } from "../../kube/reference.ts";
 import type { ExpansionBudget } from "./budget.ts";
 import { type Library, visibleFrom } from "./library.ts";

@@ -10,7 +10,7 @@ import { own } from "../../base/json.ts";
 import { checkHost, originOf } from "../../repository/hosts.ts";
 import { hasPassword } from "../../repository/repository-url.ts";
 import type { SetState } from "../fleet/state.ts";
-import { surroundingsOf, visibleFrom } from "./hosts.ts";
+import { localInputsOf, visibleFrom } from "./hosts.ts";
 import type { AccessPorts } from "./ports.ts";
 import type { Repositories } from "./repositories.ts";
 
@@ -21,7 +21,7 @@ export function generatorInputs(
   { repositories, ports }: { readonly repositories: Repositories; readonly ports: AccessPorts },
 ): GeneratorInputs {
   const visible = visibleFrom(metadata.namespace, installation);
-  const surroundings = surroundingsOf(visible);
+  const localInputs = localInputsOf(visible);
   /** A repository's Secret goes to its own host. Another goes where a direct registration says, and a repository's file never does. */
   function maySend(secret: Registration, url: string): boolean {
     const isThere = (allowed: string) => originOf(allowed) === originOf(url);
@@ -32,9 +32,9 @@ export function generatorInputs(
       );
     const plugins = visible.flatMap(
       ({ type, name }) =>
-        (type === "configmap" && pluginGenerator.endpoints?.({ configMapRef: { name } }, surroundings)) || [],
+        (type === "configmap" && pluginGenerator.endpoints?.({ configMapRef: { name } }, localInputs)) || [],
     );
-    const endpoints = [...plugins, ...(origin.kind === "direct" ? endpointsOf(spec, surroundings) : [])];
+    const endpoints = [...plugins, ...(origin.kind === "direct" ? endpointsOf(spec, localInputs) : [])];
     const paired = endpoints
       .filter(({ secrets }) => secrets.includes(secret.name))
       .map((endpoint) => endpoint.url);
@@ -53,7 +53,7 @@ export function generatorInputs(
 
   return {
     ...ports.remote,
-    ...surroundings,
+    ...localInputs,
     checkHost: (url) => checkHost(url, repositories.allowedOrigins),
 
     async tree(repoURL, targetRevision) {

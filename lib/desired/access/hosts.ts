@@ -4,8 +4,11 @@ import { sourceUrl } from "../../argo/application/revision.ts";
 import type { LocalInputs } from "../../argo/appset/generators/generator.ts";
 import { endpointsOf, urlsNamedIn } from "../../argo/appset/triggers.ts";
 import type { Installation } from "../../argo/installation/installation.ts";
-import type { Registration, RepositoryRegistration } from "../../argo/installation/registrations.ts";
-import { clustersIn } from "../../argo/installation/registrations.ts";
+import {
+  clustersIn,
+  type Registration,
+  type RepositoryRegistration,
+} from "../../argo/installation/registrations.ts";
 import { unlessFailing } from "../../base/failure.ts";
 import { originOf, originsToAllow } from "../../repository/hosts.ts";
 import { findRepository, type Repository } from "../../repository/repository-url.ts";
@@ -35,7 +38,7 @@ export function visibleFrom(namespace: string, installation: Installation): Regi
   );
 }
 
-export function surroundingsOf(visible: readonly Registration[]): LocalInputs {
+export function localInputsOf(visible: readonly Registration[]): LocalInputs {
   const configMaps = visible.filter((entry) => entry.type === "configmap");
   return {
     clusters: clustersIn(visible),
@@ -62,7 +65,7 @@ export function allowedOriginsOf({ applications, sets, installation }: Fleet): S
       .filter(({ origin }) => origin.kind === "direct")
       .flatMap(({ set: { metadata, spec } }) => [
         ...urlsNamedIn(spec),
-        ...endpointsOf(spec, surroundingsOf(visibleFrom(metadata.namespace, installation))).map(
+        ...endpointsOf(spec, localInputsOf(visibleFrom(metadata.namespace, installation))).map(
           ({ url }) => url,
         ),
       ]),

@@ -1,11 +1,10 @@
 import type { Target } from "../../argo/application/revision.ts";
 import { remember } from "../../base/concurrency.ts";
 import type { Tree } from "../../repository/tree.ts";
-import type { WatchedTree } from "../../repository/watch.ts";
-import { watchTree } from "../../repository/watch.ts";
+import { type WatchedTree, watchTree } from "../../repository/watch.ts";
 import type { Repositories } from "./repositories.ts";
 
-export type OpenedTree = { readonly target: Target; readonly tree: Tree; readonly watched: WatchedTree };
+type OpenedTree = { readonly target: Target; readonly tree: Tree; readonly watched: WatchedTree };
 
 /** Repositories that note what is looked at in them. `opened` is by the id of the target. */
 export type WatchedRepositories = Repositories & { readonly opened: ReadonlyMap<string, OpenedTree> };

@@ -1,6 +1,5 @@
 import type { TemplateHost } from "../../argo/appset/expand.ts";
-import type { KnownCapabilities } from "../../argo/installation/capabilities.ts";
-import { capabilitiesOf } from "../../argo/installation/capabilities.ts";
+import { capabilitiesOf, type KnownCapabilities } from "../../argo/installation/capabilities.ts";
 import { clustersAt } from "../../argo/installation/clusters.ts";
 import type { Installation } from "../../argo/installation/installation.ts";
 import type { DigestKey } from "../../base/digest.ts";

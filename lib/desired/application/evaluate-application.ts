@@ -16,15 +16,12 @@ import type { RenderedObject } from "../objects/combine.ts";
 import { withSelectedPaths } from "../objects/ignore.ts";
 import { childrenIn } from "./children.ts";
 import type { EvaluationContext } from "./context.ts";
-import type { Inputs } from "./inputs.ts";
-import { gatherInputs, partialKeyOf } from "./inputs.ts";
+import { gatherInputs, type Inputs, partialKeyOf } from "./inputs.ts";
 import { checkKinds, findKinds } from "./kinds.ts";
-import type { ApplicationRender } from "./render.ts";
-import { renderApplication } from "./render.ts";
+import { type ApplicationRender, renderApplication } from "./render.ts";
 import type { Resolved } from "./resolve.ts";
 import { isSameOutsideGit, specKeyOf } from "./unaffected.ts";
-import type { Usage } from "./usage.ts";
-import { startUsage, usesOf } from "./usage.ts";
+import { startUsage, type Usage, usesOf } from "./usage.ts";
 
 export type Rendered = ApplicationRender & {
   readonly resolved: Resolved;

@@ -1,5 +1,11 @@
-import type { Application, Source } from "../../argo/application/application.ts";
-import { helmFilesOf, isMultiSource, sourcePlace, sourcesOf } from "../../argo/application/application.ts";
+import {
+  type Application,
+  helmFilesOf,
+  isMultiSource,
+  type Source,
+  sourcePlace,
+  sourcesOf,
+} from "../../argo/application/application.ts";
 import { targetOf } from "../../argo/application/revision.ts";
 import type { Tool } from "../../argo/application/source-type.ts";
 import { instanceName } from "../../argo/application/variables.ts";
@@ -7,19 +13,16 @@ import { describeAssumed } from "../../argo/installation/capabilities.ts";
 import { keyedDigest } from "../../base/digest.ts";
 import { withinAsync } from "../../base/failure.ts";
 import { compareText } from "../../base/json.ts";
-import type { Warning } from "../../base/warning.ts";
-import { warningsOf } from "../../base/warning.ts";
+import { type Warning, warningsOf } from "../../base/warning.ts";
 import type { PreparedSource } from "../../render/renderer/renderer.ts";
 import { prepareSource } from "../../render/renderers.ts";
 import { gather } from "../../repository/hosts.ts";
 import { readWatched } from "../../repository/watch.ts";
 import type { Checked } from "../fleet/state.ts";
-import type { EvaluationContext } from "./context.ts";
-import { capabilitiesAt } from "./context.ts";
+import { capabilitiesAt, type EvaluationContext } from "./context.ts";
 import type { Resolved } from "./resolve.ts";
 import { sourceContext } from "./source-context.ts";
-import type { Usage } from "./usage.ts";
-import { startUsage } from "./usage.ts";
+import { startUsage, type Usage } from "./usage.ts";
 
 /** Everything that an application's manifests depend on. Finding it renders nothing. */
 export type Inputs = {

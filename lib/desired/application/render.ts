@@ -1,12 +1,9 @@
 import type { Application } from "../../argo/application/application.ts";
-import type { Catalog, ObjectType } from "../../kube/catalog.ts";
-import { foreignTypes } from "../../kube/catalog.ts";
+import { type Catalog, foreignTypes, type ObjectType } from "../../kube/catalog.ts";
 import type { FoundKinds } from "../fleet/state.ts";
-import type { Assembled } from "../objects/assemble.ts";
-import { assembleObjects, withOamExpanded } from "../objects/assemble.ts";
+import { type Assembled, assembleObjects, withOamExpanded } from "../objects/assemble.ts";
 import type { EvaluationContext } from "./context.ts";
-import type { Inputs } from "./inputs.ts";
-import { forEachSource } from "./inputs.ts";
+import { forEachSource, type Inputs } from "./inputs.ts";
 import { loadCatalog } from "./kinds.ts";
 
 export type ApplicationRender = Assembled & {

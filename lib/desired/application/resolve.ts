@@ -1,9 +1,12 @@
-import type { Application, Source } from "../../argo/application/application.ts";
-import { checkedSources, sourcePlace, sourcesOf } from "../../argo/application/application.ts";
-import type { Target } from "../../argo/application/revision.ts";
-import { targetOf } from "../../argo/application/revision.ts";
-import type { Failure } from "../../base/failure.ts";
-import { unlessFailing, within, withinAsync } from "../../base/failure.ts";
+import {
+  type Application,
+  checkedSources,
+  type Source,
+  sourcePlace,
+  sourcesOf,
+} from "../../argo/application/application.ts";
+import { type Target, targetOf } from "../../argo/application/revision.ts";
+import { type Failure, unlessFailing, within, withinAsync } from "../../base/failure.ts";
 import { gather } from "../../repository/hosts.ts";
 import { idOf } from "../fleet/fleet.ts";
 import type { EvaluationContext } from "./context.ts";

@@ -5,8 +5,7 @@ import { Failure, invalidInput } from "../../base/failure.ts";
 import { at } from "../../base/json.ts";
 import type { SourceContext } from "../../render/renderer/job.ts";
 import { hasPassword } from "../../repository/repository-url.ts";
-import type { EvaluationContext } from "./context.ts";
-import { capabilitiesAt } from "./context.ts";
+import { capabilitiesAt, type EvaluationContext } from "./context.ts";
 import type { Resolved, ResolvedSource } from "./resolve.ts";
 import type { Usage } from "./usage.ts";
 

@@ -1,7 +1,6 @@
 // The proofs that an application need not be rendered again.
 
-import type { Application } from "../../argo/application/application.ts";
-import { guardOf } from "../../argo/application/application.ts";
+import { type Application, guardOf } from "../../argo/application/application.ts";
 import { digest, keyedDigest } from "../../base/digest.ts";
 import { Failure } from "../../base/failure.ts";
 import { equal } from "../../base/json.ts";

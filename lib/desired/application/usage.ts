@@ -1,11 +1,9 @@
 import { digest } from "../../base/digest.ts";
 import { Failure } from "../../base/failure.ts";
 import type { Program } from "../../render/renderer/job.ts";
-import type { WatchedRepositories } from "../access/watched-repositories.ts";
-import { watchRepositories } from "../access/watched-repositories.ts";
+import { type WatchedRepositories, watchRepositories } from "../access/watched-repositories.ts";
 import type { Checked, Uses } from "../fleet/state.ts";
-import type { EvaluationContext } from "./context.ts";
-import { capabilitiesAt } from "./context.ts";
+import { capabilitiesAt, type EvaluationContext } from "./context.ts";
 
 /** What an application has asked for. It is filled in along the way, so that it is known after a failure too. */
 export type Usage = {

@@ -1,13 +1,17 @@
 // From what the renderers gave to the objects that an application applies.
 
 import type { DigestKey } from "../../base/digest.ts";
-import type { Warning } from "../../base/warning.ts";
-import { warningsOf } from "../../base/warning.ts";
+import { type Warning, warningsOf } from "../../base/warning.ts";
 import { expandOam, needsExpansion } from "../../dataflow/oam/expand.ts";
 import type { Catalog } from "../../kube/catalog.ts";
 import type { SourceRender } from "../../render/renderer/renderer.ts";
-import type { PlacedObject, RenderedObject } from "./combine.ts";
-import { combineSources, describeSchemaless, maskObjects } from "./combine.ts";
+import {
+  combineSources,
+  describeSchemaless,
+  maskObjects,
+  type PlacedObject,
+  type RenderedObject,
+} from "./combine.ts";
 import { describeUnstable, markUnstable } from "./unstable.ts";
 
 export type Assembled = {

@@ -9,8 +9,7 @@ import { linkDependencies } from "../../dataflow/link.ts";
 import { scopesOf } from "../../dataflow/oam/scopes.ts";
 import { withDerivedMarked } from "../../dataflow/secrecy.ts";
 import { type Catalog, createCatalog } from "../../kube/catalog.ts";
-import type { ManifestInFile } from "../../kube/manifest.ts";
-import { describeManifest, type Manifest, placeOf } from "../../kube/manifest.ts";
+import { describeManifest, type Manifest, type ManifestInFile, placeOf } from "../../kube/manifest.ts";
 import { objectKey } from "../../kube/reference.ts";
 import { isSecret, maskSecret, secretData } from "../../secrets/secret.ts";
 import { compileSensitive } from "../../secrets/sensitive.ts";
@@ -81,8 +80,12 @@ export function describeSchemaless(objects: readonly PlacedObject[], kindOf: Cat
 const MAX_WARNINGS = 50;
 
 /** Joins the manifests of each source, in order, into what the application applies. */
-export function combineSources(...given: Parameters<typeof placeSources>): Render {
-  const { objects, warnings } = placeSources(...given);
+export function combineSources(
+  sources: readonly (readonly ManifestInFile[])[],
+  destinationNamespace: string,
+  kindOf: Catalog = createCatalog(sources.flat().map(({ manifest }) => manifest)),
+): Render {
+  const { objects, warnings } = placeSources(sources, destinationNamespace, kindOf);
   // A sync reads these once it has begun to apply, which is too late to find a mistake.
   for (const object of objects) within(placeOf(object), () => scopesOf(object.manifest));
   const linked = linkDependencies(objects);
@@ -90,11 +93,10 @@ export function combineSources(...given: Parameters<typeof placeSources>): Rende
   return { objects: withDerivedMarked(linked, sensitiveAmong(linked)), warnings };
 }
 
-/** The same without `inputs`, so it serves for a part of an application too. */
-export function placeSources(
+function placeSources(
   sources: readonly (readonly ManifestInFile[])[],
   destinationNamespace: string,
-  kindOf: Catalog = createCatalog(sources.flat().map(({ manifest }) => manifest)),
+  kindOf: Catalog,
 ): Render {
   const objects = new Map<string | symbol, PlacedObject>();
   const warnings: Warning[] = [];

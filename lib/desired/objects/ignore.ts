@@ -1,7 +1,6 @@
 import type { Application, IgnoreRule } from "../../argo/application/application.ts";
 import { within, withinAsync } from "../../base/failure.ts";
-import type { PointerPath } from "../../base/field-path.ts";
-import { parsePointer, pathsBelow } from "../../base/field-path.ts";
+import { type PointerPath, parsePointer, pathsBelow } from "../../base/field-path.ts";
 import { compileGlob } from "../../base/glob.ts";
 import type { Jq } from "../../base/jq.ts";
 import { isList, isObject, type Json, mapValues } from "../../base/json.ts";

@@ -1,7 +1,6 @@
 import { decodeStep } from "../../apply/merge/field-set.ts";
 import type { DigestKey } from "../../base/digest.ts";
-import type { PathStep, PointerPath } from "../../base/field-path.ts";
-import { parsePath } from "../../base/field-path.ts";
+import { type PathStep, type PointerPath, parsePath } from "../../base/field-path.ts";
 import {
   equal,
   isList,

@@ -1,8 +1,7 @@
 import { type Declared, declaredChild, isBranch } from "../../apply/fields/declared.ts";
 import { excerpt, showLeaf } from "../../apply/fields/leaf.ts";
 import { decodeStep } from "../../apply/merge/field-set.ts";
-import type { FieldPath } from "../../base/field-path.ts";
-import { formatPath, type PathStep } from "../../base/field-path.ts";
+import { type FieldPath, formatPath, type PathStep } from "../../base/field-path.ts";
 import { stringifyJson } from "../../base/json.ts";
 import { HIDDEN, hideStep } from "../../secrets/texts.ts";
 import type { Claim } from "./claim.ts";

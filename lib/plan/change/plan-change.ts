@@ -1,6 +1,5 @@
 import { equal } from "../../base/json.ts";
-import type { Warning } from "../../base/warning.ts";
-import { warningsOf } from "../../base/warning.ts";
+import { type Warning, warningsOf } from "../../base/warning.ts";
 import {
   definitionOf,
   describeDefinition,
@@ -13,12 +12,9 @@ import {
 import type { Definition, DefinitionState, DesiredState } from "../../desired/fleet/state.ts";
 import { applicationId } from "../../kube/identity.ts";
 import { isWatched } from "../../repository/watch.ts";
-import type { ComparePorts } from "../compare.ts";
-import { changedBetween, compare } from "../compare.ts";
-import type { ApplicationPlan, Plan } from "../model/plan.ts";
-import { planOf, withWarnings } from "../model/plan.ts";
-import type { RepositoryChange, Side } from "./sides.ts";
-import { isPostponed } from "./sides.ts";
+import { type ComparePorts, changedBetween, compare } from "../compare.ts";
+import { type ApplicationPlan, type Plan, planOf, withWarnings } from "../model/plan.ts";
+import { isPostponed, type RepositoryChange, type Side } from "./sides.ts";
 
 /** One side of a change, and what its evaluation gave. */
 export type EvaluatedSide = { readonly side: Side; readonly state: DesiredState };

@@ -13,8 +13,7 @@ import type { Scope } from "../../desired/evaluate.ts";
 import { idOf, redefined, serverOf } from "../../desired/fleet/fleet.ts";
 import type { ApplicationState, DesiredApplication, DesiredState } from "../../desired/fleet/state.ts";
 import { evaluateInMemory, stateAfter, withSchemas } from "../../desired/in-memory.ts";
-import type { Generate, Generated } from "../../desired/sets.ts";
-import { generateApplications } from "../../desired/sets.ts";
+import { type Generate, type Generated, generateApplications } from "../../desired/sets.ts";
 import { filesBehind } from "../../kube/manifest.ts";
 import type { Schema } from "../../kube/schema/schema.ts";
 import type { Tree } from "../../repository/tree.ts";
@@ -57,10 +56,7 @@ type Options = {
   readonly progress?: Progress;
 };
 
-export function mayReadChange(
-  { application, checked }: ApplicationState,
-  { follows }: RepositoryChange,
-): boolean {
+function mayReadChange({ application, checked }: ApplicationState, { follows }: RepositoryChange): boolean {
   // A remote base may lead back into the changed repository.
   return !!checked?.uses?.moving || targetsIn(application).some(follows);
 }

@@ -2,13 +2,11 @@ import { throwawayKey } from "../../base/digest.ts";
 import { printable } from "../../base/printable.ts";
 import { maskObjects } from "../../desired/objects/combine.ts";
 import { createCatalog } from "../../kube/catalog.ts";
-import type { Manifest } from "../../kube/manifest.ts";
-import { placeOf } from "../../kube/manifest.ts";
+import { type Manifest, placeOf } from "../../kube/manifest.ts";
 import { objectKey } from "../../kube/reference.ts";
 import type { Resource } from "../model/resource.ts";
 import { diffObjects } from "../objects/diff-objects.ts";
-import type { Manifests } from "./diff-sides.ts";
-import { comparable, inNamespace } from "./diff-sides.ts";
+import { comparable, inNamespace, type Manifests } from "./diff-sides.ts";
 
 type Options = {
   readonly crds: readonly Manifest[];

@@ -1,7 +1,6 @@
 import type { Difference, ForcedReplacement } from "../../apply/difference/difference.ts";
 import { awaitedBy, describeUnknowns, holdsUnknown, isUnknown } from "../../apply/difference/unknown.ts";
-import type { FieldPath } from "../../base/field-path.ts";
-import { formatPath } from "../../base/field-path.ts";
+import { type FieldPath, formatPath } from "../../base/field-path.ts";
 import { isObject, type Json } from "../../base/json.ts";
 import type { Change } from "../model/resource.ts";
 import { diffLines } from "./lines.ts";

@@ -1,9 +1,7 @@
-import type { FieldSet } from "../../apply/merge/field-set.ts";
-import { decodeStep, subsetAt } from "../../apply/merge/field-set.ts";
+import { decodeStep, type FieldSet, subsetAt } from "../../apply/merge/field-set.ts";
 import type { ManagedFieldsEntry } from "../../apply/merge/managers.ts";
 import { isApply, isGranular, leavesIn, type Managers, namesOf } from "../../apply/merge/owners.ts";
-import type { FieldPath } from "../../base/field-path.ts";
-import { childInManifest, formatPath, valueInManifest } from "../../base/field-path.ts";
+import { childInManifest, type FieldPath, formatPath, valueInManifest } from "../../base/field-path.ts";
 import { equal, type Json, stringifyJson } from "../../base/json.ts";
 import type { Manifest } from "../../kube/manifest.ts";
 import { LAST_APPLIED } from "../../secrets/secret.ts";

@@ -5,8 +5,7 @@ import type { ManifestInFile } from "../../kube/manifest.ts";
 import { newParseBudget } from "../../kube/yaml/parse-budget.ts";
 import type { Tree } from "../../repository/tree.ts";
 import type { Renderer } from "../renderer/renderer.ts";
-import type { SourceFile } from "./files.ts";
-import { readManifestFile, selectFiles } from "./files.ts";
+import { readManifestFile, type SourceFile, selectFiles } from "./files.ts";
 
 const MAX_SOURCE_BYTES = 64 << 20;
 

@@ -1,6 +1,5 @@
 import { within } from "../../base/failure.ts";
-import type { ManifestInFile } from "../../kube/manifest.ts";
-import { toManifests } from "../../kube/manifest.ts";
+import { type ManifestInFile, toManifests } from "../../kube/manifest.ts";
 import { readDocuments } from "../../kube/yaml/documents.ts";
 import { joinPath } from "../../repository/tree.ts";
 import type { Chart } from "./chart.ts";

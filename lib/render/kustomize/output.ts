@@ -9,8 +9,7 @@ import {
   textAt,
   without,
 } from "../../base/json.ts";
-import type { ManifestInFile } from "../../kube/manifest.ts";
-import { annotation, toManifests } from "../../kube/manifest.ts";
+import { annotation, type ManifestInFile, toManifests } from "../../kube/manifest.ts";
 import { readDocuments } from "../../kube/yaml/documents.ts";
 import { parseYaml } from "../../kube/yaml/yaml.ts";
 import type { ScratchCopy } from "./copy.ts";

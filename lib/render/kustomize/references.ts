@@ -1,7 +1,6 @@
 import { holdsOnlyZeros } from "../../argo/application/source-type.ts";
 import { Failure, withinAsync } from "../../base/failure.ts";
-import type { IndexPath } from "../../base/field-path.ts";
-import { formatPath, writePath } from "../../base/field-path.ts";
+import { formatPath, type IndexPath, writePath } from "../../base/field-path.ts";
 import { isList, isObject, type Json, type JsonObject, own, textAt } from "../../base/json.ts";
 import { gather } from "../../repository/hosts.ts";
 import { field, foldCase, keyOf } from "./fields.ts";

@@ -3,8 +3,7 @@ import type { Tool } from "../../argo/application/source-type.ts";
 import type { Warning } from "../../base/warning.ts";
 import type { ManifestInFile } from "../../kube/manifest.ts";
 import type { Program, RenderJob, SourceContext } from "./job.ts";
-import type { Programs } from "./programs.ts";
-import { contentOfJob } from "./programs.ts";
+import { contentOfJob, type Programs } from "./programs.ts";
 
 /** One way to turn a source into manifests. */
 export type Renderer = {

@@ -8,8 +8,7 @@ import type { Ports } from "../ports/ports.ts";
 import type { StoredFleet } from "../state/fleet.ts";
 import { clusterCapabilities } from "./capabilities.ts";
 import { clusterKinds } from "./cluster-kinds.ts";
-import type { WatchedReader } from "./watched.ts";
-import { openWatchedReader } from "./watched.ts";
+import { openWatchedReader, type WatchedReader } from "./watched.ts";
 
 /** What the worker evaluates applications against. */
 export type WorkerContext = Omit<EvaluationContext, "fleet" | "ports"> & {

@@ -7,8 +7,7 @@ import type { LookFor } from "../../plan/inputs.ts";
 import { type LiveOwnership, ownershipFromReviews } from "../../plan/ownership/live.ts";
 import { isSecret } from "../../secrets/secret.ts";
 import type { GuardReader } from "../state/guard-store.ts";
-import type { WatchedState as Sighting } from "./watched.ts";
-import { lookIn } from "./watched.ts";
+import { lookIn, type WatchedState } from "./watched.ts";
 
 /** What admission reviews have shown of a render's objects. */
 export async function observedState(
@@ -26,7 +25,7 @@ export async function observedState(
     }),
   );
   const seen = new Map<string, LiveOwnership>();
-  const watchedFields = new Map<string, Sighting>();
+  const watchedFields = new Map<string, WatchedState>();
   for (const [index, manifest] of manifests.entries()) {
     const { observed, sighted, claims: [claim] = [] } = facts[index] ?? {};
     if (observed && claim) seen.set(objectKey(manifest), ownershipFromReviews(observed, claim));
@@ -39,7 +38,7 @@ export async function observedState(
   };
 }
 
-function lookAmong(watchedFields: ReadonlyMap<string, Sighting>): LookFor {
+function lookAmong(watchedFields: ReadonlyMap<string, WatchedState>): LookFor {
   return (consumer) => {
     const [watched, look] = [watchedPaths([consumer]), lookIn(watchedFields, consumer)];
     return (reference) =>

@@ -15,8 +15,7 @@ import {
   watchedBy,
   watchedFieldsOf,
 } from "../../guard/watched-fields.ts";
-import type { ObjectReference } from "../../kube/reference.ts";
-import { objectKey } from "../../kube/reference.ts";
+import { type ObjectReference, objectKey } from "../../kube/reference.ts";
 import { accessTo } from "../ports/cluster-access.ts";
 import type { Ports } from "../ports/ports.ts";
 import type { ObjectFacts } from "../state/guard-store.ts";

@@ -1,8 +1,7 @@
 import { Failure } from "../../base/failure.ts";
 import { coveringSecrets, repositoryCredentials } from "../../desired/access/credentials.ts";
 import { checkHost } from "../../repository/hosts.ts";
-import type { WorkerContext } from "../clusters/context.ts";
-import { openContext } from "../clusters/context.ts";
+import { openContext, type WorkerContext } from "../clusters/context.ts";
 import { withAllowCommand } from "../ports/contained.ts";
 import type { History, Pull, WorkerPorts } from "../ports/forge.ts";
 import type { Lease } from "../ports/lease.ts";

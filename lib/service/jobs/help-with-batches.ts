@@ -1,7 +1,6 @@
 import pLimit from "p-limit";
 import { allFinished, batched } from "../../base/concurrency.ts";
-import type { WorkerContext } from "../clusters/context.ts";
-import { openContext } from "../clusters/context.ts";
+import { openContext, type WorkerContext } from "../clusters/context.ts";
 import { describeError } from "../ports/describe-error.ts";
 import { LEASE_MILLISECONDS, type Lease } from "../ports/lease.ts";
 import { forRun } from "../ports/logging.ts";
@@ -9,10 +8,8 @@ import type { Ports } from "../ports/ports.ts";
 import { reconcileApplication } from "../publish/application.ts";
 import { APPLICATIONS_AT_ONCE } from "../publish/publish.ts";
 import type { Batch, BatchResult } from "../state/batch-store.ts";
-import type { StoredFleet } from "../state/fleet.ts";
-import { loadFleet } from "../state/fleet.ts";
-import type { Store } from "../state/store.ts";
-import { Superseded } from "../state/store.ts";
+import { loadFleet, type StoredFleet } from "../state/fleet.ts";
+import { type Store, Superseded } from "../state/store.ts";
 
 /** Does the batches that the lease's holder offers, until none is open or the clock passes `stopAt`. */
 export async function helpWithBatches(ports: Ports, stopAt: number): Promise<void> {

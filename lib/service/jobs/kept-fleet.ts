@@ -1,6 +1,5 @@
 import { idOf } from "../../desired/fleet/fleet.ts";
-import type { StoredFleet } from "../state/fleet.ts";
-import { loadFleet } from "../state/fleet.ts";
+import { loadFleet, type StoredFleet } from "../state/fleet.ts";
 import type { QueuedRun } from "../state/records.ts";
 import type { Store } from "../state/store.ts";
 import { writeAll } from "../state/write-all.ts";

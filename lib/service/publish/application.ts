@@ -1,8 +1,7 @@
 import { guardOf } from "../../argo/application/application.ts";
 import { allFinished, once } from "../../base/concurrency.ts";
 import { digest } from "../../base/digest.ts";
-import type { Problem } from "../../base/failure.ts";
-import { Failure, toProblem } from "../../base/failure.ts";
+import { Failure, type Problem, toProblem } from "../../base/failure.ts";
 import { equal } from "../../base/json.ts";
 import { evaluateApplication } from "../../desired/application/evaluate-application.ts";
 import type { Resolved } from "../../desired/application/resolve.ts";
@@ -11,19 +10,15 @@ import { idOf } from "../../desired/fleet/fleet.ts";
 import { schemaIdsIn } from "../../kube/definitions.ts";
 import { filesBehind, timestamp } from "../../kube/manifest.ts";
 import type { Reconciled } from "../state/batch-store.ts";
-import type { StoredFleet } from "../state/fleet.ts";
-import { checkedCommits, currentCommits } from "../state/fleet.ts";
+import { checkedCommits, currentCommits, type StoredFleet } from "../state/fleet.ts";
 import type { ApplicationRecord, Revision, StoredChecked } from "../state/records.ts";
 import { publishedRevision } from "../state/revisions.ts";
 import { writeAll } from "../state/write-all.ts";
 import { changedConsumers } from "./depend.ts";
 import { planRevision } from "./plans.ts";
-import type { TaskContext } from "./publish.ts";
-import { publish } from "./publish.ts";
-import type { State } from "./report.ts";
-import { noteChange, report } from "./report.ts";
-import type { Draft } from "./revision.ts";
-import { changedClaims, claimedIn, claimsOfRevision, draftRevision } from "./revision.ts";
+import { publish, type TaskContext } from "./publish.ts";
+import { noteChange, report, type State } from "./report.ts";
+import { changedClaims, claimedIn, claimsOfRevision, type Draft, draftRevision } from "./revision.ts";
 
 /** Evaluates one application from its resolved commits on, and publishes the outcome. */
 export async function reconcileApplication(

@@ -1,7 +1,6 @@
 import type { Named } from "../../argo/application/metadata.ts";
 import type { ApplicationSet } from "../../argo/appset/application-set.ts";
-import type { Registration } from "../../argo/installation/registrations.ts";
-import { registrationId } from "../../argo/installation/registrations.ts";
+import { type Registration, registrationId } from "../../argo/installation/registrations.ts";
 import type { Adoption, ChildrenOf } from "../../desired/adoption.ts";
 import { applicationId } from "../../kube/identity.ts";
 import type { Ports } from "../ports/ports.ts";

@@ -30,14 +30,14 @@ export async function completePatches(
     const [record, entry] = [after.applications.get(id), entries.get(id)];
     const revision = record && (await publishedRevision(store, record));
     if (!record || !revision) return [];
-    const standing = await objectStatusesOf(store, id, revision);
-    const status = statusOf(record, revision, after.pointers, standing);
+    const objectStatuses = await objectStatusesOf(store, id, revision);
+    const status = statusOf(record, revision, after.pointers, objectStatuses);
     const { namespace, name } = record.application.metadata;
     const { problem } = record;
     const outcome = problem ? outcomeOfProblem(problem) : "unaffected";
     const patch = { status: withDeletions(status, entry?.patch?.status ?? {}) };
     completed.set(id, { ...(entry ?? { namespace, name, outcome, message: problem?.message }), patch });
-    return standing;
+    return objectStatuses;
   }
 
   const releasedEarlier = new Map(
@@ -58,9 +58,9 @@ export async function completePatches(
     [...entries.values()].filter(({ patch, released }) => patch || released).map(applicationId),
   );
   await limit.map(changed, async (id) => {
-    const [standing, previous] = await Promise.all([complete(id), revisionBefore(id)]);
+    const [objectStatuses, previous] = await Promise.all([complete(id), revisionBefore(id)]);
     const left = new Set(previous?.objects.map((object) => object.id));
-    const joined = standing.filter(({ object }) => !left.delete(object.id));
+    const joined = objectStatuses.filter(({ object }) => !left.delete(object.id));
     for (const { sharedWith } of joined) for (const other of sharedWith) neighbours.add(other);
     for (const { claims } of await store.readObjects([...left]))
       for (const { application } of claims) {

@@ -6,8 +6,7 @@ import type { OwnedObject, PlacedClaim } from "../../guard/claims/own.ts";
 import type { Catalog } from "../../kube/catalog.ts";
 import { objectKey, referenceTo } from "../../kube/reference.ts";
 import type { WorkerContext } from "../clusters/context.ts";
-import type { WatchedState } from "../clusters/watched.ts";
-import { lookIn } from "../clusters/watched.ts";
+import { lookIn, type WatchedState } from "../clusters/watched.ts";
 import type { DependencyState } from "../state/records.ts";
 
 /** An application's objects, with what Git alone says of them. */
@@ -31,8 +30,8 @@ export async function depend(
     const reference = referenceTo(manifest);
     return paths ? { ...reference, id, application, paths, plural: kindOf(manifest).plural } : [];
   });
-  const sights = await context.watchedFields(server, watched, context.fleet.installation);
-  const seen = new Map(watched.map((object, index) => [objectKey(object), sights[index] ?? {}]));
+  const states = await context.watchedFields(server, watched, context.fleet.installation);
+  const seen = new Map(watched.map((object, index) => [objectKey(object), states[index] ?? {}]));
   const ownedKeys = new Set(owned.map(({ manifest }) => objectKey(manifest)));
 
   const resolved = consumers.map((object) => {

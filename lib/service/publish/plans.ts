@@ -1,20 +1,17 @@
 // The plans of what a run publishes.
 
 import type { Application } from "../../argo/application/application.ts";
-import type { Problem } from "../../base/failure.ts";
-import { Failure, toProblem } from "../../base/failure.ts";
+import { Failure, type Problem, toProblem } from "../../base/failure.ts";
 import type { Rendered } from "../../desired/application/evaluate-application.ts";
 import { applicationId } from "../../kube/identity.ts";
-import type { ComparePorts } from "../../plan/compare.ts";
-import { compare, failed, planObjects } from "../../plan/compare.ts";
+import { type ComparePorts, compare, failed, planObjects } from "../../plan/compare.ts";
 import type { ApplicationPlan } from "../../plan/model/plan.ts";
 import type { WorkerContext } from "../clusters/context.ts";
 import { observedState } from "../clusters/observed.ts";
 import type { Revision, RunEntry } from "../state/records.ts";
 import { publishedRevision } from "../state/revisions.ts";
 import { writeAll } from "../state/write-all.ts";
-import type { RunsOfPush } from "./desired-state.ts";
-import { loadRender, statesAround } from "./desired-state.ts";
+import { loadRender, type RunsOfPush, statesAround } from "./desired-state.ts";
 
 export function comparePorts({ ports, contain }: WorkerContext): ComparePorts {
   return { contain, liveStateOf: (old) => observedState(ports.store, old) };

@@ -8,8 +8,7 @@ import type { StoredFleet } from "../state/fleet.ts";
 import type { ApplicationRecord } from "../state/records.ts";
 import { publishedRevision } from "../state/revisions.ts";
 import { changedConsumers } from "./depend.ts";
-import type { RunProgress } from "./publish.ts";
-import { APPLICATIONS_AT_ONCE, publish, type RunContext } from "./publish.ts";
+import { APPLICATIONS_AT_ONCE, publish, type RunContext, type RunProgress } from "./publish.ts";
 import { report } from "./report.ts";
 import { claimsOfRevision } from "./revision.ts";
 

@@ -1,8 +1,6 @@
 import { settingsOf } from "../../argo/installation/clusters.ts";
-import type { Installation } from "../../argo/installation/installation.ts";
-import { withRegistrations } from "../../argo/installation/installation.ts";
-import type { Registration } from "../../argo/installation/registrations.ts";
-import { clustersIn, registrationId } from "../../argo/installation/registrations.ts";
+import { type Installation, withRegistrations } from "../../argo/installation/installation.ts";
+import { clustersIn, type Registration, registrationId } from "../../argo/installation/registrations.ts";
 import { equal } from "../../base/json.ts";
 import { idOf, withStates } from "../../desired/fleet/fleet.ts";
 import { clusterId, normaliseServer } from "../../kube/identity.ts";

@@ -7,8 +7,7 @@ import type { Reconciled } from "../state/batch-store.ts";
 import type { StoredFleet } from "../state/fleet.ts";
 import type { ApplicationRecord, RunEntry } from "../state/records.ts";
 import { publishedRevision } from "../state/revisions.ts";
-import type { RunProgress } from "./publish.ts";
-import { APPLICATIONS_AT_ONCE, publish, type RunContext } from "./publish.ts";
+import { APPLICATIONS_AT_ONCE, publish, type RunContext, type RunProgress } from "./publish.ts";
 import { changeBy } from "./report.ts";
 import { claimedIn } from "./revision.ts";
 

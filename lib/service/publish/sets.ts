@@ -13,7 +13,7 @@ import { writeAll } from "../state/write-all.ts";
 import type { RunContext } from "./publish.ts";
 import { tombstoneOf } from "./release.ts";
 
-export type StoredSetUpdate = SetUpdate<ApplicationRecord, SetRecord>;
+type StoredSetUpdate = SetUpdate<ApplicationRecord, SetRecord>;
 
 /** A digest of a set, and of everything registered that its Applications may depend on. */
 function setKeyOf({ set }: SetRecord, { fleet, digestKey }: WorkerContext): string {

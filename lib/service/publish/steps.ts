@@ -2,20 +2,16 @@
 
 import pLimit from "p-limit";
 import { Failure } from "../../base/failure.ts";
-import type { Resolved } from "../../desired/application/resolve.ts";
-import { resolveApplication } from "../../desired/application/resolve.ts";
+import { type Resolved, resolveApplication } from "../../desired/application/resolve.ts";
 import { isUnaffected } from "../../desired/application/unaffected.ts";
-import type { RoundSteps, Scope, Steps } from "../../desired/evaluate.ts";
-import { evaluate } from "../../desired/evaluate.ts";
+import { evaluate, type RoundSteps, type Scope, type Steps } from "../../desired/evaluate.ts";
 import { idOf } from "../../desired/fleet/fleet.ts";
 import type { Reconciled } from "../state/batch-store.ts";
-import type { StoredFleet } from "../state/fleet.ts";
-import { checkedCommits } from "../state/fleet.ts";
+import { checkedCommits, type StoredFleet } from "../state/fleet.ts";
 import type { ApplicationRecord, SetRecord } from "../state/records.ts";
 import { hasSameCommits, reconcileApplication } from "./application.ts";
 import { publishAdoption, storedChildren } from "./children.ts";
-import type { RunContext, RunProgress } from "./publish.ts";
-import { APPLICATIONS_AT_ONCE } from "./publish.ts";
+import { APPLICATIONS_AT_ONCE, type RunContext, type RunProgress } from "./publish.ts";
 import { report } from "./report.ts";
 import { followersByPointer } from "./scope.ts";
 import { changesNothing, publishSet, reportSet } from "./sets.ts";

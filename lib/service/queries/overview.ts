@@ -10,8 +10,7 @@ import { clusterId } from "../../kube/identity.ts";
 import { describeObject } from "../../kube/manifest.ts";
 import { type PauseView, viewOf } from "../access/pauses.ts";
 import type { Ports } from "../ports/ports.ts";
-import type { StoredApplication } from "../state/application-status.ts";
-import { readApplication } from "../state/application-status.ts";
+import { readApplication, type StoredApplication } from "../state/application-status.ts";
 import { currentCommits, loadFleet, loadInstallation, type Pointers } from "../state/fleet.ts";
 import type { CountedIncident } from "../state/guard-store.ts";
 import { type CurrentDrift, currentDrift, sharedWarnings } from "../state/object-status.ts";
@@ -103,7 +102,7 @@ export async function fleetOverview({ store, clock }: OverviewPorts, offset = 0)
 export async function applicationOverview(ports: OverviewPorts, id: string): Promise<Overview | undefined> {
   const state = await readApplication(ports.store, id);
   if (!state) return undefined;
-  const { revision, standing } = state;
+  const { revision, objectStatuses } = state;
   const [{ summary, pauses }, { drift, ...incidents }] = await Promise.all([
     summariseApplication(ports, state),
     guardRecordOf(ports, state),
@@ -114,7 +113,9 @@ export async function applicationOverview(ports: OverviewPorts, id: string): Pro
     drift: drift
       .slice(0, MAX_LISTED)
       .map(({ object, ...rest }) => ({ object: describeObject(object), ...rest })),
-    warnings: [...(revision?.warnings ?? []), ...sharedWarnings(standing)].map(({ message }) => message),
+    warnings: [...(revision?.warnings ?? []), ...sharedWarnings(objectStatuses)].map(
+      ({ message }) => message,
+    ),
     ...incidents,
   };
 }
@@ -122,25 +123,25 @@ export async function applicationOverview(ports: OverviewPorts, id: string): Pro
 /** One application's row, with the whole of its problem, and the pauses that cover it. */
 export async function summariseApplication(
   ports: OverviewPorts,
-  { record, pointers, standing }: StoredApplication,
+  { record, pointers, objectStatuses }: StoredApplication,
 ): Promise<{ summary: ApplicationSummary; pauses: PauseView[] }> {
   const [installation, pauses] = await Promise.all([loadInstallation(ports.store), activePauses(ports)]);
-  const around = { place: placesIn(installation)(record), pointers, pauses };
-  const hasDrift = standing.some(({ drift }) => drift.length > 0);
-  const summary = { ...summarise(record, around, hasDrift), problem: record.problem?.message };
+  const context = { place: placesIn(installation)(record), pointers, pauses };
+  const hasDrift = objectStatuses.some(({ drift }) => drift.length > 0);
+  const summary = { ...summarise(record, context, hasDrift), problem: record.problem?.message };
   return {
     summary: await withSyncSummaries(ports.store, installation)(record, summary),
-    pauses: pausesOver(record, around).map(viewOf),
+    pauses: pausesOver(record, context).map(viewOf),
   };
 }
 
 /** What the guard has seen of one application. */
 export async function guardRecordOf(
   { store, clock }: OverviewPorts,
-  { record, standing }: StoredApplication,
+  { record, objectStatuses }: StoredApplication,
 ) {
   return {
-    drift: standing.flatMap(({ object, drift }) => drift.map((each) => ({ object, ...each }))),
+    drift: objectStatuses.flatMap(({ object, drift }) => drift.map((each) => ({ object, ...each }))),
     ...digestIncidents(await store.listIncidents(clock.now(), idOf(record))),
   };
 }
@@ -153,7 +154,7 @@ async function activePauses({ store, clock }: OverviewPorts): Promise<Pause[]> {
 
 type Place = ClusterSettings & { readonly id: string };
 
-type Surroundings = {
+type SummaryContext = {
   readonly place: Place | undefined;
   readonly pointers: Pointers;
   readonly pauses: readonly Pause[];
@@ -174,19 +175,23 @@ function placesIn(installation: Installation): (record: ApplicationRecord) => Pl
   };
 }
 
-function pausesOver(record: ApplicationRecord, { place, pauses }: Surroundings): Pause[] {
+function pausesOver(record: ApplicationRecord, { place, pauses }: SummaryContext): Pause[] {
   const owner = { application: idOf(record), cluster: place?.id ?? "" };
   return pauses.filter((pause) => covers(pause, owner));
 }
 
-function summarise(record: ApplicationRecord, around: Surroundings, hasDrift: boolean): ApplicationSummary {
-  const mode = record.published?.guard ?? around.place?.guard ?? "warn";
+function summarise(
+  record: ApplicationRecord,
+  context: SummaryContext,
+  hasDrift: boolean,
+): ApplicationSummary {
+  const mode = record.published?.guard ?? context.place?.guard ?? "warn";
   return {
     name: idOf(record),
-    cluster: around.place?.names[0],
-    revisions: currentCommits(record, around.pointers) ?? [],
+    cluster: context.place?.names[0],
+    revisions: currentCommits(record, context.pointers) ?? [],
     sync: hasDrift ? "OutOfSync" : "Unknown",
-    guard: pausesOver(record, around).length > 0 ? "paused" : mode,
+    guard: pausesOver(record, context).length > 0 ? "paused" : mode,
     problem: record.problem && excerpt(record.problem.message),
   };
 }

@@ -1,6 +1,5 @@
 import * as z from "zod";
-import type { Named } from "../../argo/application/metadata.ts";
-import { DEFAULT_NAMESPACE } from "../../argo/application/metadata.ts";
+import { DEFAULT_NAMESPACE, type Named } from "../../argo/application/metadata.ts";
 import { registrationKind } from "../../argo/installation/registrations.ts";
 import type { Resource } from "../../argo/resources.ts";
 import { digest } from "../../base/digest.ts";

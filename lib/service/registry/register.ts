@@ -1,7 +1,6 @@
 import * as z from "zod";
 import { DEFAULT_NAMESPACE } from "../../argo/application/metadata.ts";
-import type { Registration } from "../../argo/installation/registrations.ts";
-import { credentialsIn, registrationId } from "../../argo/installation/registrations.ts";
+import { credentialsIn, type Registration, registrationId } from "../../argo/installation/registrations.ts";
 import {
   credentialName,
   type PlacedManifest,

@@ -1,14 +1,16 @@
 import * as z from "zod";
-import type { Registration, RemovedRegistration } from "../../argo/installation/registrations.ts";
-import { credentialsIn } from "../../argo/installation/registrations.ts";
+import {
+  credentialsIn,
+  type Registration,
+  type RemovedRegistration,
+} from "../../argo/installation/registrations.ts";
 import { invalidInput } from "../../base/failure.ts";
 import { validate } from "../../base/validate.ts";
 import { rootOf } from "../../desired/fleet/lineage.ts";
 import { applicationId } from "../../kube/identity.ts";
 import { readJson } from "../../kube/yaml/documents.ts";
 import { ingest, type Run } from "../runs/runs.ts";
-import type { StoredFleet } from "../state/fleet.ts";
-import { loadFleet } from "../state/fleet.ts";
+import { loadFleet, type StoredFleet } from "../state/fleet.ts";
 import type { DefinitionRecord } from "../state/records.ts";
 import { writeAll } from "../state/write-all.ts";
 import { isDirect, type Tracked, trackedIn } from "./list.ts";

@@ -17,7 +17,7 @@ export async function findRecord(store: FleetStore, id: string): Promise<Applica
 export function conditionsOf(
   { problem }: ApplicationRecord,
   revision: Revision | undefined,
-  standing: readonly ObjectStatus[],
+  objectStatuses: readonly ObjectStatus[],
 ): Condition[] {
   const errors: Condition[] = problem
     ? [
@@ -28,14 +28,14 @@ export function conditionsOf(
         },
       ]
     : [];
-  return [...errors, ...(revision?.warnings ?? []), ...sharedWarnings(standing)];
+  return [...errors, ...(revision?.warnings ?? []), ...sharedWarnings(objectStatuses)];
 }
 
 export function statusOf(
   record: ApplicationRecord,
   revision: Revision | undefined,
   pointers: Pointers,
-  standing: readonly ObjectStatus[] = [],
+  objectStatuses: readonly ObjectStatus[] = [],
 ): JsonObject {
   const compared = revision && {
     ...revision,
@@ -43,8 +43,8 @@ export function statusOf(
   };
   const status = applicationStatus(
     compared,
-    conditionsOf(record, revision, standing),
-    standing.filter(({ drift }) => drift.length > 0).map(({ object }) => object),
+    conditionsOf(record, revision, objectStatuses),
+    objectStatuses.filter(({ drift }) => drift.length > 0).map(({ object }) => object),
   );
   if (!record.dependency) return status;
   const { unsatisfied, unconfirmed } = record.dependency;
@@ -70,7 +70,7 @@ export type StoredApplication = {
   readonly record: ApplicationRecord;
   readonly pointers: Pointers;
   readonly revision: Revision | undefined;
-  readonly standing: readonly ObjectStatus[];
+  readonly objectStatuses: readonly ObjectStatus[];
   readonly sync: SyncRecord | undefined;
 };
 
@@ -82,11 +82,11 @@ export async function readApplication(store: Store, id: string): Promise<StoredA
     const again = await findRecord(store, id);
     if (again?.checked?.fence === record.checked?.fence) {
       const revision = await publishedRevision(store, record);
-      const [standing, sync] = await Promise.all([
+      const [objectStatuses, sync] = await Promise.all([
         objectStatusesOf(store, id, revision),
         syncOf(store, id, revision),
       ]);
-      return { record, pointers, revision, standing, sync };
+      return { record, pointers, revision, objectStatuses, sync };
     }
     record = again;
   }
@@ -97,8 +97,8 @@ export async function readApplication(store: Store, id: string): Promise<StoredA
 export async function getApplication(store: Store, id: string): Promise<JsonObject | undefined> {
   const state = await readApplication(store, id);
   if (!state) return undefined;
-  const { record, pointers, revision, standing, sync } = state;
-  const status = statusOf(record, revision, pointers, standing);
+  const { record, pointers, revision, objectStatuses, sync } = state;
+  const status = statusOf(record, revision, pointers, objectStatuses);
   return {
     ...record.application,
     status: sync && revision ? withSyncStatus(status, sync, revision) : status,

@@ -1,5 +1,4 @@
-import type { Installation } from "../../argo/installation/installation.ts";
-import { parseInstallation } from "../../argo/installation/installation.ts";
+import { type Installation, parseInstallation } from "../../argo/installation/installation.ts";
 import { idOf, isLive } from "../../desired/fleet/fleet.ts";
 import type { Fleet } from "../../desired/fleet/state.ts";
 import type { ApplicationRecord, Pointer, SetRecord, StoredChecked } from "./records.ts";

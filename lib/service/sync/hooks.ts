@@ -1,5 +1,4 @@
-import type { Phase } from "../../argo/application/hooks.ts";
-import { isHook } from "../../argo/application/hooks.ts";
+import { isHook, type Phase } from "../../argo/application/hooks.ts";
 import { Failure, invalidInput } from "../../base/failure.ts";
 import { own } from "../../base/json.ts";
 import type { Manifest } from "../../kube/manifest.ts";

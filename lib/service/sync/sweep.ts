@@ -3,8 +3,7 @@ import { idOf, serverOf } from "../../desired/fleet/fleet.ts";
 import { openContext } from "../clusters/context.ts";
 import type { SyncPorts } from "../ports/cluster-writer.ts";
 import { loadFleet, loadInstallation } from "../state/fleet.ts";
-import type { WritePermit } from "./pass.ts";
-import { runPass } from "./pass.ts";
+import { runPass, type WritePermit } from "./pass.ts";
 import { acrossClusters, syncUnderLease } from "./queue.ts";
 
 // The next sweep begins after a minute.

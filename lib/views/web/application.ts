@@ -87,8 +87,8 @@ function factsOf({ record, summary, revision, sync }: Inspected): Content {
   });
 }
 
-function conditions({ record, revision, standing, sync }: Inspected): Content {
-  const all = [...(sync?.conditions ?? []), ...conditionsOf(record, revision, standing)];
+function conditions({ record, revision, objectStatuses, sync }: Inspected): Content {
+  const all = [...(sync?.conditions ?? []), ...conditionsOf(record, revision, objectStatuses)];
 
   const isError = ({ type }: (typeof all)[number]) => type.endsWith("Error");
   const shown = all.toSorted((a, b) => Number(isError(b)) - Number(isError(a))).slice(0, ROWS_SHOWN);

@@ -1,8 +1,7 @@
 // For a random fleet and change, the command's plan, the pull request's plan and the push's plan are equal.
 
 import { deepStrictEqual } from "node:assert";
-import type { Plan } from "../../../lib/plan/model/plan.ts";
-import { failsPlan } from "../../../lib/plan/model/plan.ts";
+import { failsPlan, type Plan } from "../../../lib/plan/model/plan.ts";
 import { faultAtWrite, NO_FAULTS } from "../faults.ts";
 import { createRandom } from "../random.ts";
 import { CLUSTER_SECRETS, CREDENTIALS, randomChange } from "./random-fleet.ts";

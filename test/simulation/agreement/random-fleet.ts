@@ -63,7 +63,7 @@ function applicationSet(name: string, generator: object, random: Random, fields 
 
 const randomRow = ({ pick }: Random) => ({ name: pick(NAMES), dir: pick(LEAVES), cluster: pick(CLUSTERS) });
 
-function widgetCrd(type: string): string {
+export function widgetCrd(type: string): string {
   const spec = { type: "object", properties: { size: { type } } };
   const schema = { openAPIV3Schema: { type: "object", properties: { spec } } };
   return manifest(
@@ -81,7 +81,7 @@ function widgetCrd(type: string): string {
   );
 }
 
-const SECRET_INPUT = [
+export const SECRET_INPUT = [
   manifest(
     "v1",
     "Secret",
@@ -105,7 +105,7 @@ const SECRET_INPUT = [
   ),
 ].join("\n---\n");
 
-const TWENTY_OBJECTS = Array.from({ length: 20 }, (_, index) => configMap(`bulk-${index}`, {})).join(
+export const TWENTY_OBJECTS = Array.from({ length: 20 }, (_, index) => configMap(`bulk-${index}`, {})).join(
   "\n---\n",
 );
 
@@ -194,7 +194,7 @@ export function randomChange(random: Random): { base: Files; head: Files } {
       (result, edit) => edit(result, random),
       files,
     );
-  // Only the command and a pull request know which files changed, and that matters below a parent that never worked.
+  // No parent is broken on the base. The command would plan the files that it fails to render, and the service would not.
   const base = edited(first, between(2, 12), breaking(LEAVES));
   return { base, head: edited(base, between(1, 4), breaking([...LEAVES, ...PARENTS])) };
 }

@@ -11,8 +11,7 @@ import { gather } from "../../../repository/hosts.ts";
 import { sameRepository } from "../../../repository/repository-url.ts";
 import { lookUp, type Tree } from "../../../repository/tree.ts";
 import { asWholeList, flatten, withFloats } from "./flatten.ts";
-import type { Generator, Row } from "./generator.ts";
-import { checkRowCount, newFieldBudget } from "./generator.ts";
+import { checkRowCount, type Generator, newFieldBudget, type Row } from "./generator.ts";
 import { matchingDirectories, matchingFiles } from "./git-paths.ts";
 
 const rules = z.array(z.object({ path: z.string().max(4096), exclude: z.boolean().nullish() })).nullish();

@@ -4,8 +4,7 @@ import { objectKey } from "../../../kube/reference.ts";
 import type { Survey, ObjectSyncState as Surveyed } from "../../../sync/record.ts";
 import type { PauseView } from "../../access/pauses.ts";
 import type { Ports } from "../../ports/ports.ts";
-import type { StoredApplication } from "../../state/application-status.ts";
-import { readApplication } from "../../state/application-status.ts";
+import { readApplication, type StoredApplication } from "../../state/application-status.ts";
 import type { ObjectStatus } from "../../state/object-status.ts";
 import { type ApplicationSummary, summariseApplication } from "../overview.ts";
 import { type Page, pageOf } from "./paging.ts";
@@ -41,7 +40,7 @@ export function listObjects(
 ): Page<ObjectRow> {
   const [isFound, survey] = [searchFor(search), currentSurvey(state)];
   const differs = ({ drift, surveyed }: ObjectRow) => drift.length > 0 || surveyed?.status === "OutOfSync";
-  const rows = state.standing
+  const rows = state.objectStatuses
     .filter(({ object }) => isFound([describeObject(object), object.file]))
     .map((row) => ({ ...row, surveyed: own(survey?.objects, objectKey({ name: "", ...row.object })) }))
     .sort(
