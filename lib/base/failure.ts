@@ -19,6 +19,7 @@ export type FailureCode =
   | "needs-sync"
   | "invalid-object"
   | "base-fails"
+  | "unknown-applications"
   | "internal-error";
 
 /** A Failure as plain data, to store or to print. Problems stored by release 0.1.0 have no code. */

@@ -8,6 +8,7 @@ import {
   TWENTY_OBJECTS,
   widgetCrd,
 } from "../simulation/agreement/random-fleet.ts";
+import { planWithCommand } from "../simulation/agreement/three-plans.ts";
 import { NO_FAULTS } from "../simulation/faults.ts";
 import { createRandom } from "../simulation/random.ts";
 import { REPOSITORY } from "../simulation/repository.ts";
@@ -21,7 +22,7 @@ const teams = applicationSet(
   [{ git: { repoURL: REPOSITORY, revision: "main", files: [{ path: "teams/*.json" }] } }],
   {
     source: { repoURL: REPOSITORY, path: "shop" },
-    destination: { name: "{{.cluster}}", namespace: "{{.name}}" },
+    template: { destination: { name: "{{.cluster}}", namespace: "{{.name}}" } },
   },
 );
 
@@ -131,7 +132,7 @@ test.each([
     const agents = applicationSet([{ clusters: {} }], {
       metadata: { name: "agent-{{.name}}" },
       source: { repoURL: REPOSITORY, path: "shop" },
-      destination: { name: "{{.name}}", namespace: "shop" },
+      template: { destination: { name: "{{.name}}", namespace: "shop" } },
     });
     const { push } = await plan(
       {
@@ -156,6 +157,21 @@ test("a bad generator row fails its set, and the good row beside it is planned",
   );
   expect(verdictsOf(answers)).toEqual({ status: "failure", demo: "invalid-row", good: "planned" });
   expect(briefOf(answers.pull.plan).good).toEqual(["create ConfigMap a"]);
+});
+
+test("the command does not say that nothing changes, if the application of an invalid row may read the change", async () => {
+  const files = {
+    "argocd/teams.yaml": JSON.stringify(teams),
+    "teams/far.json": JSON.stringify({ name: "far", cluster: "unknown" }),
+    "shop/a.yaml": JSON.stringify(configMap("a")),
+  };
+  const codesAfter = async (path) => {
+    const head = { ...files, [path]: JSON.stringify(configMap("b")) };
+    const { applications, summary } = await planWithCommand({ base: files, head, clusters: CLUSTER_SECRETS });
+    return [applications.map(({ code }) => code), summary.failed];
+  };
+  expect(await codesAfter("shop/a.yaml")).toEqual([["unknown-applications"], 1]);
+  expect(await codesAfter("README.md")).toEqual([["invalid-row"], 0]);
 });
 
 // `npm run simulate -- --agreement` plays more.

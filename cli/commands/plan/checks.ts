@@ -115,10 +115,12 @@ export function withBlindSpot(
 ): ApplicationPlan[] {
   const file = unread.find(mayBeRendered);
   const state = (plan.kind ? head.sets : head.applications).get(applicationId(plan));
-  if (!file || !plan.untouched || !state || !hidesApplications(state, head)) return [plan];
+  if (!file || !plan.untouched || !state) return [plan];
+  // Argo CD keeps syncing an existing Application whose row has become invalid.
+  if (plan.code !== "invalid-row" && !hidesApplications(state, head)) return [plan];
   // Applications are deployed to Argo CD's own namespace.
   const mayBeParent =
     "set" in state || (state.application.spec.destination?.namespace || plan.namespace) === plan.namespace;
   const message = `${plan.message}; the applications that it makes are unknown, and may read ${file}`;
-  return [mayBeParent ? { ...plan, untouched: undefined, message } : plan];
+  return [mayBeParent ? { ...plan, untouched: undefined, code: "unknown-applications", message } : plan];
 }

@@ -179,9 +179,8 @@ function warnOfUnknownBase(base: DesiredState, head: DesiredState): Warning[] {
 
 /** Whether a set or an application fails, and nothing is known of the applications that it would define. */
 export function hidesApplications(state: DefinitionState, { applications }: DesiredState): boolean {
-  if (!("set" in state)) return !!state.problem && !state.published;
-  return (
-    state.problem?.stage === "generation" &&
-    ![...applications.values()].some((each) => ownerOf(each) === idOf(state))
-  );
+  if (!state.problem || state.problem.code === "name-taken") return false;
+  return "set" in state
+    ? ![...applications.values()].some((each) => ownerOf(each) === idOf(state))
+    : !state.published;
 }

@@ -9,8 +9,15 @@ import { type Change, planWithCommand, planWithService, type Schedule } from "./
 
 /** What a plan says that the change does. The three list different applications that it leaves alone. */
 function effectOf({ applications, summary, massDeletion }: Plan) {
-  const affected = applications.filter(({ outcome, untouched }) => outcome !== "unaffected" && !untouched);
-  return JSON.parse(JSON.stringify({ applications: affected, summary, massDeletion }));
+  // The command has no history, so it cannot rule out that a set with an invalid row made an application earlier.
+  const doubts = applications.filter(({ code }) => code === "unknown-applications");
+  const affected = applications.filter(
+    (each) => each.outcome !== "unaffected" && !each.untouched && !doubts.includes(each),
+  );
+  const failed = summary.failed - doubts.length;
+  return JSON.parse(
+    JSON.stringify({ applications: affected, summary: { ...summary, failed }, massDeletion }),
+  );
 }
 
 function checkEqual(what: string, actual: unknown, expected: unknown): void {
