@@ -28,7 +28,7 @@ export type LiveState = {
 export type ApplicationChange = {
   readonly old?: RenderedApplication;
   readonly next?: RenderedApplication;
-  /** By `objectKey`: objects that it takes over from other applications, and the applications that take its own. */
+  /** By `objectKey`: the objects that arrive from other applications, and the applications that its own objects leave for. */
   readonly arriving?: ReadonlyMap<string, { readonly from: string; readonly object: RenderedObject }>;
   readonly leaving?: ReadonlyMap<string, string>;
   /** Without `next`: what becomes of the Application itself, if Git tells. */

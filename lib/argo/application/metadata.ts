@@ -45,6 +45,5 @@ export function keptMetadata(manifest: Manifest): KeptMetadata {
   };
 }
 
-// What the store keeps. Every later release must read these shapes: see docs/storage.md before changing one.
 
 export type Named = { readonly namespace: string; readonly name: string };

@@ -22,7 +22,7 @@ export function sourceUrl({ repoURL, chart }: Source): string {
   return chart || repoURL?.startsWith("oci://") ? registryUrl(repoURL ?? "") : (repoURL ?? "");
 }
 
-// Every run asks this of every source, and parsing URLs was a large part of an idle one.
+// Every run asks this of every source, and parsing URLs was a large part of an idle run.
 const targets = new WeakMap<Source, Target>();
 
 export function targetOf(source: Source): Target {

@@ -103,7 +103,7 @@ export function referenceOfStatus({
 
 const nulls = (...keys: string[]) => Object.fromEntries(keys.map((key) => [key, null]));
 
-/** All that a status of ours may hold at one time and lack at another. */
+/** The fields that a status may have at one time and lack at another. */
 const OPTIONAL_FIELDS = {
   ...nulls("sourceType", "sourceTypes", "notes", "dependency"),
   sync: {

@@ -40,7 +40,7 @@ export type ConfigMapRegistration = Named & {
 /** A host that the operator allowed. Its name is the origin, and its namespace is empty. */
 export type HostRegistration = Named & { readonly type: "host" };
 
-/** The tombstone of one that was unregistered, or is no longer rendered. Without `was`, that was a Secret. */
+/** The tombstone of a registration that was unregistered, or is no longer rendered. Without `was`, it was a Secret. */
 export type RemovedRegistration = Named & { readonly type: "removed"; readonly was?: "configmap" | "host" };
 
 /** What `driftgate import` registered, a later import may change. */

@@ -60,7 +60,7 @@ export function usedSettings(data: Settings): Settings {
   );
 }
 
-/** What it means that a setting is not read, for those that change what Argo CD renders or compares. */
+/** For each unread setting that changes what Argo CD renders or compares: what driftgate does instead. */
 const EFFECTS: readonly (readonly [RegExp, string])[] = [
   [
     /^resource\.(?:ex|in)clusions$/,

@@ -22,7 +22,7 @@ export function generatorInputs(
 ): GeneratorInputs {
   const visible = visibleFrom(metadata.namespace, installation);
   const localInputs = localInputsOf(visible);
-  /** A repository's Secret goes to its own host. Another goes where a direct registration says, and a repository's file never does. */
+  /** A repository's Secret may go to that repository's host. Any other Secret may go only where a direct registration says. */
   function maySend(secret: Registration, url: string): boolean {
     const isThere = (allowed: string) => originOf(allowed) === originOf(url);
     if ("repository" in secret)

@@ -66,7 +66,7 @@ export function openRepositories(
     const { remote, refsFor } = await sessionFor(target.repository);
     let commit = resolveTarget(target, await refsFor(target));
     if (!commit && isAbbreviatedSha(wanted)) {
-      // Expanding one reads the repository's history, so do it only the first time.
+      // Expanding an abbreviated commit reads the repository's history, so do it only the first time.
       const known = lastCommitOf?.(target);
       commit = known?.startsWith(wanted) ? known : await remote.expandCommit(wanted);
     }

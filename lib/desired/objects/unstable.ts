@@ -24,7 +24,7 @@ export function markUnstable(
     const unstable: string[][] = [];
     const marked = mark(object.manifest, twin, [], unstable) as Manifest;
     if (unstable.length === 0) return object;
-    // With another name each time it is a new object on each sync, like one with `generateName`.
+    // An object whose name varies is a new object on each sync, as with `generateName`.
     const isNameless = marked.metadata.name === UNSTABLE || marked.metadata.namespace === UNSTABLE;
     return {
       ...object,
@@ -54,7 +54,7 @@ function mark(value: Json, twin: Json | undefined, path: string[], found: string
 
 export function describeUnstable({ manifest, unstable = [] }: RenderedObject): string[] {
   const paths = unstable.slice(0, 10).map(formatPointerPath);
-  // Only digests are left of a Secret's values, so nothing stable can be kept of one.
+  // Only digests are left of a Secret's values, so no stable part of a value can be compared.
   const isBlind = isSecret(manifest) && unstable.some(([field]) => field === "data");
   const caveat = isBlind ? "; such a key could not be compared, so a real change to it does not show" : "";
   return paths.length > 0

@@ -3,7 +3,7 @@ import type { Warning } from "../../base/warning.ts";
 import type { Unsatisfied } from "../../dataflow/resolve.ts";
 import { type Action, isDestructive, type Resource } from "./resource.ts";
 
-/** A field that the cluster has otherwise than the base, whatever the change does. The next sync puts it back. */
+/** A field whose value in the cluster differs from the base, whatever the change does. The next sync puts it back. */
 export type PlannedDrift = {
   readonly object: string;
   /** Absent if the whole object is missing. */
@@ -27,7 +27,7 @@ export type ApplicationPlan = {
   readonly untouched?: true;
   readonly cluster?: string;
   readonly lifecycle?: "added" | "removed";
-  /** Without those that stay the same, which `unchanged` counts. */
+  /** Objects that stay the same are left out, and counted in `unchanged`. */
   readonly resources: readonly Resource[];
   readonly unchanged: number;
   /** Its unchanged hooks, which a sync runs all the same, as in `Job shop/migrate (PreSync)`. */

@@ -65,7 +65,7 @@ export type Registries = {
 };
 
 /**
- * What a tool's planner may use. Whatever it asks for is noted as an input of the application, so it should
+ * What a renderer may use to prepare a source. Whatever it asks for is noted as an input of the application, so it should
  * ask for no more than it needs: `tree.list(id).get(name)` depends on one name, and iterating on the whole directory.
  * A directory's id says nothing about its content; a file's does.
  */

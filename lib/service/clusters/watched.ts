@@ -23,7 +23,7 @@ import type { ObjectFacts } from "../state/guard-store.ts";
 export type Watched = Collection & {
   readonly id: string;
   readonly name: string;
-  /** The one that asks. */
+  /** The id of the application that reads the object. */
   readonly application: string;
   readonly paths: readonly string[];
 };
@@ -110,7 +110,7 @@ export function openWatchedReader({ store, credentials, remote, clock }: Ports):
   };
 }
 
-/** For one consumer, since a sighting may predate some of the paths that are read now. */
+/** Made for each consumer, since the stored fields may lack a path that this consumer has only just begun to read. */
 export function lookIn(seen: ReadonlyMap<string, WatchedState>, consumer: Consumer): LiveLookup {
   const needed = watchedPaths([consumer]);
   return (reference: ObjectReference): LookupResult => {

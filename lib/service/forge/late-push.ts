@@ -46,7 +46,7 @@ export async function earlierOutcomes(
     if (result?.state !== "done") continue;
     const moved = pointers.filter(({ unreported }) => unreported === run);
     const [applications, sets] = [new Map<string, RunEntry>(), new Map<string, RunEntry>()];
-    // This run's entries stand in for those that the earlier one had no cause to look at.
+    // This run's entries cover the applications that the earlier run did not look at.
     const entries = [...current.applications.values(), ...current.sets.values(), ...result.entries];
     for (const entry of entries.filter(reachedBy(moved, current, fleet)))
       (entry.kind ? sets : applications).set(applicationId(entry), entry);

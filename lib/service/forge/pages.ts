@@ -8,7 +8,7 @@ const PAGE_CHARACTERS = 900_000;
 
 const sizeOf = (value: unknown) => Buffer.byteLength(stringifyJson(value));
 
-/** `offset` counts resources, and an application without any as one. An application can go on in the next page. */
+/** `offset` counts resources. An application without any counts as one. An application may continue on the next page. */
 export function planPage<Whole extends Plan>(plan: Whole, offset: number): Whole & { nextOffset?: number } {
   const rows = plan.applications.flatMap((application): [ApplicationPlan, Resource?][] =>
     application.resources.length > 0

@@ -15,7 +15,7 @@ export type CommentPost = {
   readonly installation: string;
   readonly number: number;
   readonly text: string;
-  /** The text only replaces an earlier one. */
+  /** Edit an existing comment, but do not add a new one. */
   readonly editOnly?: boolean;
 };
 
@@ -29,7 +29,7 @@ export async function putComment(
   const body = `${marker}\n\n${text}`.trimEnd();
   const existing = (await reviews.ownComments(number)).filter((comment) => comment.body.startsWith(marker));
   if (existing.length === 0 && !editOnly) await guard(() => reviews.addComment(number, body));
-  // Two workers can both have added one, if the first stalled. Neither may then stay out of date.
+  // If a worker stalled, two workers may each have added a comment. Both are kept up to date.
   for (const { id } of existing.filter((comment) => comment.body.trimEnd() !== body))
     await guard(() => reviews.editComment(number, { id, body }));
 }

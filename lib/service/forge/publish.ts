@@ -39,7 +39,7 @@ function failureOf(work: Promise<unknown>, what: string, mayRetry: boolean): Pro
   );
 }
 
-/** A forge has no conditional write. One that may have landed after a successor's is put right by another plan. */
+/** A forge has no conditional write. If this write may have landed after a successor's, another plan puts it right. */
 async function underLease({ ports, job, lease }: Posting, write: () => Promise<void>): Promise<void> {
   const { repository, forge, number } = job;
   await lease.confirm();
@@ -67,7 +67,7 @@ export async function announce(posting: Posting): Promise<void> {
   await failureOf(postStatus(posting, { state: "pending", description: "Planning" }), "pending", false);
 }
 
-/** Posts the comment and then the status. One that the forge refuses is named in the result, and the other is still tried. */
+/** Posts the comment and then the status. If the forge refuses either, the result says so, and the other is still tried. */
 export async function publish(posting: Posting, report: Report): Promise<PullResult | "outdated"> {
   const { ports, job, pull, connect, mayRetry } = posting;
   let outdated = false;

@@ -3,7 +3,7 @@ import type { CommitStatus, WorkerPorts } from "../ports/forge.ts";
 import type { PlanReference, PullResult } from "../state/records.ts";
 import { type CommentPost, commentLimit, FORK_NOTICE, failureNotice } from "./posts.ts";
 
-/** What the Run, the comment and the status each say of one outcome. */
+/** What the Run, the comment and the commit status each say about a pull request. */
 export type Report = {
   readonly result: PullResult;
   readonly comment: Pick<CommentPost, "text" | "editOnly">;

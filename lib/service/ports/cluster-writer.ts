@@ -42,7 +42,7 @@ export type ClusterWriter = {
     patch: JsonObject,
     options?: WriteOptions & { readonly subresource?: "status" },
   ): Promise<JsonObject | undefined>;
-  /** Only the object with this `uid`. False if that one is not there. */
+  /** Only the object with this `uid`. False if there is no such object. */
   delete(
     collection: Collection,
     name: string,

@@ -11,7 +11,7 @@ export function withAllowCommand(failure: Failure): Failure {
   );
 }
 
-/** Whatever goes wrong with one application's or set's own content, even a bug of ours, fails that one alone. */
+/** Whatever goes wrong with one application's or set's own content, even a bug of ours, fails nothing else. */
 export function contained<T>(
   work: Promise<T>,
   log: Log,

@@ -28,7 +28,7 @@ export type Reviews = {
   pull(number: number): Promise<Pull>;
   /** Absent if the forge cannot be relied on for it. */
   mergeBase?(pull: Pull): Promise<string>;
-  /** Those that were written with this credential's account, oldest first. */
+  /** The comments that this credential's account wrote, oldest first. */
   ownComments(number: number): Promise<Comment[]>;
   addComment(number: number, body: string): Promise<void>;
   editComment(number: number, comment: Comment): Promise<void>;

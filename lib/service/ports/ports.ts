@@ -7,14 +7,14 @@ import type { Store } from "../state/store.ts";
 
 /** A message only wakes a worker: the work itself is in the store. */
 export type Queue = {
-  /** `application` is one whose inputs may have changed, so that it need not wait for the schedule. */
+  /** `application` names an application whose data inputs may have changed, so that it need not wait for the schedule. */
   wake(delaySeconds: number, application?: string): Promise<void>;
 };
 
 export type Credentials = {
   put(name: string, credential: Credential): Promise<void>;
   get(name: string): Promise<Credential | undefined>;
-  /** For good. One that is not there is no error. */
+  /** Deletes without a recovery window. A missing credential is no error. */
   remove(name: string): Promise<void>;
 };
 

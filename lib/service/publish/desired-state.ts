@@ -66,7 +66,7 @@ export async function statesAround(
     if (record.origin.kind === "set" && !sets.has(record.origin.set)) await rewindSet(record.origin.set);
     const { before } = record.lastChange;
     if (!before && number === undefined) return void applications.delete(id);
-    // Only a digest is kept of how it was checked, and all that counts is whether that differs from the present one.
+    // The earlier `checked` is not stored. A comparison only needs to know whether it differs from the present one.
     const checked = before?.basis === basisOf(record.checked) ? record.checked : undefined;
     const published = number === undefined ? undefined : lazyRevision(id, number, context);
     applications.set(id, {

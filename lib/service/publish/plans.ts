@@ -49,8 +49,8 @@ export async function planRevision(
 }
 
 /**
- * Plans the revisions of applications that gave objects to each other again, now that all of them are known. On its own,
- * each saw the object as deleted or created. Gives their entries as they now are.
+ * Plans the revisions of applications that gave objects to each other again, now that all of them are known. Planned alone,
+ * each application saw the object as deleted or created. Gives their entries as they now are.
  */
 export async function replanMoves(
   run: string,

@@ -19,7 +19,7 @@ export type RunContext = TaskContext & { readonly budget: TimeBudget };
 type Publication = {
   readonly before: ApplicationRecord;
   readonly after: ApplicationRecord;
-  /** The objects whose claims must be written. Those that are not among `claims` are released. */
+  /** The objects whose claims must be written. An object that is not among `claims` is released. */
   readonly touched: readonly string[];
   readonly claims: readonly PlacedClaim[];
 };

@@ -55,7 +55,7 @@ export async function applyRegistrations(
   return withStates({ ...fleet, installation }, applications, sets);
 }
 
-/** One that a parent or a set has taken over since an earlier attempt stays. */
+/** A record stays if a parent or a set has taken it over since an earlier attempt. */
 function markedForRemoval<Each extends DefinitionRecord>(
   ids: readonly string[] = [],
   records: ReadonlyMap<string, Each>,

@@ -21,7 +21,7 @@ type Subject = {
 const MAX_WARNINGS = 20;
 
 /**
- * Compares each object's schema with the one that its ownership was recorded under. That one is remembered for as
+ * Compares each object's schema with the schema that its ownership was recorded under. The old schema is remembered for as
  * long as it gives a warning and the object stays the same in Git, since only a change makes an applier apply.
  */
 export async function warnOfSchemaChanges(

@@ -9,12 +9,12 @@ export class OutOfTime extends Error {
 
 /** The part of a run that fits into one invocation. */
 export type TimeBudget = {
-  /** Whether no earlier attempt has published it. If a branch has moved since, those are done again, but last. */
+  /** Whether this run has yet to publish the application. Others are evaluated again if their branch moved, but last. */
   isFresh(record: ApplicationRecord): boolean;
   note(before: ApplicationRecord, after: Reconciled): Reconciled;
   /** Throws OutOfTime, but only once something is published, or the next attempt would get no further. */
   stopIfOver(): void;
-  /** Whether it published a fresh application. A run has only so many, so such attempts need not be counted. */
+  /** Whether this attempt published a fresh application. Such attempts cannot repeat for ever, so they are not counted. */
   readonly hasProgress: boolean;
 };
 

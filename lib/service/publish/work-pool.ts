@@ -4,7 +4,7 @@ import { reconcileApplication } from "./application.ts";
 import { APPLICATIONS_AT_ONCE, type RunContext } from "./publish.ts";
 
 const BATCH_SIZE = 100;
-// Each writes to the one partition of applications, and fetches from the same forge.
+// Every helper writes to the same partition of applications, and fetches from the same forge.
 const MAX_HELPERS = 16;
 const POLL_MILLISECONDS = 500;
 

@@ -40,7 +40,7 @@ export type WouldDeny = {
   readonly applications: readonly string[];
 };
 
-/** What `driftgate status` shows. Only one application's has `drift` and `warnings`. */
+/** What `driftgate status` shows. `drift` and `warnings` are there only for a single application. */
 export type Overview = {
   readonly applications: readonly ApplicationSummary[];
   readonly nextOffset?: number;

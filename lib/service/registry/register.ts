@@ -77,7 +77,7 @@ async function submit(
   return run;
 }
 
-/** Those of Secrets that now come without any, or for another URL. Nothing would know their names afterwards. */
+/** The credentials of Secrets that now come without any, or for another URL. Nothing would refer to them afterwards. */
 function droppedCredentials(before: readonly Registration[], next: readonly Registration[]): string[] {
   const [replaced, kept] = [new Set(next.map(registrationId)), new Set(credentialsIn(next))];
   return credentialsIn(before.filter((each) => replaced.has(registrationId(each)))).filter(

@@ -60,7 +60,7 @@ export async function refuseIfSyncCouldWrite(
   const onSynced = [...fleet.applications.values()].filter((record) =>
     synced.has(serverOf(record, fleet.installation) ?? ""),
   );
-  // Those, and whatever makes them.
+  // The synced applications, and the sets and parents above them.
   const steering = new Map(
     onSynced.flatMap((record) => lineageOf(record, fleet)).map((record) => [labelOf(nameOf(record)), record]),
   );

@@ -114,7 +114,7 @@ function withSyncs(result: RunResult, syncs: readonly SyncResult[]): RunResult &
 /** Where a generator changed an application that the plan lists too, what really happened counts. */
 function withPlan(result: RunResult, planned: PullResult): RunResult & Pick<Run, "plan"> {
   const changed = result.entries.filter(({ outcome }) => outcome !== "unaffected");
-  // Of those with one name, the last stays.
+  // Where several entries have the same name, the last one stays.
   const entries = [...result.entries, ...planned.entries, ...changed];
   const message = [result.message, planned.message].filter(Boolean).join("; ");
   return {

@@ -1,4 +1,4 @@
-// What `driftgate doctor` goes by. Nothing else depends on these, so each is fenced only by its own time, in ms.
+// Records that only `driftgate doctor` reads. Each is fenced only by its own time, in ms.
 
 /** The Argo CD that an import read. `uid` is that of its `argocd-cm`: the server's address differs from user to user. */
 export type ImportSource = { readonly server: string; readonly namespace: string; readonly uid: string };

@@ -13,14 +13,14 @@ export type Batch = {
   readonly tasks: readonly Task[];
 };
 
-/** In the tasks' order. Null for one that was not begun, for lack of time. */
+/** In the tasks' order. Null for a task that was not begun, for lack of time. */
 export type BatchResult = readonly (Reconciled | null)[];
 
 export type BatchStore = {
   offerBatch(batch: Batch, now: number): Promise<void>;
-  /** Those that nobody has taken, oldest first. */
+  /** The batches that no worker has taken, oldest first. */
   listOpenBatches(): Promise<Pick<Batch, "id" | "fence">[]>;
-  /** True for the first who asks, and never again: two workers with one fence could not be kept apart. */
+  /** True only for the first caller. Workers share the run's fence, so it could not keep two of them apart. */
   takeBatch(id: string, until: number): Promise<boolean>;
   /** `until: 0` says that no result will come. */
   holdBatch(id: string, until: number): Promise<void>;

@@ -1,3 +1,5 @@
+// What the store keeps. Every later release must read these shapes: see docs/storage.md before changing one.
+
 import type { Application, IgnoreRule } from "../../argo/application/application.ts";
 import type { GuardMode } from "../../argo/application/guard-settings.ts";
 import type { Named } from "../../argo/application/metadata.ts";
@@ -25,7 +27,7 @@ import type { Repository } from "../../repository/repository-url.ts";
 import type { ImportSource } from "./activity.ts";
 import type { SyncReport, SyncRequest } from "./sync-store.ts";
 
-/** The children that an unfinished adoption may have written. Whoever finds this rewrites them all. */
+/** The children that an unfinished adoption may have written. A later attempt rewrites them all. */
 export type AdoptionIntent = Readonly<Record<keyof Children, readonly Named[]>>;
 
 /** What was last read from a cluster, and when it was last tried, in ms. */
@@ -35,7 +37,7 @@ export type CapabilitiesRecord = {
   readonly at: number;
 };
 
-/** The same for one type. Without `read`, the cluster is not known to serve it. */
+/** What was last read from a cluster about one type. Without `read`, the cluster is not known to serve it. */
 export type ClusterKindRecord = {
   readonly server: string;
   readonly type: string;
@@ -67,7 +69,7 @@ export type Trigger =
       readonly sets?: readonly ApplicationSet[];
       readonly registrations: readonly Registration[];
       readonly importedFrom?: ImportSource;
-      /** The ids of direct registrations to forget. Those of other kinds are tombstones in `registrations`. */
+      /** The ids of direct registrations to forget. Secrets, ConfigMaps and hosts are forgotten by tombstones in `registrations`. */
       readonly removals?: { readonly applications: readonly string[]; readonly sets: readonly string[] };
     };
 
@@ -168,7 +170,7 @@ export type ApplicationRecord = Pick<ApplicationState, "application" | "origin" 
   };
   readonly problem?: Problem & { readonly since: string };
   readonly dependency?: DependencyState;
-  /** Objects whose claims an unfinished publication may have touched. Whoever finds this rewrites them all. */
+  /** Objects whose claims an unfinished publication may have touched. A later attempt rewrites them all. */
   readonly intent?: readonly string[];
   readonly lastChange?: LastChange;
   /** On a tombstone: the revision whose objects it gave up. */
@@ -185,7 +187,7 @@ export type SetRecord = SetState & {
     /** The problem that the set had before that run. */
     readonly problemBefore?: SetProblem;
   };
-  /** Applications that an unfinished expansion may have written. Whoever finds this rewrites them all. */
+  /** Applications that an unfinished expansion may have written. A later attempt rewrites them all. */
   readonly intent?: readonly string[];
 };
 

@@ -14,7 +14,7 @@ const SET_UP =
 const REPAIR =
   "read the hook's recent deliveries in the forge: 401 means another secret, and no answer a wrong URL";
 
-/** A refused delivery leaves no trace, since anybody can send one. A push that came without any does. */
+/** Refused deliveries are not recorded, since anybody can send one. So this looks for pushes that came with no delivery. */
 export function checkDeliveries(
   fleet: StoredFleet,
   deliveries: readonly LastDelivery[],

@@ -32,7 +32,7 @@ export function currentSurvey({ sync, revision }: StoredApplication): Survey | u
   return sync?.survey?.revision === revision?.number ? sync?.survey : undefined;
 }
 
-/** Those that differ from Git come first. */
+/** Objects that differ from Git come first. */
 export function listObjects(
   state: StoredApplication,
   search: string | undefined,

@@ -40,7 +40,7 @@ const PAGE_INPUTS = 60;
 
 const keyOf = ({ output, from, to }: Edge) => canonicalJson({ output, from, to });
 
-/** Every input of the published revision, with what is known of it. Those that are not met come first. */
+/** Every input of the published revision, with what is known of it. Unmet inputs come first. */
 export async function listDependencies(
   store: FleetStore,
   state: StoredApplication,

@@ -36,7 +36,7 @@ export type FleetListing = {
 };
 
 const PAGE_ROWS = 100;
-/** Each is a read of its own, and a page has 29 s. */
+/** Each sync record costs a read, and a page must be served in 29 s. */
 export const MAX_SYNCS_READ = 2000;
 
 const TESTS: Record<State, (row: Row) => boolean> = {

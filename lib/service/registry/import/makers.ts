@@ -32,7 +32,7 @@ export function makersIn({ applications, sets, secrets }: ArgoObjects): Map<stri
       const [group = "", kind, namespace, name] = ["group", "kind", "namespace", "name"].map((key) =>
         textAt(entry, key),
       );
-      // One that waits to be pruned has left Git, and a hook is not followed.
+      // A resource that waits to be pruned has left Git, and a hook is not followed.
       const isFollowed = !at(entry, "requiresPruning") && !at(entry, "hook");
       if (isFollowed && group === (kind === "Secret" ? "" : "argoproj.io"))
         makers.set(`${kind} ${namespace}/${name}`, labelOf(liveName(parent)));

@@ -37,14 +37,14 @@ function candidatesIn(argo: ArgoObjects, withCredentials: boolean): Candidate[] 
     ...each(argo.settings ? [argo.settings] : [], settingsToSend),
     ...each(argo.configMaps, configMapToSend),
     ...[...tokens.values()].map(({ live, keys }) => ({ live, strip: () => tokensToSend(live, keys) })),
-    // A generator may name a repository's Secret. Then this entry takes the place of that one.
+    // A generator may name a repository's Secret. Then this entry replaces the repository's entry.
     ...each(argo.secrets, (live, keepsSync) => secretToSend(live, { withCredentials, keepsSync })),
     ...each([...argo.sets, ...argo.applications], definitionToSend),
   ];
   return [...new Map(all.map((candidate) => [labelOf(liveName(candidate.live)), candidate])).values()];
 }
 
-/** What it takes for driftgate, which has `tracked`, to have what Argo CD has. */
+/** The changes that bring what driftgate tracks in line with Argo CD's objects. */
 export function planImport(
   argo: ArgoObjects,
   tracked: readonly Tracked[],
@@ -77,7 +77,7 @@ export function planImport(
     if (isLeft && before?.origin !== "imported") return { action: "follow", reason: maker };
 
     const handOver = isLeft && { action: "remove" as const, reason: `${maker} makes it now` };
-    // One that was registered by hand is only compared, and may have sync on.
+    // A resource that was registered by hand is only compared, and may have sync on.
     const read = attempt(() => readable(strip(before?.origin === "registered")));
     if (read instanceof Failure) return handOver || { action: "refuse", reason: read.message };
     const { manifest, resource } = read;

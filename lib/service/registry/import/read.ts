@@ -22,7 +22,7 @@ export type ArgoObjects = {
   readonly certificates?: Manifest;
   readonly applications: readonly Manifest[];
   readonly sets: readonly Manifest[];
-  /** Those in other namespaces, which Argo CD may have been given by a flag, or which are another's. */
+  /** Objects in other namespaces. This Argo CD may manage them by a flag, or they may belong to another installation. */
   readonly elsewhere: readonly ResourceName[];
   /** Of clusters, repositories and credential templates. */
   readonly secrets: readonly Manifest[];
