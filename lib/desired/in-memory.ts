@@ -14,12 +14,14 @@ import { resolveApplication } from "./application/resolve.ts";
 import { evaluate, type Round, type RoundSteps, type Scope } from "./evaluate.ts";
 import { fleetOf, idOf, leavingIn, withStates } from "./fleet/fleet.ts";
 import type { DesiredApplication, DesiredState, SetState } from "./fleet/state.ts";
-import type { RenderedObject } from "./objects/combine.ts";
+import type { PlacedObject, RenderedObject } from "./objects/combine.ts";
 import type { Generate, SetUpdate } from "./sets.ts";
 
 type Update<App> = (state: App, context: EvaluationContext) => Promise<App>;
 
 const APPLICATIONS_AT_ONCE = 16;
+// Below this many characters, starting zlib costs more than it saves.
+const COMPRESS_FROM = 16_384;
 
 /** Evaluates `scope` with `update` for each application. Applications that nothing defines any more are dropped. */
 export async function evaluateInMemory(
@@ -74,39 +76,36 @@ export function stateAfter(
   return { ...state, checked, published, problem: undefined };
 }
 
-/** A render is kept as compressed JSON, a small part of the size of its objects, and unpacked each time it is needed. */
+/** A render is kept as JSON, a small part of the size of its objects, and parsed each time it is needed. */
 function keptRender(
   { spec }: Application,
   { objects, revealed, kinds, warnings, children, summary, resolved: { server } }: Rendered,
-  context: Pick<EvaluationContext, "schema">,
-): DesiredApplication["published"] {
-  // Masking drops the values that a Secret's input is compared with. `--live` needs them, and no plan shows them.
-  const kept = objects.map((object, index) =>
-    object.inputs ? { ...object, inputs: revealed[index]?.inputs } : object,
-  );
-  return lazyRender(
-    deflateRawSync(stringifyJson(kept), { level: 1 }),
-    { spec, server, warnings, kinds, children, summary },
-    context,
-  );
-}
-
-/** A function of its own, so that its closures hold on to nothing of the render but their arguments. */
-function lazyRender(
-  packed: Buffer,
-  render: Pick<Rendered, "warnings" | "kinds" | "children" | "summary"> &
-    Pick<Application, "spec"> & { server: string },
   { schema }: Pick<EvaluationContext, "schema">,
 ): DesiredApplication["published"] {
-  const { spec, server, warnings, kinds, children, summary } = render;
+  const packed = pack(objects, revealed);
   return {
     ...summary,
     children: async () => children,
     async load() {
-      const objects = parseJson(inflateRawSync(packed).toString()) as unknown as RenderedObject[];
-      return { spec, server, warnings, objects, kindOf: await loadCatalog(objects, kinds, { schema }) };
+      const json = typeof packed === "string" ? packed : inflateRawSync(packed).toString();
+      const loaded = parseJson(json) as unknown as RenderedObject[];
+      return {
+        spec,
+        server,
+        warnings,
+        objects: loaded,
+        kindOf: await loadCatalog(loaded, kinds, { schema }),
+      };
     },
   };
+}
+
+function pack(objects: readonly RenderedObject[], revealed: readonly PlacedObject[]): string | Buffer {
+  // Masking drops the values that a Secret's input is compared with. `--live` needs them, and no plan shows them.
+  const json = stringifyJson(
+    objects.map((object, index) => (object.inputs ? { ...object, inputs: revealed[index]?.inputs } : object)),
+  );
+  return json.length < COMPRESS_FROM ? json : deflateRawSync(json, { level: 1 });
 }
 
 /** The same context, which also finds the schemas that `stateAfter` has gathered. */

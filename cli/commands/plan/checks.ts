@@ -7,8 +7,9 @@ import { type Warning, warningsOf } from "../../../lib/base/warning.ts";
 import { describeDefinition } from "../../../lib/desired/fleet/fleet.ts";
 import type { Definition, DesiredState } from "../../../lib/desired/fleet/state.ts";
 import { applicationId } from "../../../lib/kube/identity.ts";
-import { hidesApplications, type Planned } from "../../../lib/plan/change/plan-change.ts";
+import type { Planned } from "../../../lib/plan/change/plan-change.ts";
 import type { Root, RootedSide } from "../../../lib/plan/change/roots.ts";
+import { hidesApplications } from "../../../lib/plan/change/warnings.ts";
 import { type ApplicationPlan, hasDifferences } from "../../../lib/plan/model/plan.ts";
 import type { FoundRoots } from "./roots.ts";
 

@@ -45,5 +45,4 @@ export function keptMetadata(manifest: Manifest): KeptMetadata {
   };
 }
 
-
 export type Named = { readonly namespace: string; readonly name: string };

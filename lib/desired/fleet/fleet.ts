@@ -93,3 +93,10 @@ export function fleetOf(installation: Installation, definitions: readonly Defini
 export function describeDefinition({ kind, metadata }: Definition): string {
   return `${kind} ${applicationId(metadata)}`;
 }
+
+/** The Applications and sets that parents render, whether or not the fleet has adopted them. */
+export async function renderedDefinitions({ applications }: DesiredState): Promise<Definition[]> {
+  const parents = [...applications.values()].filter(({ published }) => published?.hasChildren);
+  const rendered = await Promise.all(parents.map(({ published }) => published?.children()));
+  return rendered.flatMap((children) => (children ? [...children.applications, ...children.sets] : []));
+}

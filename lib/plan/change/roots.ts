@@ -11,11 +11,12 @@ import {
   fleetOf,
   idOf,
   redefined,
+  renderedDefinitions,
   withStates,
 } from "../../desired/fleet/fleet.ts";
 import type { Definition, DefinitionState, DesiredState } from "../../desired/fleet/state.ts";
 import { applicationId } from "../../kube/identity.ts";
-import { type EvaluatedSide, renderedDefinitions } from "./plan-change.ts";
+import type { EvaluatedSide } from "./plan-change.ts";
 import type { Side } from "./sides.ts";
 
 /** A definition to start from. One with a `file` was only found there, and gives way to a parent that renders it. */

@@ -1,0 +1,58 @@
+// Doubts about a change as a whole, beside the plans of its applications.
+
+import { equal } from "../../base/json.ts";
+import { type Warning, warningsOf } from "../../base/warning.ts";
+import {
+  definitionOf,
+  describeDefinition,
+  idOf,
+  ownerOf,
+  renderedDefinitions,
+} from "../../desired/fleet/fleet.ts";
+import type { DefinitionState, DesiredState } from "../../desired/fleet/state.ts";
+import { applicationId } from "../../kube/identity.ts";
+import type { Side } from "./sides.ts";
+
+/** A direct definition overrides a rendered one on purpose, so that is no duplicate. */
+export async function duplicatesIn(state: DesiredState): Promise<string[]> {
+  const duplicates = (await renderedDefinitions(state)).filter((definition) => {
+    const holder = (definition.kind === "Application" ? state.applications : state.sets).get(
+      applicationId(definition.metadata),
+    );
+    return holder && holder.origin.kind !== "direct" && !equal(definitionOf(holder).spec, definition.spec);
+  });
+  return [...new Set(duplicates.map(describeDefinition))];
+}
+
+export function warnOfKept({ kept }: Side, { sets }: DesiredState): Warning[] {
+  const messages = [...kept].flatMap(([id, names]) =>
+    names.length > 0 && sets.has(id)
+      ? `ApplicationSet ${id} no longer generates ${names.join(", ")}, but its applicationsSync policy deletes nothing`
+      : [],
+  );
+  return warningsOf("kept-by-policy", messages);
+}
+
+export function warnOfUnknownBase(base: DesiredState, head: DesiredState): Warning[] {
+  const isRepaired = (state: DefinitionState) => {
+    const next = "set" in state ? head.sets.get(idOf(state)) : undefined;
+    return next
+      ? !hidesApplications(next, head)
+      : !("set" in state) && head.applications.get(idOf(state))?.published?.hasChildren;
+  };
+  const messages = [...base.applications.values(), ...base.sets.values()]
+    .filter((state) => hidesApplications(state, base) && isRepaired(state))
+    .map(
+      (state) =>
+        `${describeDefinition(definitionOf(state))} fails on the base, so its applications are shown as new, and any that it loses are not shown`,
+    );
+  return warningsOf("base-fails", messages);
+}
+
+/** Whether a set or an application fails, and nothing is known of the applications that it would define. */
+export function hidesApplications(state: DefinitionState, { applications }: DesiredState): boolean {
+  if (!state.problem || state.problem.code === "name-taken") return false;
+  return "set" in state
+    ? ![...applications.values()].some((each) => ownerOf(each) === idOf(state))
+    : !state.published;
+}
