@@ -1,7 +1,7 @@
 import type { APIGatewayProxyEventV2, APIGatewayProxyStructuredResultV2 } from "aws-lambda";
 import { Failure } from "../lib/base/failure.ts";
 import { stringifyJson } from "../lib/base/json.ts";
-import { describeError } from "../lib/service/ports/describe-error.ts";
+import { describeError } from "../lib/service/ports/logging.ts";
 import type { Log } from "../lib/service/ports/ports.ts";
 
 export type Request = {

@@ -10,12 +10,10 @@ import { type JsonObject, stringifyJson } from "../../lib/base/json.ts";
 import { createCatalog, type Kind } from "../../lib/kube/catalog.ts";
 import { describeManifest, type Manifest } from "../../lib/kube/manifest.ts";
 import { yamlStream } from "../../lib/views/yaml.ts";
-import { readCrds } from "../input/crds.ts";
-import { readText } from "../input/read-text.ts";
+import { readCrds, readText } from "../input/read-text.ts";
 import { crdOption, example, format, repeatable } from "../options/flags.ts";
 import { EXIT_FINDINGS } from "../output/exit-codes.ts";
-import { type Format, failOn } from "../output/output.ts";
-import { warn } from "../output/warn.ts";
+import { type Format, failOn, warn } from "../output/output.ts";
 
 export function define(command: Command): void {
   command

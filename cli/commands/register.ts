@@ -5,8 +5,7 @@ import { labelOf, nameOf } from "../../lib/service/registry/names.ts";
 import { registeredText } from "../../lib/views/registration.ts";
 import { readResourceFiles } from "../input/resource-files.ts";
 import { example, format } from "../options/flags.ts";
-import { printReport, type ReportFormat } from "../output/output.ts";
-import { warn } from "../output/warn.ts";
+import { printReport, type ReportFormat, warn } from "../output/output.ts";
 import { failOnFailed, joinRuns, registryClient } from "../service/registry-client.ts";
 
 export function define(command: Command): void {

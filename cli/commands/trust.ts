@@ -5,8 +5,7 @@ import { equal } from "../../lib/base/json.ts";
 import type { ListedApplier } from "../../lib/service/access/appliers.ts";
 import { table } from "../../lib/views/common/text.ts";
 import { APPLIER_HELP, clusterArgument, example, format, repeatable } from "../options/flags.ts";
-import { printReport, type ReportFormat } from "../output/output.ts";
-import { warn } from "../output/warn.ts";
+import { printReport, type ReportFormat, warn } from "../output/output.ts";
 import { clusterAccess, nameOf, toApplier } from "../service/cluster-access.ts";
 
 export function define(command: Command): void {

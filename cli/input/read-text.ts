@@ -1,5 +1,8 @@
 import { closeSync, openSync, readSync } from "node:fs";
+import { readManifests } from "../../lib/argo/resources.ts";
 import { invalidInput } from "../../lib/base/failure.ts";
+import { isCrd } from "../../lib/kube/catalog.ts";
+import type { Manifest } from "../../lib/kube/manifest.ts";
 import { decodeText, MAX_FILE_BYTES } from "../../lib/kube/yaml/text.ts";
 
 const READ_ERRORS: Record<string, string> = {
@@ -35,4 +38,15 @@ function readPastLimit(descriptor: number): Buffer {
     total += length;
   }
   return Buffer.concat(chunks);
+}
+
+export function readCrds(files: readonly string[] = []): Manifest[] {
+  return files.flatMap((file) => {
+    const crds = readManifests(readText(file), file)
+      .map(({ manifest }) => manifest)
+      .filter(isCrd);
+    if (crds.length === 0)
+      throw invalidInput(`${file}: holds no CustomResourceDefinition of apiextensions.k8s.io/v1`);
+    return crds;
+  });
 }

@@ -3,7 +3,7 @@ import { Failure, invalidInput } from "../../lib/base/failure.ts";
 import { generatorInputs } from "../../lib/desired/access/generator-inputs.ts";
 import { applicationsOf } from "../../lib/desired/generate.ts";
 import { readResourceFiles } from "../input/resource-files.ts";
-import { warn } from "../output/warn.ts";
+import { warn } from "../output/output.ts";
 import { type OfflineOptions, openOfflineContext } from "./context.ts";
 
 /** The Applications in files, and those that the sets in them generate. */

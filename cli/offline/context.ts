@@ -29,7 +29,7 @@ import {
 import type { Schema } from "../../lib/kube/schema/schema.ts";
 import { sharingOutputs } from "../../lib/render/renderer/programs.ts";
 import { withHostRemedy } from "../../lib/repository/hosts.ts";
-import { readCrds } from "../input/crds.ts";
+import { readCrds } from "../input/read-text.ts";
 
 export type OfflineOptions = { clusters?: string[]; repo?: string[]; allow?: string[]; crd?: string[] };
 

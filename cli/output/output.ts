@@ -42,3 +42,7 @@ export function usesColour(
 ): boolean {
   return stream.isTTY === true && !environment.NO_COLOR && environment.TERM !== "dumb";
 }
+
+export function warn(warning: string): void {
+  console.error(`driftgate: warning: ${warning}`);
+}

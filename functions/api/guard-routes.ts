@@ -5,9 +5,7 @@ import { blame } from "../../lib/service/queries/blame.ts";
 import { applicationOverview, fleetOverview } from "../../lib/service/queries/overview.ts";
 import type { IngestPorts } from "../../lib/service/runs/runs.ts";
 import { json } from "../http.ts";
-import { namedRoute } from "./routing/named-route.ts";
-import { wholeNumberIn } from "./routing/query.ts";
-import { found, type Route } from "./routing/route.ts";
+import { found, namedRoute, type Route, wholeNumberIn } from "./routing/route.ts";
 
 export function guardRoutes(ports: IngestPorts): Route[] {
   const pausing = [

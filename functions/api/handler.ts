@@ -15,9 +15,7 @@ import { guardRoutes } from "./guard-routes.ts";
 import { isForPages, pageProblem, servePage } from "./pages/serve.ts";
 import { linkedPlan, linkProblem, openPlanLink, planRoute } from "./plan-routes.ts";
 import { resourceRoutes } from "./resource-routes.ts";
-import { namedRoute } from "./routing/named-route.ts";
-import { wholeNumberIn } from "./routing/query.ts";
-import { found, type Route } from "./routing/route.ts";
+import { found, namedRoute, type Route, wholeNumberIn } from "./routing/route.ts";
 import { syncRoute } from "./sync-route.ts";
 
 type ApiPorts = IngestPorts & SessionPorts & Pick<Ports, "credentials">;

@@ -6,10 +6,8 @@ import { bareDocument } from "../../lib/views/web/document.ts";
 import { problemView } from "../../lib/views/web/notices.ts";
 import { linkedPlanView } from "../../lib/views/web/plan.ts";
 import { hypertext, problem, type Reply, type Request } from "../http.ts";
-import { LINK_HEADERS } from "./pages/reply.ts";
-import { planReply } from "./routing/plan-reply.ts";
-import { wholeNumberIn } from "./routing/query.ts";
-import { found, type Route } from "./routing/route.ts";
+import { LINK_HEADERS, planReply } from "./pages/reply.ts";
+import { found, type Route, wholeNumberIn } from "./routing/route.ts";
 
 type PlanPorts = Pick<Ports, "store" | "clock"> & LinkPorts;
 

@@ -11,8 +11,7 @@ import { unregister } from "../../lib/service/registry/unregister.ts";
 import { hasEnded } from "../../lib/service/runs/runs.ts";
 import { json } from "../http.ts";
 import { runReply } from "../run-reply.ts";
-import { wholeNumberIn } from "./routing/query.ts";
-import type { Route } from "./routing/route.ts";
+import { type Route, wholeNumberIn } from "./routing/route.ts";
 
 export function resourceRoutes(ports: RegisterPorts): Route[] {
   return [

@@ -2,8 +2,7 @@ import { decodeText } from "../../lib/kube/yaml/text.ts";
 import type { IngestPorts } from "../../lib/service/runs/runs.ts";
 import { requestSync } from "../../lib/service/sync/request.ts";
 import { runReply } from "../run-reply.ts";
-import { namedIn } from "./routing/named-route.ts";
-import { found, type Route } from "./routing/route.ts";
+import { found, namedIn, type Route } from "./routing/route.ts";
 
 export function syncRoute(ports: IngestPorts): Route {
   return {

@@ -1,8 +1,8 @@
 import type { Context, ScheduledEvent, SQSBatchResponse, SQSEvent } from "aws-lambda";
 import { applicationsIn } from "../../lib/adapters/aws/queue.ts";
 import { catchUp, drainRuns } from "../../lib/service/jobs/work.ts";
-import { describeError } from "../../lib/service/ports/describe-error.ts";
 import type { WorkerPorts } from "../../lib/service/ports/forge.ts";
+import { describeError } from "../../lib/service/ports/logging.ts";
 import { queueRun } from "../../lib/service/runs/runs.ts";
 
 export function createWorkerHandler(ports: WorkerPorts) {

@@ -1,12 +1,11 @@
 import { inDependencyOrder } from "../dataflow/graph.ts";
 import { type LiveLookup, resolveInputs, type Unsatisfied } from "../dataflow/resolve.ts";
-import { objectKey, referenceTo } from "../kube/reference.ts";
+import { objectKey, referenceTo } from "../kube/identity.ts";
 import { inNamespace } from "../plan/manifests/diff-sides.ts";
 import type * as api from "./api.d.ts";
 import { applicationObjects } from "./application-objects.ts";
-import { anything, name, readObjects, readOptions } from "./arguments.ts";
+import { anything, detached, name, readObjects, readOptions } from "./arguments.ts";
 import { reporting } from "./input-error.ts";
-import { detached } from "./plain.ts";
 
 const OPTIONS = { namespace: name, live: anything, crds: anything };
 

@@ -1,9 +1,8 @@
 import { diffManifests } from "../plan/manifests/diff.ts";
 import type { Change, Resource } from "../plan/model/resource.ts";
 import type * as api from "./api.d.ts";
-import { anything, name, readCrds, readObjects, readOptions } from "./arguments.ts";
+import { anything, detached, name, readCrds, readObjects, readOptions } from "./arguments.ts";
 import { rethrow, withoutLines } from "./input-error.ts";
-import { detached } from "./plain.ts";
 
 const OPTIONS = { namespace: name.optional(), crds: anything };
 

@@ -1,19 +1,25 @@
 import { createJq } from "../adapters/jq/jq.ts";
-import type { Application } from "../argo/application/application.ts";
+import { type Application, checkedSources, guardOf } from "../argo/application/application.ts";
 import { reasonToRefuse } from "../argo/appset/refusal.ts";
 import { destinationServer } from "../argo/installation/clusters.ts";
 import { toResource } from "../argo/resources.ts";
+import type { DigestKey } from "../base/digest.ts";
 import { invalidInput, unlessFailing, within } from "../base/failure.ts";
+import type { Jq } from "../base/jq.ts";
+import type { RenderedObject } from "../desired/objects/combine.ts";
+import { withSelectedPaths } from "../desired/objects/ignore.ts";
+import type { Claim } from "../guard/claims/claim.ts";
+import { namespaceClaims } from "../guard/claims/namespaces.ts";
+import { ownObjects } from "../guard/claims/own.ts";
 import { decide, type Facts, needsSelection, rulingClaim } from "../guard/decide.ts";
 import { definitionToCheck } from "../guard/definitions.ts";
 import { candidateIds, deletedContents, type Review, toReview, type Verdict } from "../guard/review.ts";
-import { clusterId, IN_CLUSTER, normaliseServer } from "../kube/identity.ts";
+import type { Catalog } from "../kube/catalog.ts";
+import { applicationId, clusterId, IN_CLUSTER, normaliseServer } from "../kube/identity.ts";
 import type * as api from "./api.d.ts";
 import { applicationObjects } from "./application-objects.ts";
-import { anything, name, readObject, readOptions } from "./arguments.ts";
-import { claimsOf } from "./claims.ts";
+import { anything, name, readObject, readOptions, toJson } from "./arguments.ts";
 import { rethrow, withoutLines } from "./input-error.ts";
-import { toJson } from "./plain.ts";
 
 const OPTIONS = {
   application: anything,
@@ -101,4 +107,40 @@ function readSettings(secret: unknown, { spec }: Application): Omit<Facts["clust
   if (unlessFailing(() => destinationServer(spec.destination, [cluster])) !== server)
     throw invalidInput(`cluster: ${cluster.name} at ${server} is not the application's spec.destination`);
   return { guard: cluster.guard, appliers: cluster.appliers };
+}
+
+type Basis = {
+  readonly objects: readonly RenderedObject[];
+  readonly kindOf: Catalog;
+  readonly cluster: string;
+  readonly revision: string;
+  readonly digestKey: DigestKey;
+  readonly jq: Jq;
+};
+
+/** By object id: the claims that the service would store for these objects. */
+async function claimsOf(application: Application, basis: Basis): Promise<Map<string, Claim>> {
+  const { objects, kindOf, cluster, revision, digestKey, jq } = basis;
+  // The caller names no files, so all are credited to the first source that gives any.
+  const sources = checkedSources(application.spec);
+  const source = Math.max(
+    sources.findIndex(({ path, chart }) => path || chart),
+    0,
+  );
+  const masked = objects.map((object) => ({ ...object, source }));
+  const rendered = await withSelectedPaths(masked, application, jq);
+  const context = {
+    application: applicationId(application.metadata),
+    spec: application.spec,
+    cluster,
+    revisions: sources.map(() => revision),
+    digestKeyId: digestKey.id,
+    before: new Map(),
+  };
+  const owned = ownObjects(rendered, context, kindOf);
+  const { chart, path } = sources[source] ?? {};
+  const shown = { guard: guardOf(application), file: chart || path || ".", values: undefined };
+  return new Map(
+    [...owned, ...namespaceClaims(owned, cluster)].map(({ id, claim }) => [id, { ...claim, ...shown }]),
+  );
 }

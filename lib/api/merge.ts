@@ -4,9 +4,8 @@ import { invalidInput } from "../base/failure.ts";
 import { formatPath } from "../base/field-path.ts";
 import { createCatalog } from "../kube/catalog.ts";
 import type * as api from "./api.d.ts";
-import { anything, name, readCrds, readObject, readOptions } from "./arguments.ts";
+import { anything, detached, name, readCrds, readObject, readOptions } from "./arguments.ts";
 import { reporting } from "./input-error.ts";
-import { detached } from "./plain.ts";
 
 const flag = z.boolean().optional();
 const OPTIONS = { manager: name, live: anything, crds: anything, force: flag, update: flag };

@@ -1,6 +1,6 @@
 import { invalidInput } from "../base/failure.ts";
+import { objectKey } from "../kube/identity.ts";
 import { describeManifest } from "../kube/manifest.ts";
-import { objectKey } from "../kube/reference.ts";
 import type { Consumer } from "./input.ts";
 
 /** The objects with every source before its consumers, and otherwise as they were. A cycle throws, and is named. */

@@ -1,7 +1,7 @@
 import { digest } from "../base/digest.ts";
 import type { Json, JsonObject } from "../base/json.ts";
+import type { ObjectReference } from "../kube/identity.ts";
 import { annotation, type Manifest } from "../kube/manifest.ts";
-import type { ObjectReference } from "../kube/reference.ts";
 
 // Inputs are stored with their render, so later releases must read these shapes. Paths are kept as they were written.
 

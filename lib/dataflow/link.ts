@@ -1,5 +1,6 @@
 import { invalidInput, within } from "../base/failure.ts";
 import { textAt } from "../base/json.ts";
+import { type ObjectReference, objectKey, referenceTo } from "../kube/identity.ts";
 import {
   describeManifest,
   describeObject,
@@ -7,7 +8,6 @@ import {
   type ManifestInFile,
   placeOfDeclarations,
 } from "../kube/manifest.ts";
-import { type ObjectReference, objectKey, referenceTo } from "../kube/reference.ts";
 import { readJson } from "../kube/yaml/documents.ts";
 import { isSecret } from "../secrets/secret.ts";
 import {

@@ -1,6 +1,6 @@
 import type { Json, JsonObject } from "../base/json.ts";
+import { type ObjectReference, referenceTo } from "../kube/identity.ts";
 import { describeObject, type Manifest } from "../kube/manifest.ts";
-import { type ObjectReference, referenceTo } from "../kube/reference.ts";
 import { isSecret } from "../secrets/secret.ts";
 import { fill } from "./fill.ts";
 import { type Consumer, type Input, isHidden, readsSource } from "./input.ts";

@@ -1,7 +1,7 @@
 import { type PointerPath, parsePath, pathsOverlap } from "../base/field-path.ts";
 import { groupBy } from "../base/json.ts";
+import { objectKey, referenceTo } from "../kube/identity.ts";
 import type { Manifest } from "../kube/manifest.ts";
-import { objectKey, referenceTo } from "../kube/reference.ts";
 import { inDependencyOrder } from "./graph.ts";
 import { type Consumer, type Input, readsSource } from "./input.ts";
 

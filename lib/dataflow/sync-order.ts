@@ -1,8 +1,10 @@
-import { hookPhases, type Phase, syncWave } from "../argo/application/hooks.ts";
-import { invalidInput } from "../base/failure.ts";
+import { hookPhases, isHook, type Phase, syncWave } from "../argo/application/hooks.ts";
+import { SYNC_ANNOTATION } from "../argo/installation/clusters.ts";
+import { Failure, invalidInput } from "../base/failure.ts";
 import { compareText } from "../base/json.ts";
+import { objectKey, referenceTo } from "../kube/identity.ts";
 import { describeManifest, describeObject, type Manifest } from "../kube/manifest.ts";
-import { objectKey, referenceTo } from "../kube/reference.ts";
+import { isSecret } from "../secrets/secret.ts";
 import { inDependencyOrder } from "./graph.ts";
 import { type Consumer, readsSource } from "./input.ts";
 
@@ -65,6 +67,30 @@ export function checkOrder(objects: readonly (Consumer & { readonly file: string
       throw invalidInput(
         `${file}: ${describeManifest(manifest)}, in ${describe(stage)}, would wait for ever: its input ${late.output} is from ${source}`,
       );
+    }
+  }
+}
+
+/** Reviews show neither a Secret's values, which would have to be stored, nor hooks, which nobody claims. */
+export function refuseWithoutSync(objects: readonly (Consumer & { readonly file: string })[]): void {
+  const hooks = new Set(
+    objects.filter(({ manifest }) => isHook(manifest)).map(({ manifest }) => objectKey(manifest)),
+  );
+  for (const { manifest, file, inputs = [] } of objects) {
+    for (const { output, from, secret, gates } of inputs) {
+      const cause =
+        ((secret || (gates && isSecret(manifest))) &&
+          "involves a Secret, whose values driftgate does not store") ||
+        ((isHook(manifest) || !manifest.metadata.name || hooks.has(objectKey(from))) &&
+          "involves a hook or an object without a name");
+      if (cause) {
+        const input = `${describeManifest(manifest)}: the input ${output}, from ${describeObject(from)},`;
+        throw new Failure(
+          "unsupported",
+          `${file}: ${input} ${cause}. That needs ${SYNC_ANNOTATION}: "true" on the cluster`,
+          { code: "needs-sync" },
+        );
+      }
     }
   }
 }

@@ -1,8 +1,8 @@
 import { randomBytes } from "node:crypto";
 import type { Application } from "../argo/application/application.ts";
 import { type ApplicationSet, refuseMisspeltKind } from "../argo/appset/application-set.ts";
+import { type ExplainedRow, explainRow } from "../argo/appset/combine.ts";
 import { expandSet } from "../argo/appset/expand.ts";
-import { type ExplainedRow, explainRow } from "../argo/appset/explain.ts";
 import type { GeneratorInputs } from "../argo/appset/generators/generator.ts";
 import {
   describeValidationErrors,

@@ -1,7 +1,9 @@
 import type { ClusterSettings } from "../argo/application/guard-settings.ts";
 import { at, equal } from "../base/json.ts";
-import { printable } from "../base/printable.ts";
+import { printable, shellWord } from "../base/printable.ts";
+import { describeObject } from "../kube/manifest.ts";
 import type { Claim } from "./claims/claim.ts";
+import { gitPath, gitValue } from "./claims/shown.ts";
 import {
   type ComparisonOptions,
   compareWithClaim,
@@ -13,7 +15,6 @@ import {
 import type { Drift } from "./drift.ts";
 import { describeUnclaimed, describeUnfilled } from "./fills.ts";
 import { holdMessage } from "./hold.ts";
-import { explain } from "./message.ts";
 import { covers, freedBy, type Pause, SYNC_POLICY_PATHS } from "./pause.ts";
 import { ALLOWED, type Review, type Verdict } from "./review.ts";
 import { trustIn } from "./trust.ts";
@@ -39,6 +40,10 @@ export type Finding = {
 export type Decision = { readonly verdict: Verdict; readonly finding?: Finding; readonly held?: true };
 
 const GRAVEST_FIRST = ["denied", "warned", "paused"] as const;
+
+// Past 4,096 characters of warnings, the API server cuts them and drops the rest.
+const WARNINGS_BUDGET = 4000;
+const DENIAL_BUDGET = 256 * 1024;
 
 export function decide(review: Review, facts: Facts): Decision {
   const claim = rulingClaim(review, facts);
@@ -132,4 +137,48 @@ function judge(review: Review, claim: Claim, facts: Facts): Finding | undefined 
   const unfreed = comparison && below ? driftOf(comparison, [...trusted, ...SYNC_POLICY_PATHS]) : drifts;
   if (below && unfreed.length === 0) return { outcome: "paused", claim, drifts, pause: below };
   return { outcome: mode === "enforce" ? "denied" : "warned", claim, drifts: unfreed };
+}
+
+/** Says what drifts, what Git has, where Git has it, and how to proceed. */
+function explain(review: Review, { claim, drifts, outcome }: Finding): Verdict {
+  const deny = outcome === "denied";
+  const object = describeObject({ kind: claim.kind, namespace: review.namespace, name: review.name });
+  const values = claim.values ? `, with values at ${describeRevision(claim.values.commit)}` : "";
+  const origin = `application ${claim.application}, ${claim.file} at ${describeRevision(claim.commit)}${values}`;
+  const opening = printable(
+    `${object} ${claim.holds ? `holds ${claim.holds}, which ` : ""}is owned by Git (${origin}).`,
+  );
+  const remedy = printable(
+    `${drifts.length > 0 ? "Change it in" : "Remove it from"} ${(claim.values ?? claim).repository}, or pause the guard: ` +
+      `driftgate pause ${shellWord(claim.application)} --for 30m --reason TEXT`,
+  );
+  const budget = (deny ? DENIAL_BUDGET : WARNINGS_BUDGET) - opening.length - remedy.length;
+  const details =
+    drifts.length > 0
+      ? fit(
+          drifts.map((drift) => describeDrift(claim, drift)),
+          budget,
+        )
+      : ["This request deletes it."];
+  return deny
+    ? { allowed: false, message: [opening, ...details.map((line) => `  ${line}`), remedy].join("\n") }
+    : { allowed: true, warnings: [opening, ...details, remedy].map((line) => `driftgate: ${line}`) };
+}
+
+function describeRevision(revision: string): string {
+  return /^[\da-f]{40}$/.test(revision) ? `commit ${revision.slice(0, 12)}` : `version ${revision}`;
+}
+
+function describeDrift(claim: Claim, drift: Drift): string {
+  const change = drift.removed ? "removed" : "changed";
+  return printable(`${gitPath(claim, drift.path)} is ${change}; Git has ${gitValue(claim, drift)}`);
+}
+
+function fit(lines: readonly string[], budget: number): readonly string[] {
+  let remaining = budget - 60;
+  const count = lines.findIndex((line) => {
+    remaining -= line.length + "driftgate: ".length;
+    return remaining < 0;
+  });
+  return count === -1 ? lines : [...lines.slice(0, count), `and ${lines.length - count} more fields`];
 }

@@ -1,8 +1,7 @@
 import { digest } from "../base/digest.ts";
 import { invalidInput } from "../base/failure.ts";
 import { baseOf, parseHttpUrl } from "../base/http-url.ts";
-import { splitApiVersion } from "./manifest.ts";
-import type { ObjectReference } from "./reference.ts";
+import { describeObject, type Manifest, splitApiVersion } from "./manifest.ts";
 
 export const IN_CLUSTER = { name: "in-cluster", server: "https://kubernetes.default.svc" } as const;
 
@@ -72,4 +71,33 @@ export function guessPlural(kind: string): string {
   const word = kind.toLowerCase();
   if (/(?:s|x|z|ch|sh)$/.test(word)) return `${word}es`;
   return /[^aeiou]y$/.test(word) ? `${word.slice(0, -1)}ies` : `${word}s`;
+}
+
+/** Names an object within one cluster. A cluster-scoped object has no namespace. */
+export type ObjectReference = {
+  readonly apiVersion: string;
+  readonly kind: string;
+  readonly namespace?: string;
+  readonly name: string;
+};
+
+/** A manifest without a name goes by its `generateName`. */
+export function referenceTo({ apiVersion, kind, metadata }: Manifest): ObjectReference {
+  const { namespace, name = `${metadata.generateName}` } = metadata;
+  return bareReference({ apiVersion, kind, namespace, name });
+}
+
+/** Drops the other fields of a value that extends a reference. */
+export function bareReference({ apiVersion, kind, namespace, name }: ObjectReference): ObjectReference {
+  return { apiVersion, kind, ...(namespace && { namespace }), name };
+}
+
+/**
+ * The key for maps and sets of objects, such as `apps Deployment shop/web`. It leaves out the API version.
+ * A manifest with only a `generateName` never has the key of a named object.
+ * Sync records store the keys of references, so their spelling must not change.
+ */
+export function objectKey(object: ObjectReference | Manifest): string {
+  if (!("metadata" in object)) return `${splitApiVersion(object.apiVersion).group} ${describeObject(object)}`;
+  return objectKey(referenceTo(object)) + (object.metadata.name === undefined ? " (generated)" : "");
 }

@@ -8,8 +8,8 @@ import { type InputResult, type LiveLookup, resolveInputs, type Unsatisfied } fr
 import { type Secrecy, secrecyAmong } from "../dataflow/secrecy.ts";
 import type { RenderedObject } from "../desired/objects/combine.ts";
 import { targetsOf } from "../guard/claims/inputs.ts";
+import { objectKey } from "../kube/identity.ts";
 import { describeObject } from "../kube/manifest.ts";
-import { objectKey } from "../kube/reference.ts";
 import { isSecret } from "../secrets/secret.ts";
 import { type PredictedInput, withPredictedInputs } from "./input-values.ts";
 import { type DiffOptions, diffObjects } from "./objects/diff-objects.ts";

@@ -4,7 +4,7 @@ import { isHook } from "../argo/application/hooks.ts";
 import { remember } from "../base/concurrency.ts";
 import type { RenderedApplication } from "../desired/fleet/state.ts";
 import type { RenderedObject } from "../desired/objects/combine.ts";
-import { objectKey } from "../kube/reference.ts";
+import { objectKey } from "../kube/identity.ts";
 import type { ApplicationChange } from "./application.ts";
 
 /** By the key of each object: the id of the application that it arrives from, or the name of the one that it leaves for. */

@@ -1,11 +1,15 @@
-import type { Source } from "../argo/application/application.ts";
+import { type Source, sourceShape } from "../argo/application/application.ts";
 import { holdsOnlyZeros, KUSTOMIZATIONS, type Tool } from "../argo/application/source-type.ts";
-import { Failure, invalidInput } from "../base/failure.ts";
-import { lookUp } from "../repository/tree.ts";
+import { Failure, invalidInput, within } from "../base/failure.ts";
+import { isObject, type JsonObject, without } from "../base/json.ts";
+import { applyMergePatch } from "../base/merge-patch.ts";
+import { validate } from "../base/validate.ts";
+import { readDocuments } from "../kube/yaml/documents.ts";
+import { decodeText } from "../kube/yaml/text.ts";
+import { type Found, joinPath, lookUp, type Tree } from "../repository/tree.ts";
 import { directoryRenderer } from "./directory/renderer.ts";
 import { planHelm } from "./helm/plan.ts";
 import { planKustomize } from "./kustomize/plan.ts";
-import { withOverrides } from "./overrides.ts";
 import type { SourceContext } from "./renderer/job.ts";
 import { type PreparedSource, prepareJob, type Renderer } from "./renderer/renderer.ts";
 
@@ -38,6 +42,8 @@ const RENDERERS: readonly Renderer[] = [
   },
 ];
 
+const FIXED_BY_THE_APPLICATION = ["repoURL", "path", "chart", "targetRevision"];
+
 export function chooseRenderer(source: Source, directory: ReadonlyMap<string, unknown>): Renderer {
   const [configured, other] = RENDERERS.filter((renderer) => renderer.isConfigured(source));
   if (configured && other)
@@ -57,4 +63,20 @@ export async function prepareSource(
   const source = await withOverrides(written, instance, tree, directory);
   const { tool, prepare } = chooseRenderer(source, tree.list(directory.id));
   return { tool, ...(await prepare({ ...context, source, directory })) };
+}
+
+/** The source with the `.argocd-source` files in its directory merged over it. */
+async function withOverrides(source: Source, application: string, tree: Tree, directory: Found) {
+  let merged = source;
+  for (const name of [".argocd-source.yaml", `.argocd-source-${application}.yaml`]) {
+    const path = joinPath(directory.path, name);
+    const file = await lookUp(tree, path);
+    if (file?.type !== "file") continue;
+    const [document] = readDocuments(decodeText(await tree.read(file.id), path), path);
+    const overrides = document?.value ?? {};
+    if (!isObject(overrides)) throw invalidInput(`${path}: expected a map of source options`);
+    const patched = applyMergePatch(merged as JsonObject, without(overrides, FIXED_BY_THE_APPLICATION));
+    merged = within(path, () => validate(sourceShape, patched));
+  }
+  return merged;
 }

@@ -1,8 +1,7 @@
 import { Failure, invalidInput, unlessFailing } from "../base/failure.ts";
 import { parseHttpUrl } from "../base/http-url.ts";
 import { compareText } from "../base/json.ts";
-import { registryUrl } from "./chart-url.ts";
-import { findRepository } from "./repository-url.ts";
+import { findRepository, registryUrl } from "./repository-url.ts";
 
 export function checkHost(url: string, allowedOrigins: ReadonlySet<string>): void {
   const origin = originOf(url);

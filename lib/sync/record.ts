@@ -2,7 +2,7 @@ import type { Application } from "../argo/application/application.ts";
 import type { Phase } from "../argo/application/hooks.ts";
 import type { Condition } from "../argo/application/status.ts";
 import type { Unsatisfied } from "../dataflow/resolve.ts";
-import type { ObjectReference } from "../kube/reference.ts";
+import type { ObjectReference } from "../kube/identity.ts";
 import type { Removal } from "../plan/model/resource.ts";
 import type { Health } from "./health/status.ts";
 

@@ -1,7 +1,7 @@
 import { type Compared, type ResourceStatus, referenceOfStatus } from "../argo/application/status.ts";
 import { type JsonObject, listAt, objectAt, own, textAt } from "../base/json.ts";
+import { type ObjectReference, objectKey } from "../kube/identity.ts";
 import { splitApiVersion } from "../kube/manifest.ts";
-import { type ObjectReference, objectKey } from "../kube/reference.ts";
 import type { HookRun, ObjectSyncState, Operation, Result, Survey, SyncRecord } from "./record.ts";
 
 const WORST_HEALTH_FIRST = ["Degraded", "Missing", "Progressing", "Suspended"];

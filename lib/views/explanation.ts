@@ -1,4 +1,4 @@
-import type { ExplainedRow } from "../argo/appset/explain.ts";
+import type { ExplainedRow } from "../argo/appset/combine.ts";
 import { stringifyJson } from "../base/json.ts";
 
 const WIDEST_ALIGNED = 60;

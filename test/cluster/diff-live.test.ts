@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { beforeAll, expect, test } from "vitest";
 import { applyMergePatch } from "../../lib/base/merge-patch.ts";
 import { createCatalog } from "../../lib/kube/catalog.ts";
-import { objectKey } from "../../lib/kube/reference.ts";
+import { objectKey } from "../../lib/kube/identity.ts";
 import { diffApplication } from "../../lib/plan/application.ts";
 import { ownershipFromLive } from "../../lib/plan/ownership/live.ts";
 import { CLI } from "../support/dev.ts";

@@ -1,7 +1,7 @@
 import { expandOam } from "../../lib/dataflow/oam/expand.ts";
 import { resolveInputs } from "../../lib/dataflow/resolve.ts";
 import { combineSources } from "../../lib/desired/objects/combine.ts";
-import { objectKey, referenceTo } from "../../lib/kube/reference.ts";
+import { objectKey, referenceTo } from "../../lib/kube/identity.ts";
 
 const OUTPUTS = "driftgate.io/data-outputs";
 const INPUTS = "driftgate.io/data-inputs";

@@ -18,15 +18,12 @@ import { signedInDocument, type View } from "../../../lib/views/web/document.ts"
 import { fleetView } from "../../../lib/views/web/fleet.ts";
 import { historyView } from "../../../lib/views/web/history.ts";
 import { problemView } from "../../../lib/views/web/notices.ts";
-import { objectView } from "../../../lib/views/web/object.ts";
-import { objectsView } from "../../../lib/views/web/objects.ts";
+import { objectsView, objectView } from "../../../lib/views/web/objects.ts";
 import { link } from "../../../lib/views/web/parts.ts";
 import { revisionPlanView } from "../../../lib/views/web/plan.ts";
 import type { Reply, Request } from "../../http.ts";
-import { isPossibleId } from "../routing/named-route.ts";
-import { planReply } from "../routing/plan-reply.ts";
-import { wholeNumberIn } from "../routing/query.ts";
-import { PAGE_HEADERS, pageReply } from "./reply.ts";
+import { isPossibleId, wholeNumberIn } from "../routing/route.ts";
+import { PAGE_HEADERS, pageReply, planReply } from "./reply.ts";
 
 export type PagePorts = Pick<Ports, "store" | "clock">;
 

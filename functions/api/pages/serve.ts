@@ -1,16 +1,22 @@
 import { own } from "../../../lib/base/json.ts";
-import { isOpenSession, openSession, type SessionPorts } from "../../../lib/service/queries/web/session.ts";
+import {
+  isOpenSession,
+  openSession,
+  SESSION_SECONDS,
+  type SessionPorts,
+} from "../../../lib/service/queries/web/session.ts";
 import { addressOf, type PageName } from "../../../lib/views/web/addresses.ts";
 import { bareDocument } from "../../../lib/views/web/document.ts";
 import { problemView, signInView } from "../../../lib/views/web/notices.ts";
 import { link } from "../../../lib/views/web/parts.ts";
 import { type Reply, type Request, seeOther } from "../../http.ts";
-import { isFromAnotherSite, NO_SESSION, sessionCookie, sessionsIn } from "./cookie.ts";
 import { pageReply } from "./reply.ts";
 import { PAGES, type PagePorts } from "./routes.ts";
 
 const FOLDER = "/ui/";
 const ROOT_PATHS = ["/", "/ui"];
+
+const NAME = "driftgate-session";
 
 export function isForPages({ path }: Request): boolean {
   return ROOT_PATHS.includes(path) || path.startsWith(FOLDER);
@@ -63,4 +69,28 @@ export function pageProblem(
   const up = "../".repeat(path.slice(FOLDER.length).split("/").length - 1);
   const view = problemView(statusCode, cause, link(up + addressOf("fleet"), "All applications"));
   return pageReply(statusCode, bareDocument(view), headers);
+}
+
+/**
+ * Without a `Path`, the browser limits the cookie to the folder of the page that set it: /ui, under whatever base path the
+ * service has. `Lax` lets a link from a chat open a page, and a GET changes nothing.
+ */
+function cookie(value: string, seconds: number): string {
+  return `${NAME}=${value}; Max-Age=${seconds}; HttpOnly; Secure; SameSite=Lax`;
+}
+
+const sessionCookie = (session: string) => cookie(session, SESSION_SECONDS);
+
+const NO_SESSION = cookie("", 0);
+
+/** There can be several, if another service on the domain has set one. */
+function sessionsIn({ cookies }: Request): string[] {
+  return cookies.flatMap((pair) => (pair.startsWith(`${NAME}=`) ? pair.slice(NAME.length + 1) : []));
+}
+
+/** Prefers `Sec-Fetch-Site`. `Host` is only a fallback for old browsers, because a proxy may rewrite it. */
+function isFromAnotherSite({ headers }: Request): boolean {
+  const { "sec-fetch-site": site, origin, host } = headers;
+  if (site) return site !== "same-origin";
+  return origin !== undefined && !(URL.canParse(origin) && new URL(origin).host === host);
 }

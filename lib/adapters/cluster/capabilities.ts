@@ -2,8 +2,7 @@ import pLimit from "p-limit";
 import * as z from "zod";
 import { compareText } from "../../base/json.ts";
 import type { Capabilities } from "../../kube/catalog.ts";
-import type { HttpReply } from "../http/client.ts";
-import { readReply } from "../http/reply.ts";
+import { type HttpReply, readReply } from "../http/client.ts";
 
 /** Returns a reply whose status is 2xx or in `tolerated`. Throws on any other status. */
 export type ReadPath = (

@@ -1,8 +1,7 @@
 import * as z from "zod";
 import type { ClusterAccess, ClusterReader } from "../../argo/appset/generators/remote-inputs.ts";
 import type { JsonObject } from "../../base/json.ts";
-import { unavailableAt, urlBelow } from "../http/client.ts";
-import { expectSuccess, readReply } from "../http/reply.ts";
+import { expectSuccess, readReply, unavailableAt, urlBelow } from "../http/client.ts";
 import { type ReadPath, readCapabilities } from "./capabilities.ts";
 import { type ClusterCredentials, readClusterConfig } from "./config.ts";
 import { type AuthAdvice, objectShape, openConnection, pathOf, SECRET_AUTH_ADVICE } from "./connection.ts";

@@ -3,7 +3,7 @@ import { isObject, type JsonObject } from "../../base/json.ts";
 import { customKind, type Kind, withSchema } from "../../kube/catalog.ts";
 import { splitApiVersion } from "../../kube/manifest.ts";
 import { schemaInDocument } from "../../kube/openapi-document.ts";
-import { readReply } from "../http/reply.ts";
+import { readReply } from "../http/client.ts";
 import type { ReadPath } from "./capabilities.ts";
 
 const resourceListShape = z.lazy(() =>

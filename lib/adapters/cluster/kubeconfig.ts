@@ -6,9 +6,8 @@ import { Failure, invalidInput, within, withinAsync } from "../../base/failure.t
 import { type JsonObject, stringifyJson } from "../../base/json.ts";
 import { normaliseServer } from "../../kube/identity.ts";
 import type { Manifest } from "../../kube/manifest.ts";
-import { urlBelow } from "../http/client.ts";
+import { expectSuccess, readReply, urlBelow } from "../http/client.ts";
 import type { Tls } from "../http/dispatcher.ts";
-import { expectSuccess, readReply } from "../http/reply.ts";
 import { connectCluster } from "./client.ts";
 import { openConnection, pathOf } from "./connection.ts";
 import { type Identity, runExecPlugin } from "./exec-plugin.ts";

@@ -1,13 +1,20 @@
+import * as z from "zod";
 import { FIELD_MANAGER } from "../../argo/application/guard-settings.ts";
 import type { Collection } from "../../argo/appset/generators/remote-inputs.ts";
+import { unlessFailing } from "../../base/failure.ts";
 import { type JsonObject, stringifyJson, textAt } from "../../base/json.ts";
 import { safeAsYaml } from "../../render/renderer/job.ts";
-import type { OpenClusterWriter, WriteOptions } from "../../service/ports/cluster-writer.ts";
-import { type HttpReply, type Query, urlBelow } from "../http/client.ts";
-import { readReply } from "../http/reply.ts";
+import { type OpenClusterWriter, Refused, type WriteOptions } from "../../service/ports/cluster-writer.ts";
+import {
+  expectSuccess,
+  type HttpReply,
+  type Query,
+  readReply,
+  unavailableAt,
+  urlBelow,
+} from "../http/client.ts";
 import { readClusterConfig } from "./config.ts";
-import { objectShape, openConnection, pathOf } from "./connection.ts";
-import { expectAccepted } from "./write-errors.ts";
+import { objectShape, openConnection, pathOf, SECRET_AUTH_ADVICE } from "./connection.ts";
 
 const VERBS = {
   apply: { method: "PATCH", type: "application/apply-patch+yaml" },
@@ -69,6 +76,18 @@ export const openClusterWriter: OpenClusterWriter = ({ server, config }) => {
   };
 };
 
+const statusShape = z.lazy(() =>
+  z.object({
+    message: z.string().nullish(),
+    reason: z.string().nullish(),
+    details: z.object({ causes: z.array(z.object({ field: z.string().nullish() })).nullish() }).nullish(),
+  }),
+);
+
+/** How server-side apply reports an unknown field, a wrong type or a repeated list key: with HTTP 500. */
+const SCHEMA_MISMATCH = /^failed to create typed patch object/;
+const FAILED_WEBHOOK = /failed calling webhook "([\w.-]+)"/;
+
 function queryOf({ dryRun }: WriteOptions = {}): Query {
   return { fieldManager: FIELD_MANAGER, fieldValidation: "Strict", dryRun: dryRun ? "All" : undefined };
 }
@@ -79,4 +98,26 @@ function objectIn(reply: HttpReply): JsonObject {
 
 function objectIfFound(reply: HttpReply): JsonObject | undefined {
   return reply.status === 404 ? undefined : objectIn(reply);
+}
+
+/**
+ * Returns a 2xx reply, and throws otherwise. Only a `Refused` error carries the server's message, which may
+ * quote the object.
+ */
+function expectAccepted(reply: HttpReply): HttpReply {
+  const { url, status } = reply;
+  if (status < 400 || status === 401 || status === 429) return expectSuccess(reply, SECRET_AUTH_ADVICE);
+  // A proxy in front of the API server answers with no Status.
+  const { message, reason, details } = unlessFailing(() => readReply(reply, statusShape)) ?? {};
+  const fields = [...new Set((details?.causes ?? []).flatMap(({ field }) => field || []))];
+  const words = `${url.origin}${url.pathname}: ${message || `HTTP ${status}`}`;
+  if (status < 500) throw new Refused(words, { status, reason: reason ?? "", fields });
+  // A retry cannot help, so report the HTTP 500 as the 400 that creating the same object would get.
+  if (SCHEMA_MISMATCH.test(message ?? ""))
+    throw new Refused(words, { status: 400, reason: "BadRequest", fields });
+  const webhook = FAILED_WEBHOOK.exec(message ?? "")?.[1];
+  throw unavailableAt(
+    url,
+    `HTTP ${status}${webhook ? `: the cluster could not call webhook ${webhook}` : ""}`,
+  );
 }

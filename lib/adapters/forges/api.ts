@@ -2,14 +2,15 @@ import * as z from "zod";
 import type { ForgeAccess, ForgeKind } from "../../argo/appset/generators/remote-inputs.ts";
 import type { Clock } from "../../service/ports/ports.ts";
 import {
+  expectSuccess,
   type HttpReply,
   type HttpRequest,
   type Query,
+  readReply,
   send,
   unavailableAt,
   urlBelow,
 } from "../http/client.ts";
-import { expectSuccess, readReply } from "../http/reply.ts";
 import { withinRateLimit } from "./rate-limit.ts";
 
 const MAX_PAGES = 100;

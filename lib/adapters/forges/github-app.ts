@@ -5,8 +5,7 @@ import { Failure } from "../../base/failure.ts";
 import { baseOf, parseHttpUrl } from "../../base/http-url.ts";
 import { findRepository } from "../../repository/repository-url.ts";
 import type { Clock } from "../../service/ports/ports.ts";
-import { send, urlBelow } from "../http/client.ts";
-import { expectSuccess, readReply } from "../http/reply.ts";
+import { expectSuccess, readReply, send, urlBelow } from "../http/client.ts";
 import { SYSTEM_CLOCK, withinRateLimit } from "./rate-limit.ts";
 
 type SecretData = Readonly<Record<string, string>>;

@@ -2,9 +2,8 @@ import { Failure, invalidInput, withinAsync } from "../../base/failure.ts";
 import type { GitAccess } from "../../desired/access/ports.ts";
 import type { History } from "../../service/ports/forge.ts";
 import { corrupt } from "./errors.ts";
-import { fetchCommits, type Objects } from "./fetch.ts";
 import { parentIds } from "./objects.ts";
-import { negotiate, type Protocol } from "./protocol.ts";
+import { fetchCommits, negotiate, type Objects, type Protocol } from "./protocol.ts";
 import { connect, TRANSPORT_LIMITS } from "./transport.ts";
 
 export function openHistory(url: string, access: GitAccess): History {

@@ -1,8 +1,10 @@
 import { Failure } from "../../base/failure.ts";
+import { Refusal } from "./errors.ts";
+import { type GitObject, parsePack } from "./pack.ts";
 import { DELIMITER, encodePackets, FLUSH, readLines, readPack } from "./pkt-line.ts";
 import type { Transport } from "./transport.ts";
 
-export type FetchRequest = {
+type FetchRequest = {
   readonly wants: readonly string[];
   /** Only the wanted commits, without their history. */
   readonly shallow?: boolean;
@@ -100,4 +102,27 @@ function version0(transport: Transport, lines: readonly string[]): Protocol {
       return readPack(await transport.request(body, 0));
     },
   };
+}
+
+export type Objects = ReadonlyMap<string, GitObject>;
+
+/** Tries each filter until the server accepts one. If it refuses all, fetches without a filter. */
+export async function fetchObjects(
+  protocol: Protocol,
+  request: Omit<FetchRequest, "filter">,
+  filters: readonly FetchRequest["filter"][] = [],
+): Promise<Objects> {
+  for (const filter of protocol.filters ? filters : []) {
+    try {
+      return parsePack(await protocol.fetch({ ...request, filter }));
+    } catch (error) {
+      if (!(error instanceof Refusal)) throw error;
+    }
+  }
+  return parsePack(await protocol.fetch(request));
+}
+
+/** Fetches commits, without their trees and blobs if the server can filter them out. */
+export function fetchCommits(protocol: Protocol, wants: readonly string[]): Promise<Objects> {
+  return fetchObjects(protocol, { wants }, ["tree:0", "blob:none"]);
 }

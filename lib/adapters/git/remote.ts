@@ -3,10 +3,9 @@ import { Failure, invalidInput, withinAsync } from "../../base/failure.ts";
 import type { Git, Remote } from "../../desired/access/ports.ts";
 import type { Tree, TreeEntry } from "../../repository/tree.ts";
 import { corrupt, Refusal } from "./errors.ts";
-import { fetchCommits, fetchObjects, type Objects } from "./fetch.ts";
 import { parseTree, pointedId } from "./objects.ts";
 import type { GitObject } from "./pack.ts";
-import { negotiate, type Protocol } from "./protocol.ts";
+import { fetchCommits, fetchObjects, negotiate, type Objects, type Protocol } from "./protocol.ts";
 import { connect, TRANSPORT_LIMITS, type Transport } from "./transport.ts";
 
 type Blobs = ReadonlyMap<string, GitObject | Failure>;

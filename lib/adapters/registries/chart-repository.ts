@@ -1,8 +1,7 @@
 import pLimit from "p-limit";
 import type { RegistryAccess } from "../../desired/access/ports.ts";
 import { highestVersion } from "../../repository/versions.ts";
-import { unavailableAt } from "../http/client.ts";
-import { readingFrom } from "../http/reply.ts";
+import { readingFrom, unavailableAt } from "../http/client.ts";
 import { boundedCache, type Cache } from "./cache.ts";
 import { type ChartIndex, type Release, readIndex } from "./chart-index.ts";
 import type { Archive } from "./oci.ts";

@@ -1,10 +1,9 @@
 import * as z from "zod";
 import { Failure } from "../../base/failure.ts";
 import type { RegistryAccess } from "../../desired/access/ports.ts";
-import { isLoopback } from "../../repository/chart-url.ts";
 import { RefusedHosts } from "../../repository/hosts.ts";
-import { type HttpReply, unavailableAt } from "../http/client.ts";
-import { readReply } from "../http/reply.ts";
+import { isLoopback } from "../../repository/repository-url.ts";
+import { type HttpReply, readReply, unavailableAt } from "../http/client.ts";
 import { expectFound, get, httpUrl, identityOf, isDowngrade, isSet, type Reply } from "./requests.ts";
 
 /** One repository of a registry. The session picks HTTP or HTTPS, and handles authentication. */

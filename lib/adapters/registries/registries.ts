@@ -3,7 +3,7 @@ import { invalidInput, within } from "../../base/failure.ts";
 import type { RegistryAccess } from "../../desired/access/ports.ts";
 import type { Registries } from "../../render/renderer/job.ts";
 import { unpackArchive, unpackTar } from "../../repository/archive.ts";
-import { isOciUrl, registryUrl } from "../../repository/chart-url.ts";
+import { isOciUrl, registryUrl } from "../../repository/repository-url.ts";
 import type { Tree } from "../../repository/tree.ts";
 import { highestVersion, isRange } from "../../repository/versions.ts";
 import { boundedCache, type Cache, weakCache } from "./cache.ts";

@@ -1,9 +1,8 @@
 import { createHash } from "node:crypto";
 import { parseHttpUrl } from "../../base/http-url.ts";
 import type { RegistryAccess } from "../../desired/access/ports.ts";
-import { type HttpReply, send, unavailableAt } from "../http/client.ts";
+import { expectSuccess, type HttpReply, send, unavailableAt } from "../http/client.ts";
 import type { Tls } from "../http/dispatcher.ts";
-import { expectSuccess } from "../http/reply.ts";
 
 /** The keys of a repository Secret. */
 type SecretKeys = Readonly<Record<string, string>>;

@@ -1,7 +1,6 @@
 import type { AccessStore } from "../../service/state/access-store.ts";
-import { updateAttributes } from "./attributes.ts";
 import { clusterKey, tokenAttribute } from "./guard-reader.ts";
-import { type Item, readItems, type Table, text } from "./table.ts";
+import { type Item, readItems, type Table, text, updateAttributes } from "./table.ts";
 
 const trustAttribute = (applierDigest: string) => `trust:${applierDigest}`;
 

@@ -1,7 +1,6 @@
 import type { Batch, BatchResult, BatchStore } from "../../service/state/batch-store.ts";
-import { updateAttributes } from "./attributes.ts";
 import { LEASE } from "./leases.ts";
-import { type Key, number, type Table, unlessRefused, wasAccepted } from "./table.ts";
+import { type Key, number, type Table, unlessRefused, updateAttributes, wasAccepted } from "./table.ts";
 import { decode, deleteItem, getItem, getValue, listItems, putOnce } from "./values.ts";
 
 const BATCHES = "batches";

@@ -1,7 +1,6 @@
 import type { ExpiryStore } from "../../service/state/store.ts";
-import { updateAttributes } from "./attributes.ts";
 import { revisionKey } from "./fleet.ts";
-import { number, type Table, unlessRefused } from "./table.ts";
+import { number, type Table, unlessRefused, updateAttributes } from "./table.ts";
 import { CHUNKED, type Chunked, chunkKey, decode, deleteItem, getItem, listItems } from "./values.ts";
 
 const OLD_PLAN_SECONDS = 90 * 24 * 3600;

@@ -4,8 +4,7 @@ import { idOf } from "../../desired/fleet/fleet.ts";
 import { applicationId, clusterId } from "../../kube/identity.ts";
 import type { AdoptionIntent, Pointer, Revision } from "../../service/state/records.ts";
 import type { FleetStore } from "../../service/state/store.ts";
-import { updateAttributes } from "./attributes.ts";
-import { type Key, readItems, StoreError, type Table, unlessSuperseded } from "./table.ts";
+import { type Key, readItems, StoreError, type Table, unlessSuperseded, updateAttributes } from "./table.ts";
 import {
   decode,
   getValue,

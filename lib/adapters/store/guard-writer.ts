@@ -2,9 +2,8 @@ import { gzipSync } from "node:zlib";
 import { invalidInput } from "../../base/failure.ts";
 import { stringifyJson } from "../../base/json.ts";
 import type { GuardWriter } from "../../service/state/guard-store.ts";
-import { updateAttributes } from "./attributes.ts";
 import { claimAttributes, clusterKey, objectItemKey } from "./guard-reader.ts";
-import { number, type Table, text, unlessSuperseded } from "./table.ts";
+import { number, type Table, text, unlessSuperseded, updateAttributes } from "./table.ts";
 
 export function guardWriter(table: Table): GuardWriter {
   function claimUpdate(application: string, fence: number) {

@@ -1,9 +1,8 @@
 import { invalidInput } from "../../base/failure.ts";
 import { isActive, type Pause, pauseId } from "../../guard/pause.ts";
 import type { PauseStore } from "../../service/state/guard-store.ts";
-import { updateAttributes } from "./attributes.ts";
 import { clusterKey } from "./guard-reader.ts";
-import { type Key, number, type Table, text, unlessRefused } from "./table.ts";
+import { type Key, number, type Table, text, unlessRefused, updateAttributes } from "./table.ts";
 import { deleteItem, getItem, listValues } from "./values.ts";
 
 const PAUSES = "pauses";

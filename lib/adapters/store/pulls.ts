@@ -1,10 +1,17 @@
 import { DeleteItemCommand } from "@aws-sdk/client-dynamodb";
-import type { PullStore } from "../../service/state/pull-store.ts";
 import type { PullJob } from "../../service/state/records.ts";
-import { updateAttributes } from "./attributes.ts";
+import type { PullStore } from "../../service/state/store.ts";
 import { leaseStore } from "./leases.ts";
 import { getUnexpired, listJobs, resultExpiry } from "./runs.ts";
-import { type Key, keyAttributes, number, type Table, unlessSuperseded, wasAccepted } from "./table.ts";
+import {
+  type Key,
+  keyAttributes,
+  number,
+  type Table,
+  unlessSuperseded,
+  updateAttributes,
+  wasAccepted,
+} from "./table.ts";
 import { putOnce } from "./values.ts";
 
 const jobKey = (run: string): Key => ({ partition: "pulls", sort: run });

@@ -5,9 +5,16 @@ import { type Json, stringifyJson } from "../../base/json.ts";
 import type { Incident } from "../../guard/incident.ts";
 import { hasDrift } from "../../guard/observation.ts";
 import type { Recorder, RecordReader } from "../../service/state/guard-store.ts";
-import { updateAttributes } from "./attributes.ts";
 import { objectItemKey } from "./guard-reader.ts";
-import { type Key, keyAttributes, number, type Table, text, unlessRefused } from "./table.ts";
+import {
+  type Key,
+  keyAttributes,
+  number,
+  type Table,
+  text,
+  unlessRefused,
+  updateAttributes,
+} from "./table.ts";
 import { decode, listItems } from "./values.ts";
 
 const INCIDENTS = "incidents";

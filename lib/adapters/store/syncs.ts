@@ -1,8 +1,7 @@
 import type { SyncJob, SyncResult, SyncStore } from "../../service/state/sync-store.ts";
-import { updateAttributes } from "./attributes.ts";
 import { leaseStore } from "./leases.ts";
 import { listJobs, resultExpiry } from "./runs.ts";
-import { type Key, number, type Table, wasAccepted } from "./table.ts";
+import { type Key, number, type Table, updateAttributes, wasAccepted } from "./table.ts";
 import {
   decode,
   deleteFenced,

@@ -1,9 +1,11 @@
-import { formatPath, isWithin } from "../../base/field-path.ts";
-import { own } from "../../base/json.ts";
+import { formatPath, isWithin, type PathStep } from "../../base/field-path.ts";
+import { at, equal, isList, type Json, own } from "../../base/json.ts";
 import { groupKind } from "../../kube/catalog.ts";
+import { fieldSchema, type Schema } from "../../kube/schema/schema.ts";
 import { type Difference, differences, type ForcedReplacement } from "../difference/difference.ts";
+import { keyOf } from "../difference/items.ts";
+import { wantsObject } from "../merge/structure.ts";
 import type { TypedManifest, WriteMode } from "../update/predict-update.ts";
-import { refusalOfEmptied } from "./emptied.ts";
 import { IMMUTABLE_FIELDS } from "./immutable-fields.ts";
 import { type ObjectUpdate, type Refusal, refusalOf, strongest } from "./rules.ts";
 import { refusedTransitions } from "./transitions.ts";
@@ -12,6 +14,12 @@ import { refusedTransitions } from "./transitions.ts";
 type RefusedField = Refusal & Pick<Difference, "steps">;
 
 const MAX_DESCRIBED = 10;
+
+const EMPTIED: Refusal = {
+  action: "replace",
+  reason: "a server-side apply makes null of a map that it empties, and the CRD forbids null there",
+  remedy: "leave the empty map out of the manifest",
+};
 
 /** What the server refuses of an update. */
 export async function refusedIn(
@@ -65,4 +73,28 @@ export async function refusalsOf(
       write === "apply" ? refusalOfEmptied(difference, update.after, kind.schema) : undefined,
     ]),
   );
+}
+
+/** Refuses a change that removes a custom resource's last map entries while the manifest keeps the map as `{}`. */
+function refusalOfEmptied({ type, steps }: Difference, after: Json, root: Schema): Refusal | undefined {
+  if (type !== "remove") return undefined;
+  let value: Json | undefined = after;
+  let schema: Schema | undefined = root;
+  for (const step of steps.slice(0, -1)) {
+    // What is atomic is replaced whole, and never pruned.
+    if (!schema || schema.atomic) return undefined;
+    [value, schema] = descend(value, schema, step);
+  }
+  if (!schema || schema.atomic || schema.nullable || schema.default !== undefined) return undefined;
+  return wantsObject(schema) && equal(value, {}) ? EMPTIED : undefined;
+}
+
+function descend(
+  value: Json | undefined,
+  schema: Schema,
+  step: PathStep,
+): [Json | undefined, Schema | undefined] {
+  if (typeof step === "string") return [at(value, step), fieldSchema(schema, step)];
+  if (typeof step === "number" || !("key" in step) || !isList(value)) return [undefined, undefined];
+  return [value.find((item) => equal(keyOf(item, schema), step.key)), schema.items];
 }

@@ -1,16 +1,27 @@
-import { at, equal, type JsonObject, objectAt } from "../../base/json.ts";
-import type { Manifest } from "../../kube/manifest.ts";
-import { withDefaults } from "../../kube/normalise/custom.ts";
-import { normalise } from "../../kube/normalise/stored.ts";
+import {
+  at,
+  canonicalJson,
+  equal,
+  type Json,
+  type JsonObject,
+  objectAt,
+  parseClusterJson,
+  without,
+} from "../../base/json.ts";
+import { annotation, type Manifest } from "../../kube/manifest.ts";
+import { normalise, withDefaults } from "../../kube/normalise/stored.ts";
 import { resolveSchema } from "../../kube/schema/builtin-types.ts";
+import type { Schema } from "../../kube/schema/schema.ts";
+import { LAST_APPLIED } from "../../secrets/secret.ts";
 import { checkCustom, checkTypes } from "./check.ts";
-import { difference, NOTHING, union, withoutSubtrees } from "./field-set.ts";
-import { KUBECTL, refreshLastApplied, unchangedSinceLastApplied } from "./last-applied.ts";
+import { compare } from "./compare.ts";
+import { difference, type FieldSet, NOTHING, union, withoutSubtrees } from "./field-set.ts";
+import { escapeAsGo } from "./fields-v1.ts";
 import { conflictsWith, type ManagedFieldsEntry, release, sameWriter, type Writer } from "./managers.ts";
 import { overlay } from "./overlay.ts";
 import { prune } from "./prune.ts";
-import { blankObject, confine, ignoredAt, NEVER_RECORDED, withoutEntries } from "./storage.ts";
-import { toFieldSet } from "./to-field-set.ts";
+import { blankObject, confine, ignoredAt, NEVER_RECORDED, withMetadata, withoutEntries } from "./storage.ts";
+import { toFieldSet } from "./structure.ts";
 import {
   changesAt,
   invalid,
@@ -24,6 +35,9 @@ import {
 } from "./write.ts";
 
 export type Apply = Write & { readonly force?: boolean };
+
+/** The server waives conflicts for this manager alone, to ease the move from client-side apply. */
+const KUBECTL = "kubectl";
 
 /** What the API server makes of a server-side apply. */
 export function apply(config: Manifest, request: Apply): MergeResult {
@@ -98,4 +112,28 @@ function untrackedOwner(
     subresource,
     time: request.time,
   });
+}
+
+/** The fields that still have the values of the last client-side apply. */
+function unchangedSinceLastApplied(live: JsonObject, schema: Schema): FieldSet {
+  let applied: Json;
+  try {
+    applied = parseClusterJson(annotation(live, LAST_APPLIED) ?? "");
+  } catch {
+    // The server too waives nothing without a readable annotation.
+    return NOTHING;
+  }
+  if (at(applied, "apiVersion") !== live.apiVersion || checkTypes(applied, schema).length > 0) return NOTHING;
+  const { written, removed } = compare(applied, live, schema);
+  return difference(toFieldSet(applied, schema), union(written, removed));
+}
+
+function refreshLastApplied(object: JsonObject, config: JsonObject): JsonObject {
+  if (!annotation(object, LAST_APPLIED)) return object;
+  const annotationsOf = (source: JsonObject) => objectAt(source, "metadata", "annotations");
+  const recorded = annotation(config, LAST_APPLIED)
+    ? withMetadata(config, { annotations: without(annotationsOf(config), [LAST_APPLIED]) })
+    : config;
+  const text = escapeAsGo(canonicalJson(recorded));
+  return withMetadata(object, { annotations: { ...annotationsOf(object), [LAST_APPLIED]: `${text}\n` } });
 }

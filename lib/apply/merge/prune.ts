@@ -1,8 +1,7 @@
 import type { Json } from "../../base/json.ts";
 import type { Schema } from "../../kube/schema/schema.ts";
 import { childOf, difference, type FieldSet, intersection, isEmpty, union } from "./field-set.ts";
-import { assemble, partsOf, schemaAt } from "./structure.ts";
-import { toFieldSet, widen } from "./to-field-set.ts";
+import { assemble, partsOf, schemaAt, toFieldSet, widen } from "./structure.ts";
 
 type Owners = {
   /** What the applier owned after its last apply. */

@@ -3,8 +3,7 @@ import { resolveSchema } from "../../kube/schema/builtin-types.ts";
 import type { Schema } from "../../kube/schema/schema.ts";
 import { childOf, type FieldSet, type FieldsV1Path, fromPaths, isEmpty } from "./field-set.ts";
 import type { ManagedFieldsEntry } from "./managers.ts";
-import { type Part, partsOf, schemaAt } from "./structure.ts";
-import { adaptToSchema, toFieldSet } from "./to-field-set.ts";
+import { adaptToSchema, type Part, partsOf, schemaAt, toFieldSet } from "./structure.ts";
 
 /** What a new schema does to the ownership of one list or map. `managers` is empty if no entries were given. */
 export type SchemaChange = { readonly path: FieldsV1Path; readonly managers: readonly string[] } & (

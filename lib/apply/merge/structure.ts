@@ -1,7 +1,7 @@
 import { isList, isObject, type Json, own } from "../../base/json.ts";
 import { resolveSchema } from "../../kube/schema/builtin-types.ts";
 import { fieldSchema, type Schema } from "../../kube/schema/schema.ts";
-import { encodeStep } from "./field-set.ts";
+import { encodeStep, type FieldSet, fieldSet, ITSELF, mapChildren, withItself } from "./field-set.ts";
 
 /** A field of a granular object, or an item of a granular list. */
 export type Part = { readonly step: string; readonly value: Json };
@@ -24,7 +24,7 @@ export function isGranularList(schema: Schema): boolean {
 }
 
 /** Whether the step is a field that the schema names. */
-export function isDeclared(schema: Schema, step: string): boolean {
+function isDeclared(schema: Schema, step: string): boolean {
   return step.startsWith("f:") && own(schema.fields, step.slice(2)) !== undefined;
 }
 
@@ -68,4 +68,44 @@ export function groupParts(parts: readonly Part[] = []): Map<string, Json[]> {
 export function assemble(parts: readonly Part[], schema: Schema): Json {
   if (schema.items) return parts.map(({ value }) => value);
   return Object.fromEntries(parts.map(({ step, value }) => [step.slice(2), value]));
+}
+
+/** The fields that applying a value takes ownership of: leaves, list items, undeclared keys, nulls and `{}`. */
+export function toFieldSet(value: Json, schema: Schema): FieldSet {
+  const parts = partsOf(value, schema);
+  if (!parts || (parts.length === 0 && isObject(value))) return ITSELF;
+  return fieldSet(
+    false,
+    [...groupParts(parts)].map(([step, [part = null, ...twins]]) => {
+      const fields = twins.length > 0 ? ITSELF : toFieldSet(part, schemaAt(schema, step));
+      return [step, isDeclared(schema, step) ? fields : withItself(fields)];
+    }),
+  );
+}
+
+/** Adds to the set each ancestor field that the schema names. */
+export function widen(set: FieldSet, schema: Schema): FieldSet {
+  return mapChildren(set, (child, step) => {
+    if (child.children.size === 0) return child;
+    const widened = widen(child, schemaAt(schema, step));
+    return isDeclared(schema, step) ? withItself(widened) : widened;
+  });
+}
+
+/**
+ * Collapses the paths beneath a field that has become atomic. The reverse is never done: a childless path may own just
+ * an empty container, and must not grow to cover what other managers put there.
+ */
+export function adaptToSchema(set: FieldSet, schema: Schema): FieldSet {
+  if (set.children.size === 0) return set;
+  if (!schema.items && !hasFields(schema) && isTypeless(schema.values ?? {})) return set;
+  if (schema.items ? !isGranularList(schema) : schema.atomic) return ITSELF;
+  return mapChildren(set, (child, step) => adaptToSchema(child, schemaAt(schema, step)));
+}
+
+/** Without a schema a list is replaced whole, so the owner of any item counts as owning the list. */
+export function collapseLists(set: FieldSet, schema: Schema): FieldSet {
+  const hasItems = [...set.children.keys()].some((step) => !step.startsWith("f:"));
+  if (hasItems && !isGranularList(schema)) return ITSELF;
+  return mapChildren(set, (child, step) => collapseLists(child, schemaAt(schema, step)));
 }

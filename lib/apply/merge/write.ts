@@ -16,7 +16,7 @@ import {
   writeEntries,
 } from "./managers.ts";
 import { type Endpoint, ignoredAt, NEVER_RECORDED, withMetadata, withoutEntries } from "./storage.ts";
-import { adaptToSchema, collapseLists } from "./to-field-set.ts";
+import { adaptToSchema, collapseLists } from "./structure.ts";
 
 export type Write = Endpoint & {
   /** The live object, with its `managedFields`. Absent for a creation. */

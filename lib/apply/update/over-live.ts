@@ -9,7 +9,7 @@ import { readEntries } from "../merge/managers.ts";
 import { overlay } from "../merge/overlay.ts";
 import { isApply, sortManagers } from "../merge/owners.ts";
 import { prune } from "../merge/prune.ts";
-import { toFieldSet } from "../merge/to-field-set.ts";
+import { toFieldSet } from "../merge/structure.ts";
 import {
   type PredictedUpdate,
   type TypedManifest,

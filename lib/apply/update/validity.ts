@@ -3,7 +3,7 @@ import { childAt, type FieldPath, formatPath, isWithin } from "../../base/field-
 import type { Json } from "../../base/json.ts";
 import type { Kind } from "../../kube/catalog.ts";
 import type { Manifest } from "../../kube/manifest.ts";
-import { withDefaults } from "../../kube/normalise/custom.ts";
+import { withDefaults } from "../../kube/normalise/stored.ts";
 import { resolveSchema } from "../../kube/schema/builtin-types.ts";
 import { holdsUnknown, isUnknown } from "../difference/unknown.ts";
 import { checkCustom, checkTypes, type FieldProblem } from "../merge/check.ts";

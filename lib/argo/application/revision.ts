@@ -1,6 +1,5 @@
 import { digest } from "../../base/digest.ts";
-import { registryUrl } from "../../repository/chart-url.ts";
-import { type Repository, toRepository } from "../../repository/repository-url.ts";
+import { type Repository, registryUrl, toRepository } from "../../repository/repository-url.ts";
 import { highestVersion, isRange } from "../../repository/versions.ts";
 import type { Source } from "./application.ts";
 

@@ -1,7 +1,7 @@
 import { isObject, type JsonObject, mapValues } from "../../base/json.ts";
 import { withDeletions } from "../../base/merge-patch.ts";
+import { type ObjectReference, objectKey } from "../../kube/identity.ts";
 import { type Manifest, splitApiVersion } from "../../kube/manifest.ts";
-import { type ObjectReference, objectKey } from "../../kube/reference.ts";
 import { type Application, isMultiSource, sourceShape } from "./application.ts";
 import { isHook, syncWave } from "./hooks.ts";
 import type { Tool } from "./source-type.ts";

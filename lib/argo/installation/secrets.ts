@@ -4,8 +4,12 @@ import { mapValues, textAt } from "../../base/json.ts";
 import { validate } from "../../base/validate.ts";
 import { normaliseServer } from "../../kube/identity.ts";
 import { annotation, type Manifest } from "../../kube/manifest.ts";
-import { registryUrl } from "../../repository/chart-url.ts";
-import { findRepository, hasPassword, type Repository } from "../../repository/repository-url.ts";
+import {
+  findRepository,
+  hasPassword,
+  type Repository,
+  registryUrl,
+} from "../../repository/repository-url.ts";
 import { secretData, withoutCopies } from "../../secrets/secret.ts";
 import { GUARD_ANNOTATION, GUARD_MODES } from "../application/guard-settings.ts";
 import { keptMetadata } from "../application/metadata.ts";

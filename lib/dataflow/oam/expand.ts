@@ -1,8 +1,8 @@
 import { Failure, invalidInput, within } from "../../base/failure.ts";
 import { textAt } from "../../base/json.ts";
 import { validate } from "../../base/validate.ts";
+import { objectKey } from "../../kube/identity.ts";
 import { describeManifest, type ManifestInFile, placeOf } from "../../kube/manifest.ts";
-import { objectKey } from "../../kube/reference.ts";
 import { startBudget } from "./budget.ts";
 import { expandComponent } from "./component.ts";
 import { openLibrary } from "./library.ts";

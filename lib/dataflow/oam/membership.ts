@@ -1,8 +1,8 @@
 import { invalidInput, within } from "../../base/failure.ts";
 import { parsePath, readPath, writePath } from "../../base/field-path.ts";
 import { groupBy, isList, stringifyJson } from "../../base/json.ts";
+import { objectKey } from "../../kube/identity.ts";
 import { type Manifest, type ManifestInFile, placeOf, placeOfDeclarations } from "../../kube/manifest.ts";
-import { objectKey } from "../../kube/reference.ts";
 import type { ExpansionBudget } from "./budget.ts";
 import { type Library, visibleFrom } from "./library.ts";
 import { refersTo, SCOPES_ANNOTATION, type ScopeReference, workloadReference } from "./scopes.ts";

@@ -3,8 +3,8 @@ import { within } from "../../base/failure.ts";
 import { type Json, textAt } from "../../base/json.ts";
 import { validate } from "../../base/validate.ts";
 import { groupKind } from "../../kube/catalog.ts";
+import type { ObjectReference } from "../../kube/identity.ts";
 import { annotation, type Manifest } from "../../kube/manifest.ts";
-import type { ObjectReference } from "../../kube/reference.ts";
 import { readJson } from "../../kube/yaml/documents.ts";
 import { fieldPathShape } from "../declarations.ts";
 

@@ -9,8 +9,8 @@ import { linkDependencies } from "../../dataflow/link.ts";
 import { scopesOf } from "../../dataflow/oam/scopes.ts";
 import { withDerivedMarked } from "../../dataflow/secrecy.ts";
 import { type Catalog, createCatalog } from "../../kube/catalog.ts";
+import { objectKey } from "../../kube/identity.ts";
 import { describeManifest, type Manifest, type ManifestInFile, placeOf } from "../../kube/manifest.ts";
-import { objectKey } from "../../kube/reference.ts";
 import { isSecret, maskSecret, secretData } from "../../secrets/secret.ts";
 import { compileSensitive } from "../../secrets/sensitive.ts";
 

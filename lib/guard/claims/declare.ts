@@ -5,7 +5,7 @@ import { invalidInput } from "../../base/failure.ts";
 import { type PointerPath, pathsBelow } from "../../base/field-path.ts";
 import { equal, isList, isObject, type Json, own, stringifyJson, without } from "../../base/json.ts";
 import { type Manifest, UNOWNED_METADATA } from "../../kube/manifest.ts";
-import { pruned } from "../../kube/normalise/custom.ts";
+import { pruned } from "../../kube/normalise/stored.ts";
 import { resolveSchema } from "../../kube/schema/builtin-types.ts";
 import { completed } from "../../kube/schema/completions.ts";
 import { fieldSchema, type Schema } from "../../kube/schema/schema.ts";

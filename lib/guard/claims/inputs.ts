@@ -15,8 +15,8 @@ import {
 import { type Consumer, type Input, readsSource } from "../../dataflow/input.ts";
 import { STALENESS_PATHS } from "../../dataflow/readiness.ts";
 import type { Resolution } from "../../dataflow/resolve.ts";
+import { objectKey } from "../../kube/identity.ts";
 import type { Manifest } from "../../kube/manifest.ts";
-import { objectKey } from "../../kube/reference.ts";
 import { resolveSchema } from "../../kube/schema/builtin-types.ts";
 import { fieldSchema, type Schema } from "../../kube/schema/schema.ts";
 import { isMask, isSecret, maskData } from "../../secrets/secret.ts";

@@ -1,8 +1,8 @@
 import { without } from "../../base/json.ts";
 import type { Catalog } from "../../kube/catalog.ts";
+import { objectKey } from "../../kube/identity.ts";
 import type { Manifest, ManifestInFile } from "../../kube/manifest.ts";
 import { isServerView, withoutServerChoices } from "../../kube/normalise/server-view.ts";
-import { objectKey } from "../../kube/reference.ts";
 
 export type Manifests = readonly ManifestInFile[];
 

@@ -4,14 +4,13 @@ import { hookPhases } from "../../argo/application/hooks.ts";
 import { replaceOptionsOf } from "../../argo/application/sync-options.ts";
 import { locate } from "../../base/failure.ts";
 import { formatPointerPath } from "../../base/field-path.ts";
-import { equal, type JsonObject } from "../../base/json.ts";
+import { compareText, equal, type JsonObject } from "../../base/json.ts";
 import type { Catalog } from "../../kube/catalog.ts";
-import { describeManifest, type Manifest } from "../../kube/manifest.ts";
-import { objectKey } from "../../kube/reference.ts";
+import { objectKey } from "../../kube/identity.ts";
+import { describeManifest, type Manifest, splitApiVersion } from "../../kube/manifest.ts";
 import type { Resource } from "../model/resource.ts";
 import { dataAtRiskIn } from "./consequences.ts";
 import { creation, type Effect, transition } from "./effect.ts";
-import { nameOf, pairObjects } from "./pairs.ts";
 import { redactResources } from "./redact.ts";
 
 export type DiffOptions = {
@@ -28,6 +27,10 @@ export type DiffOptions = {
 };
 
 type Find = (wanted: Manifest) => JsonObject | undefined;
+
+type Pair =
+  | { readonly old?: DiffedObject; readonly next: DiffedObject }
+  | { readonly old: DiffedObject; readonly next?: undefined };
 
 /** What applying `next` over `old` does to each object. Throws if a new or changed manifest is invalid. */
 export async function diffObjects(
@@ -99,4 +102,37 @@ function toResource({ manifest, file, unstable }: DiffedObject, { warnings, ...e
     ...(unstable?.length ? { unstable: unstable.map(formatPointerPath) } : {}),
     ...(warnings?.length ? { warnings } : {}),
   };
+}
+
+function nameOf({ metadata: { name, generateName } }: Manifest): string {
+  return name ?? (typeof generateName === "string" ? generateName : "");
+}
+
+/** Sorted by namespace, kind and name. Of two objects with one name, the last wins. Unnamed objects pair in order. */
+function pairObjects(old: readonly DiffedObject[], next: readonly DiffedObject[]): Pair[] {
+  const before = byIdentity(old);
+  const after = byIdentity(next);
+  const pairs = new Map<string, Pair>();
+  for (const [key, object] of before) pairs.set(key, { old: object });
+  for (const [key, object] of after) pairs.set(key, { old: before.get(key), next: object });
+  return [...pairs].sort(([a], [b]) => compareText(a, b)).map(([, pair]) => pair);
+}
+
+function byIdentity(objects: readonly DiffedObject[]): Map<string, DiffedObject> {
+  const turns = new Map<string, number>();
+  return new Map(
+    objects.map((object) => {
+      const identity = sortKey(object.manifest);
+      const turn = object.manifest.metadata.name === undefined ? (turns.get(identity) ?? 0) + 1 : 0;
+      turns.set(identity, turn);
+      return [`${identity} ${turn}`, object];
+    }),
+  );
+}
+
+/** Identifies an object as `objectKey` does, with the parts in the order in which a plan lists objects. */
+function sortKey(manifest: Manifest): string {
+  const { apiVersion, kind, metadata } = manifest;
+  const naming = metadata.name === undefined ? "generated" : "named";
+  return `${metadata.namespace ?? ""} ${kind} ${splitApiVersion(apiVersion).group} ${nameOf(manifest)} ${naming}`;
 }

@@ -1,8 +1,8 @@
 import type { DiffedObject } from "../../apply/update/written.ts";
 import { formatPath, valueInManifest } from "../../base/field-path.ts";
 import { groupBy, type Json, stringifyJson } from "../../base/json.ts";
+import { objectKey, referenceTo } from "../../kube/identity.ts";
 import type { Manifest } from "../../kube/manifest.ts";
-import { objectKey, referenceTo } from "../../kube/reference.ts";
 import { HIDDEN, hide, hideInSteps, holdsAny, type Texts, textsAt } from "../../secrets/texts.ts";
 import type { Change, Resource } from "../model/resource.ts";
 

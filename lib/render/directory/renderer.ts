@@ -1,11 +1,22 @@
+import type { Source } from "../../argo/application/application.ts";
 import { holdsOnlyZeros } from "../../argo/application/source-type.ts";
-import { invalidInput, withinAsync } from "../../base/failure.ts";
+import { Failure, invalidInput, within, withinAsync } from "../../base/failure.ts";
+import { compileGlob } from "../../base/glob.ts";
+import { at, type Json } from "../../base/json.ts";
 import type { Warning } from "../../base/warning.ts";
-import type { ManifestInFile } from "../../kube/manifest.ts";
+import { type ManifestInFile, toManifests } from "../../kube/manifest.ts";
+import { type Document, readDocuments, readJson } from "../../kube/yaml/documents.ts";
 import { newParseBudget } from "../../kube/yaml/parse-budget.ts";
-import type { Tree } from "../../repository/tree.ts";
+import { decodeText } from "../../kube/yaml/text.ts";
+import {
+  type Found,
+  joinPath,
+  lookUp,
+  submoduleFailure,
+  type Tree,
+  walkTree,
+} from "../../repository/tree.ts";
 import type { Renderer } from "../renderer/renderer.ts";
-import { readManifestFile, type SourceFile, selectFiles } from "./files.ts";
 
 const MAX_SOURCE_BYTES = 64 << 20;
 
@@ -48,4 +59,86 @@ function warnOfNoManifests([file]: readonly SourceFile[]): Warning[] {
   if (!file) return [];
   const message = `${file.path} is no manifest, nor is any file beside it; if Argo CD renders them with a plugin, their changes are not seen`;
   return [{ code: "no-manifests", message }];
+}
+
+type SourceFile = {
+  /** As the directory lists it; its ending decides how it is read. */
+  readonly name: string;
+  /** From the repository's root, after symlinks. */
+  readonly path: string;
+  readonly id: string;
+};
+
+const MANIFEST_ENDING = /\.(?:ya?ml|json|jsonnet)$/;
+const MANIFEST_FIELDS = ["apiVersion", "kind", "metadata"];
+const LFS_POINTER = /^version https:\/\/git-lfs\.github\.com\/spec\/v1\r?\n/;
+const SKIP_MARKER = "+argocd:skip-file-rendering";
+
+/** The files that a directory source reads, in Argo CD's order. No manifest is fetched to find them. */
+async function selectFiles(tree: Tree, directory: Found, options: Source["directory"]) {
+  const include = options?.include ? compileGlob(options.include) : () => true;
+  const exclude = options?.exclude ? compileGlob(options.exclude) : () => false;
+  const files: SourceFile[] = [];
+  for (const { name, path: inDirectory, type, id } of walkTree(
+    tree,
+    directory.id,
+    () => !!options?.recurse,
+  )) {
+    const path = joinPath(directory.path, inDirectory);
+    // Leaving it out in silence would read as "these objects left Git".
+    if (type === "submodule" && options?.recurse && !exclude(`${inDirectory}/`)) throw submoduleFailure(path);
+    if (
+      !(options?.disableExtensionFilter || MANIFEST_ENDING.test(name)) ||
+      exclude(inDirectory) ||
+      !include(inDirectory)
+    )
+      continue;
+    const file = type === "symlink" ? await lookUp(tree, path) : { type, id, path };
+    if (file?.type === "file") files.push({ name, path: file.path, id: file.id });
+  }
+  return files;
+}
+
+/**
+ * The objects in one file. As in Argo CD, YAML that is no manifest is ignored, even if it is broken.
+ * But a broken file that `heldManifests` before is always an error, or the damage would read as a deletion.
+ */
+function readManifestFile(
+  file: SourceFile,
+  bytes: Uint8Array,
+  heldManifests: boolean,
+  parseBudget = newParseBudget(),
+): ManifestInFile[] {
+  const { name, path } = file;
+  // Without its zero bytes, UTF-16 can be searched for ASCII words too.
+  const raw = Buffer.from(bytes).toString("latin1").replaceAll("\0", "");
+  if (raw.includes(SKIP_MARKER)) return [];
+  // Read as it stands, it would be YAML that is no manifest, and its objects would be missing in silence.
+  if (LFS_POINTER.test(raw)) throw new Failure("unsupported", `${path}: Git LFS is not supported`);
+  if (name.endsWith(".jsonnet")) throw new Failure("unsupported", `${path}: Jsonnet is not supported`);
+
+  const isJson = name.endsWith(".json");
+  const mentions = MANIFEST_FIELDS.filter((field) => raw.includes(`${field}:`)).length;
+  let required = isJson || mentions === MANIFEST_FIELDS.length;
+  const documents: Document[] = [];
+  try {
+    const text = decodeText(bytes, path);
+    for (const document of isJson
+      ? [{ value: readJson(text, path, parseBudget), line: 1 }]
+      : readDocuments(text, path, parseBudget)) {
+      documents.push(document);
+      required ||= looksLikeManifest(document.value);
+    }
+  } catch (error) {
+    if (required || heldManifests || mentions >= 2 || !(error instanceof Failure)) throw error;
+  }
+  if (!required && !heldManifests) return [];
+  return documents.flatMap(({ value, line }) =>
+    within(`${path}:${line}`, () => toManifests(value)).map((manifest) => ({ manifest, file: path, line })),
+  );
+}
+
+/** Two of the three suffice, so that a typo in the third is reported. */
+function looksLikeManifest(value: Json): boolean {
+  return MANIFEST_FIELDS.filter((field) => at(value, field) !== undefined).length >= 2;
 }

@@ -10,9 +10,8 @@ import { clusterId, IN_CLUSTER, objectId } from "../../kube/identity.ts";
 import { describeObject } from "../../kube/manifest.ts";
 import { readJson } from "../../kube/yaml/documents.ts";
 import type { Ports } from "../ports/ports.ts";
-import { loadFleet, type StoredFleet } from "../state/fleet.ts";
+import { loadFleet, publishedRevision, type StoredFleet } from "../state/fleet.ts";
 import type { GuardReader } from "../state/guard-store.ts";
-import { publishedRevision } from "../state/revisions.ts";
 
 type PausePorts = Pick<Ports, "store" | "clock" | "log">;
 

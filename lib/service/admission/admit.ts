@@ -15,7 +15,7 @@ import {
   type Verdict,
 } from "../../guard/review.ts";
 import { isAlwaysTrusted } from "../../guard/trust.ts";
-import { describeError } from "../ports/describe-error.ts";
+import { describeError } from "../ports/logging.ts";
 import type { GuardFacts } from "../state/guard-store.ts";
 import { type AdmitPorts, check } from "./check.ts";
 

@@ -9,7 +9,7 @@ import { incidentOf } from "../../guard/incident.ts";
 import { observe } from "../../guard/observation.ts";
 import type { Review, Verdict } from "../../guard/review.ts";
 import { observeWatchedFields } from "../../guard/watched-fields.ts";
-import { describeError } from "../ports/describe-error.ts";
+import { describeError } from "../ports/logging.ts";
 import type { Clock, Log, Queue } from "../ports/ports.ts";
 import type { GuardReader, ObjectFacts, Recorder } from "../state/guard-store.ts";
 

@@ -6,8 +6,7 @@ import { sharingOutputs } from "../../render/renderer/programs.ts";
 import { contained } from "../ports/contained.ts";
 import type { Ports } from "../ports/ports.ts";
 import type { StoredFleet } from "../state/fleet.ts";
-import { clusterCapabilities } from "./capabilities.ts";
-import { clusterKinds } from "./cluster-kinds.ts";
+import { clusterCapabilities, clusterKinds } from "./capabilities.ts";
 import { openWatchedReader, type WatchedReader } from "./watched.ts";
 
 /** What the worker evaluates applications against. */

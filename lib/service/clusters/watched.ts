@@ -8,6 +8,7 @@ import { equal } from "../../base/json.ts";
 import type { Consumer } from "../../dataflow/input.ts";
 import { waiting } from "../../dataflow/readiness.ts";
 import type { LiveLookup, LookupResult } from "../../dataflow/resolve.ts";
+import type { RenderedApplication } from "../../desired/fleet/state.ts";
 import { watchedPaths } from "../../guard/claims/inputs.ts";
 import {
   MAX_WATCHED_LENGTH,
@@ -15,12 +16,15 @@ import {
   watchedBy,
   watchedFieldsOf,
 } from "../../guard/watched-fields.ts";
-import { type ObjectReference, objectKey } from "../../kube/reference.ts";
-import { accessTo } from "../ports/cluster-access.ts";
-import type { Ports } from "../ports/ports.ts";
-import type { ObjectFacts } from "../state/guard-store.ts";
+import { clusterId, type ObjectReference, objectIdIn, objectKey } from "../../kube/identity.ts";
+import type { LiveState } from "../../plan/application.ts";
+import type { LookFor } from "../../plan/inputs.ts";
+import { type LiveOwnership, ownershipFromReviews } from "../../plan/ownership/live.ts";
+import { isSecret } from "../../secrets/secret.ts";
+import { accessTo, type Ports } from "../ports/ports.ts";
+import type { GuardReader, ObjectFacts } from "../state/guard-store.ts";
 
-export type Watched = Collection & {
+type Watched = Collection & {
   readonly id: string;
   readonly name: string;
   /** The id of the application that reads the object. */
@@ -126,5 +130,44 @@ export function lookIn(seen: ReadonlyMap<string, WatchedState>, consumer: Consum
     if (!sighted.object)
       return { state: "invalid", reason: `the fields that are read exceed ${MAX_WATCHED_LENGTH} characters` };
     return { state: "present", object: sighted.object, ...(sighted.unconfirmed && { unconfirmed: true }) };
+  };
+}
+
+/** What admission reviews have shown of a render's objects. */
+export async function observedState(
+  store: GuardReader,
+  render: RenderedApplication | undefined,
+): Promise<LiveState | undefined> {
+  if (!render) return undefined;
+  const cluster = clusterId(render.server);
+  const manifests = render.objects.map(({ manifest }) => manifest);
+  const facts = await store.readObjects(
+    manifests.map((manifest) => {
+      const { namespace, name } = manifest.metadata;
+      const { apiVersion } = manifest;
+      return objectIdIn(cluster, { apiVersion, plural: render.kindOf(manifest).plural, namespace, name });
+    }),
+  );
+  const seen = new Map<string, LiveOwnership>();
+  const watchedFields = new Map<string, WatchedState>();
+  for (const [index, manifest] of manifests.entries()) {
+    const { observed, sighted, claims: [claim] = [] } = facts[index] ?? {};
+    if (observed && claim) seen.set(objectKey(manifest), ownershipFromReviews(observed, claim));
+    if (sighted) watchedFields.set(objectKey(manifest), { sighted });
+  }
+  return {
+    restsOn: seen.size + watchedFields.size > 0 ? "observed" : "git",
+    seen,
+    lookFor: lookAmong(watchedFields),
+  };
+}
+
+function lookAmong(watchedFields: ReadonlyMap<string, WatchedState>): LookFor {
+  return (consumer) => {
+    const [watched, look] = [watchedPaths([consumer]), lookIn(watchedFields, consumer)];
+    return (reference) =>
+      watched.has(objectKey(reference)) && !isSecret(reference)
+        ? look(reference)
+        : { state: "unreadable", reason: "it may hold a secret, so only a sync reads it" };
   };
 }

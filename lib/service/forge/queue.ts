@@ -1,10 +1,11 @@
 import { digest } from "../../base/digest.ts";
-import { describeError } from "../ports/describe-error.ts";
 import type { WorkerPorts } from "../ports/forge.ts";
 import { acquireLease, type Lease, secondsUntilFree } from "../ports/lease.ts";
-import { forRun } from "../ports/logging.ts";
-import type { PullJob } from "../state/records.ts";
-import { Superseded } from "../state/store.ts";
+import { describeError, forRun } from "../ports/logging.ts";
+import type { StoredFleet } from "../state/fleet.ts";
+import type { PullJob, QueuedRun, RunResult } from "../state/records.ts";
+import { type PullStore, Superseded } from "../state/store.ts";
+import { repositoryRead } from "./repository.ts";
 import { reviewPull } from "./review.ts";
 
 const MAX_ATTEMPTS = 3;
@@ -66,4 +67,17 @@ async function attemptPull(ports: WorkerPorts, key: string, lease: Lease): Promi
     log.error("plan interrupted", { run, ...describeError(error) });
     return RETRY_SECONDS * (attempts + 1);
   }
+}
+
+/** Leaves a run's pull request to be planned outside the installation's lease, and gives what the run says of it. */
+export async function handOverPull(
+  store: PullStore,
+  { id, trigger }: QueuedRun,
+  fleet: StoredFleet,
+): Promise<Pick<RunResult, "awaitsPlan" | "message">> {
+  if (trigger.kind !== "pull-request" || !trigger.forge || !trigger.pull) return {};
+  const repository = repositoryRead(trigger.repositories, fleet);
+  if (!repository) return { message: `no application has a source in ${trigger.repositories[0]}` };
+  await store.queuePull({ run: id, forge: trigger.forge, repository, number: trigger.pull });
+  return { awaitsPlan: true };
 }

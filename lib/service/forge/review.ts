@@ -1,3 +1,4 @@
+import type { ForgeKind } from "../../argo/appset/generators/remote-inputs.ts";
 import { Failure } from "../../base/failure.ts";
 import { coveringSecrets, repositoryCredentials } from "../../desired/access/credentials.ts";
 import { checkHost } from "../../repository/hosts.ts";
@@ -7,7 +8,6 @@ import type { History, Pull, WorkerPorts } from "../ports/forge.ts";
 import type { Lease } from "../ports/lease.ts";
 import { loadFleet } from "../state/fleet.ts";
 import type { PullJob, PullResult } from "../state/records.ts";
-import { pullFromGit } from "./from-git.ts";
 import { keepPlan } from "./plans.ts";
 import { announce, type Posting, publish, retryIfPassing } from "./publish.ts";
 import { planCommits } from "./pull-plan.ts";
@@ -97,4 +97,16 @@ function notPlanned(error: unknown): PullResult {
     message: `the pull request could not be read: ${withAllowCommand(error).message}`,
     entries: [],
   };
+}
+
+/** Git knows a pull request's head, but not its base branch, so that is taken to be the default one. */
+async function pullFromGit(history: History, forge: ForgeKind, number: number): Promise<Pull> {
+  const ref = `refs/${forge === "gitlab" ? "merge-requests" : "pull"}/${number}/head`;
+  const { tips, defaultBranch } = await history.refs(ref);
+  const head = tips.get(ref);
+  if (!head) throw new Failure("unavailable", `the repository has no ${ref}`);
+  if (!defaultBranch) throw new Failure("unavailable", "the repository names no default branch");
+  // Only somebody who may push can put a commit on a branch.
+  const fromFork = ![...tips].some(([name, commit]) => name.startsWith("refs/heads/") && commit === head);
+  return { open: true, head, baseBranch: defaultBranch, defaultBranch, fromFork };
 }

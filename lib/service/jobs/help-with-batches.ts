@@ -1,9 +1,8 @@
 import pLimit from "p-limit";
 import { allFinished, batched } from "../../base/concurrency.ts";
 import { openContext, type WorkerContext } from "../clusters/context.ts";
-import { describeError } from "../ports/describe-error.ts";
 import { LEASE_MILLISECONDS, type Lease } from "../ports/lease.ts";
-import { forRun } from "../ports/logging.ts";
+import { describeError, forRun } from "../ports/logging.ts";
 import type { Ports } from "../ports/ports.ts";
 import { reconcileApplication } from "../publish/application.ts";
 import { APPLICATIONS_AT_ONCE } from "../publish/publish.ts";

@@ -1,6 +1,6 @@
 import { digest } from "../../base/digest.ts";
 import { idOf, isLive } from "../../desired/fleet/fleet.ts";
-import { describeError } from "../ports/describe-error.ts";
+import { describeError } from "../ports/logging.ts";
 import type { Ports } from "../ports/ports.ts";
 import type { StoredFleet } from "../state/fleet.ts";
 

@@ -1,6 +1,6 @@
 import { Failure } from "../../base/failure.ts";
 import { withHostRemedy } from "../../repository/hosts.ts";
-import { describeError } from "./describe-error.ts";
+import { describeError } from "./logging.ts";
 import type { Log } from "./ports.ts";
 
 /** Says how the service's operator allows the hosts that a failure names. */

@@ -1,3 +1,4 @@
+import type { ClusterAccess } from "../../argo/appset/generators/remote-inputs.ts";
 import type { Credential } from "../../argo/installation/registrations.ts";
 import type { DigestKey } from "../../base/digest.ts";
 import type { Jq } from "../../base/jq.ts";
@@ -38,3 +39,12 @@ export type Ports = Omit<AccessPorts, "credentials"> & {
   /** How many applications another worker is given at a time. */
   readonly batchSize?: number;
 };
+
+/** What a cluster is opened with. `credential` is its name in the secret store. */
+export async function accessTo(
+  server: string,
+  credential: string | undefined,
+  credentials: Ports["credentials"],
+): Promise<ClusterAccess> {
+  return { server, config: credential && (await credentials.get(credential))?.data.config };
+}

@@ -4,9 +4,8 @@ import { type Registration, registrationId } from "../../argo/installation/regis
 import type { Adoption, ChildrenOf } from "../../desired/adoption.ts";
 import { applicationId } from "../../kube/identity.ts";
 import type { Ports } from "../ports/ports.ts";
-import type { StoredFleet } from "../state/fleet.ts";
+import { publishedRevision, type StoredFleet } from "../state/fleet.ts";
 import type { AdoptionIntent, ApplicationRecord, SetRecord } from "../state/records.ts";
-import { publishedRevision } from "../state/revisions.ts";
 import type { FleetStore } from "../state/store.ts";
 import { writeAll } from "../state/write-all.ts";
 import type { RunContext } from "./publish.ts";

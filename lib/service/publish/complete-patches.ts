@@ -4,10 +4,9 @@ import { idOf } from "../../desired/fleet/fleet.ts";
 import { applicationId } from "../../kube/identity.ts";
 import { outcomeOfProblem } from "../../plan/model/plan.ts";
 import { statusOf } from "../state/application-status.ts";
-import type { StoredFleet } from "../state/fleet.ts";
+import { publishedRevision, revisionBeforeRun, type StoredFleet } from "../state/fleet.ts";
 import { objectStatusesOf } from "../state/object-status.ts";
 import type { RunEntry } from "../state/records.ts";
-import { publishedRevision, revisionBeforeRun } from "../state/revisions.ts";
 import type { Store } from "../state/store.ts";
 import { APPLICATIONS_AT_ONCE } from "./publish.ts";
 

@@ -4,7 +4,7 @@ import { withInputs } from "../../guard/claims/consumer.ts";
 import { storableInputs } from "../../guard/claims/inputs.ts";
 import type { OwnedObject, PlacedClaim } from "../../guard/claims/own.ts";
 import type { Catalog } from "../../kube/catalog.ts";
-import { objectKey, referenceTo } from "../../kube/reference.ts";
+import { objectKey, referenceTo } from "../../kube/identity.ts";
 import type { WorkerContext } from "../clusters/context.ts";
 import { lookIn, type WatchedState } from "../clusters/watched.ts";
 import type { DependencyState } from "../state/records.ts";

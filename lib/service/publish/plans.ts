@@ -7,9 +7,9 @@ import { applicationId } from "../../kube/identity.ts";
 import { type ComparePorts, compare, failed, planObjects } from "../../plan/compare.ts";
 import type { ApplicationPlan } from "../../plan/model/plan.ts";
 import type { WorkerContext } from "../clusters/context.ts";
-import { observedState } from "../clusters/observed.ts";
+import { observedState } from "../clusters/watched.ts";
+import { publishedRevision } from "../state/fleet.ts";
 import type { Revision, RunEntry } from "../state/records.ts";
-import { publishedRevision } from "../state/revisions.ts";
 import { writeAll } from "../state/write-all.ts";
 import { loadRender, type RunsOfPush, statesAround } from "./desired-state.ts";
 

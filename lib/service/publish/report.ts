@@ -4,8 +4,8 @@ import { deletionsBetween, withDeletions } from "../../base/merge-patch.ts";
 import { basisOf } from "../../desired/application/unaffected.ts";
 import { outcomeOfProblem } from "../../plan/model/plan.ts";
 import { statusOf } from "../state/application-status.ts";
+import { publishedRevision } from "../state/fleet.ts";
 import type { ApplicationRecord, LastChange, Revision, RunEntry } from "../state/records.ts";
-import { publishedRevision } from "../state/revisions.ts";
 import type { TaskContext } from "./publish.ts";
 
 export type State = { readonly record: ApplicationRecord; readonly revision?: Revision };

@@ -7,8 +7,8 @@ import { own } from "../../base/json.ts";
 import type { RenderedObject } from "../../desired/objects/combine.ts";
 import type { Catalog } from "../../kube/catalog.ts";
 import { describeObject } from "../../kube/manifest.ts";
+import { revisionBeforeRun } from "../state/fleet.ts";
 import type { FormerSchema, Revision, RevisionObject } from "../state/records.ts";
-import { revisionBeforeRun } from "../state/revisions.ts";
 import type { TaskContext } from "./publish.ts";
 
 type Subject = {

@@ -3,8 +3,8 @@ import type { JsonObject } from "../../base/json.ts";
 import { idOf, isLive, ownerOf } from "../../desired/fleet/fleet.ts";
 import { type Plan, planOf, totalsOf } from "../../plan/model/plan.ts";
 import { findRecord } from "../state/application-status.ts";
+import { publishedRevision, revisionBefore } from "../state/fleet.ts";
 import type { ApplicationRecord, Revision } from "../state/records.ts";
-import { publishedRevision, revisionBefore } from "../state/revisions.ts";
 import type { FleetStore } from "../state/store.ts";
 
 const HISTORY_PAGE = 20;

@@ -11,9 +11,8 @@ import type { SchemaOrigin } from "../../kube/catalog.ts";
 import { clusterId, IN_CLUSTER, namespaceContentsIds, normaliseServer } from "../../kube/identity.ts";
 import { namesKind } from "../../kube/kind-names.ts";
 import { describeObject } from "../../kube/manifest.ts";
-import { loadFleet, type StoredFleet } from "../state/fleet.ts";
+import { loadFleet, publishedRevision, type StoredFleet } from "../state/fleet.ts";
 import type { Revision, RevisionObject } from "../state/records.ts";
-import { publishedRevision } from "../state/revisions.ts";
 import type { Store } from "../state/store.ts";
 
 type BlameQuery = {

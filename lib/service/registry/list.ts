@@ -1,12 +1,13 @@
+import pLimit from "p-limit";
 import type { Registration } from "../../argo/installation/registrations.ts";
 import type { Resource } from "../../argo/resources.ts";
+import { remember } from "../../base/concurrency.ts";
 import type { FailureKind } from "../../base/failure.ts";
 import type { LastImport } from "../state/activity.ts";
-import { loadFleet, type StoredFleet } from "../state/fleet.ts";
+import { loadFleet, publishedRevision, type StoredFleet } from "../state/fleet.ts";
 import type { DefinitionRecord } from "../state/records.ts";
 import type { Store } from "../state/store.ts";
 import { fingerprintOf, labelOf, nameOf, type ResourceName } from "./names.ts";
-import { wantersOf } from "./wanted.ts";
 
 /** Something that driftgate tracks. The first two origins are direct, and only those can be unregistered. */
 export type Tracked = ResourceName & {
@@ -30,6 +31,8 @@ export type TrackedPage = {
 const PAGE_RESOURCES = 2000;
 
 export const isDirect = ({ origin }: Tracked) => origin === "registered" || origin === "imported";
+
+const READS_AT_ONCE = 32;
 
 function direct(resource: Resource, { imported }: { imported?: true }) {
   return { origin: imported ? "imported" : "registered", fingerprint: fingerprintOf(resource) } as const;
@@ -68,4 +71,27 @@ export async function listTracked(store: Store, offset = 0): Promise<TrackedPage
     return wantedBy.length > 0 ? { ...each, wantedBy } : each;
   });
   return { resources, lastImport, ...(end < all.length && { nextOffset: end }) };
+}
+
+/** For each of these names, the sets and parents that would make it, were it not taken. */
+export async function wantersOf(
+  names: readonly ResourceName[],
+  fleet: StoredFleet,
+  store: Store,
+): Promise<(name: ResourceName) => ResourceName[]> {
+  if (names.length === 0) return () => [];
+  const parents = [...fleet.applications.values()].filter(({ published }) => published?.hasChildren);
+  const wanters = new Map<string, ResourceName[]>();
+  const note = (wanted: ResourceName, by: ResourceName) =>
+    remember(wanters, labelOf(wanted), () => []).push(by);
+  for (const record of fleet.sets.values()) {
+    const set = nameOf(record);
+    for (const name of record.problem?.taken ?? []) note({ ...set, kind: "Application", name }, set);
+  }
+  await pLimit(READS_AT_ONCE).map(parents, async (parent) => {
+    const { applications = [], sets = [] } = (await publishedRevision(store, parent))?.children ?? {};
+    for (const application of applications) note(nameOf({ application }), nameOf(parent));
+    for (const set of sets) note(nameOf({ set }), nameOf(parent));
+  });
+  return (name) => wanters.get(labelOf(name)) ?? [];
 }

@@ -10,8 +10,8 @@ import { clusterId, IN_CLUSTER, normaliseServer } from "../../kube/identity.ts";
 import type { StoredFleet } from "../state/fleet.ts";
 import type { ApplicationRecord, SetRecord } from "../state/records.ts";
 import type { Store } from "../state/store.ts";
+import { wantersOf } from "./list.ts";
 import { labelOf, nameOf, type ResourceName } from "./names.ts";
-import { wantersOf } from "./wanted.ts";
 
 const READS_AT_ONCE = 32;
 

@@ -2,9 +2,17 @@ import type { Named } from "../../argo/application/metadata.ts";
 import { compareText, type JsonObject, stringifyJson } from "../../base/json.ts";
 import { withDeletions } from "../../base/merge-patch.ts";
 import { applicationId } from "../../kube/identity.ts";
-import { describeError } from "../ports/describe-error.ts";
+import { describeError } from "../ports/logging.ts";
 import type { Ports } from "../ports/ports.ts";
-import type { Outcome, PlanReference, PullResult, RunEntry, RunResult, Trigger } from "../state/records.ts";
+import type {
+  Outcome,
+  PlanReference,
+  PullResult,
+  QueuedRun,
+  RunEntry,
+  RunResult,
+  Trigger,
+} from "../state/records.ts";
 import type { SyncReport, SyncResult } from "../state/sync-store.ts";
 
 export type Run = {
@@ -157,4 +165,15 @@ function pageOf({ entries: all, ...run }: RunResult, offset: number): Run {
     ...(offset === 0 && applicationSets.length > 0 && { applicationSets }),
     ...(offset + page.length < entries.length && { nextOffset: offset + page.length }),
   };
+}
+
+/** Best effort: it never throws. */
+export async function noteDelivery(
+  { store, log }: Pick<Ports, "store" | "log">,
+  { id, trigger }: QueuedRun,
+): Promise<void> {
+  if (trigger.kind !== "push") return;
+  await store
+    .noteDelivery({ repositories: trigger.repositories, at: queuedAt(id) })
+    .catch((error) => log.warn("the delivery's time was not noted", describeError(error)));
 }

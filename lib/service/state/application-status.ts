@@ -3,10 +3,9 @@ import type { JsonObject } from "../../base/json.ts";
 import { isLive } from "../../desired/fleet/fleet.ts";
 import type { SyncRecord } from "../../sync/record.ts";
 import { withSyncStatus } from "../../sync/status.ts";
-import { currentCommits, loadInstallation, loadPointers, type Pointers } from "./fleet.ts";
+import { currentCommits, loadInstallation, loadPointers, type Pointers, publishedRevision } from "./fleet.ts";
 import { type ObjectStatus, objectStatusesOf, sharedWarnings } from "./object-status.ts";
 import type { ApplicationRecord, Revision } from "./records.ts";
-import { publishedRevision } from "./revisions.ts";
 import type { FleetStore, Store } from "./store.ts";
 
 export async function findRecord(store: FleetStore, id: string): Promise<ApplicationRecord | undefined> {

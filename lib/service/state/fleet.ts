@@ -1,7 +1,7 @@
 import { type Installation, parseInstallation } from "../../argo/installation/installation.ts";
 import { idOf, isLive } from "../../desired/fleet/fleet.ts";
 import type { Fleet } from "../../desired/fleet/state.ts";
-import type { ApplicationRecord, Pointer, SetRecord, StoredChecked } from "./records.ts";
+import type { ApplicationRecord, Pointer, Revision, SetRecord, StoredChecked } from "./records.ts";
 import type { FleetStore } from "./store.ts";
 
 export type Pointers = ReadonlyMap<string, Pointer>;
@@ -50,4 +50,31 @@ export function checkedCommits(checked: StoredChecked | undefined, pointers: Poi
 /** One commit per source, for the manifests that are current. */
 export function currentCommits(record: ApplicationRecord, pointers: Pointers): readonly string[] | undefined {
   return record.problem ? record.published?.commits : checkedCommits(record.checked, pointers);
+}
+
+export async function publishedRevision(
+  store: FleetStore,
+  record: ApplicationRecord,
+): Promise<Revision | undefined> {
+  return record.published && store.getRevision(idOf(record), record.published.number);
+}
+
+/** Goes back from `latest` past whatever `run` has published, in an earlier round or attempt. */
+export async function revisionBeforeRun(
+  store: FleetStore,
+  application: string,
+  latest: Revision | undefined,
+  run: string,
+): Promise<Revision | undefined> {
+  let revision = latest;
+  while (revision?.run === run) revision = await revisionBefore(store, application, revision);
+  return revision;
+}
+
+export async function revisionBefore(
+  store: FleetStore,
+  id: string,
+  { previous }: Revision,
+): Promise<Revision | undefined> {
+  return previous === undefined ? undefined : store.getRevision(id, previous);
 }

@@ -6,17 +6,19 @@ import type { AccessStore } from "./access-store.ts";
 import type { ActivityStore } from "./activity.ts";
 import type { BatchStore } from "./batch-store.ts";
 import type { GuardStore } from "./guard-store.ts";
-import type { PullStore } from "./pull-store.ts";
 import type {
   AdoptionIntent,
   ApplicationRecord,
   CapabilitiesRecord,
   ClusterKindRecord,
   Pointer,
+  PullJob,
+  PullResult,
   QueuedRun,
   Revision,
   RunResult,
   SetRecord,
+  StoredPlan,
 } from "./records.ts";
 import type { SyncStore } from "./sync-store.ts";
 
@@ -98,4 +100,19 @@ export type ExpiryStore = {
   expirePlans(application: string, current: number, now: number): Promise<void>;
   /** Of the chunks whose ids begin with `prefix`, deletes those that an earlier visit found unused too. */
   dropUnusedChunks(prefix: string, now: number): Promise<void>;
+};
+
+export type PullStore = {
+  queuePull(job: PullJob): Promise<void>;
+  /** Oldest first. */
+  listPulls(): Promise<(PullJob & { readonly attempts: number })[]>;
+  /** False if the job is gone. From then on no earlier lease can take it off the queue, and so leave a status pending. */
+  countPullAttempt(run: string, fence: number): Promise<boolean>;
+  /** Stores the result, unless one is there, and then takes the job off its queue. */
+  finishPull(run: string, result: PullResult, fence: number, now: number): Promise<void>;
+  getPullResult(run: string, now: number): Promise<PullResult | undefined>;
+  /** Each pull request has a lease of its own, so that a plan holds up neither a push nor another plan. */
+  pullLease(key: string): LeaseStore;
+  putPlan(plan: StoredPlan): Promise<void>;
+  getPlan(id: string, now: number): Promise<StoredPlan | undefined>;
 };

@@ -2,7 +2,7 @@ import pLimit from "p-limit";
 import { remember } from "../../base/concurrency.ts";
 import { Failure } from "../../base/failure.ts";
 import { type JsonObject, textAt } from "../../base/json.ts";
-import { objectKey } from "../../kube/reference.ts";
+import { objectKey } from "../../kube/identity.ts";
 import type { Located } from "../../sync/record.ts";
 import type { ClusterWriter } from "../ports/cluster-writer.ts";
 

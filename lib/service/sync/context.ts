@@ -1,5 +1,5 @@
 import type { Application } from "../../argo/application/application.ts";
-import { bareReference, type ObjectReference } from "../../kube/reference.ts";
+import { bareReference, type ObjectReference } from "../../kube/identity.ts";
 import type { Result } from "../../sync/record.ts";
 import type { WorkerContext } from "../clusters/context.ts";
 import type { SyncPorts } from "../ports/cluster-writer.ts";

@@ -12,7 +12,7 @@ import { driftIn, earlierOwner, type Filled, fillInputs } from "./assess.ts";
 import { readable, uidOf } from "./cluster.ts";
 import { type Pass, resultFor } from "./context.ts";
 import type { Wanted } from "./desired.ts";
-import { intend, noteApplied } from "./inventory.ts";
+import { intend, noteApplied } from "./journal.ts";
 import { asApplied, awaitsDefinition } from "./write.ts";
 
 type NonHook = Wanted & { readonly owned: OwnedObject };

@@ -8,12 +8,12 @@ import { isAutomated, startOperation } from "../../sync/operation.ts";
 import type { Operation } from "../../sync/record.ts";
 import type { ApplicationRecord, Revision } from "../state/records.ts";
 import type { SyncReport } from "../state/sync-store.ts";
+import { survey } from "./assess.ts";
 import type { Pass } from "./context.ts";
 import { followHooks } from "./hooks.ts";
-import { recoverIntent } from "./inventory.ts";
+import { recoverIntent } from "./journal.ts";
 import { describeResults, endOperation, operate } from "./operate.ts";
 import { reconcileBetweenSyncs, runStages } from "./stages.ts";
-import { survey } from "./survey.ts";
 
 type SyncTarget = {
   readonly record: ApplicationRecord;

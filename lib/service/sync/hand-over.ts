@@ -5,9 +5,8 @@ import type { Removal } from "../../plan/model/resource.ts";
 import { removalOfDefinition } from "../../plan/removal.ts";
 import type { Lease } from "../ports/lease.ts";
 import type { RunContext } from "../publish/publish.ts";
-import type { StoredFleet } from "../state/fleet.ts";
+import { publishedRevision, type StoredFleet } from "../state/fleet.ts";
 import type { ApplicationRecord, QueuedRun, RunEntry, RunResult } from "../state/records.ts";
-import { publishedRevision } from "../state/revisions.ts";
 import type { Store } from "../state/store.ts";
 import { writeAll } from "../state/write-all.ts";
 

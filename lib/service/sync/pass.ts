@@ -1,22 +1,24 @@
+import type { ClusterAccess } from "../../argo/appset/generators/remote-inputs.ts";
+import { MAX_APPLIERS, ownIdentities } from "../../argo/installation/appliers.ts";
 import { whyNoSync } from "../../argo/installation/installation.ts";
 import { once } from "../../base/concurrency.ts";
+import { digest } from "../../base/digest.ts";
 import { Failure } from "../../base/failure.ts";
-import { equal, isObject } from "../../base/json.ts";
+import { equal, isObject, textAt } from "../../base/json.ts";
 import { isLive } from "../../desired/fleet/fleet.ts";
+import { clusterId } from "../../kube/identity.ts";
 import { emptyRecord, type SyncRecord } from "../../sync/record.ts";
 import type { WorkerContext } from "../clusters/context.ts";
-import { accessTo } from "../ports/cluster-access.ts";
-import type { SyncPorts } from "../ports/cluster-writer.ts";
+import type { ClusterWriter, SyncPorts } from "../ports/cluster-writer.ts";
+import { accessTo, type Ports } from "../ports/ports.ts";
 import { getApplication } from "../state/application-status.ts";
-import { currentCommits, loadInstallation } from "../state/fleet.ts";
+import { currentCommits, loadInstallation, publishedRevision } from "../state/fleet.ts";
 import type { ApplicationRecord } from "../state/records.ts";
-import { publishedRevision } from "../state/revisions.ts";
 import type { SyncJob, SyncResult } from "../state/sync-store.ts";
 import { type ClusterSession, openCluster } from "./cluster.ts";
 import type { BasePass } from "./context.ts";
 import { loadDesired } from "./desired.ts";
 import { drive, dryRunSync, type SyncProgress } from "./drive.ts";
-import { trustOwnUser } from "./identity.ts";
 import { openJournal } from "./journal.ts";
 import { clearReleased } from "./release.ts";
 import { sendStatus } from "./status-patch.ts";
@@ -34,6 +36,8 @@ type PassRequest = Pick<SyncJob, "application" | "release"> & {
 };
 
 export type PassResult = SyncProgress & Pick<SyncResult, "status"> & { readonly hasWritten?: boolean };
+
+const REVIEW = { apiVersion: "authentication.k8s.io/v1", kind: "SelfSubjectReview" };
 
 /** A sync waits while a run is publishing, since another application may be about to claim a dropped object. */
 export async function isBeingPublished(
@@ -132,4 +136,33 @@ function connect(
 export function passOfFailure(error: unknown): PassResult {
   if (error instanceof Failure) return refusal(error.message);
   throw error;
+}
+
+/**
+ * Makes the guard trust the user that a sync writes as. Registration already does so for a service account or a
+ * certificate. An opaque token or an EKS role does not reveal a user name, so this asks the API server.
+ */
+async function trustOwnUser(
+  { server, config = "" }: ClusterAccess,
+  writer: ClusterWriter,
+  { store, log }: Ports,
+): Promise<void> {
+  if (ownIdentities(config).length > 0) return;
+  const cluster = clusterId(server);
+  const { tokens, appliers } = await store.readAccess(cluster);
+  if (tokens.size === 0 || appliers.size >= MAX_APPLIERS) return;
+  try {
+    const review = await writer.create(
+      { apiVersion: REVIEW.apiVersion, plural: "selfsubjectreviews" },
+      REVIEW,
+    );
+    const user = textAt(review, "status", "userInfo", "username");
+    // A star would be read as a pattern.
+    if (!user || user.includes("*") || user === "system:anonymous" || appliers.has(digest({ user }))) return;
+    await store.addAppliers(cluster, new Map([[digest({ user }), { user }]]));
+    log.info("the guard now trusts the user that syncs", { server, user });
+  } catch (error) {
+    if (!(error instanceof Failure)) throw error;
+    log.warn("the cluster did not say who driftgate is, so the guard may object to a sync", { server });
+  }
 }

@@ -8,7 +8,7 @@ import { inDeletionWaves, type PruneDecision } from "../../sync/prune.ts";
 import type { Applied, Operation } from "../../sync/record.ts";
 import { readable, uidOf } from "./cluster.ts";
 import { type BasePass, type Pass, resultFor } from "./context.ts";
-import { forget } from "./inventory.ts";
+import { forget } from "./journal.ts";
 import { catchAsResult } from "./write.ts";
 
 /** An object that was applied and is no longer in Git. */

@@ -1,13 +1,12 @@
 import pLimit, { type LimitFunction } from "p-limit";
-import { allFinished, remember } from "../../base/concurrency.ts";
-import { serverOf } from "../../desired/fleet/fleet.ts";
+import { allFinished, once, remember } from "../../base/concurrency.ts";
+import { idOf, serverOf } from "../../desired/fleet/fleet.ts";
 import { waitSeconds } from "../../sync/operation.ts";
 import { openContext, type WorkerContext } from "../clusters/context.ts";
 import type { SyncPorts } from "../ports/cluster-writer.ts";
-import { describeError } from "../ports/describe-error.ts";
 import { acquireLease, type Lease, secondsUntilFree } from "../ports/lease.ts";
-import { forRun } from "../ports/logging.ts";
-import { loadFleet } from "../state/fleet.ts";
+import { describeError, forRun } from "../ports/logging.ts";
+import { loadFleet, loadInstallation } from "../state/fleet.ts";
 import { Superseded } from "../state/store.ts";
 import type { DueSync, SyncJob } from "../state/sync-store.ts";
 import { isBeingPublished, type PassResult, passOfFailure, runPass, type WritePermit } from "./pass.ts";
@@ -20,7 +19,7 @@ const PASSES_PER_CLUSTER = 4;
 const EARLY_MILLISECONDS = 1000;
 
 /** Runs `work` for each application, with a limit for each cluster, so that a slow cluster cannot take every slot. */
-export function acrossClusters<T>(
+function acrossClusters<T>(
   ids: readonly string[],
   { fleet }: WorkerContext,
   work: (id: string) => Promise<T>,
@@ -77,11 +76,7 @@ type Work = {
 };
 
 /** False if the pass could not run now. A delayed message or the schedule then retries it. */
-export async function syncUnderLease(
-  work: Work,
-  shared: SyncPorts,
-  context: WorkerContext,
-): Promise<boolean> {
+async function syncUnderLease(work: Work, shared: SyncPorts, context: WorkerContext): Promise<boolean> {
   const run = work.jobs.at(-1)?.run;
   const ports = run ? forRun(shared, run) : shared;
   const { store, queue, clock, log } = ports;
@@ -157,4 +152,54 @@ async function serve(
   } else if (due) await store.clearDueSync(id, lease.fence);
   await lease.confirm();
   for (const job of answered) await finish(job, passed);
+}
+
+// The next sweep begins after a minute.
+const SWEEP_MILLISECONDS = 50_000;
+
+const refuse = () => Promise.reject(new Error("this pass holds no lease"));
+const READ_ONLY: WritePermit = { confirm: refuse, store: refuse };
+
+/**
+ * The scheduled check of every synced application for drift, health, inputs and lost work. Each application first gets
+ * a read-only pass, which stops at its first write. Only then is a lease taken, so a quiet fleet needs no leases.
+ */
+export async function sweepSyncs(ports: SyncPorts, stopAt: number): Promise<void> {
+  const { store, clock } = ports;
+  const servers = (await loadInstallation(store)).syncedServers;
+  if (servers.size === 0) return;
+  const [fleet, dues] = await Promise.all([loadFleet(store), store.listDueSyncs()]);
+  const context = await openContext(ports, fleet);
+  const ids = [...fleet.applications.values()]
+    .filter((record) => servers.has(serverOf(record, fleet.installation) ?? ""))
+    .map(idOf);
+
+  // Start at random, so that a fleet too large for one sweep does not always skip the same applications.
+  const start = Buffer.from(ports.randomBytes(4)).readUInt32BE() % ids.length;
+  const looking = sharingReads(ports);
+  const until = Math.min(stopAt, clock.now() + SWEEP_MILLISECONDS);
+  let skipped = 0;
+
+  await acrossClusters([...ids.slice(start), ...ids.slice(0, start)], context, async (id) => {
+    if (clock.now() >= until) return void skipped++;
+    const due = dues.find(({ application }) => application === id);
+    const isQuiet = await runPass({ application: id }, READ_ONLY, looking, context).then(
+      ({ waits }) => waits === !!due,
+      // Any other error recurs under the lease, and is logged there.
+      () => false,
+    );
+    if (!isQuiet) await syncUnderLease({ id, jobs: [], due }, ports, context);
+  });
+  if (skipped > 0) ports.log.warn("not every synced application was compared this minute", { skipped });
+}
+
+/** Caches reads across read-only passes. A pass that may write reads afresh. */
+function sharingReads(ports: SyncPorts): SyncPorts {
+  const { store, credentials } = ports;
+  const known = new Map<string, ReturnType<typeof credentials.get>>();
+  return {
+    ...ports,
+    store: { ...store, listRegistrations: once(store.listRegistrations), listPauses: once(store.listPauses) },
+    credentials: { ...credentials, get: (name) => remember(known, name, () => credentials.get(name)) },
+  };
 }

@@ -6,7 +6,7 @@ import type { SyncReport } from "../state/sync-store.ts";
 import type { BasePass, Pass } from "./context.ts";
 import { loadDesired } from "./desired.ts";
 import { deleteEndedHooks } from "./hooks.ts";
-import { recoverIntent } from "./inventory.ts";
+import { recoverIntent } from "./journal.ts";
 import { describeResults } from "./operate.ts";
 import { findLeftovers, prune } from "./prune.ts";
 import { leaveScopes } from "./scopes.ts";

@@ -3,7 +3,7 @@ import { parsePath, readPath, writePath } from "../../base/field-path.ts";
 import { isList, type JsonObject, textAt } from "../../base/json.ts";
 import { mergePatchBetween } from "../../base/merge-patch.ts";
 import { refersTo, scopesOf } from "../../dataflow/oam/scopes.ts";
-import { bareReference, objectKey } from "../../kube/reference.ts";
+import { bareReference, objectKey } from "../../kube/identity.ts";
 import type { Membership, Result } from "../../sync/record.ts";
 import { readable } from "./cluster.ts";
 import { type BasePass, type Pass, resultFor } from "./context.ts";

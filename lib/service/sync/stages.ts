@@ -1,16 +1,18 @@
 import type { Phase } from "../../argo/application/hooks.ts";
+import { syncOption } from "../../argo/application/sync-options.ts";
 import { Failure } from "../../base/failure.ts";
-import { type JsonObject, own } from "../../base/json.ts";
+import { at, type JsonObject, objectAt, only, own } from "../../base/json.ts";
 import { type Stage, stagesOf } from "../../dataflow/sync-order.ts";
+import { objectKey } from "../../kube/identity.ts";
 import { healthOf } from "../../sync/health/health.ts";
 import { decidePrune } from "../../sync/prune.ts";
 import type { HookEnd, Operation, Result } from "../../sync/record.ts";
 import { fingerprintOf, holdsSecrets } from "./assess.ts";
+import { readable } from "./cluster.ts";
 import { type Pass, resultFor } from "./context.ts";
 import { converge } from "./converge.ts";
 import type { Wanted } from "./desired.ts";
 import { runHook } from "./hooks.ts";
-import { ensureNamespace } from "./namespace.ts";
 import { findLeftovers, mayHaveMoved, prune } from "./prune.ts";
 import { joinScopes, leaveOldScopes } from "./scopes.ts";
 import { catchAsResult } from "./write.ts";
@@ -143,4 +145,35 @@ export async function reconcileBetweenSyncs({ heals }: { heals: boolean }, pass:
   if (heals) await ensureNamespace(pass);
   for (const stage of stagesOf(pass.desired.objects.filter(({ owned }) => owned)))
     await runStage(stage, heals, pass);
+}
+
+/** `CreateNamespace=true`, with `managedNamespaceMetadata`. The namespace is not in the inventory, so it is never pruned. */
+async function ensureNamespace({
+  application,
+  desired,
+  cluster,
+  results,
+}: Pass): Promise<Result | undefined> {
+  const name = application.spec.destination?.namespace;
+  if (!name || syncOption("CreateNamespace", {}, application) !== "true") return undefined;
+  const type = { apiVersion: "v1", kind: "Namespace" };
+  const namespace = { ...type, plural: "namespaces", name };
+  const key = objectKey(namespace);
+  // A Namespace manifest in Git wins. Both use one field manager, so this apply would remove its fields.
+  const managed = desired.byKey.has(key)
+    ? undefined
+    : at(application.spec, "syncPolicy", "managedNamespaceMetadata");
+  const metadata = only(objectAt(managed), ["labels", "annotations"]);
+
+  const result = await catchAsResult(namespace, { isSecret: false }, async () => {
+    const live = readable(await cluster.read(namespace));
+    const isSet = Object.entries(metadata).every(([field, map]) =>
+      Object.entries(objectAt(map)).every(([label, text]) => at(live, "metadata", field, label) === text),
+    );
+    if (live && isSet) return undefined;
+    await cluster.apply(namespace, { ...type, metadata: { ...metadata, name } });
+    return resultFor(namespace, live ? "update" : "create");
+  });
+  if (result) results.set(`${key} (destination)`, result);
+  return result;
 }

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { objectKey } from "../../../lib/kube/reference.ts";
+import { objectKey } from "../../../lib/kube/identity.ts";
 import { keepPlan } from "../../../lib/service/forge/plans.ts";
 import { blame } from "../../../lib/service/queries/blame.ts";
 import { fleetOverview } from "../../../lib/service/queries/overview.ts";

@@ -1,6 +1,6 @@
 import { text } from "node:stream/consumers";
 import { expect, test, vi } from "vitest";
-import { callPlugin } from "../../../lib/adapters/plugin.ts";
+import { callPlugin } from "../../../lib/adapters/remote-inputs.ts";
 import { pluginGenerator } from "../../../lib/argo/appset/generators/plugin.ts";
 import { CANARY, contextWith, failureOf } from "../../support/remote-generators.ts";
 import { serve } from "../../support/repositories.ts";

@@ -2,7 +2,7 @@ import { describe, expect, test } from "vitest";
 import { stringifyJson } from "../../../lib/base/json.ts";
 import { maskObjects } from "../../../lib/desired/objects/combine.ts";
 import { createCatalog } from "../../../lib/kube/catalog.ts";
-import { objectKey } from "../../../lib/kube/reference.ts";
+import { objectKey } from "../../../lib/kube/identity.ts";
 import { diffApplication } from "../../../lib/plan/application.ts";
 import { ownershipFromLive } from "../../../lib/plan/ownership/live.ts";
 import { input, linked, lookAmong, offering, taking, thing } from "../../support/dependencies.ts";

@@ -1,4 +1,5 @@
 import * as z from "zod";
+import type { ForgeCredential } from "../../../desired/access/ports.ts";
 import type { Reviews } from "../../../service/ports/forge.ts";
 import type { ForgeApi } from "../api.ts";
 import { commitShape, identifiedShape } from "./shapes.ts";
@@ -23,18 +24,14 @@ const commentShape = z.lazy(() =>
   }),
 );
 
-export type IsOurs = (comment: z.infer<typeof commentShape>) => boolean;
+type IsOurs = (comment: z.infer<typeof commentShape>) => boolean;
 
-export async function byTokenOwner(api: ForgeApi): Promise<IsOurs> {
+async function byTokenOwner(api: ForgeApi): Promise<IsOurs> {
   const { id } = await api.get({ path: ["user"] }, identifiedShape);
   return ({ user }) => user?.id === id;
 }
 
-export function commonReviews(
-  api: ForgeApi,
-  home: readonly string[],
-  identify: () => Promise<IsOurs>,
-): Reviews {
+function commonReviews(api: ForgeApi, home: readonly string[], identify: () => Promise<IsOurs>): Reviews {
   const comments = (number: number) => ({ path: [...home, "issues", `${number}`, "comments"] });
   return {
     async pull(number) {
@@ -66,5 +63,44 @@ export function commonReviews(
         { path: [...home, "statuses", commit] },
         { context, state, description, target_url: url },
       ),
+  };
+}
+
+const comparisonShape = z.lazy(() => z.object({ merge_base_commit: z.object({ sha: commitShape }) }));
+
+export function gitHubReviews(
+  api: ForgeApi,
+  repository: readonly string[],
+  credential: ForgeCredential,
+): Reviews {
+  const home = ["repos", ...repository];
+  // An installation token cannot look up its own user.
+  const identify = async () =>
+    credential.kind === "github-app" ? byApp(credential.appId) : byTokenOwner(api);
+  return {
+    ...commonReviews(api, home, identify),
+    async mergeBase({ baseBranch, head }) {
+      const route = { path: [...home, "compare", `${baseBranch}...${head}`], query: { per_page: 1 } };
+      return (await api.get(route, comparisonShape)).merge_base_commit.sha;
+    },
+  };
+}
+
+/** Matches the App's own comments, but not those that a person posts through the App. */
+function byApp(appId: string): IsOurs {
+  return ({ user, performed_via_github_app: app }) => user?.type === "Bot" && app?.id === Number(appId);
+}
+
+/** Offers no `mergeBase`: Gitea updates that field in the background, so it can be stale just after a push. */
+export function giteaReviews(api: ForgeApi, repository: readonly string[]): Reviews {
+  const common = commonReviews(api, ["repos", ...repository], () => byTokenOwner(api));
+  return {
+    ...common,
+    async pull(number) {
+      const pull = await common.pull(number);
+      // Any reader can open a pull request by pushing to refs/for/. It looks as if it came from this
+      // repository, so treat it as a fork.
+      return { ...pull, fromFork: pull.fromFork || pull.headBranch === `refs/pull/${number}/head` };
+    },
   };
 }

@@ -4,9 +4,8 @@ import type { ForgeCredential } from "../../../desired/access/ports.ts";
 import type { Reviews } from "../../../service/ports/forge.ts";
 import { type AuthHeaders, createForgeApi } from "../api.ts";
 import { SYSTEM_CLOCK } from "../rate-limit.ts";
-import { giteaReviews } from "./gitea.ts";
-import { gitHubReviews } from "./github.ts";
 import { gitLabReviews } from "./gitlab.ts";
+import { giteaReviews, gitHubReviews } from "./like-github.ts";
 
 export function openReviews(forge: ForgeKind, repositoryUrl: string, credential: ForgeCredential): Reviews {
   const { root, repository } = locateApi(forge, repositoryUrl);

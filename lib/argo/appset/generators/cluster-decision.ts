@@ -18,8 +18,7 @@ import { printData } from "./flatten.ts";
 import type { Generator, GeneratorInputs, LocalInputs, Row } from "./generator.ts";
 import type { Collection } from "./remote-inputs.ts";
 import { type SpecStage, settingsIn } from "./remote-spec.ts";
-import { selectorShape } from "./selector.ts";
-import { toSelectorQuery } from "./selector-query.ts";
+import { selectorShape, toSelectorQuery } from "./selector.ts";
 
 /** Argo CD reads its own cluster. driftgate runs outside any cluster, so this ConfigMap key may name the cluster. */
 const CLUSTER_KEY = "driftgate.cluster";

@@ -3,6 +3,7 @@ import { invalidInput } from "../../../base/failure.ts";
 import { type Json, own } from "../../../base/json.ts";
 import { textMap } from "../../../base/text-map.ts";
 import { validate } from "../../../base/validate.ts";
+import { isSettled, type SpecStage } from "./remote-spec.ts";
 
 type Labels = Readonly<Record<string, string>>;
 
@@ -53,11 +54,11 @@ export function toSelector(written: Json | undefined, over: "parameters" | "labe
   });
 }
 
-export function isLabelValue(value: string): boolean {
+function isLabelValue(value: string): boolean {
   return value === "" || LABEL_NAME.test(value);
 }
 
-export function isLabelKey(key: string): boolean {
+function isLabelKey(key: string): boolean {
   const slash = key.indexOf("/");
   return LABEL_NAME.test(key.slice(slash + 1)) && (slash === -1 || LABEL_PREFIX.test(key.slice(0, slash)));
 }
@@ -69,4 +70,33 @@ export function selects(selector: Selector, labels: Labels): boolean {
       return (value !== undefined) === (operator === "Exists");
     return (value !== undefined && values.includes(value)) === (operator === "In");
   });
+}
+
+const IS_VALID = { key: isLabelKey, value: isLabelValue };
+
+/** A label selector in kubectl's syntax. That syntax has no quoting, so keys and values must be valid labels. */
+export function toSelectorQuery(selector: z.infer<typeof selectorShape>, stage: SpecStage): string {
+  const valid = (part: "key" | "value", text: string) => {
+    if (!isSettled(text, stage) || IS_VALID[part](text)) return text;
+    throw invalidInput(`${JSON.stringify(text)} is not a valid label ${part}`);
+  };
+  const labels = Object.entries(selector.matchLabels ?? {}).map(
+    ([key, value]) => `${valid("key", key)}=${valid("value", value)}`,
+  );
+  const expressions = (selector.matchExpressions ?? []).map((expression) => {
+    const { operator } = expression;
+    const key = valid("key", expression.key);
+    const values = (expression.values ?? []).map((value) => valid("value", value));
+    if (operator === "In" || operator === "NotIn") {
+      if (values.length === 0) throw invalidInput(`${key}: ${operator} needs values`);
+      return `${key} ${operator.toLowerCase()} (${values.join(",")})`;
+    }
+    if (operator === "Exists" || operator === "DoesNotExist") {
+      if (values.length > 0) throw invalidInput(`${key}: ${operator} takes no values`);
+      return operator === "Exists" ? key : `!${key}`;
+    }
+    if (!isSettled(operator, stage)) return key;
+    throw invalidInput(`${key}: the operator must be In, NotIn, Exists or DoesNotExist`);
+  });
+  return [...labels, ...expressions].join(",");
 }

@@ -1,14 +1,13 @@
 import { compareText, own } from "../../../base/json.ts";
+import { objectKey } from "../../../kube/identity.ts";
 import { describeObject } from "../../../kube/manifest.ts";
-import { objectKey } from "../../../kube/reference.ts";
 import type { Survey, ObjectSyncState as Surveyed } from "../../../sync/record.ts";
 import type { PauseView } from "../../access/pauses.ts";
 import type { Ports } from "../../ports/ports.ts";
 import { readApplication, type StoredApplication } from "../../state/application-status.ts";
 import type { ObjectStatus } from "../../state/object-status.ts";
 import { type ApplicationSummary, summariseApplication } from "../overview.ts";
-import { type Page, pageOf } from "./paging.ts";
-import { searchFor } from "./search.ts";
+import { type Page, pageOf, searchFor } from "./paging.ts";
 
 type ReadPorts = Pick<Ports, "store" | "clock">;
 

@@ -7,8 +7,7 @@ import type { Ports } from "../../ports/ports.ts";
 import type { ApplicationRecord } from "../../state/records.ts";
 import { type ApplicationSummary, surveyFleet } from "../overview.ts";
 import { withSyncSummaries } from "../sync-summary.ts";
-import { type Page, pageOf } from "./paging.ts";
-import { searchFor } from "./search.ts";
+import { type Page, pageOf, searchFor } from "./paging.ts";
 
 /** What may call for attention, the most urgent first. An application can be in several. */
 export const STATES = ["failing", "degraded", "out-of-sync", "waiting", "syncing", "paused"] as const;

@@ -12,3 +12,13 @@ export function pageOf<Item>(all: readonly Item[], wanted: number, size: number)
   const { page, pages } = positionAmong(Math.ceil(all.length / size), wanted);
   return { page, pages, items: all.slice((page - 1) * size, page * size), total: all.length };
 }
+
+/** Whether every word of `search` is somewhere in the texts, whatever its case. */
+export function searchFor(search = ""): (texts: readonly (string | null | undefined)[]) => boolean {
+  const words = search.toLowerCase().split(/\s+/).filter(Boolean);
+  if (words.length === 0) return () => true;
+  return (texts) => {
+    const whole = texts.join(" ").toLowerCase();
+    return words.every((word) => whole.includes(word));
+  };
+}

@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { explainRow } from "../../../../lib/argo/appset/explain.ts";
+import { explainRow } from "../../../../lib/argo/appset/combine.ts";
 import { canonicalJson } from "../../../../lib/base/json.ts";
 import { clusterSecret, expand, list, matrix, merge, rows } from "../../../support/sets.ts";
 

@@ -1,3 +1,0 @@
-export function warn(warning: string): void {
-  console.error(`driftgate: warning: ${warning}`);
-}
