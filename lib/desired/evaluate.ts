@@ -63,7 +63,7 @@ export async function evaluate<App extends ApplicationState, AppSet extends SetS
     if (number === MAX_ROUNDS)
       throw invalidInput("applications keep rendering clusters that generate more of them");
     const before = fleet;
-    const round = await runRound(pending, done, steps, { number, context: { ...shared, fleet } });
+    const round = await runRound(pending, { done, start }, steps, { number, context: { ...shared, fleet } });
     const { adoption, children } = await findAdoption(round.evaluated, round.fleet, steps.childrenOf);
     if (adoption.parents.size > 0) await round.saveAdoption?.(adoption);
     const installation = withRegistrations(round.fleet.installation, adoption.clusters);
@@ -102,7 +102,7 @@ export async function evaluate<App extends ApplicationState, AppSet extends SetS
 /** Expands sets and evaluates applications. Whatever lies below an application of this round is deferred to a later one. */
 async function runRound<App extends ApplicationState, AppSet extends SetState>(
   pending: Scope,
-  done: Done,
+  { done, start: firstFleet }: { done: Done; start: Fleet },
   steps: Steps<App, AppSet>,
   { number, context }: Omit<Round<App, AppSet>, "include">,
 ) {
@@ -122,7 +122,10 @@ async function runRound<App extends ApplicationState, AppSet extends SetState>(
   const work = new Map<string, Promise<App | "leaving" | "deferred">>();
 
   async function expandSets() {
-    const updates = await updateSets<App, AppSet>(readySets, context, steps.generate);
+    const updates = await updateSets<App, AppSet>(readySets, context, {
+      generate: steps.generate,
+      start: firstFleet,
+    });
     const { applications } = withStates(
       fleet,
       updates.flatMap(({ changed }) => changed),

@@ -4,6 +4,7 @@ import type { Target } from "../argo/application/revision.ts";
 import { expandSet } from "../argo/appset/expand.ts";
 import { policyAllows, updatedApplication } from "../argo/appset/policy.ts";
 import type { SetProblem } from "../argo/appset/status.ts";
+import { concernsSet } from "../argo/appset/triggers.ts";
 import {
   describeValidationErrors,
   type ValidationError,
@@ -13,9 +14,13 @@ import { keyedDigest } from "../base/digest.ts";
 import { Failure, toProblem } from "../base/failure.ts";
 import { compareText, equal } from "../base/json.ts";
 import { applicationId } from "../kube/identity.ts";
+import { sameRepository } from "../repository/repository-url.ts";
 import { generatorInputs } from "./access/generator-inputs.ts";
 import { watchRepositories } from "./access/watched-repositories.ts";
 import type { EvaluationContext } from "./application/context.ts";
+import { partialKeyOf } from "./application/inputs.ts";
+import { targetsIn } from "./application/resolve.ts";
+import { startUsage } from "./application/usage.ts";
 import { idOf, ownerOf, redefined } from "./fleet/fleet.ts";
 import type { ApplicationState, Fleet, Origin, SetState } from "./fleet/state.ts";
 
@@ -59,11 +64,14 @@ export const generateApplications: Generate = async (state, context) => {
 /**
  * Runs the sets' generators and works out what becomes of their applications. Sets are taken together, so that an
  * application can move from one set to another. If two sets want a free name, the first by id gets it.
+ *
+ * A set's policy protects only the applications that it had at the `start` of the evaluation. What an earlier
+ * round generated, before every cluster was known, never existed in Argo CD.
  */
 export async function updateSets<App extends ApplicationState, AppSet extends SetState>(
   states: readonly AppSet[],
   context: EvaluationContext & { readonly fleet: Fleet<App> },
-  generate: Generate = generateApplications,
+  { generate = generateApplications, start = context.fleet }: { generate?: Generate; start?: Fleet } = {},
 ): Promise<SetUpdate<App, AppSet>[]> {
   const fleet: Fleet<App> = context.fleet;
   const inOrder = states.toSorted((a, b) => compareText(idOf(a), idOf(b)));
@@ -82,10 +90,15 @@ export async function updateSets<App extends ApplicationState, AppSet extends Se
   });
 
   const changed = new Map<string, App>();
-  const mayDelete = (state: SetState) => !!state.removal || policyAllows(state.set.spec, "delete");
+  const atStart = (state: SetState, id: string) => {
+    const known = start.applications.get(id);
+    return ownerOf(known) === idOf(state) ? known?.application : undefined;
+  };
+  const isKept = (state: SetState, existing: App) =>
+    !state.removal && !policyAllows(state.set.spec, "delete") && !!atStart(state, idOf(existing));
   for (const { state, dropped } of expansions)
-    for (const existing of mayDelete(state) ? dropped : [])
-      changed.set(idOf(existing), { ...existing, removal: "pending" });
+    for (const existing of dropped)
+      if (!isKept(state, existing)) changed.set(idOf(existing), { ...existing, removal: "pending" });
 
   /** Gives the set a generated application, or says who has that name already. */
   function adopt(generated: Application, state: SetState): { name: string; message: string }[] {
@@ -98,34 +111,58 @@ export async function updateSets<App extends ApplicationState, AppSet extends Se
         { name, message: `Application "${name}": that name is already ${describeOrigin(existing.origin)}` },
       ];
     }
-    const application =
-      existing && isOurs ? updatedApplication(state.set.spec, existing.application, generated) : generated;
+    const before = isOurs && atStart(state, id);
+    const application = before ? updatedApplication(state.set.spec, before, generated) : generated;
     if (existing?.removal || !equal(existing?.application, application))
       changed.set(id, redefined(existing, application, { kind: "set", set: idOf(state) }));
     return [];
   }
 
-  const problems = expansions.map(({ state, failure, wanted, errors }): SetProblem | undefined => {
-    // An invalid row holds up no other row.
+  // An invalid row holds up no other row.
+  const takenBySet = expansions.map(({ state, wanted, errors }) => {
     const invalid = new Set(errors.map(({ name }) => name));
-    const taken = wanted.flatMap((application) =>
+    return wanted.flatMap((application) =>
       invalid.has(application.metadata.name) ? [] : adopt(application, state),
     );
-    if (errors.length + taken.length === 0) return failure;
-    return {
-      stage: "validation",
-      kind: "invalid-spec",
-      code: errors.length > 0 ? "invalid-row" : "name-taken",
-      message: describeValidationErrors([...errors, ...taken]),
-      ...(taken.length > 0 && { taken: taken.map(({ name }) => name) }),
-    };
   });
-  return expansions.map(({ state, dropped }, index) => ({
+  return pLimit(SETS_AT_ONCE).map(expansions, async ({ state, failure, wanted, errors, dropped }, index) => ({
     state,
-    problem: problems[index],
+    problem: failure ?? (await validationProblem(wanted, errors, takenBySet[index] ?? [], context)),
     changed: [...changed.values()].filter((application) => ownerOf(application) === idOf(state)),
-    kept: mayDelete(state) ? [] : dropped.map(({ application }) => application.metadata.name),
+    kept: dropped
+      .filter((existing) => isKept(state, existing))
+      .map(({ application }) => application.metadata.name),
   }));
+}
+
+/** Argo CD may well be running the application of a refused row, so a change to its files must not pass unnoticed. */
+async function validationProblem(
+  rows: readonly Application[],
+  errors: readonly ValidationError[],
+  taken: readonly Pick<ValidationError, "name" | "message">[],
+  context: EvaluationContext,
+): Promise<SetProblem | undefined> {
+  const all = [...errors, ...taken];
+  if (all.length === 0) return undefined;
+  const names = new Set(all.map(({ name }) => name));
+  const refused = rows.filter(({ metadata }) => names.has(metadata.name));
+  const keys = await Promise.all(refused.map((row) => partialKeyOf(row, startUsage(context), context)));
+  const inGit = refused.flatMap(targetsIn).filter(({ registry }) => !registry);
+  return {
+    stage: "validation",
+    kind: "invalid-spec",
+    code: errors.length > 0 ? "invalid-row" : "name-taken",
+    message: describeValidationErrors(all),
+    ...(taken.length > 0 && { taken: taken.map(({ name }) => name) }),
+    inputKey: keyedDigest(context.digestKey, [refused, keys]),
+    repositories: [...new Set(inGit.map(({ repository }) => repository.url))],
+  };
+}
+
+/** Whether a push to one of these repositories may change what a set generates, or what its refused rows read. */
+export function readsRepository({ set, problem }: SetState, urls: readonly string[]): boolean {
+  const isPushed = (read: string) => urls.some((url) => sameRepository(url, read));
+  return concernsSet(set.spec, "push", urls) || !!problem?.repositories?.some(isPushed);
 }
 
 /** The set's existing applications that it no longer generates. */

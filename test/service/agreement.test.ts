@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { failsPlan } from "../../lib/plan/model/plan.ts";
 import { getHistory, getRevisionPlan } from "../../lib/service/queries/applications.ts";
 import { checkAgreement, checkRandomAgreement } from "../simulation/agreement/property.ts";
 import {
@@ -8,7 +9,6 @@ import {
   TWENTY_OBJECTS,
   widgetCrd,
 } from "../simulation/agreement/random-fleet.ts";
-import { planWithCommand } from "../simulation/agreement/three-plans.ts";
 import { NO_FAULTS } from "../simulation/faults.ts";
 import { createRandom } from "../simulation/random.ts";
 import { REPOSITORY } from "../simulation/repository.ts";
@@ -159,19 +159,110 @@ test("a bad generator row fails its set, and the good row beside it is planned",
   expect(briefOf(answers.pull.plan).good).toEqual(["create ConfigMap a"]);
 });
 
-test("the command does not say that nothing changes, if the application of an invalid row may read the change", async () => {
-  const files = {
-    "argocd/teams.yaml": JSON.stringify(teams),
-    "teams/far.json": JSON.stringify({ name: "far", cluster: "unknown" }),
-    "shop/a.yaml": JSON.stringify(configMap("a")),
+const rowsOf = (name, ...elements) =>
+  applicationSet([{ list: { elements } }], {
+    name,
+    source: { repoURL: REPOSITORY, path: "{{.path}}" },
+    template: { destination: { name: "{{.cluster}}", namespace: "shop" } },
+  });
+const row = (path, cluster = "prod") => ({ name: "db", path, cluster });
+
+test.each([
+  {
+    why: "an unknown cluster",
+    code: "invalid-row",
+    files: { "argocd/b.yaml": rowsOf("b", row("db", "unknown")) },
+  },
+  {
+    why: "a repeated name",
+    code: "invalid-row",
+    files: { "argocd/b.yaml": rowsOf("b", row("other"), row("db")) },
+  },
+  {
+    why: "another set's name",
+    code: "name-taken",
+    files: { "argocd/a.yaml": rowsOf("a", row("other")), "argocd/b.yaml": rowsOf("b", row("db")) },
+  },
+])("a row that is refused for $why fails the plan only if its files change", async ({ code, files }) => {
+  const base = {
+    ...files,
+    "argocd/shop.yaml": app("shop"),
+    ...Object.fromEntries(
+      ["db/a", "db/b", "other/a", "shop/a"].map((path) => [
+        `${path}.yaml`,
+        configMap(path.replace("/", "-")),
+      ]),
+    ),
   };
-  const codesAfter = async (path) => {
-    const head = { ...files, [path]: JSON.stringify(configMap("b")) };
-    const { applications, summary } = await planWithCommand({ base: files, head, clusters: CLUSTER_SECRETS });
-    return [applications.map(({ code }) => code), summary.failed];
-  };
-  expect(await codesAfter("shop/a.yaml")).toEqual([["unknown-applications"], 1]);
-  expect(await codesAfter("README.md")).toEqual([["invalid-row"], 0]);
+  expect(verdictsOf(await plan(base, { "db/b.yaml": null }))).toEqual({ status: "failure", b: code });
+  expect((await plan(base, { "shop/b.yaml": configMap("b") })).pull.status.state).toBe("success");
+  // The row's folder may build on this file.
+  const { pull } = await plan(base, { "bases/db.yaml": configMap("b") });
+  expect(pull.plan.applications.filter(failsPlan)).toMatchObject([
+    { name: "b", code: "unknown-applications" },
+  ]);
+});
+
+test("a create-only set does not keep what it generated before a parent's clusters were known", async () => {
+  const agents = applicationSet([{ clusters: { selector: {} } }], {
+    metadata: { name: "agent-{{.nameNormalized}}" },
+    source: { repoURL: REPOSITORY, path: "agents/{{.name}}" },
+    template: { destination: { name: "{{.name}}", namespace: "shop" } },
+    syncPolicy: { applicationsSync: "create-only" },
+  });
+  const { pull } = await plan(
+    {
+      "argocd/root.yaml": app("root", { destination: { name: "in-cluster", namespace: "argocd" } }),
+      "argocd/agents.yaml": agents,
+      "root/hub.yaml": clusterSecret("hub", {}, { server: "https://kubernetes.default.svc" }),
+      "agents/hub/a.yaml": configMap("a"),
+      "agents/prod/a.yaml": configMap("a"),
+    },
+    { "agents/hub/a.yaml": configMap("a", { k: "1" }) },
+  );
+  expect(briefOf(pull.plan)).toEqual({
+    root: "unaffected",
+    "agent-prod": "unaffected",
+    "agent-hub": ["update ConfigMap a"],
+  });
+});
+
+test.each(["in-cluster", "prod"])(
+  "a cluster-scoped object stays the same object when its CRD leaves Git, on %s",
+  async (name) => {
+    const destination = { name, namespace: "shop" };
+    const widget = (size) => ({
+      apiVersion: "example.test/v1",
+      kind: "Widget",
+      metadata: { name: "w" },
+      spec: { size },
+    });
+    const { push } = await plan(
+      {
+        "argocd/crds.yaml": app("crds", { destination }),
+        "argocd/shop.yaml": app("shop", { destination, ...PRUNING }),
+        "crds/a.yaml": configMap("a"),
+        "crds/widget.yaml": widgetCrd("integer").replace("Namespaced", "Cluster"),
+        "shop/w.yaml": widget(3),
+      },
+      { "crds/widget.yaml": null, "shop/w.yaml": widget(4) },
+    );
+    expect(briefOf(push.plan).shop).toEqual(["update Widget w"]);
+  },
+);
+
+test("a manifest that breaks while its application moves to Argo CD's own cluster fails", async () => {
+  const on = (name) => app("shop", { destination: { name, namespace: "shop" } });
+  const answers = await plan(
+    {
+      "argocd/root.yaml": app("root", { destination: { name: "in-cluster", namespace: "argocd" } }),
+      "root/shop.yaml": on("prod"),
+      "shop/a.yaml": configMap("a"),
+      "shop/b.yaml": configMap("b"),
+    },
+    { "root/shop.yaml": on("in-cluster"), "shop/b.yaml": "foo: [" },
+  );
+  expect(verdictsOf(answers)).toEqual({ status: "failure", root: "planned", shop: "invalid-input" });
 });
 
 // `npm run simulate -- --agreement` plays more.

@@ -100,12 +100,12 @@ test("a changed CRD gives new claims and a warning in the same run, until the ob
   expect(await conditions()).toEqual([]);
 });
 
-test("a kind whose CRD leaves has no schema again", async () => {
+test("a kind whose CRD leaves has no schema again, and its objects keep their identity", async () => {
   const { service, app, platform, push } = await start();
   await service.register(app("crds"), app("plants"));
   await push(platform, { "crds/crd.yaml": null });
-  expect(await claimOn(service)).toBeUndefined();
-  expect(await claimOn(service, GUESSED)).toMatchObject({ schema: "none" });
+  expect(await claimOn(service)).toMatchObject({ schema: "none" });
+  expect(await claimOn(service, GUESSED)).toBeUndefined();
 });
 
 test("a warning ends when the schema is changed back", async () => {
@@ -143,9 +143,9 @@ test("a CRD leaves with its application", async () => {
     "root/a.yaml": configMap("a"),
   });
   await service.register(app("root"), app("plants"));
-  expect(await claimOn(service)).toBeDefined();
+  expect(await claimOn(service)).toMatchObject({ schema: "crd" });
   await push(team, { "root/crds.yaml": null });
-  expect(await claimOn(service)).toBeUndefined();
+  expect(await claimOn(service)).toMatchObject({ schema: "none" });
 });
 
 test("a failing application keeps its schema, and a failing definer its CRD", async () => {

@@ -6,11 +6,10 @@ import { equal } from "../../../lib/base/json.ts";
 import { type Warning, warningsOf } from "../../../lib/base/warning.ts";
 import { describeDefinition } from "../../../lib/desired/fleet/fleet.ts";
 import type { Definition, DesiredState } from "../../../lib/desired/fleet/state.ts";
-import { applicationId } from "../../../lib/kube/identity.ts";
 import type { Planned } from "../../../lib/plan/change/plan-change.ts";
 import type { Root, RootedSide } from "../../../lib/plan/change/roots.ts";
-import { hidesApplications } from "../../../lib/plan/change/warnings.ts";
-import { type ApplicationPlan, hasDifferences } from "../../../lib/plan/model/plan.ts";
+import { mayBeRendered } from "../../../lib/plan/change/warnings.ts";
+import { hasDifferences } from "../../../lib/plan/model/plan.ts";
 import type { FoundRoots } from "./roots.ts";
 
 type Circumstances = {
@@ -100,28 +99,4 @@ function refuseDuplicates(planned: Planned, roots: readonly Root[]): void {
     `${duplicate} is defined twice${places.length > 0 ? `, in ${places.join(" and ")}` : ""}; ` +
       "plan one Argo CD installation at a time, with --root or --exclude. If one is a patch, give the Application that renders it as --root",
   );
-}
-
-function mayBeRendered(path: string): boolean {
-  return /\.(?:ya?ml|json|tpl)$/.test(path);
-}
-
-/**
- * A set or a parent that fails on both sides hides its applications, so nobody knows which files those read.
- * If a manifest has changed that no known application reads, the failure counts against this change.
- */
-export function withBlindSpot(
-  plan: ApplicationPlan,
-  { head, unread }: { head: DesiredState; unread: readonly string[] },
-): ApplicationPlan[] {
-  const file = unread.find(mayBeRendered);
-  const state = (plan.kind ? head.sets : head.applications).get(applicationId(plan));
-  if (!file || !plan.untouched || !state) return [plan];
-  // Argo CD keeps syncing an existing Application whose row has become invalid.
-  if (plan.code !== "invalid-row" && !hidesApplications(state, head)) return [plan];
-  // Applications are deployed to Argo CD's own namespace.
-  const mayBeParent =
-    "set" in state || (state.application.spec.destination?.namespace || plan.namespace) === plan.namespace;
-  const message = `${plan.message}; the applications that it makes are unknown, and may read ${file}`;
-  return [mayBeParent ? { ...plan, untouched: undefined, code: "unknown-applications", message } : plan];
 }

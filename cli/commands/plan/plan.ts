@@ -14,7 +14,7 @@ import { type OfflineOptions, openOfflineContext, parseStandIn } from "../../off
 import { EXIT_FINDINGS } from "../../output/exit-codes.ts";
 import { failOn } from "../../output/output.ts";
 import { type PlanFormat, printPlan } from "../../output/plan.ts";
-import { checkPlan, withBlindSpot } from "./checks.ts";
+import { checkPlan } from "./checks.ts";
 import type { Live } from "./live.ts";
 import { startProgress } from "./progress.ts";
 import { findRoots } from "./roots.ts";
@@ -54,7 +54,7 @@ export async function planCheckout(
   const found = await findRoots(checkout, options);
   const roots = { base: found.base.roots, head: found.head.roots };
   const allRoots = [...roots.base, ...roots.head];
-  const isCheckout = checkoutMatcher(checkout, options.repo ?? []);
+  const { isCheckout, urls } = identifyCheckout(checkout, options.repo ?? []);
   let live: Live | undefined;
   const context = openOfflineContext(
     [
@@ -76,7 +76,7 @@ export async function planCheckout(
 
   let wasFollowed = false;
   const change: RepositoryChange = {
-    urls: checkout.remotes,
+    urls,
     base: { ...checkout.base, label: checkout.base.commit },
     head: { ...checkout.head, label: "the working tree" },
     files: checkout.files,
@@ -96,7 +96,6 @@ export async function planCheckout(
     contain: context.contain,
     liveStateOf: async (old, next) => live?.stateOf(old, next),
     alsoRead: allRoots.flatMap(({ file }) => file ?? []),
-    review: withBlindSpot,
   });
   const warnings = checkPlan(planned, { ...checkout, sides, found: found.head, wasFollowed });
   return withWarnings(planned.plan, [...warnings, ...(live?.check(planned) ?? [])]);
@@ -106,17 +105,17 @@ function isFolderOf({ folder }: WorkingChange, path: string): boolean {
   return existsSync(path) && realpathSync(path) === folder;
 }
 
-/** Whether a source is in this checkout: by one of its remotes, or by `--repo URL=.`. */
-function checkoutMatcher(change: WorkingChange, standIns: readonly string[]): (target: Target) => boolean {
+/** The URLs that mean this checkout, which are its remotes and those of `--repo URL=.`, and a test for a source. */
+function identifyCheckout(checkout: WorkingChange, standIns: readonly string[]) {
   const folders = new Map(standIns.map(parseStandIn));
-  const aliases = [...folders].flatMap(([url, folder]) => (isFolderOf(change, folder) ? url : []));
+  const aliases = [...folders].flatMap(([url, folder]) => (isFolderOf(checkout, folder) ? url : []));
+  const urls = [...checkout.remotes, ...aliases];
   const known = new Map<string, boolean>();
-  return ({ registry, repository }) =>
+  const isCheckout = ({ registry, repository }: Target) =>
     !registry &&
     remember(known, repository.id, () => {
       const folder = folders.get(repository.id);
-      return folder
-        ? isFolderOf(change, folder)
-        : [...change.remotes, ...aliases].some((remote) => sameRepository(remote, repository.url));
+      return folder ? isFolderOf(checkout, folder) : urls.some((url) => sameRepository(url, repository.url));
     });
+  return { urls, isCheckout };
 }

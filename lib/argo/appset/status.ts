@@ -4,8 +4,13 @@ import type { JsonObject } from "../../base/json.ts";
 /** After an error in `generation` nothing is written. After one in `validation`, all but the offenders are. */
 export type SetProblem = Problem & {
   readonly stage: "generation" | "validation";
-  /** After an error in generation: a digest of the set's spec and of the files that its generators read. */
+  /**
+   * A change that leaves this digest alone does not touch the problem. It covers the spec and the files that the
+   * generators read, or after `validation` the refused rows and the paths that those name.
+   */
   readonly inputKey?: string;
+  /** The Git repositories that the refused rows read. */
+  readonly repositories?: readonly string[];
   /** The names that it generates, and something else holds. */
   readonly taken?: readonly string[];
 };

@@ -1,4 +1,4 @@
-// One application, from its resolved commits to its objects. Every command and the service go through this.
+// One application, from its resolved commits to its objects. `render`, every plan and every push go through this.
 
 import type { Installation } from "../../argo/installation/installation.ts";
 import { attempt, Failure } from "../../base/failure.ts";
@@ -16,7 +16,7 @@ import { withSelectedPaths } from "../objects/ignore.ts";
 import { childrenIn } from "./children.ts";
 import type { EvaluationContext } from "./context.ts";
 import { gatherInputs, type Inputs, partialKeyOf } from "./inputs.ts";
-import { checkKinds, findKinds } from "./kinds.ts";
+import { checkKinds, findKinds, namingIn } from "./kinds.ts";
 import { type ApplicationRender, renderApplication } from "./render.ts";
 import type { Resolved } from "./resolve.ts";
 import { isSameOutsideGit, specKeyOf } from "./unaffected.ts";
@@ -78,7 +78,7 @@ export async function evaluateApplication(
     knownFiles: await knownFiles?.(),
     findKinds(types: readonly ObjectType[]) {
       foreignTypes = types;
-      return findKinds({ ...subject, server, types }, context);
+      return findKinds({ state, server, types }, context);
     },
   };
   const rendering = renderApplication(application, inputs, options, context).then((render) =>
@@ -89,7 +89,7 @@ export async function evaluateApplication(
   const checked = {
     ...ofInputs,
     // Noted after a failure too, since a CRD that comes later may mend it.
-    kinds: await checkKinds({ ...subject, server, types: foreignTypes }, context),
+    kinds: await checkKinds({ state, server, types: foreignTypes }, context),
     ancestors: isParent ? ancestorsOf(state, context.fleet) : undefined,
   };
   return render instanceof Failure
@@ -106,7 +106,8 @@ async function finishRender(
 ): Promise<Rendered> {
   const { installation } = fleet;
   const { server } = render.resolved;
-  const { definitions, schemas } = defineKinds(render.revealed.map(({ manifest }) => manifest));
+  const manifests = render.revealed.map(({ manifest }) => manifest);
+  const { definitions, schemas } = defineKinds(manifests);
   const defines = Object.keys(definitions).length > 0 && { defines: { server, kinds: definitions } };
   if (objectsOnly) return { ...render, schemas, summary: { ...defines } };
 
@@ -120,7 +121,11 @@ async function finishRender(
     warnings,
     children,
     schemas,
-    summary: { ...defines, ...(children && { hasChildren: true }) },
+    summary: {
+      ...defines,
+      naming: namingIn(manifests, render.kindOf),
+      ...(children && { hasChildren: true }),
+    },
   };
 }
 

@@ -1,6 +1,6 @@
 import { remember } from "../../base/concurrency.ts";
 import { digest } from "../../base/digest.ts";
-import { compareText, equal } from "../../base/json.ts";
+import { compareText, equal, own } from "../../base/json.ts";
 import {
   type Catalog,
   createCatalog,
@@ -10,14 +10,15 @@ import {
   withSchema,
 } from "../../kube/catalog.ts";
 import { type KindDefinition, summaryAt } from "../../kube/definitions.ts";
+import { guessPlural } from "../../kube/identity.ts";
 import { type Manifest, splitApiVersion } from "../../kube/manifest.ts";
 import { idOf } from "../fleet/fleet.ts";
-import type { ApplicationState, Checked, Fleet, FoundKinds } from "../fleet/state.ts";
+import type { ApplicationState, Checked, Fleet, FoundKinds, RenderSummary } from "../fleet/state.ts";
 import type { EvaluationContext } from "./context.ts";
 
 /** An application, its cluster, and the types that it uses without defining them. */
 type KindQuery = {
-  readonly application: string;
+  readonly state: ApplicationState;
   readonly server: string;
   readonly types: readonly ObjectType[];
 };
@@ -51,19 +52,22 @@ export function definitionsDiffer(before: Fleet, after: Fleet): boolean {
 
 /** Looks each type up in the CRDs that other applications render for the cluster, and then in the cluster itself. */
 export async function findKinds(
-  { application, server, types }: KindQuery,
+  { state, server, types }: KindQuery,
   context: EvaluationContext,
 ): Promise<FoundKinds> {
   async function find(type: ObjectType): Promise<FoundKinds[string] | undefined> {
     const definer = definersIn(context.fleet)
       .get(`${server} ${groupKind(type)}`)
-      ?.find((other) => other.application !== application);
+      ?.find((other) => other.application !== idOf(state));
     if (definer) {
       const { version } = splitApiVersion(type.apiVersion);
       return { ...summaryAt(definer.definition, version), from: definer.application };
     }
     const served = await context.clusterReader.kind(server, type, context.fleet.installation);
-    return served && { ...served, from: "cluster" };
+    if (served) return { ...served, from: "cluster" };
+    // A CRD that leaves Git may stay in the cluster. A guess at its scope could give its objects a new identity.
+    const earlier = own(state.published?.naming, typeName(type));
+    return earlier && { ...earlier, from: "earlier" };
   }
   const found = await Promise.all(types.map(async (type) => [typeName(type), await find(type)] as const));
   return Object.fromEntries(found.flatMap(([name, kind]) => (kind ? [[name, kind]] : [])));
@@ -102,5 +106,17 @@ export async function checkKinds(query: KindQuery, context: EvaluationContext): 
 /** Whether the kinds that an application takes from elsewhere are as they were when it was checked. */
 export async function kindsUnchanged(state: ApplicationState, context: EvaluationContext): Promise<boolean> {
   const kinds = state.checked?.kinds;
-  return !kinds || equal(kinds, await checkKinds({ ...kinds, application: idOf(state) }, context));
+  return !kinds || equal(kinds, await checkKinds({ ...kinds, state }, context));
+}
+
+/** What `findKinds` will need to know of these objects' kinds, should their CRDs leave Git. */
+export function namingIn(manifests: readonly Manifest[], kindOf: Catalog): RenderSummary["naming"] {
+  const unusual = manifests.flatMap((manifest) => {
+    const { origin, plural, namespaced } = kindOf(manifest);
+    const isGuessable = namespaced && plural === guessPlural(manifest.kind);
+    return origin === "built-in" || isGuessable
+      ? []
+      : [[typeName(manifest), { plural, namespaced }] as const];
+  });
+  return unusual.length > 0 ? Object.fromEntries(unusual) : undefined;
 }

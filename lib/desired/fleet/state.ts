@@ -27,7 +27,7 @@ export type Children = {
   readonly clusters: readonly ClusterRegistration[];
 };
 
-/** Kinds that an application takes from elsewhere, by `typeName`. `from` is an application's id, or `cluster`. */
+/** Kinds that an application takes from elsewhere, by `typeName`. `from` is an application's id, `cluster`, or `earlier`. */
 export type FoundKinds = Readonly<Record<string, KindSummary & { readonly from: string }>>;
 
 /** What an application's manifests depend on besides its spec and its sources' commits. */
@@ -66,6 +66,8 @@ export type Checked = {
 /** What other applications need to know of an application's last good render. */
 export type RenderSummary = {
   readonly hasChildren?: true;
+  /** By `typeName`: the plural and scope of its custom kinds, where a guess would be wrong. */
+  readonly naming?: Readonly<Record<string, Pick<KindSummary, "plural" | "namespaced">>>;
   /** Its CRDs. */
   readonly defines?: { readonly server: string; readonly kinds: KindDefinitions };
 };

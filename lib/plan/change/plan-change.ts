@@ -6,7 +6,7 @@ import { isWatched } from "../../repository/watch.ts";
 import { type ComparePorts, changedBetween, compare } from "../compare.ts";
 import { type ApplicationPlan, type Plan, planOf, withWarnings } from "../model/plan.ts";
 import { isPostponed, type RepositoryChange, type Side } from "./sides.ts";
-import { duplicatesIn, warnOfKept, warnOfUnknownBase } from "./warnings.ts";
+import { duplicatesIn, warnOfKept, warnOfUnknownBase, withBlindSpot } from "./warnings.ts";
 
 /** One side of a change, and what its evaluation gave. */
 export type EvaluatedSide = { readonly side: Side; readonly state: DesiredState };
@@ -22,11 +22,8 @@ export type Planned = {
 type Options = ComparePorts & {
   /** Changed files that are read by something other than an application or a generator. */
   readonly alsoRead?: readonly string[];
-  /** The caller's last word on each application, before the totals are counted. */
-  review(
-    application: ApplicationPlan,
-    facts: { head: DesiredState; unread: readonly string[] },
-  ): ApplicationPlan[];
+  /** Changes or leaves out what the plan says of an application. */
+  review?(application: ApplicationPlan): ApplicationPlan[];
 };
 
 /** What a change to one repository does to every application, given both its sides evaluated. */
@@ -45,7 +42,9 @@ export async function planChange(
     ],
     changedBetween(base, head),
   );
-  const applications = compared.flatMap((application) => options.review(application, { head, unread }));
+  const applications = compared
+    .flatMap((plan) => options.review?.(plan) ?? plan)
+    .map((plan) => withBlindSpot(plan, { head, unread }));
   const duplicates = await duplicatesIn(head);
   const warnings = [
     ...warningsOf(
@@ -78,12 +77,14 @@ async function renderWhatDiffers(before: EvaluatedSide, after: EvaluatedSide) {
 
   async function render(ids: readonly string[]): Promise<void> {
     if (!ids.some((id) => isPostponedOn(base, id) || isPostponedOn(head, id))) return;
+    const earlier = base;
     base = await before.side.render(base, ids);
-    // The head starts from the base's render, so that equal inputs are rendered once.
+    // The head is evaluated again from the base's new render, as a push would be. Equal inputs then share that render.
     const inherited = ids.flatMap((id) => {
       const state = head.applications.get(id);
       const old = base.applications.get(id);
-      return state && old && isPostponed(state) ? redefined(old, state.application, state.origin) : [];
+      const isNew = old?.published !== earlier.applications.get(id)?.published || old?.problem;
+      return state && old && isNew ? redefined(old, state.application, state.origin) : [];
     });
     head = await after.side.render(withStates(head, inherited), ids);
   }

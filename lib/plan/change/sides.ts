@@ -1,7 +1,6 @@
 // The two sides of a change to one repository. Each evaluates the fleet as if a branch stood at that side's commit.
 
 import type { Target } from "../../argo/application/revision.ts";
-import { concernsSet } from "../../argo/appset/triggers.ts";
 import { digest } from "../../base/digest.ts";
 import type { Repositories } from "../../desired/access/repositories.ts";
 import type { EvaluationContext } from "../../desired/application/context.ts";
@@ -13,7 +12,7 @@ import type { Scope } from "../../desired/evaluate.ts";
 import { idOf, redefined, serverOf } from "../../desired/fleet/fleet.ts";
 import type { ApplicationState, DesiredApplication, DesiredState } from "../../desired/fleet/state.ts";
 import { evaluateInMemory, stateAfter, withSchemas } from "../../desired/in-memory.ts";
-import { type Generate, type Generated, generateApplications } from "../../desired/sets.ts";
+import { type Generate, type Generated, generateApplications, readsRepository } from "../../desired/sets.ts";
 import { filesBehind } from "../../kube/manifest.ts";
 import type { Schema } from "../../kube/schema/schema.ts";
 import type { Tree } from "../../repository/tree.ts";
@@ -37,7 +36,7 @@ type Reads = { readonly files: readonly string[]; readonly looked: readonly stri
 export type Side = {
   /** Evaluates whatever in `start` may read the change, and `more`. */
   evaluate(start: DesiredState, more?: Scope): Promise<DesiredState>;
-  /** Renders these applications, whose render was postponed. */
+  /** Evaluates these applications from their states in `state`, and postpones none. */
   render(state: DesiredState, ids: readonly string[]): Promise<DesiredState>;
   readsOf(id: string, state: DesiredState): Promise<Reads>;
   /** The ids of the applications whose reads are known without further work. */
@@ -90,30 +89,30 @@ export function openSides(
     const kept = new Map<string, readonly string[]>();
     const wanted = new Set<string>();
 
+    /** When a lazy side renders: at once for a possible parent, and otherwise only when `render` asks. */
+    function renderTiming(state: DesiredApplication, { fleet: { installation } }: EvaluationContext) {
+      const mayWait =
+        lazy && !wanted.has(idOf(state)) && !installation.isHome(serverOf(state, installation) ?? "");
+      if (isPostponed(state)) return mayWait ? "later" : "always";
+      return mayWait && !state.checked ? "later" : "if-changed";
+    }
+
     async function update(
       state: DesiredApplication,
       context: EvaluationContext,
     ): Promise<DesiredApplication> {
       const id = idOf(state);
-      const { application, origin } = state;
-      const server = serverOf(state, context.fleet.installation) ?? "";
-      const mayWait = lazy && !wanted.has(id) && !context.fleet.installation.isHome(server);
-      const isOverdue = (known: DesiredApplication) => isPostponed(known) && !mayWait;
+      // Git has nothing new for an application that this side has evaluated, or that cannot read the change.
+      const upToDate = latest.get(id) ?? (mayReadChange(state, change) ? undefined : state);
+      const known = upToDate && redefined(upToDate, state.application, state.origin);
+      if (known && renderTiming(known, context) !== "always" && (await isSameOutsideGit(known, context)))
+        return known;
 
-      const known = redefined(latest.get(id) ?? state, application, origin);
-      const hasSameCommits = latest.has(id) || !mayReadChange(state, change);
-      if (hasSameCommits && !isOverdue(known) && (await isSameOutsideGit(known, context))) return known;
-      const resolved = await resolveApplication(application, context);
-      if (!isOverdue(state) && (await isUnaffected(state, { resolved }, context))) return state;
-
-      const evaluated = await evaluateApplication(state, resolved, context, {
-        render: isOverdue(state)
-          ? "always"
-          : mayWait && !state.published && !state.problem
-            ? "later"
-            : "if-changed",
-        knownFiles: async () => filesBehind((await state.published?.load())?.objects ?? []),
-      });
+      const render = renderTiming(state, context);
+      const resolved = await resolveApplication(state.application, context);
+      if (render !== "always" && (await isUnaffected(state, { resolved }, context))) return state;
+      const knownFiles = async () => filesBehind((await state.published?.load())?.objects ?? []);
+      const evaluated = await evaluateApplication(state, resolved, context, { render, knownFiles });
       const next = stateAfter(state, evaluated, schemas, outer);
       reads.set(id, readsIn(evaluated.usage, follows));
       latest.set(id, next);
@@ -154,7 +153,7 @@ export function openSides(
       evaluate(start, more = { applications: [], sets: [] }) {
         const applications = [...start.applications.values()].filter((state) => mayReadChange(state, change));
         const sets = [...start.sets.values()].filter(
-          (state) => readingSets.has(idOf(state)) || concernsSet(state.set.spec, "push", change.urls),
+          (state) => readingSets.has(idOf(state)) || readsRepository(state, change.urls),
         );
         const scope = {
           applications: [...applications.map(idOf), ...more.applications],
@@ -163,7 +162,10 @@ export function openSides(
         return run(start, scope, `reading the ${name}`);
       },
       render(state, ids) {
-        for (const id of ids) wanted.add(id);
+        for (const id of ids) {
+          wanted.add(id);
+          latest.delete(id);
+        }
         return run(state, { applications: ids, sets: [] }, `rendering the ${name}`);
       },
       async readsOf(id, fleet) {

@@ -11,6 +11,7 @@ import {
 } from "../../desired/fleet/fleet.ts";
 import type { DefinitionState, DesiredState } from "../../desired/fleet/state.ts";
 import { applicationId } from "../../kube/identity.ts";
+import type { ApplicationPlan } from "../model/plan.ts";
 import type { Side } from "./sides.ts";
 
 /** A direct definition overrides a rendered one on purpose, so that is no duplicate. */
@@ -50,9 +51,34 @@ export function warnOfUnknownBase(base: DesiredState, head: DesiredState): Warni
 }
 
 /** Whether a set or an application fails, and nothing is known of the applications that it would define. */
-export function hidesApplications(state: DefinitionState, { applications }: DesiredState): boolean {
+function hidesApplications(state: DefinitionState, { applications }: DesiredState): boolean {
   if (!state.problem || state.problem.code === "name-taken") return false;
   return "set" in state
     ? ![...applications.values()].some((each) => ownerOf(each) === idOf(state))
     : !state.published;
+}
+
+export function mayBeRendered(path: string): boolean {
+  return /\.(?:ya?ml|json|tpl)$/.test(path);
+}
+
+/**
+ * A set or a parent that fails on both sides hides its applications, so nobody knows which files those read.
+ * If a manifest has changed that no known application reads, the failure counts against this change.
+ */
+export function withBlindSpot(
+  plan: ApplicationPlan,
+  { head, unread }: { head: DesiredState; unread: readonly string[] },
+): ApplicationPlan {
+  const file = unread.find(mayBeRendered);
+  const state = (plan.kind ? head.sets : head.applications).get(applicationId(plan));
+  if (!file || !plan.untouched || !state) return plan;
+  // The application of a refused row may be running, and may read more than the paths that the row names.
+  const hasRefusedRows = "set" in state && state.problem?.stage === "validation";
+  if (!hasRefusedRows && !hidesApplications(state, head)) return plan;
+  // Applications are deployed to Argo CD's own namespace.
+  const mayBeParent =
+    "set" in state || (state.application.spec.destination?.namespace || plan.namespace) === plan.namespace;
+  const message = `${plan.message}; the applications that it makes are unknown, and may read ${file}`;
+  return mayBeParent ? { ...plan, untouched: undefined, code: "unknown-applications", message } : plan;
 }

@@ -1,10 +1,10 @@
 import { mayDefineApplications } from "../../argo/application/application.ts";
 import { targetOf } from "../../argo/application/revision.ts";
-import { concernsSet } from "../../argo/appset/triggers.ts";
 import { remember } from "../../base/concurrency.ts";
 import { type Warning, warningsOf } from "../../base/warning.ts";
 import { targetsIn } from "../../desired/application/resolve.ts";
 import type { DesiredState } from "../../desired/fleet/state.ts";
+import { readsRepository } from "../../desired/sets.ts";
 import { applicationId } from "../../kube/identity.ts";
 import { planChange } from "../../plan/change/plan-change.ts";
 import { openSides, type RepositoryChange } from "../../plan/change/sides.ts";
@@ -79,8 +79,8 @@ function withoutOtherRepositories(
   if (!untouched) return [plan];
   const id = applicationId(plan);
   if (plan.kind) {
-    const set = head.sets.get(id)?.set;
-    return set && concernsSet(set.spec, "push", change.urls) ? [plan] : [];
+    const set = head.sets.get(id);
+    return set && readsRepository(set, change.urls) ? [plan] : [];
   }
   const state = head.applications.get(id);
   return [

@@ -5,6 +5,7 @@ import { targetsIn } from "../../desired/application/resolve.ts";
 import { dependsOnRegistrations, outdatedByKinds, specKeyOf } from "../../desired/application/unaffected.ts";
 import type { Scope } from "../../desired/evaluate.ts";
 import { idOf } from "../../desired/fleet/fleet.ts";
+import { readsRepository } from "../../desired/sets.ts";
 import { sameRepository } from "../../repository/repository-url.ts";
 import type { WorkerContext } from "../clusters/context.ts";
 import type { StoredFleet } from "../state/fleet.ts";
@@ -76,6 +77,7 @@ function applicationsInScope(trigger: Trigger, context: WorkerContext): Applicat
 function setsInScope(trigger: Trigger, { sets }: StoredFleet): SetRecord[] {
   switch (trigger.kind) {
     case "push":
+      return [...sets.values()].filter((record) => readsRepository(record, trigger.repositories));
     case "pull-request":
       return [...sets.values()].filter(({ set }) =>
         concernsSet(set.spec, trigger.kind, trigger.repositories),

@@ -1,7 +1,7 @@
 // For a random fleet and change, the command's plan, the pull request's plan and the push's plan are equal.
 
 import { deepStrictEqual } from "node:assert";
-import { failsPlan, type Plan } from "../../../lib/plan/model/plan.ts";
+import { failsPlan, type Plan, planOf } from "../../../lib/plan/model/plan.ts";
 import { faultAtWrite, NO_FAULTS } from "../faults.ts";
 import { createRandom } from "../random.ts";
 import { CLUSTER_SECRETS, CREDENTIALS, randomChange } from "./random-fleet.ts";
@@ -9,14 +9,15 @@ import { type Change, planWithCommand, planWithService, type Schedule } from "./
 
 /** What a plan says that the change does. The three list different applications that it leaves alone. */
 function effectOf({ applications, summary, massDeletion }: Plan) {
-  // The command has no history, so it cannot rule out that a set with an invalid row made an application earlier.
-  const doubts = applications.filter(({ code }) => code === "unknown-applications");
-  const affected = applications.filter(
-    (each) => each.outcome !== "unaffected" && !each.untouched && !doubts.includes(each),
-  );
-  const failed = summary.failed - doubts.length;
-  return JSON.parse(
-    JSON.stringify({ applications: affected, summary: { ...summary, failed }, massDeletion }),
+  const affected = applications.filter(({ outcome, untouched }) => outcome !== "unaffected" && !untouched);
+  return JSON.parse(JSON.stringify({ applications: affected, summary, massDeletion }));
+}
+
+/** A push does not know which files changed, so it cannot have this doubt. The failure behind it fails its status anyway. */
+function withoutBlindSpots(plan: Plan): Plan {
+  return planOf(
+    plan,
+    plan.applications.filter(({ code }) => code !== "unknown-applications"),
   );
 }
 
@@ -35,7 +36,11 @@ export async function checkAgreement(change: Change, schedule: Schedule) {
   if (!pull.plan) throw new Error(`the pull request has no plan: ${pull.run.message}`);
   const expected = effectOf(pull.plan);
   if (push.plan || schedule.duringPush === NO_FAULTS) {
-    checkEqual("the push (+) differs from the pull request (-)", push.plan && effectOf(push.plan), expected);
+    checkEqual(
+      "the push (+) differs from the pull request (-)",
+      push.plan && effectOf(push.plan),
+      effectOf(withoutBlindSpots(pull.plan)),
+    );
     // A push also fails for an application that was failing already.
     const fails = push.plan?.applications.some((each) => failsPlan(each) || each.outcome === "failed");
     checkEqual(
