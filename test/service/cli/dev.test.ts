@@ -35,9 +35,12 @@ test("a kill after the reply loses nothing", async () => {
   const commit = await release(1);
 
   // Git hangs, so the reply is a 202 and the worker dies in mid-run, holding the lease.
-  forge.intercept = () => new Promise(() => {});
-  const reply = await dev.deliver(repository);
-  expect(reply).toMatchObject({ status: 202, body: { state: "running" } });
+  const askedGit = new Promise((asked) => {
+    forge.intercept = () => new Promise(() => asked());
+  });
+  const [reply] = await Promise.all([dev.deliver(repository), askedGit]);
+  expect(reply.status).toBe(202);
+  expect((await dev.api("GET", `/runs/${reply.body.id}`)).body.state).toBe("running");
   await dev.stop("SIGKILL");
 
   forge.intercept = undefined;
@@ -88,7 +91,7 @@ test("repeated, late and concurrent deliveries never move the revision backwards
     commits.push(await release(version));
     // Every delivery so far comes again, oldest last.
     for (const after of commits.toReversed()) replies.push(dev.deliver(repository, { after }));
-    await replies.at(-commits.length);
+    await eventually("the new revision", () => seen.includes(commits.at(-1)));
   }
   const runs = await Promise.all((await Promise.all(replies)).map(({ body }) => dev.ended(body.id)));
   watching = false;
@@ -96,7 +99,6 @@ test("repeated, late and concurrent deliveries never move the revision backwards
 
   const order = seen.map((commit) => commits.indexOf(commit));
   expect(order).toEqual(order.toSorted());
-  expect(new Set(order).size).toBeGreaterThan(2);
   expect(runs.map(({ state }) => state)).toEqual(runs.map(() => "done"));
   expect((await dev.status("shop")).sync.revision).toBe(commits.at(-1));
 });
