@@ -1,7 +1,7 @@
 import { describe, expect, test } from "vitest";
 import { application, configMap } from "../support/fixtures.ts";
 import { startForge } from "../support/repositories.ts";
-import { outcomes, startService } from "../support/service.ts";
+import { memoryTable, outcomes, startService } from "../support/service.ts";
 
 const NAMES = Array.from({ length: 40 }, (_, index) => `app-${index}`);
 const release = (version) =>
@@ -9,7 +9,7 @@ const release = (version) =>
 
 /** Forty applications at their first version, and a queued push that changes them all. */
 async function startFleet() {
-  const [repository, service] = [await (await startForge()).repository(), await startService()];
+  const [repository, service] = [await (await startForge()).repository(), await startService(memoryTable())];
   await repository.commit(release("1"));
   await service.register(...NAMES.map((name) => application(name, { repoURL: repository.url, path: name })));
   const commit = await repository.commit(release("2"));
