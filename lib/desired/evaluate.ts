@@ -87,9 +87,9 @@ export async function evaluate<App extends ApplicationState, AppSet extends SetS
       sets.push(...fleet.sets.keys());
     }
     if (definitionsDiffer(before, fleet)) applications.push(...(await outdatedByKinds(context)));
-    // A name that has just come free may be one that a set was refused.
+    // A name that has come free, or changed hands, may be one that a set was refused.
     const freed = leavingIn(fleet).filter((state) => !offeredNames.has(idOf(state)));
-    if (freed.length > 0)
+    if (freed.length + adoption.applications.length > 0)
       sets.push(
         ...[...fleet.sets.values()].filter(({ problem }) => problem?.stage === "validation").map(idOf),
       );

@@ -69,7 +69,7 @@ describeWith(...KUBERNETES)("the diff and live objects", () => {
     const { resources, drift } = await diffApplication({
       old: version(before),
       next: version(after),
-      sight: { restsOn: "live", seen: byId(seen), live: byId(found) },
+      liveState: { restsOn: "live", seen: byId(seen), live: byId(found) },
     });
     return { ...resources[0], drift, isAccepted: (await apply(after)).code === 0 };
   }

@@ -36,16 +36,17 @@ async function plan(before, after, live?) {
     });
     return { id: objectKey(object.manifest), found, seen };
   });
-  const sight = live && {
+  const liveState = live && {
     restsOn: "live",
     seen: new Map(read.map(({ id, seen }) => [id, seen])),
     live: new Map(read.map(({ id, found }) => [id, found])),
     lookFor: () => lookAmong(...live),
   };
-  const diff = await diffApplication({ old, next, sight });
+  const diff = await diffApplication({ old, next, liveState });
   const of = (name) => diff.resources.find((resource) => resource.name === name);
   return {
     ...diff,
+    notes: diff.warnings.map(({ message }) => message),
     of,
     actions: Object.fromEntries(diff.resources.map(({ name, action }) => [name, action])),
     changesOf: (name) => of(name).changes.filter(({ steps }) => steps[0] !== "metadata"),

@@ -195,7 +195,7 @@ test("of two equal objects the last wins whole, and unnamed ones never clash", (
     [undefined, 1],
   ]);
   expect(warnings).toEqual([
-    { type: "RepeatedResourceWarning", message: expect.stringContaining("in 0.yaml and again in 1.yaml") },
+    { code: "repeated-object", message: expect.stringContaining("in 0.yaml and again in 1.yaml") },
   ]);
 });
 

@@ -3,6 +3,7 @@ import { describe, expect, test } from "vitest";
 import { updatedApplication } from "../../../../lib/argo/appset/policy.ts";
 import { reasonToRefuse } from "../../../../lib/argo/appset/refusal.ts";
 import { validateGenerated } from "../../../../lib/argo/appset/validation.ts";
+import { parseInstallation } from "../../../../lib/argo/installation/installation.ts";
 import { Failure } from "../../../../lib/base/failure.ts";
 import { applicationSet, applications, list, matrix, merge, REPOSITORY } from "../../../support/sets.ts";
 
@@ -208,9 +209,10 @@ test("validation finds each offender once, and passes the rest", async () => {
     ),
   ];
   expect(
-    validateGenerated(await applications(generators, { template: { destination } }), []).map(
-      ({ name, kind }) => `${name}:${kind}`,
-    ),
+    validateGenerated(
+      await applications(generators, { template: { destination } }),
+      parseInstallation([]),
+    ).map(({ name, kind }) => `${name}:${kind}`),
   ).toEqual([":unnamed", "twice:clash", "Upper:unregistrable", "lost:unknown-cluster", "both:clash"]);
 });
 
