@@ -1,3 +1,4 @@
+import { mapValues } from "../../base/json.ts";
 import type { AccessStore } from "../../service/state/access-store.ts";
 import { clusterKey, tokenAttribute } from "./guard-reader.ts";
 import { type Item, readItems, type Table, text, updateAttributes } from "./table.ts";
@@ -5,22 +6,13 @@ import { type Item, readItems, type Table, text, updateAttributes } from "./tabl
 const trustAttribute = (applierDigest: string) => `trust:${applierDigest}`;
 
 export function accessStore(table: Table): AccessStore {
-  const namesOf = (attributes: readonly string[]) =>
-    Object.fromEntries(attributes.map((attribute, i) => [`#a${i}`, attribute]));
-
   async function put(cluster: string, entries: readonly (readonly [string, object])[]): Promise<void> {
-    if (entries.length === 0) return;
-    await updateAttributes(table, clusterKey(cluster), {
-      set: entries.map((_, i) => `#a${i} = :a${i}`).join(", "),
-      names: namesOf(entries.map(([attribute]) => attribute)),
-      values: Object.fromEntries(entries.map(([, value], i) => [`:a${i}`, text(JSON.stringify(value))])),
-    });
+    const set = mapValues(Object.fromEntries(entries), (value) => text(JSON.stringify(value)));
+    if (entries.length > 0) await updateAttributes(table, clusterKey(cluster), { set });
   }
 
   async function remove(cluster: string, attributes: readonly string[]): Promise<void> {
-    if (attributes.length === 0) return;
-    const names = namesOf(attributes);
-    await updateAttributes(table, clusterKey(cluster), { remove: Object.keys(names).join(", "), names });
+    if (attributes.length > 0) await updateAttributes(table, clusterKey(cluster), { remove: attributes });
   }
 
   return {

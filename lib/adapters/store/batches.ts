@@ -1,7 +1,17 @@
 import type { Batch, BatchResult, BatchStore } from "../../service/state/batch-store.ts";
 import { LEASE } from "./leases.ts";
-import { type Key, number, type Table, unlessRefused, updateAttributes, wasAccepted } from "./table.ts";
-import { decode, deleteItem, getItem, getValue, listItems, putOnce } from "./values.ts";
+import {
+  deleteItem,
+  EXISTS,
+  expiryAfter,
+  type Key,
+  number,
+  type Table,
+  unlessRefused,
+  updateAttributes,
+  wasAccepted,
+} from "./table.ts";
+import { decode, getItem, getValue, listItems, putOnce } from "./values.ts";
 
 const BATCHES = "batches";
 const LIFE_SECONDS = 24 * 3600;
@@ -9,15 +19,11 @@ const LIFE_SECONDS = 24 * 3600;
 // Workers poll the listing, so the large tasks and result are separate items.
 const listingKey = (id: string): Key => ({ partition: BATCHES, sort: id });
 const partKey = (id: string, sort: "tasks" | "result"): Key => ({ partition: `batch#${id}`, sort });
-const expiry = (now: number) => Math.floor(now / 1000) + LIFE_SECONDS;
+const expiry = (now: number) => expiryAfter(LIFE_SECONDS, now);
 
 export function batchStore(table: Table): BatchStore {
   const hold = (id: string, until: number, condition: string) =>
-    updateAttributes(table, listingKey(id), {
-      set: "heldUntil = :until",
-      condition,
-      values: { ":until": number(until) },
-    });
+    updateAttributes(table, listingKey(id), { set: { heldUntil: number(until) }, condition });
   return {
     async offerBatch(batch, now) {
       await putOnce(table, partKey(batch.id, "tasks"), batch, expiry(now));
@@ -29,9 +35,8 @@ export function batchStore(table: Table): BatchStore {
       return Promise.all(open.map((item) => decode<Pick<Batch, "id" | "fence">>(table, item)));
     },
 
-    takeBatch: (id, until) =>
-      wasAccepted(hold(id, until, "attribute_exists(pk) AND attribute_not_exists(heldUntil)")),
-    holdBatch: (id, until) => unlessRefused(hold(id, until, "attribute_exists(pk)")),
+    takeBatch: (id, until) => wasAccepted(hold(id, until, `${EXISTS} AND attribute_not_exists(heldUntil)`)),
+    holdBatch: (id, until) => unlessRefused(hold(id, until, EXISTS)),
     getBatch: (id) => getValue(table, partKey(id, "tasks")),
     finishBatch: (id, result, now) => putOnce(table, partKey(id, "result"), result, expiry(now)),
 

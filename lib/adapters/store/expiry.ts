@@ -1,13 +1,28 @@
 import type { ExpiryStore } from "../../service/state/store.ts";
 import { revisionKey } from "./fleet.ts";
-import { number, type Table, unlessRefused, updateAttributes } from "./table.ts";
-import { CHUNKED, type Chunked, chunkKey, decode, deleteItem, getItem, listItems } from "./values.ts";
+import {
+  deleteItem,
+  EXISTS,
+  expiryAfter,
+  type Key,
+  number,
+  type Table,
+  unlessRefused,
+  updateAttributes,
+} from "./table.ts";
+import { CHUNKED, type Chunked, chunkKey, decode, getItem, listItems } from "./values.ts";
 
 const OLD_PLAN_SECONDS = 90 * 24 * 3600;
 // Longer than any invocation, which may still be reading the chunks, or may not have written their owner yet.
 const GRACE_MILLISECONDS = 3600 * 1000;
 
 export function expiryStore(table: Table): ExpiryStore {
+  /** Sets a time on an item that still exists. Without a time, removes the attribute. */
+  function mark(key: Key, attribute: string, time: number | undefined): Promise<void> {
+    const change = time === undefined ? { remove: [attribute] } : { set: { [attribute]: number(time) } };
+    return unlessRefused(updateAttributes(table, key, { ...change, condition: EXISTS }));
+  }
+
   return {
     async expirePlans(application, current, now) {
       const { partition } = revisionKey(application, 0, "plans");
@@ -16,10 +31,7 @@ export function expiryStore(table: Table): ExpiryStore {
         const isOld = Number(key.sort) < current;
         if (isOld === !!expiresAt) continue;
         // A revision can become current again, if the publication that replaced it is undone.
-        const change = isOld
-          ? { set: "expiresAt = :at", values: { ":at": number(Math.floor(now / 1000) + OLD_PLAN_SECONDS) } }
-          : { remove: "expiresAt" };
-        await unlessRefused(updateAttributes(table, key, { ...change, condition: "attribute_exists(pk)" }));
+        await mark(key, "expiresAt", isOld ? expiryAfter(OLD_PLAN_SECONDS, now) : undefined);
       }
     },
 
@@ -34,10 +46,7 @@ export function expiryStore(table: Table): ExpiryStore {
           for (let index = 0; index < count; index++) await deleteItem(table, chunkKey(key.sort, index));
           await deleteItem(table, key);
         } else if (!isUsed || unusedSince !== undefined) {
-          const change = isUsed
-            ? { remove: "unusedSince" }
-            : { set: "unusedSince = :now", values: { ":now": number(now) } };
-          await unlessRefused(updateAttributes(table, key, { ...change, condition: "attribute_exists(pk)" }));
+          await mark(key, "unusedSince", isUsed ? undefined : now);
         }
       }
     },

@@ -4,7 +4,16 @@ import { idOf } from "../../desired/fleet/fleet.ts";
 import { applicationId, clusterId } from "../../kube/identity.ts";
 import type { AdoptionIntent, Pointer, Revision } from "../../service/state/records.ts";
 import type { FleetStore } from "../../service/state/store.ts";
-import { type Key, readItems, StoreError, type Table, unlessSuperseded, updateAttributes } from "./table.ts";
+import {
+  EXISTS,
+  expiryAfter,
+  type Key,
+  readItems,
+  StoreError,
+  type Table,
+  unlessSuperseded,
+  updateAttributes,
+} from "./table.ts";
 import {
   decode,
   getValue,
@@ -19,6 +28,7 @@ import {
 const TOMBSTONE_SECONDS = 24 * 3600;
 
 const ADOPTION: Key = { partition: "adoption", sort: "intent" };
+const registrationKey = (id: string): Key => ({ partition: "registrations", sort: id });
 const setKey = (id: string): Key => ({ partition: "sets", sort: id });
 const applicationKey = (id: string): Key => ({ partition: "applications", sort: id });
 const pointerKey = (id: string): Key => ({ partition: "pointers", sort: id });
@@ -40,12 +50,7 @@ export function fleetStore(table: Table): FleetStore {
   return {
     listRegistrations: () => listValues(table, "registrations"),
     putRegistration: (registration, fence) =>
-      putFenced(
-        table,
-        { partition: "registrations", sort: registrationId(registration) },
-        registration,
-        fence,
-      ),
+      putFenced(table, registrationKey(registrationId(registration)), registration, fence),
 
     listApplications: () => listValues(table, "applications"),
     getApplication: (id) => getValue(table, applicationKey(id)),
@@ -53,20 +58,11 @@ export function fleetStore(table: Table): FleetStore {
 
     seizeApplication: (id, fence) =>
       unlessSuperseded(
-        updateAttributes(table, applicationKey(id), {
-          condition: "attribute_exists(pk)",
-          fence: ["fence", fence],
-        }),
+        updateAttributes(table, applicationKey(id), { condition: EXISTS, fence: ["fence", fence] }),
       ),
 
     buryApplication: (record, fence, now) =>
-      putFenced(
-        table,
-        applicationKey(idOf(record)),
-        record,
-        fence,
-        Math.floor(now / 1000) + TOMBSTONE_SECONDS,
-      ),
+      putFenced(table, applicationKey(idOf(record)), record, fence, expiryAfter(TOMBSTONE_SECONDS, now)),
 
     listSets: () => listValues(table, "sets"),
     getSet: (id) => getValue(table, setKey(id)),

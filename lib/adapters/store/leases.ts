@@ -1,13 +1,14 @@
 import { UpdateItemCommand } from "@aws-sdk/client-dynamodb";
 import type { LeaseStore } from "../../service/state/store.ts";
 import {
+  addressOf,
   FORMAT,
   isConditionFailure,
   type Key,
-  keyAttributes,
   number,
   type Table,
   unlessSuperseded,
+  updateAttributes,
 } from "./table.ts";
 import { getItem } from "./values.ts";
 
@@ -15,11 +16,10 @@ import { getItem } from "./values.ts";
 export const LEASE: Key = { partition: "lease", sort: "reconcile" };
 
 export function leaseStore(table: Table): LeaseStore {
-  const item = { TableName: table.name, Key: keyAttributes(table, LEASE) };
   return {
     async acquireLease(now, until) {
       const command = new UpdateItemCommand({
-        ...item,
+        ...addressOf(table, LEASE),
         UpdateExpression: "SET heldUntil = :until, #format = :format ADD fence :one",
         ConditionExpression: "attribute_not_exists(pk) OR (heldUntil <= :now AND #format <= :format)",
         ExpressionAttributeNames: { "#format": "format" },
@@ -39,16 +39,9 @@ export function leaseStore(table: Table): LeaseStore {
       }
     },
 
-    renewLease: (fence, until) =>
-      unlessSuperseded(
-        table.client.send(
-          new UpdateItemCommand({
-            ...item,
-            UpdateExpression: "SET heldUntil = :until",
-            ConditionExpression: "fence = :fence",
-            ExpressionAttributeValues: { ":until": number(until), ":fence": number(fence) },
-          }),
-        ),
-      ),
+    renewLease(fence, until) {
+      const update = { set: { heldUntil: number(until) }, expect: { fence: number(fence) } };
+      return unlessSuperseded(updateAttributes(table, LEASE, update));
+    },
   };
 }

@@ -2,8 +2,8 @@ import { invalidInput } from "../../base/failure.ts";
 import { isActive, type Pause, pauseId } from "../../guard/pause.ts";
 import type { PauseStore } from "../../service/state/guard-store.ts";
 import { clusterKey } from "./guard-reader.ts";
-import { type Key, number, type Table, text, unlessRefused, updateAttributes } from "./table.ts";
-import { deleteItem, getItem, listValues } from "./values.ts";
+import { deleteItem, type Key, number, type Table, text, unlessRefused, updateAttributes } from "./table.ts";
+import { getItem, listValues } from "./values.ts";
 
 const PAUSES = "pauses";
 const recordKey = (pause: Pause): Key => ({ partition: PAUSES, sort: pauseId(pause) });
@@ -20,14 +20,9 @@ export function pauseStore(table: Table): PauseStore {
       if (!name.startsWith("pause:") || name === copyName(pause)) continue;
       if (isActive(JSON.parse(value.S ?? ""), now)) others++;
       else {
-        const unlessRenewed = { condition: "#pause = :ended", values: { ":ended": value } };
-        await unlessRefused(
-          updateAttributes(table, clusterKey(cluster), {
-            remove: "#pause",
-            names: { "#pause": name },
-            ...unlessRenewed,
-          }),
-        );
+        // `expect` spares a pause that has been renewed meanwhile.
+        const removal = { remove: [name], expect: { [name]: value } };
+        await unlessRefused(updateAttributes(table, clusterKey(cluster), removal));
       }
     }
     if (others >= MAX_APPLICATION_PAUSES && "application" in pause)
@@ -43,29 +38,17 @@ export function pauseStore(table: Table): PauseStore {
     async putPause(record, now) {
       const { pause, clusters } = record;
       for (const cluster of clusters) await makeRoom(cluster, pause, now);
+      const expiresAt = number(Math.ceil(Date.parse(pause.until) / 1000));
       await updateAttributes(table, recordKey(pause), {
-        set: "#json = :json, expiresAt = :expiry",
-        names: { "#json": "json" },
-        values: {
-          ":json": text(JSON.stringify(record)),
-          ":expiry": number(Math.ceil(Date.parse(pause.until) / 1000)),
-        },
+        set: { json: text(JSON.stringify(record)), expiresAt },
       });
-      for (const cluster of clusters) {
-        await updateAttributes(table, clusterKey(cluster), {
-          set: "#pause = :pause",
-          names: { "#pause": copyName(pause) },
-          values: { ":pause": text(JSON.stringify(pause)) },
-        });
-      }
+      const copy = { [copyName(pause)]: text(JSON.stringify(pause)) };
+      for (const cluster of clusters) await updateAttributes(table, clusterKey(cluster), { set: copy });
     },
 
     async removePause({ pause, clusters }) {
       for (const cluster of clusters)
-        await updateAttributes(table, clusterKey(cluster), {
-          remove: "#pause",
-          names: { "#pause": copyName(pause) },
-        });
+        await updateAttributes(table, clusterKey(cluster), { remove: [copyName(pause)] });
       await deleteItem(table, recordKey(pause));
     },
   };

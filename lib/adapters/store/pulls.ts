@@ -1,17 +1,8 @@
-import { DeleteItemCommand } from "@aws-sdk/client-dynamodb";
 import type { PullJob } from "../../service/state/records.ts";
 import type { PullStore } from "../../service/state/store.ts";
 import { leaseStore } from "./leases.ts";
-import { getUnexpired, listJobs, resultExpiry } from "./runs.ts";
-import {
-  type Key,
-  keyAttributes,
-  number,
-  type Table,
-  unlessSuperseded,
-  updateAttributes,
-  wasAccepted,
-} from "./table.ts";
+import { countAttempt, getUnexpired, listJobs, resultExpiry } from "./runs.ts";
+import { deleteItem, type Key, type Table, unlessSuperseded, wasAccepted } from "./table.ts";
 import { putOnce } from "./values.ts";
 
 const jobKey = (run: string): Key => ({ partition: "pulls", sort: run });
@@ -24,25 +15,12 @@ export function pullStore(table: Table): PullStore {
 
     listPulls: () => listJobs<PullJob>(table, "pulls"),
 
-    countPullAttempt: (run, fence) =>
-      wasAccepted(
-        updateAttributes(table, jobKey(run), {
-          add: "attempts :one",
-          condition: "attribute_exists(pk)",
-          values: { ":one": number(1) },
-          fence: ["fence", fence],
-        }),
-      ),
+    countPullAttempt: (run, fence) => wasAccepted(countAttempt(table, jobKey(run), fence)),
 
     async finishPull(run, result, fence, now) {
       await putOnce(table, resultKey(run), result, resultExpiry(now));
-      const command = new DeleteItemCommand({
-        TableName: table.name,
-        Key: keyAttributes(table, jobKey(run)),
-        ConditionExpression: "attribute_not_exists(fence) OR fence <= :fence",
-        ExpressionAttributeValues: { ":fence": number(fence) },
-      });
-      await unlessSuperseded(table.client.send(command));
+      const condition = "attribute_not_exists(fence) OR fence <= :fence";
+      await unlessSuperseded(deleteItem(table, jobKey(run), { condition, fence }));
     },
 
     getPullResult: (run, now) => getUnexpired(table, resultKey(run), now),

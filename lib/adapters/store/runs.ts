@@ -1,9 +1,17 @@
-import { UpdateItemCommand } from "@aws-sdk/client-dynamodb";
 import { digest } from "../../base/digest.ts";
 import type { ActivityStore } from "../../service/state/activity.ts";
 import type { Trigger } from "../../service/state/records.ts";
 import type { RunStore } from "../../service/state/store.ts";
-import { type Item, type Key, keyAttributes, number, type Table, unlessSuperseded } from "./table.ts";
+import {
+  EXISTS,
+  expiryAfter,
+  type Item,
+  type Key,
+  number,
+  type Table,
+  unlessSuperseded,
+  updateAttributes,
+} from "./table.ts";
 import {
   decode,
   deleteFenced,
@@ -20,7 +28,7 @@ const RESULT_SECONDS = 7 * 24 * 3600;
 const queuedKey = (id: string): Key => ({ partition: "queue", sort: id });
 const resultKey = (id: string): Key => ({ partition: `run#${id}`, sort: "result" });
 
-export const resultExpiry = (now: number) => Math.floor(now / 1000) + RESULT_SECONDS;
+export const resultExpiry = (now: number) => expiryAfter(RESULT_SECONDS, now);
 
 export async function getUnexpired<T>(table: Table, key: Key, now: number): Promise<T | undefined> {
   const item = await getItem(table, key);
@@ -41,8 +49,13 @@ export async function listJobs<Job>(
   );
 }
 
+/** Adds one to a queued job's attempts. It is refused if the job is gone, or has a higher fence. */
+export function countAttempt(table: Table, key: Key, fence?: number): Promise<void> {
+  const fenced = fence !== undefined && { fence: ["fence", fence] as const };
+  return updateAttributes(table, key, { increment: "attempts", condition: EXISTS, ...fenced });
+}
+
 export function runStore(table: Table): RunStore {
-  const queued = (id: string) => ({ TableName: table.name, Key: keyAttributes(table, queuedKey(id)) });
   return {
     queueRun: ({ id, trigger }) => putOnce(table, queuedKey(id), trigger),
 
@@ -53,29 +66,12 @@ export function runStore(table: Table): RunStore {
       return item && { id, trigger: await decode<Trigger>(table, item), attempts: attemptsOf(item) };
     },
 
-    countAttempt: (id, fence) =>
-      unlessSuperseded(
-        table.client.send(
-          new UpdateItemCommand({
-            ...queued(id),
-            UpdateExpression: "SET fence = :fence ADD attempts :one",
-            ConditionExpression: "attribute_exists(pk) AND (attribute_not_exists(fence) OR fence <= :fence)",
-            ExpressionAttributeValues: { ":fence": number(fence), ":one": number(1) },
-          }),
-        ),
-      ),
+    countAttempt: (id, fence) => unlessSuperseded(countAttempt(table, queuedKey(id), fence)),
 
-    forgiveAttempts: (id, fence) =>
-      unlessSuperseded(
-        table.client.send(
-          new UpdateItemCommand({
-            ...queued(id),
-            UpdateExpression: "SET attempts = :one",
-            ConditionExpression: "fence = :fence",
-            ExpressionAttributeValues: { ":fence": number(fence), ":one": number(1) },
-          }),
-        ),
-      ),
+    forgiveAttempts(id, fence) {
+      const update = { set: { attempts: number(1) }, expect: { fence: number(fence) } };
+      return unlessSuperseded(updateAttributes(table, queuedKey(id), update));
+    },
 
     async finishRun(result, fence, now) {
       await putOnce(table, resultKey(result.id), result, resultExpiry(now));

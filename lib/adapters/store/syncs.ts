@@ -1,17 +1,8 @@
 import type { SyncJob, SyncResult, SyncStore } from "../../service/state/sync-store.ts";
 import { leaseStore } from "./leases.ts";
-import { listJobs, resultExpiry } from "./runs.ts";
-import { type Key, number, type Table, updateAttributes, wasAccepted } from "./table.ts";
-import {
-  decode,
-  deleteFenced,
-  deleteItem,
-  getValue,
-  listItems,
-  listValues,
-  putFenced,
-  putOnce,
-} from "./values.ts";
+import { countAttempt, listJobs, resultExpiry } from "./runs.ts";
+import { deleteItem, type Key, type Table, wasAccepted } from "./table.ts";
+import { decode, deleteFenced, getValue, listItems, listValues, putFenced, putOnce } from "./values.ts";
 
 const JOBS = "syncs";
 const DUE = "syncs-due";
@@ -37,22 +28,11 @@ export function syncStore(table: Table): SyncStore {
 
     listSyncJobs: () => listJobs<SyncJob>(table, JOBS),
 
-    async countSyncAttempt({ run, application }) {
-      const change = {
-        add: "attempts :one",
-        condition: "attribute_exists(pk)",
-        values: { ":one": number(1) },
-      };
-      return wasAccepted(updateAttributes(table, jobKey(run, application), change));
-    },
+    countSyncAttempt: ({ run, application }) => wasAccepted(countAttempt(table, jobKey(run, application))),
 
     async finishSync(run, result, now) {
-      await putOnce(
-        table,
-        { partition: `run#${run}`, sort: RESULT + result.application },
-        result,
-        resultExpiry(now),
-      );
+      const key = { partition: `run#${run}`, sort: RESULT + result.application };
+      await putOnce(table, key, result, resultExpiry(now));
       await deleteItem(table, jobKey(run, result.application));
     },
 

@@ -1,9 +1,12 @@
+import { gzipSync } from "node:zlib";
 import {
   type AttributeValue,
   BatchGetItemCommand,
+  DeleteItemCommand,
   DynamoDBClient,
   UpdateItemCommand,
 } from "@aws-sdk/client-dynamodb";
+import { stringifyJson } from "../../base/json.ts";
 import { Superseded } from "../../service/state/store.ts";
 
 export type Item = Record<string, AttributeValue>;
@@ -30,6 +33,8 @@ export function createDynamoClient(): DynamoDBClient {
 export const text = (value: string): AttributeValue => ({ S: value });
 export const number = (value: number): AttributeValue => ({ N: `${value}` });
 
+export const packed = (value: unknown): AttributeValue => ({ B: gzipSync(stringifyJson(value)) });
+
 export function partitionKey(table: Table, partition: string): AttributeValue {
   return text(`${table.installation}#${partition}`);
 }
@@ -37,6 +42,14 @@ export function partitionKey(table: Table, partition: string): AttributeValue {
 export function keyAttributes(table: Table, { partition, sort }: Key): Item {
   return { pk: partitionKey(table, partition), sk: text(sort) };
 }
+
+/** How a command names one item. */
+export function addressOf(table: Table, key: Key) {
+  return { TableName: table.name, Key: keyAttributes(table, key) };
+}
+
+/** DynamoDB's time to live is in whole seconds since the epoch. `now` is in ms. */
+export const expiryAfter = (seconds: number, now: number) => Math.floor(now / 1000) + seconds;
 
 /** An item that a later release wrote is refused, never misread. */
 export function checkFormat(item: Item): Item {
@@ -67,13 +80,9 @@ export async function unlessRefused(write: Promise<unknown>): Promise<void> {
 }
 
 export async function unlessSuperseded(write: Promise<unknown>): Promise<void> {
-  try {
-    await write;
-  } catch (error) {
-    throw isConditionFailure(error)
-      ? new Superseded("a later lease has taken over", { cause: error })
-      : error;
-  }
+  await write.catch((cause) => {
+    throw isConditionFailure(cause) ? new Superseded("a later lease has taken over", { cause }) : cause;
+  });
 }
 
 /** Consistent reads, in the keys' order. Undefined means absent: a key that stays unprocessed is an error. */
@@ -108,45 +117,82 @@ export async function readItems(
 }
 
 type Update = {
-  readonly set?: string;
-  readonly remove?: string;
-  readonly add?: string;
+  readonly set?: Item;
+  readonly setIfAbsent?: Item;
+  readonly remove?: readonly string[];
+  readonly increment?: string;
+  /** The update is refused unless these attributes have these values. */
+  readonly expect?: Item;
+  /** A further condition, without placeholders. */
   readonly condition?: string;
-  readonly names?: Record<string, string>;
-  readonly values?: Item;
   /** The attribute that holds the item's fence, and this writer's fence number. */
   readonly fence?: readonly [attribute: string, fence: number];
 };
+
+/** The condition that keeps an update from creating its item. */
+export const EXISTS = "attribute_exists(pk)";
 
 /** Admission's items have several writers, so each writer updates only its own attributes. */
 export async function updateAttributes(
   table: Table,
   key: Key,
-  { set, remove, add, condition, names, values, fence }: Update,
+  update: Update,
   abortSignal?: AbortSignal,
 ): Promise<void> {
-  const assignments = ["#format = :format", fence && "#fence = :fence", set];
+  const { set, setIfAbsent, remove = [], increment, expect, condition, fence } = update;
+  const names = placeholders<string>("#");
+  const values = placeholders<AttributeValue>(":");
+  const each = (item: Item = {}, phrase = (name: string, value: string) => `${name} = ${value}`) =>
+    Object.entries(item).map(([name, value]) => phrase(names.add(name), values.add(value)));
+
+  // Neither the format nor the fence may ever fall.
+  const rising = { format: number(FORMAT), ...(fence && { [fence[0]]: number(fence[1]) }) };
+  const assignments = [
+    ...each({ ...set, ...rising }),
+    ...each(setIfAbsent, (name, value) => `${name} = if_not_exists(${name}, ${value})`),
+  ];
   const conditions = [
-    "(attribute_not_exists(pk) OR #format <= :format)",
-    fence && "(attribute_not_exists(#fence) OR #fence <= :fence)",
+    ...each(rising, (name, value) => `(attribute_not_exists(${name}) OR ${name} <= ${value})`),
+    ...each(expect),
     condition,
   ];
   const clauses = [
-    `SET ${assignments.filter(Boolean).join(", ")}`,
-    remove && `REMOVE ${remove}`,
-    add && `ADD ${add}`,
+    `SET ${assignments.join(", ")}`,
+    remove.length > 0 && `REMOVE ${remove.map(names.add).join(", ")}`,
+    increment && `ADD ${names.add(increment)} ${values.add(number(1))}`,
   ];
   const command = new UpdateItemCommand({
-    TableName: table.name,
-    Key: keyAttributes(table, key),
+    ...addressOf(table, key),
     UpdateExpression: clauses.filter(Boolean).join(" "),
     ConditionExpression: conditions.filter(Boolean).join(" AND "),
-    ExpressionAttributeNames: { ...names, "#format": "format", ...(fence && { "#fence": fence[0] }) },
-    ExpressionAttributeValues: {
-      ...values,
-      ":format": number(FORMAT),
-      ...(fence && { ":fence": number(fence[1]) }),
-    },
+    ExpressionAttributeNames: names.all,
+    ExpressionAttributeValues: values.all,
+  });
+  await table.client.send(command, { abortSignal });
+}
+
+/** An expression holds names and values only through placeholders. `add` returns a new placeholder. */
+function placeholders<T>(sign: "#" | ":") {
+  const all: Record<string, T> = {};
+  function add(meaning: T): string {
+    const placeholder = `${sign}p${Object.keys(all).length}`;
+    all[placeholder] = meaning;
+    return placeholder;
+  }
+  return { all, add };
+}
+
+/** With `fenced`, the deletion is refused unless its condition, which may use `:fence`, holds. */
+export async function deleteItem(
+  table: Table,
+  key: Key,
+  fenced?: { readonly condition: string; readonly fence: number },
+  abortSignal?: AbortSignal,
+): Promise<void> {
+  const command = new DeleteItemCommand({
+    ...addressOf(table, key),
+    ConditionExpression: fenced?.condition,
+    ExpressionAttributeValues: fenced && { ":fence": number(fenced.fence) },
   });
   await table.client.send(command, { abortSignal });
 }

@@ -1,10 +1,12 @@
 import { randomUUID } from "node:crypto";
 import { gunzipSync, gzipSync } from "node:zlib";
-import { DeleteItemCommand, GetItemCommand, PutItemCommand, QueryCommand } from "@aws-sdk/client-dynamodb";
+import { GetItemCommand, PutItemCommand, QueryCommand } from "@aws-sdk/client-dynamodb";
 import { parseJson, stringifyJson } from "../../base/json.ts";
 import { Superseded } from "../../service/state/store.ts";
 import {
+  addressOf,
   checkFormat,
+  deleteItem,
   FORMAT,
   type Item,
   type Key,
@@ -109,27 +111,14 @@ export async function putOnce(table: Table, key: Key, value: unknown, expiresAt?
   await unlessRefused(table.client.send(command));
 }
 
-export async function deleteItem(table: Table, key: Key): Promise<void> {
-  await table.client.send(new DeleteItemCommand({ TableName: table.name, Key: keyAttributes(table, key) }));
-}
-
 /** Deletes a fenced item, unless its stored fence is higher. */
-export async function deleteFenced(table: Table, key: Key, fence: number): Promise<void> {
-  const command = new DeleteItemCommand({
-    TableName: table.name,
-    Key: keyAttributes(table, key),
-    ConditionExpression: "attribute_not_exists(pk) OR fence <= :fence",
-    ExpressionAttributeValues: { ":fence": number(fence) },
-  });
-  await unlessSuperseded(table.client.send(command));
+export function deleteFenced(table: Table, key: Key, fence: number): Promise<void> {
+  const condition = "attribute_not_exists(pk) OR fence <= :fence";
+  return unlessSuperseded(deleteItem(table, key, { condition, fence }));
 }
 
 export async function getItem(table: Table, key: Key): Promise<Item | undefined> {
-  const command = new GetItemCommand({
-    TableName: table.name,
-    Key: keyAttributes(table, key),
-    ConsistentRead: true,
-  });
+  const command = new GetItemCommand({ ...addressOf(table, key), ConsistentRead: true });
   const { Item: item } = await table.client.send(command);
   return item && checkFormat(item);
 }
@@ -168,12 +157,8 @@ export async function listItems(
 }
 
 /** Writes a value unless the stored value is newer. The value's time serves as the fence. */
-export async function putUnlessOlder<Noted extends { at: number }>(
-  table: Table,
-  key: Key,
-  value: Noted,
-): Promise<void> {
-  await putUnlessSuperseded(table, key, value, value.at);
+export function putUnlessOlder<T extends { at: number }>(table: Table, key: Key, value: T): Promise<void> {
+  return putUnlessSuperseded(table, key, value, value.at);
 }
 
 /** Like `putFenced`, but does nothing if the stored item has a higher fence. */
