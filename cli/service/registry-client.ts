@@ -88,10 +88,7 @@ export function joinRuns(pages: readonly Run[]): Registered {
 }
 
 /** Fails the command if an application failed, so that scripts notice. The registration is not undone. */
-export function failOnFailed(
-  { applications }: Registered,
-  advice = "driftgate doctor says how to mend them",
-): void {
+export function failOnFailed({ applications }: Registered): void {
   const failed = applications.filter(({ outcome }) => outcome === "failed").length;
-  if (failed > 0) throw new Error(`registered, but ${failed} failed; ${advice}`);
+  if (failed > 0) throw new Error(`registered, but ${failed} failed; driftgate doctor says how to mend them`);
 }

@@ -3,12 +3,11 @@ import { appliersShape } from "../../lib/argo/installation/appliers.ts";
 import { invalidInput } from "../../lib/base/failure.ts";
 import { validate } from "../../lib/base/validate.ts";
 import { readJson } from "../../lib/kube/yaml/documents.ts";
-import { decodeText } from "../../lib/kube/yaml/text.ts";
 import { distrustAppliers, listAppliers, trustAppliers } from "../../lib/service/access/appliers.ts";
 import { listTokens, mintToken, revokeTokens, tokenId } from "../../lib/service/access/tokens.ts";
 import type { IngestPorts } from "../../lib/service/runs/runs.ts";
 import type { Request } from "../http.ts";
-import { found, type Route } from "./routing/route.ts";
+import { bodyText, clusterRoute, type Route } from "./routing/route.ts";
 
 const mintShape = z.strictObject({ failClosed: z.boolean().default(false) });
 const trustShape = z.strictObject({ appliers: appliersShape });
@@ -36,24 +35,10 @@ export function accessRoutes(ports: IngestPorts): Route[] {
   ];
 }
 
-/** A cluster's name may hold slashes, as an EKS ARN does. */
-function clusterRoute(
-  method: string,
-  collection: string,
-  answer: (request: Request, name: string) => Promise<unknown>,
-): Route {
-  return {
-    method,
-    path: new RegExp(`^/api/clusters/(.+)/${collection}$`),
-    handle: async (request, name) =>
-      found(await answer(request, name), `cluster named ${JSON.stringify(name)}`),
-  };
-}
-
 const under = (key: string, list: readonly unknown[] | undefined) => list && { [key]: list };
 
-function bodyOf<T>({ body }: Request, shape: z.ZodType<T>): T {
-  const text = decodeText(body, "body");
+function bodyOf<T>(request: Request, shape: z.ZodType<T>): T {
+  const text = bodyText(request);
   return validate(shape, text.trim() ? readJson(text, "body") : {});
 }
 

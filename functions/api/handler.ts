@@ -9,14 +9,15 @@ import {
 import type { SessionPorts } from "../../lib/service/queries/web/session.ts";
 import { getRun, type IngestPorts, isRunId } from "../../lib/service/runs/runs.ts";
 import { getApplication } from "../../lib/service/state/application-status.ts";
+import { requestSync } from "../../lib/service/sync/request.ts";
 import { type HttpHandler, httpHandler, json, problem, type Reply, type Request } from "../http.ts";
+import { runReply } from "../run-reply.ts";
 import { accessRoutes } from "./access-routes.ts";
 import { guardRoutes } from "./guard-routes.ts";
 import { isForPages, pageProblem, servePage } from "./pages/serve.ts";
 import { linkedPlan, linkProblem, openPlanLink, planRoute } from "./plan-routes.ts";
 import { resourceRoutes } from "./resource-routes.ts";
-import { found, namedRoute, type Route, wholeNumberIn } from "./routing/route.ts";
-import { syncRoute } from "./sync-route.ts";
+import { bodyText, found, namedIn, namedRoute, type Route, route, wholeNumberIn } from "./routing/route.ts";
 
 type ApiPorts = IngestPorts & SessionPorts & Pick<Ports, "credentials">;
 
@@ -24,15 +25,10 @@ function routesOf(ports: ApiPorts): Route[] {
   const { store } = ports;
   return [
     ...resourceRoutes(ports),
-    {
-      method: "GET",
-      path: /^\/api\/runs\/([^/]+)$/,
-      handle: async (request, id) =>
-        found(
-          isRunId(id) ? await getRun(ports, id, wholeNumberIn(request, "offset")) : undefined,
-          `run ${id}`,
-        ),
-    },
+    route("GET", "runs/([^/]+)", async (request, id) => {
+      const run = isRunId(id) ? await getRun(ports, id, wholeNumberIn(request, "offset")) : undefined;
+      return found(run, `run ${id}`);
+    }),
     namedRoute("application", "", (id) => getApplication(store, id)),
     namedRoute("application", "/history", (id, request) =>
       getHistory(store, id, wholeNumberIn(request, "from")),
@@ -45,7 +41,11 @@ function routesOf(ports: ApiPorts): Route[] {
     ),
     namedRoute("application", "/objects", (id) => getObjects(store, id)),
     namedRoute("applicationset", "", (id) => getApplicationSet(store, id)),
-    syncRoute(ports),
+    route("POST", "applications/([^/]+)/sync", async (request, name) => {
+      const { id, isPossible } = namedIn(request, name);
+      const run = isPossible ? await requestSync(ports, id, bodyText(request)) : undefined;
+      return run ? runReply(run) : found(undefined, `application ${id}`);
+    }),
     planRoute(ports),
     ...guardRoutes(ports),
     ...accessRoutes(ports),
@@ -68,8 +68,8 @@ export function createApiHandler(ports: ApiPorts): HttpHandler {
       return problem(401, "send the API token as a bearer token", { "www-authenticate": "Bearer" });
     }
     const onPath = routes.filter(({ path }) => path.test(request.path));
-    const route = onPath.find(({ method }) => method === request.method);
-    if (route) return route.handle(request, route.path.exec(request.path)?.[1] ?? "");
+    const chosen = onPath.find(({ method }) => method === request.method);
+    if (chosen) return chosen.handle(request, chosen.path.exec(request.path)?.[1] ?? "");
     const allow = onPath.map(({ method }) => method).join(", ");
     return allow ? problem(405, `use ${allow}`, { allow }) : problem(404, "there is no such route");
   }

@@ -7,7 +7,7 @@ import { problemView } from "../../lib/views/web/notices.ts";
 import { linkedPlanView } from "../../lib/views/web/plan.ts";
 import { hypertext, problem, type Reply, type Request } from "../http.ts";
 import { LINK_HEADERS, planReply } from "./pages/reply.ts";
-import { found, type Route, wholeNumberIn } from "./routing/route.ts";
+import { found, type Route, route, wholeNumberIn } from "./routing/route.ts";
 
 type PlanPorts = Pick<Ports, "store" | "clock"> & LinkPorts;
 
@@ -16,14 +16,10 @@ const EXPIRED =
   "the plan has expired; for a new one, push to its pull request or reopen it. A push's plan stays in its applications' history";
 
 export function planRoute(ports: PlanPorts): Route {
-  return {
-    method: "GET",
-    path: /^\/api\/plans\/([^/]+)$/,
-    async handle(request, id) {
-      const plan = await getPlan(ports, id);
-      return found(plan && planPage(plan, wholeNumberIn(request, "offset") ?? 0), `plan ${id}`);
-    },
-  };
+  return route("GET", "plans/([^/]+)", async (request, id) => {
+    const plan = await getPlan(ports, id);
+    return found(plan && planPage(plan, wholeNumberIn(request, "offset") ?? 0), `plan ${id}`);
+  });
 }
 
 /** The id of the plan, if this is a request for a link. */

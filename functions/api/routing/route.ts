@@ -1,14 +1,22 @@
 import { DEFAULT_NAMESPACE } from "../../../lib/argo/application/metadata.ts";
 import { invalidInput } from "../../../lib/base/failure.ts";
 import { applicationId } from "../../../lib/kube/identity.ts";
+import { decodeText } from "../../../lib/kube/yaml/text.ts";
 import { json, problem, type Reply, type Request } from "../../http.ts";
 
-/** `handle` gets what the path's one group matched. */
 export type Route = {
-  method: string;
-  path: RegExp;
+  readonly method: "GET" | "POST" | "DELETE";
+  readonly path: RegExp;
+  /** `parameter` is what the path's one group matched. */
   handle(request: Request, parameter: string): Promise<Reply>;
 };
+
+/** `path` is a regular expression for all that follows `/api/`. */
+export function route(method: Route["method"], path: string, handle: Route["handle"]): Route {
+  return { method, path: new RegExp(`^/api/${path}$`), handle };
+}
+
+export const bodyText = ({ body }: Request) => decodeText(body, "body");
 
 export function found(value: unknown, what: string): Reply {
   return value === undefined ? problem(404, `there is no ${what}`) : json(200, value);
@@ -40,12 +48,19 @@ export function namedRoute(
   read: (id: string, request: Request) => Promise<unknown>,
   missing = "",
 ): Route {
-  return {
-    method: "GET",
-    path: new RegExp(`^/api/${kind}s/([^/]+)${suffix}$`),
-    async handle(request, name) {
-      const { id, isPossible } = namedIn(request, name);
-      return found(isPossible ? await read(id, request) : undefined, `${missing}${kind} ${id}`);
-    },
-  };
+  return route("GET", `${kind}s/([^/]+)${suffix}`, async (request, name) => {
+    const { id, isPossible } = namedIn(request, name);
+    return found(isPossible ? await read(id, request) : undefined, `${missing}${kind} ${id}`);
+  });
+}
+
+/** A route below one cluster. A cluster's name may hold slashes, as an EKS ARN does. */
+export function clusterRoute(
+  method: Route["method"],
+  suffix: string,
+  answer: (request: Request, name: string) => Promise<unknown>,
+): Route {
+  return route(method, `clusters/(.+)/${suffix}`, async (request, name) =>
+    found(await answer(request, name), `cluster named ${JSON.stringify(name)}`),
+  );
 }
