@@ -1,4 +1,5 @@
 import { type Json, stringifyJson } from "../../lib/base/json.ts";
+import { firstOf } from "../../lib/base/printable.ts";
 import { yamlStream } from "../../lib/views/yaml.ts";
 
 export type Format = "yaml" | "json";
@@ -7,8 +8,7 @@ const BATCH_SIZE = 500;
 const MAX_ERRORS = 10;
 
 export function failOn(errors: readonly string[]): void {
-  const more = errors.length > MAX_ERRORS ? [`and ${errors.length - MAX_ERRORS} more`] : [];
-  if (errors.length > 0) throw new Error([...errors.slice(0, MAX_ERRORS), ...more].join("\n"));
+  if (errors.length > 0) throw new Error(firstOf(errors, MAX_ERRORS).join("\n"));
 }
 
 /** In batches, so that the text of a large fleet is never in memory whole. JSON has one object a line. */

@@ -11,7 +11,7 @@ import {
 } from "../../../lib/guard/registration.ts";
 import { clusterId, IN_CLUSTER, normaliseServer } from "../../../lib/kube/identity.ts";
 import { tokenId } from "../../../lib/service/access/tokens.ts";
-import type { Check } from "../../../lib/service/queries/checkup/check.ts";
+import { type Check, failed, ok, warning } from "../../../lib/service/queries/checkup/check.ts";
 import { clusterAccess } from "../../service/cluster-access.ts";
 import { ServiceError } from "../../service/service-client.ts";
 
@@ -28,52 +28,35 @@ export async function checkCluster(cluster: LiveCluster, hasArgo?: boolean): Pro
   const connectAs = (name: string) =>
     `run driftgate connect ${shellWord(name)} | kubectl --context ${shellWord(cluster.context)} apply -f -`;
   const connect = connectAs(installed?.clusterName ?? "CLUSTER");
-  const finding = (state: "warning" | "failed", message: string, mend: string): Check => ({
-    area: "clusters",
-    state,
-    message: `${here}: ${message}`,
-    mend,
-  });
+  const warn = (message: string, mend: string) => warning("clusters", `${here}: ${message}`, mend);
+  const fail = (message: string, mend: string) => failed("clusters", `${here}: ${message}`, mend);
 
-  if (!validating) return finding("warning", "it has no webhook registration, so it is not guarded", connect);
-  if (!installed)
-    return finding("failed", "its registration is not one that driftgate connect prints", connect);
+  if (!validating) return warn("it has no webhook registration, so it is not guarded", connect);
+  if (!installed) return fail("its registration is not one that driftgate connect prints", connect);
   if (!(await knowsToken(installed)))
-    return finding(
-      "failed",
+    return fail(
       `the service does not know its token for ${installed.clusterName}, so it is not guarded`,
       connect,
     );
-  if (!installed.isOn) return finding("warning", "the guard is switched off", switchCommand("on"));
+  if (!installed.isOn) return warn("the guard is switched off", switchCommand("on"));
 
   const warnings = await cluster.tryCreate("configmaps", PROBE);
   if (warnings.some((text) => text.includes("driftgate") && !text.includes(PROBE_ANSWER)))
-    return finding(
-      "failed",
+    return fail(
       "the guard is reached, but cannot read its store in time",
       "read the admission function's log",
     );
   if (!warnings.some((text) => text.includes(PROBE_ANSWER))) {
     const mend = `${connect}, with a --url that the API server reaches and a --ca-file that it needs; its log has the cause`;
-    return finding(
-      "failed",
-      `its API server gets no answer from ${installed.origin}, so changes pass unchecked`,
-      mend,
-    );
+    return fail(`its API server gets no answer from ${installed.origin}, so changes pass unchecked`, mend);
   }
   if (isMisnamed(installed, cluster, hasArgo))
-    return finding(
-      "warning",
+    return warn(
       `it is connected as ${installed.clusterName}, but is ${hasArgo ? "" : "not "}the imported Argo CD's own cluster; only what applications send to that name is guarded`,
       `unless that is meant, ${connectAs(hasArgo ? IN_CLUSTER.name : "CLUSTER")}`,
     );
-  if (!mutating)
-    return finding("warning", "it lacks the mutating registration, so data inputs are not filled", connect);
-  return {
-    area: "clusters",
-    state: "ok",
-    message: `${here}: its API server reaches the guard, as ${installed.clusterName}`,
-  };
+  if (!mutating) return warn("it lacks the mutating registration, so data inputs are not filled", connect);
+  return ok("clusters", `${here}: its API server reaches the guard, as ${installed.clusterName}`);
 }
 
 /** A cluster that is connected under the wrong name is checked against another cluster's objects, so every change passes. */

@@ -1,6 +1,6 @@
-import { type LiveCluster, openKubeconfig } from "../../../lib/adapters/cluster/kubeconfig.ts";
+import { openKubeconfig } from "../../../lib/adapters/cluster/kubeconfig.ts";
 import { Failure } from "../../../lib/base/failure.ts";
-import type { Check } from "../../../lib/service/queries/checkup/check.ts";
+import { type Check, failed, skipped } from "../../../lib/service/queries/checkup/check.ts";
 import type { Checkup } from "../../../lib/service/queries/checkup/checkup.ts";
 import { checksText } from "../../../lib/views/checks.ts";
 import { EXIT_FINDINGS } from "../../output/exit-codes.ts";
@@ -37,23 +37,16 @@ async function checkThroughKubeconfig(
 ): Promise<Check[]> {
   const unchecked: Check[] = [];
   // If the user named a cluster, failing to check it is an error.
-  const state = kubeconfig || context ? "failed" : "skipped";
+  const notChecked = kubeconfig || context ? failed : skipped;
+  const mend = "name a cluster that you may read with --context or --kubeconfig";
   const trying = <T>(area: Check["area"], work: Promise<T>) =>
     work.catch((error) => {
       if (!(error instanceof Failure)) throw error;
-      unchecked.push({
-        area,
-        state,
-        message: error.message,
-        mend: "name a cluster that you may read with --context or --kubeconfig",
-      });
+      unchecked.push(notChecked(area, error.message, mend));
       return undefined;
     });
 
-  const cluster: LiveCluster | undefined = await trying(
-    "clusters",
-    openKubeconfig({ path: kubeconfig, context }),
-  );
+  const cluster = await trying("clusters", openKubeconfig({ path: kubeconfig, context }));
   const compared = cluster && lastImport && (await trying("import", compareImport(lastImport, cluster)));
   const hasArgo =
     lastImport && unchecked.length === 0 ? !!compared || lastImport.server === cluster?.server : undefined;

@@ -1,7 +1,8 @@
 import type { LiveCluster } from "../../../lib/adapters/cluster/kubeconfig.ts";
 import { SETTINGS_NAME } from "../../../lib/argo/installation/settings.ts";
+import { someOf } from "../../../lib/base/printable.ts";
 import { toManifests } from "../../../lib/kube/manifest.ts";
-import { ago, type Check, someOf } from "../../../lib/service/queries/checkup/check.ts";
+import { ago, type Check, ok, skipped, warning } from "../../../lib/service/queries/checkup/check.ts";
 import { type ImportAction, notFollowed, planImport } from "../../../lib/service/registry/import/plan.ts";
 import { readArgo } from "../../../lib/service/registry/import/read.ts";
 import { labelOf } from "../../../lib/service/registry/names.ts";
@@ -45,23 +46,20 @@ export async function compareImport(last: LastImport, cluster: LiveCluster): Pro
       mend: "mend that set or application, or register them",
     },
   ].filter(({ entries }) => entries.length > 0);
-  const checks: Check[] = findings.map(({ entries, what, mend }) => ({
-    area: "import",
-    state: "warning",
-    message: `${what}: ${someOf(entries.map(labelOf))}`,
-    mend,
-  }));
-  if (checks.length === 0)
-    checks.push({ area: "import", state: "ok", message: "driftgate has what Argo CD has" });
+  const checks = findings.map(({ entries, what, mend }) =>
+    warning("import", `${what}: ${someOf(entries.map(labelOf))}`, mend),
+  );
+  if (checks.length === 0) checks.push(ok("import", "driftgate has what Argo CD has"));
   // Resources in other namespaces may belong to another Argo CD.
   const elsewhere = argo.elsewhere.map(labelOf).filter((label) => !known.has(label));
   if (elsewhere.length > 0)
-    checks.push({
-      area: "import",
-      state: "skipped",
-      message: `in namespaces that argocd-cmd-params-cm does not name, so not imported: ${someOf(elsewhere)}`,
-      mend: "if this Argo CD manages them, name their namespaces there, or register them",
-    });
+    checks.push(
+      skipped(
+        "import",
+        `in namespaces that argocd-cmd-params-cm does not name, so not imported: ${someOf(elsewhere)}`,
+        "if this Argo CD manages them, name their namespaces there, or register them",
+      ),
+    );
   return checks;
 }
 
@@ -69,11 +67,6 @@ export async function compareImport(last: LastImport, cluster: LiveCluster): Pro
 export function judgeByAge(last: LastImport, now: number): Check {
   const message = `the last was ${ago(now - last.at)}, from ${describeSource(last)}, and was not compared`;
   return now - last.at > STALE_MILLISECONDS
-    ? { area: "import", state: "warning", message, mend: "run driftgate import, best on a schedule" }
-    : {
-        area: "import",
-        state: "skipped",
-        message,
-        mend: "to compare it, choose that cluster with --context",
-      };
+    ? warning("import", message, "run driftgate import, best on a schedule")
+    : skipped("import", message, "to compare it, choose that cluster with --context");
 }

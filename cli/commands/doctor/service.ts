@@ -1,4 +1,4 @@
-import type { Check } from "../../../lib/service/queries/checkup/check.ts";
+import { type Check, failed, ok, skipped } from "../../../lib/service/queries/checkup/check.ts";
 import type { Checkup } from "../../../lib/service/queries/checkup/checkup.ts";
 import { clientFromEnvironment, deliveryHeaders, ServiceError } from "../../service/service-client.ts";
 
@@ -10,12 +10,12 @@ export async function askService(): Promise<{ checks: readonly Check[]; checkup?
   if (!url || !token) {
     const message = `${url ? "DRIFTGATE_API_TOKEN" : "DRIFTGATE_URL"} is not set`;
     // Teams that only plan have no service.
-    const state = url || token ? "failed" : "skipped";
-    return { checks: [{ area: "service", state, message, mend: `to check a service, ${FROM_THE_STACK}` }] };
+    const notChecked = url || token ? failed : skipped;
+    return { checks: [notChecked("service", message, `to check a service, ${FROM_THE_STACK}`)] };
   }
   try {
     const checkup = (await clientFromEnvironment().call("/api/checkup")) as Checkup;
-    const reached: Check = { area: "service", state: "ok", message: `${url} accepts the API token` };
+    const reached = ok("service", `${url} accepts the API token`);
     return { checks: [reached, await checkWebhookSecret(), ...checkup.checks], checkup };
   } catch (error) {
     if (!(error instanceof ServiceError)) throw error;
@@ -25,7 +25,7 @@ export async function askService(): Promise<{ checks: readonly Check[]; checkup?
         : error.status === 503
           ? "read the api function's log"
           : `start the service, or correct DRIFTGATE_URL: ${FROM_THE_STACK}`;
-    return { checks: [{ area: "service", state: "failed", message: error.message, mend }] };
+    return { checks: [failed("service", error.message, mend)] };
   }
 }
 
@@ -34,19 +34,19 @@ async function checkWebhookSecret(): Promise<Check> {
   const secret = process.env.DRIFTGATE_WEBHOOK_SECRET;
   if (!secret) {
     const mend = "set DRIFTGATE_WEBHOOK_SECRET to the one that the forge has";
-    return { area: "webhooks", state: "skipped", message: "the webhook secret was not tried", mend };
+    return skipped("webhooks", "the webhook secret was not tried", mend);
   }
   const body = "{}";
   const headers = deliveryHeaders("ping", body, secret);
   try {
     await clientFromEnvironment().call("/git", body, headers);
-    return { area: "webhooks", state: "ok", message: "/git accepts DRIFTGATE_WEBHOOK_SECRET" };
+    return ok("webhooks", "/git accepts DRIFTGATE_WEBHOOK_SECRET");
   } catch (error) {
     if (!(error instanceof ServiceError)) throw error;
     const mend =
       error.status === 401
         ? `give the forge the service's webhook secret: ${FROM_THE_STACK}`
         : "read the push function's log";
-    return { area: "webhooks", state: "failed", message: error.message, mend };
+    return failed("webhooks", error.message, mend);
   }
 }

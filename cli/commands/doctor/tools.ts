@@ -1,7 +1,7 @@
 import { execFile } from "node:child_process";
 import { promisify } from "node:util";
 import { createRenderers } from "../../../lib/adapters/renderers.ts";
-import type { Check } from "../../../lib/service/queries/checkup/check.ts";
+import { type Check, ok, warning } from "../../../lib/service/queries/checkup/check.ts";
 
 const versionOf = async (program: string, ...args: string[]) => {
   const { stdout } = await promisify(execFile)(program, args, { timeout: 20_000 }).catch((error) => {
@@ -29,13 +29,9 @@ export async function checkTools(): Promise<Check[]> {
   ];
   const checks = tools.map(({ name, version, use }) =>
     version.then(
-      (text): Check => ({ area: "tools", state: "ok", message: `${name} ${text}` }),
-      (error: Error): Check => ({
-        area: "tools",
-        state: "warning",
-        message: error.message.replace(/; install it .*/, ""),
-        mend: `install ${name}, for ${use}`,
-      }),
+      (text) => ok("tools", `${name} ${text}`),
+      ({ message }: Error) =>
+        warning("tools", message.replace(/; install it .*/, ""), `install ${name}, for ${use}`),
     ),
   );
   return Promise.all(checks);

@@ -1,4 +1,5 @@
 import { attempt, Failure } from "../../base/failure.ts";
+import { firstOf } from "../../base/printable.ts";
 import { type Application, checkRegistrable } from "../application/application.ts";
 import type { Installation } from "../installation/installation.ts";
 
@@ -53,9 +54,6 @@ function causeOf(check: () => unknown): string | undefined {
 
 /** The first few errors, as one message. */
 export function describeValidationErrors(errors: readonly Pick<ValidationError, "message">[]): string {
-  const shown = errors.slice(0, 5).map(({ message }) => message);
-  return [
-    ...shown,
-    ...(errors.length > shown.length ? [`and ${errors.length - shown.length} more`] : []),
-  ].join("; ");
+  const messages = errors.map(({ message }) => message);
+  return firstOf(messages, 5).join("; ");
 }

@@ -1,4 +1,5 @@
 import { decodeStep } from "../../apply/merge/field-set.ts";
+import { someOf } from "../../base/printable.ts";
 import { gitPath, gitValue } from "../../guard/claims/shown.ts";
 import { type Cause, currentDifferences, declaredAt, isDrift } from "../../guard/observation.ts";
 import { describeObject } from "../../kube/manifest.ts";
@@ -70,13 +71,8 @@ export function sharedWarnings(statuses: readonly ObjectStatus[]) {
   return statuses
     .filter(({ sharedWith }) => sharedWith.length > 0)
     .slice(0, MAX_SHARED_WARNINGS)
-    .map(({ object, sharedWith, ruledBy }) => {
-      const others =
-        sharedWith.slice(0, 5).join(", ") +
-        (sharedWith.length > 5 ? ` and ${sharedWith.length - 5} more` : "");
-      return {
-        type: "SharedResourceWarning" as const,
-        message: `${describeObject(object)} is also part of ${others}; the guard follows ${ruledBy}, which had it first`,
-      };
-    });
+    .map(({ object, sharedWith, ruledBy }) => ({
+      type: "SharedResourceWarning" as const,
+      message: `${describeObject(object)} is also part of ${someOf(sharedWith)}; the guard follows ${ruledBy}, which had it first`,
+    }));
 }

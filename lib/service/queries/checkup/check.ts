@@ -4,13 +4,15 @@ export type Check = {
   readonly message: string;
 } & ({ readonly state: "ok" } | { readonly state: "warning" | "failed" | "skipped"; readonly mend: string });
 
-const MAX_NAMES = 5;
+export const ok = (area: Check["area"], message: string): Check => ({ area, state: "ok", message });
 
-/** `a, b, c and 4 more`. */
-export function someOf(names: readonly string[]): string {
-  const rest = names.length > MAX_NAMES ? ` and ${names.length - MAX_NAMES} more` : "";
-  return names.slice(0, MAX_NAMES).join(", ") + rest;
-}
+const needingMending =
+  (state: Exclude<Check["state"], "ok">) =>
+  (area: Check["area"], message: string, mend: string): Check => ({ area, state, message, mend });
+
+export const warning = needingMending("warning");
+export const failed = needingMending("failed");
+export const skipped = needingMending("skipped");
 
 /** Such as `3 days ago`. */
 export function ago(milliseconds: number): string {

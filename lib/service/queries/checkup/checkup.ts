@@ -1,13 +1,13 @@
 import pLimit from "p-limit";
 import { clusterNameOf } from "../../../argo/installation/clusters.ts";
-import { shellWord } from "../../../base/printable.ts";
+import { shellWord, someOf } from "../../../base/printable.ts";
 import { serverOf } from "../../../desired/fleet/fleet.ts";
 import { clusterId, normaliseServer } from "../../../kube/identity.ts";
 import type { Ports } from "../../ports/ports.ts";
 import { queuedAt } from "../../runs/runs.ts";
 import type { LastImport } from "../../state/activity.ts";
 import { loadFleet, type StoredFleet } from "../../state/fleet.ts";
-import { ago, type Check, someOf } from "./check.ts";
+import { ago, type Check, failed, ok, warning } from "./check.ts";
 import { checkDeliveries } from "./deliveries.ts";
 import { checkProblems } from "./problems.ts";
 
@@ -51,14 +51,9 @@ export async function checkup(ports: CheckupPorts): Promise<Checkup> {
 }
 
 function checkQueue(waited: number): Check {
-  if (waited < STUCK_MILLISECONDS) return { area: "service", state: "ok", message: "no run is stuck" };
+  if (waited < STUCK_MILLISECONDS) return ok("service", "no run is stuck");
   const message = `a run that was queued ${ago(waited)} has not ended`;
-  return {
-    area: "service",
-    state: "failed",
-    message,
-    mend: "read the worker's log, and see that its schedule is enabled",
-  };
+  return failed("service", message, "read the worker's log, and see that its schedule is enabled");
 }
 
 async function checkStoredCredentials(
@@ -72,10 +67,10 @@ async function checkStoredCredentials(
   const lost = secrets.filter((_, index) => !found[index]).map(({ name }) => name);
   if (lost.length > 0) {
     const message = `the secret store no longer has those of ${someOf(lost)}`;
-    return [{ area: "credentials", state: "failed", message, mend: "register these Secrets again" }];
+    return [failed("credentials", message, "register these Secrets again")];
   }
   const message = `the secret store has those of ${someOf(secrets.map(({ name }) => name))}`;
-  return secrets.length > 0 ? [{ area: "credentials", state: "ok", message }] : [];
+  return secrets.length > 0 ? [ok("credentials", message)] : [];
 }
 
 async function checkClusterAccess({ installation }: StoredFleet, { store }: CheckupPorts): Promise<Check[]> {
@@ -87,21 +82,12 @@ async function checkClusterAccess({ installation }: StoredFleet, { store }: Chec
   const checks: Check[] = [];
   if (lacking.length > 0) {
     const message = `sync is on for ${someOf(lacking)}, without credentials`;
-    checks.push({
-      area: "credentials",
-      state: "failed",
-      message,
-      mend: "register the cluster's Secret with its config",
-    });
+    checks.push(failed("credentials", message, "register the cluster's Secret with its config"));
   }
   if (unread.length > 0) {
+    const mend = "correct the Secret's config, or let the worker reach the cluster";
     const message = `the worker could never read ${someOf(unread)}, so Helm assumes its version`;
-    checks.push({
-      area: "credentials",
-      state: "warning",
-      message,
-      mend: "correct the Secret's config, or let the worker reach the cluster",
-    });
+    checks.push(warning("credentials", message, mend));
   }
   return checks;
 }
@@ -121,14 +107,8 @@ async function checkConnections(fleet: StoredFleet, { store }: CheckupPorts): Pr
   const checks: Check[] = [];
   if (unguarded[0] !== undefined) {
     const mend = `run driftgate connect ${shellWord(unguarded[0])} | kubectl --context ITS_CONTEXT apply -f -`;
-    checks.push({
-      area: "clusters",
-      state: "warning",
-      message: `not connected to the guard: ${someOf(unguarded)}`,
-      mend,
-    });
+    checks.push(warning("clusters", `not connected to the guard: ${someOf(unguarded)}`, mend));
   }
-  if (connected.length > 0)
-    checks.push({ area: "clusters", state: "ok", message: `a token was minted for ${someOf(connected)}` });
+  if (connected.length > 0) checks.push(ok("clusters", `a token was minted for ${someOf(connected)}`));
   return checks;
 }

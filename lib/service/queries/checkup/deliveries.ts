@@ -1,10 +1,11 @@
 import { sourcesOf } from "../../../argo/application/application.ts";
+import { someOf } from "../../../base/printable.ts";
 import { repositoryAt } from "../../../desired/access/hosts.ts";
 import { type Repository, sameRepository } from "../../../repository/repository-url.ts";
 import { queuedAt } from "../../runs/runs.ts";
 import type { LastDelivery } from "../../state/activity.ts";
 import type { StoredFleet } from "../../state/fleet.ts";
-import { ago, type Check, someOf } from "./check.ts";
+import { ago, type Check, ok, warning } from "./check.ts";
 
 // The schedule may find a push a moment before its webhook comes.
 const GRACE_MILLISECONDS = 120_000;
@@ -35,20 +36,14 @@ export function checkDeliveries(
   const never = found.filter(({ delivered }) => delivered === undefined).map(({ url }) => url);
   const checks = found.flatMap(({ url, delivered = now, missed }): Check[] => {
     const message = `${url} has moved without a delivery; its last came ${ago(now - delivered)}`;
-    return missed ? [{ area: "webhooks", state: "warning", message, mend: REPAIR }] : [];
+    return missed ? [warning("webhooks", message, REPAIR)] : [];
   });
   if (never.length > 0)
-    checks.push({
-      area: "webhooks",
-      state: "warning",
-      message: `no push was ever delivered for ${someOf(never)}`,
-      mend: SET_UP,
-    });
+    checks.push(warning("webhooks", `no push was ever delivered for ${someOf(never)}`, SET_UP));
   const working = found
     .filter(({ delivered, missed }) => delivered !== undefined && !missed)
     .map(({ url }) => url);
-  if (working.length > 0)
-    checks.push({ area: "webhooks", state: "ok", message: `pushes are delivered for ${someOf(working)}` });
+  if (working.length > 0) checks.push(ok("webhooks", `pushes are delivered for ${someOf(working)}`));
   return checks;
 }
 
