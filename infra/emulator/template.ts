@@ -2,7 +2,8 @@ import { readFileSync } from "node:fs";
 import { dirname, resolve } from "node:path";
 import * as z from "zod";
 import { within } from "../../lib/base/failure.ts";
-import { at, isObject, type Json, mapValues, objectAt, own } from "../../lib/base/json.ts";
+import { at, type Json, mapValues, objectAt } from "../../lib/base/json.ts";
+import { applyMergePatch } from "../../lib/base/merge-patch.ts";
 import { validate } from "../../lib/base/validate.ts";
 import { parseYaml } from "../../lib/kube/yaml/yaml.ts";
 import { evaluate } from "./intrinsics.ts";
@@ -60,6 +61,7 @@ export function withGatewayUrl(definition: FunctionDefinition, url: string): Fun
 export function readStack(file: string) {
   const template = parseYaml(readFileSync(file, "utf8"), file);
 
+  // SAM applies Globals like a merge patch: maps merge, and the function's own values win.
   const globals = evaluate(at(template, "Globals", "Function") ?? {}, template);
 
   function ofType<T>(type: string, shape: z.ZodType<T>, base: Json = {}): Record<string, T> {
@@ -68,7 +70,7 @@ export function readStack(file: string) {
     );
     return mapValues(Object.fromEntries(matching), (resource, id) =>
       within(`${file}: ${id}`, () =>
-        validate(shape, overlay(base, evaluate(at(resource, "Properties") ?? {}, template))),
+        validate(shape, applyMergePatch(base, evaluate(at(resource, "Properties") ?? {}, template))),
       ),
     );
   }
@@ -83,10 +85,4 @@ export function readStack(file: string) {
     queues: ofType("AWS::SQS::Queue", queueShape),
     secrets: ofType("AWS::SecretsManager::Secret", secretShape),
   };
-}
-
-/** As SAM applies Globals: maps merge, and the function's own values win. */
-function overlay(base: Json | undefined, top: Json): Json {
-  if (!isObject(base) || !isObject(top)) return top;
-  return { ...base, ...mapValues(top, (value, key) => overlay(own(base, key), value)) };
 }

@@ -2,12 +2,12 @@ import { diffManifests } from "../plan/manifests/diff.ts";
 import type { Change, Resource } from "../plan/model/resource.ts";
 import type * as api from "./api.d.ts";
 import { anything, detached, name, readCrds, readObjects, readOptions } from "./arguments.ts";
-import { rethrow, withoutLines } from "./input-error.ts";
+import { reportingAsync, withoutLines } from "./input-error.ts";
 
 const OPTIONS = { namespace: name.optional(), crds: anything };
 
-export const diff: typeof api.diff = async (old, next, options) => {
-  try {
+export const diff: typeof api.diff = (old, next, options) =>
+  reportingAsync(async () => {
     const { namespace, crds } = readOptions(options, OPTIONS);
     const warnings: string[] = [];
     const resources = await diffManifests(readObjects(old, "old"), readObjects(next, "next"), {
@@ -16,10 +16,7 @@ export const diff: typeof api.diff = async (old, next, options) => {
       warn: (warning) => warnings.push(withoutLines(warning)),
     });
     return { resources: detached(resources.map(toResource)), warnings };
-  } catch (error) {
-    return rethrow(error);
-  }
-};
+  });
 
 // Field by field, so that what the engine adds does not become a promise.
 

@@ -12,7 +12,7 @@ import { hasPassword, toRepository } from "../repository/repository-url.ts";
 import type { Tree } from "../repository/tree.ts";
 import type * as api from "./api.d.ts";
 import { anything, detached, readObjects, readOptions } from "./arguments.ts";
-import { rethrow, withoutLines } from "./input-error.ts";
+import { reportingAsync, withoutLines } from "./input-error.ts";
 
 type Files = Readonly<Record<string, string>>;
 
@@ -68,8 +68,8 @@ function treeOfTexts(files: Files): Tree {
 
 const OPTIONS = { clusters: anything, repositories: repositoriesShape.optional() };
 
-export const generate: typeof api.generate = async (manifests, options) => {
-  try {
+export const generate: typeof api.generate = (manifests, options) =>
+  reportingAsync(async () => {
     const { clusters, repositories = {} } = readOptions(options, OPTIONS);
     const objects = [...readObjects(manifests, "manifests"), ...readObjects(clusters ?? [], "clusters")];
     const placed = resourcesAmong(objects.map((object) => ({ ...object, place: placeOf(object) })));
@@ -87,7 +87,4 @@ export const generate: typeof api.generate = async (manifests, options) => {
       applications: detached(applications),
       warnings: warnings.map(({ message }) => withoutLines(message)),
     };
-  } catch (error) {
-    return rethrow(error);
-  }
-};
+  });

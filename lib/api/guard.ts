@@ -19,7 +19,7 @@ import { applicationId, clusterId, IN_CLUSTER, normaliseServer } from "../kube/i
 import type * as api from "./api.d.ts";
 import { applicationObjects } from "./application-objects.ts";
 import { anything, name, readObject, readOptions, toJson } from "./arguments.ts";
-import { rethrow, withoutLines } from "./input-error.ts";
+import { reportingAsync, withoutLines } from "./input-error.ts";
 
 const OPTIONS = {
   application: anything,
@@ -34,8 +34,8 @@ const CLUSTER = clusterId(IN_CLUSTER.server);
 
 const jq = createJq();
 
-export const guard: typeof api.guard = async (body, given) => {
-  try {
+export const guard: typeof api.guard = (body, given) =>
+  reportingAsync(async () => {
     const options = readOptions(given, OPTIONS);
     const review = within("review", () => toReview(toJson(body)));
     const application = readApplication(options.application);
@@ -64,10 +64,7 @@ export const guard: typeof api.guard = async (body, given) => {
       digestKey,
     });
     return { ...verdict, notes: warnings.map(withoutLines) };
-  } catch (error) {
-    return rethrow(error);
-  }
-};
+  });
 
 /** As admission's check, but with no deadline to fail open at, and nothing to record. */
 async function verdictOn(review: Review, facts: Facts): Promise<Verdict> {

@@ -19,7 +19,7 @@ export function withoutLines(message: string): string {
 }
 
 /** Gives the engine's Failure as the library's own error. Any other error is a bug, and passes unchanged. */
-export function rethrow(error: unknown): never {
+function rethrow(error: unknown): never {
   if (!(error instanceof Failure)) throw error;
   throw new InputError(error.kind === "unsupported" ? "unsupported" : "invalid", withoutLines(error.message));
 }
@@ -31,3 +31,5 @@ export function reporting<T>(work: () => T): T {
     return rethrow(error);
   }
 }
+
+export const reportingAsync = <T>(work: () => Promise<T>): Promise<T> => work().catch(rethrow);

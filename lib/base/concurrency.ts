@@ -33,9 +33,13 @@ export function batched<Item, Result>(
   };
 }
 
-export function remember<Value>(cache: Map<string, Value>, key: string, create: () => Value): Value {
-  const value = cache.get(key) ?? create();
-  cache.set(key, value);
+type Cache<Key, Value> = { get(key: Key): Value | undefined; set(key: Key, value: Value): unknown };
+
+/** The value under a key of a Map or WeakMap. It is created and stored if it is not there. */
+export function remember<Key, Value>(cache: Cache<Key, Value>, key: Key, create: () => Value): Value {
+  const known = cache.get(key);
+  const value = known ?? create();
+  if (value !== known) cache.set(key, value);
   return value;
 }
 

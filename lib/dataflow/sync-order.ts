@@ -1,4 +1,4 @@
-import { hookPhases, isHook, type Phase, syncWave } from "../argo/application/hooks.ts";
+import { hookPhases, isHook, PHASES, type Phase, syncWave } from "../argo/application/hooks.ts";
 import { SYNC_ANNOTATION } from "../argo/installation/clusters.ts";
 import { Failure, invalidInput } from "../base/failure.ts";
 import { compareText } from "../base/json.ts";
@@ -10,8 +10,6 @@ import { type Consumer, readsSource } from "./input.ts";
 
 /** One wave of one phase. The next stage begins once this stage is healthy. */
 export type Stage<Each> = { readonly phase: Phase; readonly wave: number; readonly objects: readonly Each[] };
-
-const PHASES: readonly Phase[] = ["PreSync", "Sync", "PostSync", "SyncFail", "PreDelete", "PostDelete"];
 
 /** The order of applying, with dependencies first. Other kinds come last. */
 const KINDS = [

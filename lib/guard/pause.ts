@@ -1,6 +1,6 @@
 import type { PointerPath } from "../base/field-path.ts";
 import { describeObject } from "../kube/manifest.ts";
-import type { Review } from "./review.ts";
+import { definitionKindOf, type Review } from "./review.ts";
 
 export type PauseTarget = { readonly application: string } | { readonly cluster: string };
 
@@ -36,8 +36,8 @@ export function covers(pause: Pause, owner: { application?: string; cluster: str
 
 /** How much of the reviewed Application or ApplicationSet a pause makes editable. Undefined for other kinds. */
 export function freedBy({ frees }: Pause, review: Review): "whole" | "sync-policy" | undefined {
-  const { group, kind } = review.kind;
-  if (group !== "argoproj.io" || (kind !== "Application" && kind !== "ApplicationSet")) return undefined;
+  const kind = definitionKindOf(review);
+  if (!kind) return undefined;
   const object = describeObject({ kind, namespace: review.namespace, name: review.name });
   // Never free a deletion: it can delete all that the Application deployed, and an edit stops self-heal as well.
   if (review.operation !== "UPDATE") return undefined;

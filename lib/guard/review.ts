@@ -86,3 +86,8 @@ export function reviewResponse(uid: string, verdict: Verdict): JsonObject {
     response: { uid, allowed: verdict.allowed, ...outcome },
   };
 }
+
+/** The reviewed object's kind, if it is one of the two that Argo CD deploys from. */
+export function definitionKindOf({ kind: { group, kind } }: Review) {
+  return group === "argoproj.io" && (kind === "Application" || kind === "ApplicationSet") ? kind : undefined;
+}

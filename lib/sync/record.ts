@@ -6,6 +6,8 @@ import type { ObjectReference } from "../kube/identity.ts";
 import type { Removal } from "../plan/model/resource.ts";
 import type { Health } from "./health/status.ts";
 
+// What is stored of an application's syncs, so later releases must read these shapes. Objects are keyed by `objectKey`.
+
 /** A reference with the plural, which the object's URL needs. */
 export type Located = ObjectReference & { readonly plural: string };
 

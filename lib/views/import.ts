@@ -41,19 +41,6 @@ export function importText(report: ImportReport): string {
     [having("unchanged").length, "unchanged"] as const,
     [having("follow").length, "followed through a set or a parent"] as const,
   ].flatMap(([count, word]) => (count > 0 ? `${count} ${word}` : []));
-  const section = (heading: string, lines: readonly string[]) =>
-    lines.length > 0
-      ? [
-          [
-            "",
-            heading,
-            ...capped(
-              lines.map((line) => `  ${printable(line)}`),
-              "  ",
-            ),
-          ],
-        ]
-      : [];
   const harmless = report.ignoredSettings
     .filter(({ effect }) => !effect)
     .map(({ key }) => key.replace(/^(resource\.customizations\.\w+\.).+/, "$1*"));
@@ -63,19 +50,22 @@ export function importText(report: ImportReport): string {
     ...capped(table(rows, "  "), "  "),
     `Summary: ${counts.join(", ")}`,
     ...outcomeLines(report),
-    ...[
-      ...section("Credentials were left out; --credentials sends them:", report.withheld),
-      ...section("Ignored in argocd-cm:", [
-        ...report.ignoredSettings.flatMap(({ key, effect }) => (effect ? `${key}: ${effect}` : [])),
-        ...(harmless.length > 0 ? [[...new Set(harmless)].join(", ")] : []),
-      ]),
-      ...section(
-        "Argo CD has these, but driftgate does not find them through what makes them:",
-        report.notFollowed.map((entry) => `${labelOf(entry)}, of ${entry.reason}`),
-      ),
-      ...section("Notes:", report.notes),
-    ].flat(),
+    ...section("Credentials were left out; --credentials sends them:", report.withheld),
+    ...section("Ignored in argocd-cm:", [
+      ...report.ignoredSettings.flatMap(({ key, effect }) => (effect ? `${key}: ${effect}` : [])),
+      ...(harmless.length > 0 ? [[...new Set(harmless)].join(", ")] : []),
+    ]),
+    ...section(
+      "Argo CD has these, but driftgate does not find them through what makes them:",
+      report.notFollowed.map((entry) => `${labelOf(entry)}, of ${entry.reason}`),
+    ),
+    ...section("Notes:", report.notes),
     ...(!prune && having("remove").length > 0 ? ["", "--prune unregisters what is stale."] : []),
     ...(dryRun ? ["", "This was a dry run."] : []),
   ].join("\n");
+}
+
+function section(heading: string, lines: readonly string[]): string[] {
+  const indented = lines.map((line) => `  ${printable(line)}`);
+  return lines.length > 0 ? ["", heading, ...capped(indented, "  ")] : [];
 }

@@ -17,22 +17,15 @@ export function statusText(overview: Overview): string {
     sync,
     guard,
   ]);
+  const having = (field: "problem" | "degraded" | "syncing") =>
+    applications.flatMap(({ name, [field]: text }) => (text ? [[name, text]] : []));
   const blocks = [
     rows.length > 0
       ? table([["APPLICATION", "CLUSTER", "REVISION", "SYNC", "GUARD"], ...rows])
       : ["No application is registered."],
-    section(
-      "Failing",
-      applications.flatMap(({ name, problem }) => (problem ? [[name, problem]] : [])),
-    ),
-    section(
-      "Degraded",
-      applications.flatMap(({ name, degraded }) => (degraded ? [[name, degraded]] : [])),
-    ),
-    section(
-      "Syncing",
-      applications.flatMap(({ name, syncing }) => (syncing ? [[name, syncing]] : [])),
-    ),
+    section("Failing", having("problem")),
+    section("Degraded", having("degraded")),
+    section("Syncing", having("syncing")),
     section(
       "Warnings",
       warnings.map((warning) => [warning]),
@@ -88,19 +81,8 @@ export function describeCause({ cause, by, at, confirmed }: Cause & { readonly c
 }
 
 function incidentRow(incident: CountedIncident): string[] {
-  const {
-    last,
-    first,
-    count,
-    outcome,
-    user,
-    operation,
-    object,
-    cluster,
-    fields,
-    moreFields = 0,
-    pause,
-  } = incident;
+  const { last, first, count, outcome, user, operation, object, cluster } = incident;
+  const { fields, moreFields = 0, pause } = incident;
   const more = moreFields + Math.max(fields.length - 3, 0);
   const what = fields.slice(0, 3).join(", ") + (more > 0 ? ` and ${more} more` : "");
   const notes = [

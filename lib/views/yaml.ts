@@ -1,3 +1,4 @@
+import { remember } from "../base/concurrency.ts";
 import { isList, type Json } from "../base/json.ts";
 import { blockString, inlineString } from "../gotemplate/runtime/yaml-strings.ts";
 
@@ -10,14 +11,7 @@ const LONGEST_PLAIN_KEY = 1000;
 export function yamlStream(documents: readonly Json[]): string {
   // As a plain key, << would mean a merge.
   const spellings = new Map([["<<", '"<<"']]);
-  function spell(text: string): string {
-    let spelling = spellings.get(text);
-    if (spelling === undefined) {
-      spelling = inlineString(text);
-      spellings.set(text, spelling);
-    }
-    return spelling;
-  }
+  const spell = (text: string) => remember(spellings, text, () => inlineString(text));
 
   /** `opening` goes before a collection's first line, and `indent` before each of its others. */
   function write(value: Json, opening: string, indent: string): string {

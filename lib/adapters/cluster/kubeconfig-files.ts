@@ -7,57 +7,48 @@ import type { Json } from "../../base/json.ts";
 import { validate } from "../../base/validate.ts";
 import { readFirstDocument } from "../../kube/yaml/documents.ts";
 
-const text = z.lazy(() => z.string().nullish());
-const base64 = z.lazy(() =>
-  z
-    .string()
-    .regex(/^[A-Za-z\d+/=\s]*$/, "expected PEM in base64")
-    .nullish(),
-);
+const text = z.string().nullish();
+const base64 = z
+  .string()
+  .regex(/^[A-Za-z\d+/=\s]*$/, "expected PEM in base64")
+  .nullish();
 
-const clusterShape = z.lazy(() =>
-  z.object({
-    server: z.string().min(1, "must not be empty"),
-    "certificate-authority": text,
-    "certificate-authority-data": base64,
-    "insecure-skip-tls-verify": z.boolean().nullish(),
-    "tls-server-name": text,
-    "proxy-url": text,
-    extensions: z.array(z.object({ name: text, extension: z.unknown().optional() })).nullish(),
-  }),
-);
+const clusterShape = z.object({
+  server: z.string().min(1, "must not be empty"),
+  "certificate-authority": text,
+  "certificate-authority-data": base64,
+  "insecure-skip-tls-verify": z.boolean().nullish(),
+  "tls-server-name": text,
+  "proxy-url": text,
+  extensions: z.array(z.object({ name: text, extension: z.unknown().optional() })).nullish(),
+});
 
-const execShape = z.lazy(() =>
-  z.object({
-    apiVersion: z.enum(["client.authentication.k8s.io/v1", "client.authentication.k8s.io/v1beta1"]),
-    command: z.string().min(1, "must not be empty"),
-    args: z.array(z.string()).nullish(),
-    env: z.array(z.object({ name: z.string(), value: z.string() })).nullish(),
-    installHint: text,
-    provideClusterInfo: z.boolean().nullish(),
-    interactiveMode: z.enum(["Never", "IfAvailable", "Always"]).nullish(),
-  }),
-);
+const execShape = z.object({
+  apiVersion: z.enum(["client.authentication.k8s.io/v1", "client.authentication.k8s.io/v1beta1"]),
+  command: z.string().min(1, "must not be empty"),
+  args: z.array(z.string()).nullish(),
+  env: z.array(z.object({ name: z.string(), value: z.string() })).nullish(),
+  installHint: text,
+  provideClusterInfo: z.boolean().nullish(),
+  interactiveMode: z.enum(["Never", "IfAvailable", "Always"]).nullish(),
+});
 
-const userShape = z.lazy(() =>
-  z.looseObject({
-    token: text,
-    tokenFile: text,
-    "client-certificate": text,
-    "client-certificate-data": base64,
-    "client-key": text,
-    "client-key-data": base64,
-    exec: execShape.nullish(),
-  }),
-);
+const userShape = z.looseObject({
+  token: text,
+  tokenFile: text,
+  "client-certificate": text,
+  "client-certificate-data": base64,
+  "client-key": text,
+  "client-key-data": base64,
+  exec: execShape.nullish(),
+});
 
-const contextShape = z.lazy(() => z.object({ cluster: z.string(), user: text }));
+const contextShape = z.object({ cluster: z.string(), user: text });
+
+const named = z.array(z.looseObject({ name: z.string() })).nullish();
 
 // Only the selected entries are validated in full, so a broken context that is not used does no harm.
-const fileShape = z.lazy(() => {
-  const named = z.array(z.looseObject({ name: z.string() })).nullish();
-  return z.object({ "current-context": text, contexts: named, clusters: named, users: named });
-});
+const fileShape = z.object({ "current-context": text, contexts: named, clusters: named, users: named });
 
 export type ClusterEntry = z.infer<typeof clusterShape>;
 export type UserEntry = z.infer<typeof userShape>;

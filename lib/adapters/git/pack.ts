@@ -1,5 +1,6 @@
 import { createHash } from "node:crypto";
 import { type Inflate, inflateSync } from "node:zlib";
+import { remember } from "../../base/concurrency.ts";
 import { applyDelta } from "./delta.ts";
 import { corrupt, tooLarge, tooMany } from "./errors.ts";
 
@@ -35,8 +36,7 @@ export function parsePack(pack: Buffer, limits = DEFAULT_LIMITS): Map<string, Gi
   for (const entry of readEntries(pack, limits.objectBytes)) {
     spend(entry.data.length);
     if ("type" in entry) ready.push(entry);
-    else if (waiting.has(entry.base)) waiting.get(entry.base)?.push(entry);
-    else waiting.set(entry.base, [entry]);
+    else remember(waiting, entry.base, () => []).push(entry);
   }
 
   const objects = new Map<string, GitObject>();

@@ -1,5 +1,6 @@
 import { once } from "node:events";
 import { Worker } from "node:worker_threads";
+import pLimit from "p-limit";
 
 export type JqRun =
   | { readonly kind: "ran"; readonly output: string; readonly milliseconds: number }
@@ -15,7 +16,7 @@ type JqRunner = (program: string, input: string, milliseconds: number) => Promis
  */
 export function createJqRunner(): JqRunner {
   let kept: Worker | undefined;
-  let queue: Promise<unknown> = Promise.resolve();
+  const inTurn = pLimit(1);
 
   const run: JqRunner = async (program, input, milliseconds) => {
     const thread = kept ?? (await startThread());
@@ -28,11 +29,7 @@ export function createJqRunner(): JqRunner {
     return result;
   };
 
-  return (...request) => {
-    const result = queue.then(() => run(...request));
-    queue = result.catch(() => {});
-    return result;
-  };
+  return (...request) => inTurn(run, ...request);
 }
 
 async function startThread(): Promise<Worker> {

@@ -9,6 +9,7 @@ import {
   plan,
 } from "@bufbuild/cel";
 import { RE2JS } from "re2js";
+import { remember } from "../../base/concurrency.ts";
 import type { TransitionRule } from "../../kube/schema/schema.ts";
 import { LIBRARY } from "./library.ts";
 import { prepare, STEP, WEIGH } from "./prepare.ts";
@@ -79,8 +80,7 @@ export function createEvaluator(): EvaluateRule {
       // Parsing is charged even for a cached rule, so that a result does not depend on earlier objects.
       charge(paidFor.has(rule) ? meter.perStep : rule.rule.length * PARSE_COST_PER_CHARACTER);
       paidFor.add(rule);
-      const program = programs.get(rule) ?? planRule(rule);
-      programs.set(rule, program);
+      const program = remember(programs, rule, () => planRule(rule));
       const previous = old === undefined ? [] : [toCel(old, schema, charge)];
       const oldSelf = rule.optional ? previous : (previous[0] ?? null);
       const result = program({ self: toCel(next, schema, charge), oldSelf });

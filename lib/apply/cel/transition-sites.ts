@@ -1,3 +1,4 @@
+import { remember } from "../../base/concurrency.ts";
 import type { FieldPath } from "../../base/field-path.ts";
 import { at, isList, isObject, type Json, own } from "../../base/json.ts";
 import { fieldSchema, type Schema, type TransitionRule } from "../../kube/schema/schema.ts";
@@ -18,10 +19,11 @@ const ruled = new WeakMap<Schema, boolean>();
 function hasRules(schema: Schema | undefined): schema is Schema {
   if (!schema) return false;
   const { transitions, fields = {}, values, items } = schema;
-  const found =
-    ruled.get(schema) ?? (Boolean(transitions) || [...Object.values(fields), values, items].some(hasRules));
-  ruled.set(schema, found);
-  return found;
+  return remember(
+    ruled,
+    schema,
+    () => Boolean(transitions) || [...Object.values(fields), values, items].some(hasRules),
+  );
 }
 
 /** A rule runs where both old and new have a value. With `optionalOldSelf`, the new value suffices. Null is no value. */

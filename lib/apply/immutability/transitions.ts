@@ -1,3 +1,4 @@
+import { remember } from "../../base/concurrency.ts";
 import { invalidInput } from "../../base/failure.ts";
 import { type FieldPath, formatPath } from "../../base/field-path.ts";
 import type { Json } from "../../base/json.ts";
@@ -67,13 +68,8 @@ function indexByPath(found: readonly Difference[]): (steps: FieldPath) => Differ
   const prefixes = (steps: FieldPath) => ["", ...steps.map((_, i) => formatPath(steps.slice(0, i + 1)))];
   const exactly = new Map(found.map((difference) => [formatPath(difference.steps), difference]));
   const beneath = new Map<string, Difference[]>();
-  for (const difference of found) {
-    for (const prefix of prefixes(difference.steps)) {
-      const group = beneath.get(prefix);
-      if (group) group.push(difference);
-      else beneath.set(prefix, [difference]);
-    }
-  }
+  for (const difference of found)
+    for (const prefix of prefixes(difference.steps)) remember(beneath, prefix, () => []).push(difference);
   return (steps) => {
     const above = prefixes(steps)
       .slice(0, -1)

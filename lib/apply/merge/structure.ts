@@ -1,3 +1,4 @@
+import { remember } from "../../base/concurrency.ts";
 import { isList, isObject, type Json, own } from "../../base/json.ts";
 import { resolveSchema } from "../../kube/schema/builtin-types.ts";
 import { fieldSchema, type Schema } from "../../kube/schema/schema.ts";
@@ -56,11 +57,7 @@ export function partsOf(value: Json | undefined, schema: Schema): Part[] | undef
 /** Groups values by step. An Update can leave several items with one key in a built-in kind. */
 export function groupParts(parts: readonly Part[] = []): Map<string, Json[]> {
   const groups = new Map<string, Json[]>();
-  for (const { step, value } of parts) {
-    const group = groups.get(step);
-    if (group) group.push(value);
-    else groups.set(step, [value]);
-  }
+  for (const { step, value } of parts) remember(groups, step, () => []).push(value);
   return groups;
 }
 

@@ -1,7 +1,10 @@
 import { own } from "../../base/json.ts";
 import { annotation, type Manifest } from "../../kube/manifest.ts";
 
-const PHASES = ["PreSync", "Sync", "PostSync", "SyncFail", "PreDelete", "PostDelete"];
+/** In the order in which they run. Sync records store these names. */
+export const PHASES = ["PreSync", "Sync", "PostSync", "SyncFail", "PreDelete", "PostDelete"] as const;
+
+export type Phase = (typeof PHASES)[number];
 const HELM_PHASES = {
   "pre-install": "PreSync",
   "pre-upgrade": "PreSync",
@@ -26,7 +29,7 @@ export function hookPhases(manifest: Manifest): string[] | undefined {
   const phases =
     declared === undefined
       ? words(annotation(manifest, "helm.sh/hook")).flatMap((hook) => own(HELM_PHASES, hook) ?? [])
-      : words(declared).filter((phase) => PHASES.includes(phase));
+      : words(declared).filter((phase) => PHASES.some((known) => known === phase));
   return phases.length > 0 ? [...new Set(phases)] : ["Skip"];
 }
 
@@ -36,7 +39,3 @@ export function syncWave(manifest: Manifest): number {
   );
   return Number(waves.find((wave) => /^[-+]?\d+$/.test(wave ?? "")) ?? 0);
 }
-
-// What is stored of an application's syncs, so later releases must read these shapes. Objects are keyed by `objectKey`.
-
-export type Phase = "PreSync" | "Sync" | "PostSync" | "SyncFail" | "PreDelete" | "PostDelete";

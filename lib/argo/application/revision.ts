@@ -1,3 +1,4 @@
+import { remember } from "../../base/concurrency.ts";
 import { digest } from "../../base/digest.ts";
 import { type Repository, registryUrl, toRepository } from "../../repository/repository-url.ts";
 import { highestVersion, isRange } from "../../repository/versions.ts";
@@ -25,9 +26,7 @@ export function sourceUrl({ repoURL, chart }: Source): string {
 const targets = new WeakMap<Source, Target>();
 
 export function targetOf(source: Source): Target {
-  const target = targets.get(source) ?? readTarget(source);
-  targets.set(source, target);
-  return target;
+  return remember(targets, source, () => readTarget(source));
 }
 
 function readTarget(source: Source): Target {

@@ -1,6 +1,4 @@
-import { own } from "../../base/json.ts";
 import type { Functions } from "../runtime/signature.ts";
-import type { GoFunction } from "../runtime/values.ts";
 import { aesFunctions } from "../sprig/aes.ts";
 import { dateFunctions } from "../sprig/dates.ts";
 import { dictFunctions } from "../sprig/dicts.ts";
@@ -51,11 +49,3 @@ export const LEFT_OUT: readonly string[] = [
   "genSignedCert",
   "genSignedCertWithKey",
 ];
-
-export function findFunction(name: string): GoFunction | undefined {
-  return own(FUNCTIONS, name);
-}
-
-export function isLeftOut(name: string): boolean {
-  return LEFT_OUT.includes(name);
-}

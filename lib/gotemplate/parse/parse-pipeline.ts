@@ -1,4 +1,5 @@
-import { findFunction, isLeftOut } from "../functions/library.ts";
+import { own } from "../../base/json.ts";
+import { FUNCTIONS, LEFT_OUT } from "../functions/library.ts";
 import { Complex } from "../runtime/floats.ts";
 import { fitsInt64, parseCharacter, parseFloat64, parseInteger, unquote } from "../runtime/literals.ts";
 import type { Value } from "../runtime/values.ts";
@@ -96,11 +97,11 @@ function parseWord(cursor: Cursor, token: Token): Operand {
   if (NAMED_CONSTANTS.has(name)) return { kind: "constant", start, end, value: NAMED_CONSTANTS.get(name) };
   if (name === "and" || name === "or") return { kind: name, start, end };
   if (KEYWORDS.has(name)) throw cursor.unexpected(token, "command");
-  if (isLeftOut(name)) {
+  if (LEFT_OUT.includes(name)) {
     const reason = "Sprig's key, certificate and password-hash functions are left out";
     throw cursor.failure(token, `function "${name}" is not supported: ${reason}`, "unsupported");
   }
-  const definition = findFunction(name);
+  const definition = own(FUNCTIONS, name);
   if (!definition) throw cursor.failure(token, `function "${name}" not defined`);
   if (definition.mutates) cursor.mutates = true;
   return { kind: "function", start, end, name, definition };

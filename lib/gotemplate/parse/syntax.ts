@@ -1,4 +1,5 @@
 import { Failure, type FailureKind } from "../../base/failure.ts";
+import { countLines } from "../../kube/yaml/text.ts";
 import type { GoFunction, Value } from "../runtime/values.ts";
 
 /** A stretch of the template's text. */
@@ -53,13 +54,8 @@ export type Program = {
 
 /** `line:column`, both counted from 1. */
 export function position(text: string, offset: number): string {
-  let line = 1;
-  let lineStart = 0;
-  for (let i = text.indexOf("\n"); i >= 0 && i < offset; i = text.indexOf("\n", i + 1)) {
-    line++;
-    lineStart = i + 1;
-  }
-  return `${line}:${offset - lineStart + 1}`;
+  const lineStart = text.slice(0, offset).lastIndexOf("\n") + 1;
+  return `${countLines(text, offset) + 1}:${offset - lineStart + 1}`;
 }
 
 export function syntaxFailure(

@@ -59,82 +59,72 @@ export function ownObjects(
 
   const watchedIn = watchedPaths(objects);
 
-  return objects.flatMap(
-    ({
-      manifest,
-      source,
+  return objects.flatMap((object): OwnedObject[] => {
+    const { manifest, source, file, alsoFrom, inputs, unstable = [], selected = [], sensitive = [] } = object;
+    const { apiVersion, kind, metadata } = manifest;
+    if (!metadata.name || isHook(manifest)) return [];
+    const { plural, schema, origin, schemaId, replicasPath } = kindOf(manifest);
+    const id = objectIdIn(cluster, {
+      apiVersion,
+      plural,
+      namespace: metadata.namespace,
+      name: metadata.name,
+    });
+    const content = digest(manifest);
+    const repository = origins[source]?.repository ?? "";
+    const earlier = before.get(id);
+    const unchanged =
+      earlier?.content === content && earlier.file === file && earlier.repository === repository;
+    const { paths, expressions, managers } = ignoredIn(manifest);
+    function declareWith(filled: Manifest, met: readonly Input[]): DeclaredBranch {
+      // Compare by `toFieldPaths`, because `storableInputs` may have copied the input to drop its gates.
+      const open = (inputs ?? []).filter(
+        (input) => !met.some((other) => other.toFieldPaths === input.toFieldPaths),
+      );
+      const compared = withoutSelectedItems(filled, selected, [
+        ...paths,
+        ...unstable,
+        ...undeclaredMasks(manifest),
+        ...targetsOf(manifest, open).map(asPointerPath),
+      ]);
+      const passedOn = targetsOf(
+        manifest,
+        met.filter(({ derived }) => derived),
+      ).map(asPointerPath);
+      const texts = new Set([
+        ...textsAt(manifest, sensitive),
+        ...textsAt(filled, [...sensitive, ...passedOn]),
+      ]);
+      return within(`${file}: ${describeManifest(manifest)}`, () =>
+        declareFields(compared.manifest, schema, compared.paths, texts),
+      );
+    }
+    const watched = watchedIn.size > 0 ? watchedIn.get(objectKey(manifest)) : undefined;
+    const claim = {
+      application,
+      repository,
       file,
-      alsoFrom,
-      inputs,
-      unstable = [],
-      selected = [],
-      sensitive = [],
-    }): OwnedObject[] => {
-      const { apiVersion, kind, metadata } = manifest;
-      if (!metadata.name || isHook(manifest)) return [];
-      const { plural, schema, origin, schemaId, replicasPath } = kindOf(manifest);
-      const id = objectIdIn(cluster, {
-        apiVersion,
-        plural,
-        namespace: metadata.namespace,
-        name: metadata.name,
-      });
-      const content = digest(manifest);
-      const repository = origins[source]?.repository ?? "";
-      const earlier = before.get(id);
-      const unchanged =
-        earlier?.content === content && earlier.file === file && earlier.repository === repository;
-      const { paths, expressions, managers } = ignoredIn(manifest);
-      function declareWith(filled: Manifest, met: readonly Input[]): DeclaredBranch {
-        // Compare by `toFieldPaths`, because `storableInputs` may have copied the input to drop its gates.
-        const open = (inputs ?? []).filter(
-          (input) => !met.some((other) => other.toFieldPaths === input.toFieldPaths),
-        );
-        const compared = withoutSelectedItems(filled, selected, [
-          ...paths,
-          ...unstable,
-          ...undeclaredMasks(manifest),
-          ...targetsOf(manifest, open).map(asPointerPath),
-        ]);
-        const passedOn = targetsOf(
-          manifest,
-          met.filter(({ derived }) => derived),
-        ).map(asPointerPath);
-        const texts = new Set([
-          ...textsAt(manifest, sensitive),
-          ...textsAt(filled, [...sensitive, ...passedOn]),
-        ]);
-        return within(`${file}: ${describeManifest(manifest)}`, () =>
-          declareFields(compared.manifest, schema, compared.paths, texts),
-        );
-      }
-      const watched = watchedIn.size > 0 ? watchedIn.get(objectKey(manifest)) : undefined;
-      const claim = {
-        application,
-        repository,
-        file,
-        commit: unchanged ? earlier.commit : (revisions[source] ?? ""),
-        values: unchanged ? earlier.values : origins[source]?.values,
-        apiVersion,
-        kind,
-        schema: origin,
-        ...(schemaId && { schemaId }),
-        ...(replicasPath && { replicasPath }),
-        ...(isSecret(manifest) && { digestKeyId }),
-        ...(expressions.length > 0 && { ignoredExpressions: expressions }),
-        ...(managers.length > 0 && { ignoredManagers: managers }),
-        declared: declareWith(manifest, []),
-        ...(watched && { watched }),
-        ...(inputs && {
-          inputs: {
-            declaration: declarationOf(manifest),
-            targets: targetsOf(manifest, inputs),
-            fills: [],
-            waits: [],
-          },
-        }),
-      };
-      return [{ id, content, manifest, claim, inputs, alsoFrom, declareWith }];
-    },
-  );
+      commit: unchanged ? earlier.commit : (revisions[source] ?? ""),
+      values: unchanged ? earlier.values : origins[source]?.values,
+      apiVersion,
+      kind,
+      schema: origin,
+      ...(schemaId && { schemaId }),
+      ...(replicasPath && { replicasPath }),
+      ...(isSecret(manifest) && { digestKeyId }),
+      ...(expressions.length > 0 && { ignoredExpressions: expressions }),
+      ...(managers.length > 0 && { ignoredManagers: managers }),
+      declared: declareWith(manifest, []),
+      ...(watched && { watched }),
+      ...(inputs && {
+        inputs: {
+          declaration: declarationOf(manifest),
+          targets: targetsOf(manifest, inputs),
+          fills: [],
+          waits: [],
+        },
+      }),
+    };
+    return [{ id, content, manifest, claim, inputs, alsoFrom, declareWith }];
+  });
 }

@@ -1,3 +1,4 @@
+import { remember } from "../../base/concurrency.ts";
 import { at, isList, isObject, type Json, type JsonObject, own, setOwn } from "../../base/json.ts";
 import { canonicalQuantity } from "../quantity.ts";
 import { resolveSchema } from "../schema/builtin-types.ts";
@@ -25,12 +26,7 @@ export function normaliseBuiltin(value: Json, type: string, unknown: UnknownFiel
 }
 
 function compiledType(name: string): Normaliser {
-  let normalise = compiledTypes.get(name);
-  if (!normalise) {
-    normalise = compile(resolveSchema({ ref: own(ALIASES, name) ?? name }));
-    compiledTypes.set(name, normalise);
-  }
-  return normalise;
+  return remember(compiledTypes, name, () => compile(resolveSchema({ ref: own(ALIASES, name) ?? name })));
 }
 
 function compile(schema: Schema): Normaliser {

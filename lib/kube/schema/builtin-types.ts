@@ -1,3 +1,4 @@
+import { remember } from "../../base/concurrency.ts";
 import { at, mapValues, own } from "../../base/json.ts";
 import { BUILTIN_TYPES } from "./builtin-schemas.generated.ts";
 import { COMPLETIONS } from "./completions.ts";
@@ -11,28 +12,20 @@ const resolved = new WeakMap<Schema, Schema>();
 /** Follows `ref`. A built-in type is built when first needed, so only the kinds in use cost anything. */
 export function resolveSchema(schema: Schema | undefined): Schema {
   if (schema?.ref === undefined) return schema ?? {};
-  let target = resolved.get(schema);
-  if (!target) {
-    const { ref, ...overrides } = schema;
-    target = { ...builtinType(ref), ...overrides };
-    resolved.set(schema, target);
-  }
-  return target;
+  return remember(resolved, schema, () => {
+    const { ref = "", ...overrides } = schema;
+    return { ...remember(loadedTypes, ref, () => loadType(ref)), ...overrides };
+  });
 }
 
-function builtinType(name: string): Schema {
-  let type = loadedTypes.get(name);
-  if (!type) {
-    const published = own(BUILTIN_TYPES, name)?.() ?? {};
-    const { fields } = published;
-    type = {
-      ...published,
-      ...(fields && { fields: mapValues(fields, (schema, field) => withUnpublished(name, field, schema)) }),
-      ...(own(COMPLETIONS, name) && { completion: name }),
-    };
-    loadedTypes.set(name, type);
-  }
-  return type;
+function loadType(name: string): Schema {
+  const published = own(BUILTIN_TYPES, name)?.() ?? {};
+  const { fields } = published;
+  return {
+    ...published,
+    ...(fields && { fields: mapValues(fields, (schema, field) => withUnpublished(name, field, schema)) }),
+    ...(own(COMPLETIONS, name) && { completion: name }),
+  };
 }
 
 function withUnpublished(type: string, name: string, field: Schema): Schema {

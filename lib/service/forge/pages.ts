@@ -1,3 +1,4 @@
+import { remember } from "../../base/concurrency.ts";
 import { stringifyJson } from "../../base/json.ts";
 import type { ApplicationPlan, Plan } from "../../plan/model/plan.ts";
 import type { Resource } from "../../plan/model/resource.ts";
@@ -21,9 +22,7 @@ export function planPage<Whole extends Plan>(plan: Whole, offset: number): Whole
     const added = resource ? [withinPage(resource)] : [];
     bytes += sizeOf(added) + (page.has(application) ? 0 : sizeOf({ ...application, resources: [] }));
     if (bytes > PAGE_BYTES && next > offset) break;
-    const resources = page.get(application) ?? [];
-    resources.push(...added);
-    page.set(application, resources);
+    remember(page, application, () => []).push(...added);
     next++;
   }
   const applications = [...page].map(([application, resources]) => ({ ...application, resources }));

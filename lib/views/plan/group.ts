@@ -1,3 +1,4 @@
+import { remember } from "../../base/concurrency.ts";
 import { compareText, groupBy } from "../../base/json.ts";
 import type { ApplicationPlan } from "../../plan/model/plan.ts";
 import type { PlanItem } from "./item.ts";
@@ -54,11 +55,7 @@ function collect<T>(items: readonly T[], keyOf: (item: T) => unknown): T[][] {
 
 /** If an application has a second item with the same key, it gets another tally, so the two are never merged. */
 function count(tallies: Map<string, Tally>, key: string, index: number): Tally {
-  let tally = tallies.get(key);
-  if (!tally) {
-    tally = { count: 0, last: -1 };
-    tallies.set(key, tally);
-  }
+  let tally = remember(tallies, key, (): Tally => ({ count: 0, last: -1 }));
   while (tally.last === index) {
     tally.next ??= { count: 0, last: -1 };
     tally = tally.next;

@@ -1,3 +1,4 @@
+import { remember } from "../../base/concurrency.ts";
 import { type Json, stringifyJson } from "../../base/json.ts";
 import type { ApplicationPlan, PlannedDrift } from "../../plan/model/plan.ts";
 import { type Action, type Change, isDestructive, type Resource } from "../../plan/model/resource.ts";
@@ -118,10 +119,7 @@ export function waitItems({ unsatisfied, resources }: ApplicationPlan): PlanItem
     const consumer = `${to.kind} ${to.name}`;
     if (state === "unreadable" && !written.has(consumer)) continue;
     const target = to.fieldPaths.length > 0 ? ` (for ${to.fieldPaths.join(", ")})` : "";
-    byConsumer.set(consumer, [
-      ...(byConsumer.get(consumer) ?? []),
-      `${WAIT_VERBS[state]} ${reason}${target}`,
-    ]);
+    remember(byConsumer, consumer, () => []).push(`${WAIT_VERBS[state]} ${reason}${target}`);
   }
   return [...byConsumer].map(([consumer, lines]) => remark("plain", consumer, lines));
 }
@@ -130,11 +128,9 @@ export function driftItems(drift: readonly PlannedDrift[]): PlanItem[] {
   const byObject = new Map<string, string[]>();
   for (const { object, path, git, live, by } of drift) {
     const values = `${live ?? "differs"} in the cluster${git === undefined ? "" : `, ${git} in Git`}`;
-    const lines = byObject.get(object) ?? [];
-    lines.push(
+    remember(byObject, object, () => []).push(
       `${path === undefined ? "missing from the cluster" : `${path}: ${values}`}${by ? ` (by ${by})` : ""}`,
     );
-    byObject.set(object, lines);
   }
   return [...byObject].map(([object, lines]) => remark("plain", object, lines));
 }

@@ -3,23 +3,19 @@ import type { Reviews } from "../../../service/ports/forge.ts";
 import type { ForgeApi } from "../api.ts";
 import { commitShape, identifiedShape } from "./shapes.ts";
 
-const requestShape = z.lazy(() =>
-  z.object({
-    state: z.string(),
-    sha: commitShape,
-    source_branch: z.string(),
-    target_branch: z.string(),
-    // Null once the fork is deleted.
-    source_project_id: z.number().nullish(),
-    target_project_id: z.number(),
-  }),
-);
+const requestShape = z.object({
+  state: z.string(),
+  sha: commitShape,
+  source_branch: z.string(),
+  target_branch: z.string(),
+  // Null once the fork is deleted.
+  source_project_id: z.number().nullish(),
+  target_project_id: z.number(),
+});
 
-const projectShape = z.lazy(() => z.object({ default_branch: z.string() }));
-const mergeBaseShape = z.lazy(() => z.object({ id: commitShape }));
-const noteShape = z.lazy(() =>
-  z.object({ id: z.number(), body: z.string(), author: identifiedShape.nullish() }),
-);
+const projectShape = z.object({ default_branch: z.string() });
+const mergeBaseShape = z.object({ id: commitShape });
+const noteShape = z.object({ id: z.number(), body: z.string(), author: identifiedShape.nullish() });
 
 const STATES = { pending: "running", success: "success", failure: "failed" } as const;
 

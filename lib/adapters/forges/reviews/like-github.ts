@@ -6,23 +6,19 @@ import { commitShape, identifiedShape } from "./shapes.ts";
 
 // What GitHub and Gitea have in common.
 
-const pullShape = z.lazy(() =>
-  z.object({
-    state: z.string(),
-    // The fork may have been deleted.
-    head: z.object({ ref: z.string(), sha: commitShape, repo: identifiedShape.nullish() }),
-    base: z.object({ ref: z.string(), repo: z.object({ id: z.number(), default_branch: z.string() }) }),
-  }),
-);
+const pullShape = z.object({
+  state: z.string(),
+  // The fork may have been deleted.
+  head: z.object({ ref: z.string(), sha: commitShape, repo: identifiedShape.nullish() }),
+  base: z.object({ ref: z.string(), repo: z.object({ id: z.number(), default_branch: z.string() }) }),
+});
 
-const commentShape = z.lazy(() =>
-  z.object({
-    id: z.number(),
-    body: z.string().nullish(),
-    user: z.object({ id: z.number(), type: z.string().nullish() }).nullish(),
-    performed_via_github_app: identifiedShape.nullish(),
-  }),
-);
+const commentShape = z.object({
+  id: z.number(),
+  body: z.string().nullish(),
+  user: z.object({ id: z.number(), type: z.string().nullish() }).nullish(),
+  performed_via_github_app: identifiedShape.nullish(),
+});
 
 type IsOurs = (comment: z.infer<typeof commentShape>) => boolean;
 
@@ -66,7 +62,7 @@ function commonReviews(api: ForgeApi, home: readonly string[], identify: () => P
   };
 }
 
-const comparisonShape = z.lazy(() => z.object({ merge_base_commit: z.object({ sha: commitShape }) }));
+const comparisonShape = z.object({ merge_base_commit: z.object({ sha: commitShape }) });
 
 export function gitHubReviews(
   api: ForgeApi,

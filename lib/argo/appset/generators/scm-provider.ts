@@ -1,6 +1,7 @@
 import * as z from "zod";
 import { invalidInput, unlessFailing, within } from "../../../base/failure.ts";
 import { compareText, type JsonObject } from "../../../base/json.ts";
+import { mapBounded } from "../../../base/map-bounded.ts";
 import { validate } from "../../../base/validate.ts";
 import { normalize } from "../../../gotemplate/functions/argo.ts";
 import {
@@ -80,10 +81,13 @@ export const scmProviderGenerator: Generator = {
     const repositories = (await (await openForge(provider, inputs)).repositories(scan.query))
       .filter(({ archived }) => scan.archived || !archived)
       .sort((a, b) => compareText(a.organization, b.organization) || compareText(a.name, b.name));
-    const candidates = await flatMapBounded(repositories, (each) => candidatesIn(each, scan, filters));
-    return flatMapBounded(candidates, async (each) =>
-      (await acceptsBranch(each.filters, each.repository, each.branch)) ? [toRow(each, protocol)] : [],
+    const candidates = (
+      await mapBounded(repositories, CONCURRENT_READS, (each) => candidatesIn(each, scan, filters))
+    ).flat();
+    const accepted = await mapBounded(candidates, CONCURRENT_READS, (each) =>
+      acceptsBranch(each.filters, each.repository, each.branch),
     );
+    return candidates.filter((_, index) => accepted[index]).map((each) => toRow(each, protocol));
   },
 };
 
@@ -126,28 +130,6 @@ async function candidatesIn(repository: ForgeRepository, scan: Scan, all: ScmFil
     .filter((branch) => branch !== undefined)
     .sort((a, b) => compareText(a.name, b.name))
     .map((branch) => ({ repository, labels, branch, filters }));
-}
-
-/** Keeps the order. After a failure it starts nothing more, and throws once nothing is still running. */
-async function flatMapBounded<T, U>(items: readonly T[], read: (item: T) => Promise<U[]>): Promise<U[]> {
-  const results: U[][] = [];
-  const failures: { index: number; error: unknown }[] = [];
-  const queue = items.entries();
-  const work = async () => {
-    for (const [index, item] of queue) {
-      if (failures.length > 0) return;
-      try {
-        results[index] = await read(item);
-      } catch (error) {
-        failures.push({ index, error });
-      }
-    }
-  };
-  await Promise.all(Array.from({ length: CONCURRENT_READS }, work));
-  // Throw the first failure in list order, not the earliest, so that the message is the same in every run.
-  const [first] = failures.sort((a, b) => a.index - b.index);
-  if (first) throw first.error;
-  return results.flat();
 }
 
 function toRow({ repository, labels, branch }: Candidate, protocol: "ssh" | "https"): Row {
