@@ -1,8 +1,7 @@
 import { at, isObject, type Json } from "../base/json.ts";
 import { type Manifest, timestamp, toManifests } from "../kube/manifest.ts";
 import { type Apply, apply } from "./merge/apply.ts";
-import { update } from "./merge/update.ts";
-import type { MergeResult } from "./merge/write.ts";
+import { type MergeResult, update } from "./merge/write.ts";
 
 /** Like `toManifests`, but keeps the nulls in metadata, because applying a null takes ownership of the field. */
 export function toConfigs(document: Json): Manifest[] {

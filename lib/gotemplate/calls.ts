@@ -1,7 +1,6 @@
 import { invalidInput } from "../base/failure.ts";
 import type { Operand, Span } from "./parse/syntax.ts";
-import { ITEM_BYTES, spendBytes, spendReading, spendSteps } from "./runtime/budget.ts";
-import type { TemplateContext } from "./runtime/context.ts";
+import { ITEM_BYTES, spendBytes, spendReading, spendSteps, type TemplateContext } from "./runtime/context.ts";
 import { fitsInt64 } from "./runtime/literals.ts";
 import {
   type GoFunction,

@@ -1,8 +1,7 @@
 import { invalidInput } from "../base/failure.ts";
 import { type Argument, bindCall, type Call, type Evaluate, type Frame, failing } from "./calls.ts";
 import { type Operand, type Pipeline, type Span, UNDECLARED } from "./parse/syntax.ts";
-import { spendSteps } from "./runtime/budget.ts";
-import { isStringMap, MissingKeyFailure, type TemplateContext } from "./runtime/context.ts";
+import { isStringMap, MissingKeyFailure, spendSteps, type TemplateContext } from "./runtime/context.ts";
 import { GoObject, isDict, isTrue, type Maybe, typeName } from "./runtime/values.ts";
 
 type Fields = Extract<Operand, { kind: "fields" }>;

@@ -1,7 +1,6 @@
 import { invalidInput } from "../base/failure.ts";
 import { type JsonObject, own } from "../base/json.ts";
-import { spendSteps } from "./runtime/budget.ts";
-import type { TemplateContext } from "./runtime/context.ts";
+import { spendSteps, type TemplateContext } from "./runtime/context.ts";
 
 /** Argo CD's tags without `goTemplate`. `{{key}}` is looked up in a flat row, and stays if the row has no such string. */
 export function compileLegacyTemplate(text: string): (row: JsonObject, context: TemplateContext) => string {

@@ -3,8 +3,7 @@ import { type FieldPath, formatPath } from "../base/field-path.ts";
 import { isList, isObject, type Json, type JsonObject, setOwn } from "../base/json.ts";
 import { compileGoTemplate } from "./go.ts";
 import { compileLegacyTemplate } from "./legacy.ts";
-import { spendBytes } from "./runtime/budget.ts";
-import { MissingKeyFailure, type TemplateContext } from "./runtime/context.ts";
+import { MissingKeyFailure, spendBytes, type TemplateContext } from "./runtime/context.ts";
 
 export type Render<T> = (row: JsonObject) => T;
 

@@ -2,8 +2,7 @@ import { invalidInput } from "../base/failure.ts";
 import type { Evaluate, Frame } from "./calls.ts";
 import { compilePipeline } from "./expressions.ts";
 import type { Control, Program, Statement } from "./parse/syntax.ts";
-import { LimitFailure, spendBytes, spendSteps } from "./runtime/budget.ts";
-import type { TemplateContext } from "./runtime/context.ts";
+import { LimitFailure, spendBytes, spendSteps, type TemplateContext } from "./runtime/context.ts";
 import { printValue } from "./runtime/printf.ts";
 import {
   integerOf,

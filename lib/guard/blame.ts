@@ -5,8 +5,7 @@ import { childInManifest, formatPath, isWithin, type PathStep } from "../base/fi
 import { at, equal, isList, type Json } from "../base/json.ts";
 import type { RenderedObject } from "../desired/objects/combine.ts";
 import { hideInSteps, textsAt } from "../secrets/texts.ts";
-import type { Claim } from "./claims/claim.ts";
-import { gitPath, gitValue, isSecretPath } from "./claims/shown.ts";
+import { type Claim, gitPath, gitValue, isSecretPath } from "./claims/claim.ts";
 import { currentDifferences, type Observation, type ObservedDifference } from "./observation.ts";
 
 type Origin = Pick<Claim, "file" | "commit" | "values">;

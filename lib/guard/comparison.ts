@@ -6,8 +6,7 @@ import { at, equal, isList, isObject, type Json, type JsonObject, listAt, textAt
 import { splitApiVersion } from "../kube/manifest.ts";
 import { isAdmissionToleration } from "../kube/normalise/allocated.ts";
 import { maskData } from "../secrets/secret.ts";
-import type { Claim } from "./claims/claim.ts";
-import { isSecretPath } from "./claims/shown.ts";
+import { type Claim, isSecretPath } from "./claims/claim.ts";
 import { type Drift, findDrift } from "./drift.ts";
 import type { Review } from "./review.ts";
 

@@ -2,8 +2,7 @@ import { childAt, type IndexPath, readPath, valueAt } from "../base/field-path.t
 import { at, equal, isList, isObject, type Json, type JsonObject, textAt } from "../base/json.ts";
 import { printable } from "../base/printable.ts";
 import { INPUTS_ANNOTATION } from "../dataflow/input.ts";
-import type { Claim, Fill } from "./claims/claim.ts";
-import { gitPath } from "./claims/shown.ts";
+import { type Claim, type Fill, gitPath } from "./claims/claim.ts";
 import { appliesManifest, takesInputs } from "./hold.ts";
 import type { Review } from "./review.ts";
 

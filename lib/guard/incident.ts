@@ -1,6 +1,6 @@
 import { excerpt } from "../apply/fields/leaf.ts";
 import { describeObject } from "../kube/manifest.ts";
-import { gitPath } from "./claims/shown.ts";
+import { gitPath } from "./claims/claim.ts";
 import type { Finding } from "./decide.ts";
 import type { Review } from "./review.ts";
 

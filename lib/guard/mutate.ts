@@ -2,7 +2,7 @@ import { valueAt, writePath } from "../base/field-path.ts";
 import { at, equal, type JsonObject, listAt } from "../base/json.ts";
 import { printable } from "../base/printable.ts";
 import { INPUTS_ANNOTATION } from "../dataflow/input.ts";
-import { gitPath } from "./claims/shown.ts";
+import { gitPath } from "./claims/claim.ts";
 import { exemption, type Facts, isLifted, rulingClaim } from "./decide.ts";
 import { isUnfilled, operationAt, placeOfFill } from "./fills.ts";
 import { appliesManifest, awaited, declaresAsClaimed, takesInputs } from "./hold.ts";

@@ -1,4 +1,4 @@
-import { orElse } from "../gotemplate/runtime/budget.ts";
+import { orElse } from "../gotemplate/runtime/context.ts";
 import { semverCompare } from "../gotemplate/sprig/semver.ts";
 import { compareVersions, parseVersion, type SemanticVersion } from "../gotemplate/sprig/version.ts";
 

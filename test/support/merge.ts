@@ -1,5 +1,5 @@
 import { apply } from "../../lib/apply/merge/apply.ts";
-import { update } from "../../lib/apply/merge/update.ts";
+import { update } from "../../lib/apply/merge/write.ts";
 import { createCatalog } from "../../lib/kube/catalog.ts";
 
 export function widgetCrd(group, properties, version = {}) {

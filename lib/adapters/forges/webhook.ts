@@ -3,8 +3,7 @@ import { at, isList, type Json, own, textAt } from "../../base/json.ts";
 import { readJson } from "../../kube/yaml/documents.ts";
 import { findRepository } from "../../repository/repository-url.ts";
 import type { ForgeEvent } from "../../service/state/records.ts";
-import { SENDERS, type Sender } from "./webhooks/senders.ts";
-import { type Delivery, payloadOf } from "./webhooks/verifiers.ts";
+import { type Delivery, payloadOf, SENDERS, type Sender } from "./webhooks/senders.ts";
 
 type Hint = { readonly kind: "ping" } | { readonly kind: "ignored" } | ForgeEvent;
 

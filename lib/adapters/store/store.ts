@@ -1,8 +1,7 @@
 import type { Store } from "../../service/state/store.ts";
 import { accessStore } from "./access.ts";
 import { batchStore } from "./batches.ts";
-import { expiryStore } from "./expiry.ts";
-import { fleetStore } from "./fleet.ts";
+import { expiryStore, fleetStore } from "./fleet.ts";
 import { guardReader } from "./guard-reader.ts";
 import { guardWriter } from "./guard-writer.ts";
 import { leaseStore } from "./leases.ts";

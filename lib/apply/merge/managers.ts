@@ -1,8 +1,18 @@
 import { at, compareText, isList, type Json, type JsonObject, textAt } from "../../base/json.ts";
 import type { FieldProblem } from "./check.ts";
 import type { Changes } from "./compare.ts";
-import { difference, type FieldSet, intersection, isEmpty, NOTHING, pathsOf, union } from "./field-set.ts";
-import { fromFieldsV1, serverPath, toFieldsV1 } from "./fields-v1.ts";
+import {
+  difference,
+  type FieldSet,
+  fromFieldsV1,
+  intersection,
+  isEmpty,
+  NOTHING,
+  pathsOf,
+  serverPath,
+  toFieldsV1,
+  union,
+} from "./field-set.ts";
 
 export type Writer = {
   readonly manager: string;

@@ -1,9 +1,9 @@
-import { at, type JsonObject } from "../../base/json.ts";
+import { at, equal, type JsonObject } from "../../base/json.ts";
 import type { SchemaOrigin } from "../../kube/catalog.ts";
 import type { Manifest } from "../../kube/manifest.ts";
 import { normalise } from "../../kube/normalise/stored.ts";
 import { resolveSchema } from "../../kube/schema/builtin-types.ts";
-import type { FieldProblem } from "./check.ts";
+import { checkCustom, checkTypes, type FieldProblem, REPEATED } from "./check.ts";
 import { type Changes, compare } from "./compare.ts";
 import { difference, isEmpty, withoutSubtrees } from "./field-set.ts";
 import {
@@ -15,7 +15,15 @@ import {
   release,
   writeEntries,
 } from "./managers.ts";
-import { type Endpoint, ignoredAt, NEVER_RECORDED, withMetadata, withoutEntries } from "./storage.ts";
+import {
+  blankObject,
+  confine,
+  type Endpoint,
+  ignoredAt,
+  NEVER_RECORDED,
+  withMetadata,
+  withoutEntries,
+} from "./storage.ts";
 import { adaptToSchema, collapseLists } from "./structure.ts";
 
 export type Write = Endpoint & {
@@ -75,10 +83,7 @@ export function performWrite(
   return { ...perform({ object, entries: adaptEntries(entries, write) }), schema: kind.origin };
 }
 
-export function adaptEntries(
-  entries: readonly ManagedFieldsEntry[],
-  { kind }: Endpoint,
-): ManagedFieldsEntry[] {
+function adaptEntries(entries: readonly ManagedFieldsEntry[], { kind }: Endpoint): ManagedFieldsEntry[] {
   const schema = resolveSchema(kind.schema);
   return entries.map((entry) => ({
     ...entry,
@@ -113,4 +118,45 @@ export function recordUpdate(
   const fields = difference(changes.written, NEVER_RECORDED);
   const others = release(entries, changes);
   return capUpdates(isEmpty(fields) ? others : credit(others, { ...writer, operation: "Update", fields }));
+}
+
+/** What the API server makes of a create or a replace with the whole of `config`. It never conflicts. */
+export function update(config: Manifest, request: Write): MergeResult {
+  return performWrite(config, request, (stored) => {
+    const { kind, manager, subresource, time } = request;
+    const schema = resolveSchema(kind.schema);
+    const written = normalise(withoutEntries(config), kind);
+    const object = confine(written, stored.object, request);
+
+    const problems =
+      kind.origin === "crd"
+        ? checkCustom(object, stored.object, schema)
+        : checkTypes(object, schema).filter(({ cause }) => cause !== REPEATED);
+    if (problems.length > 0) return invalid(problems);
+
+    const entries = startingEntries(config, stored, request);
+    const isUntracked = stored.object !== undefined && entries.length === 0;
+    // If the server cannot compare an object, it stores the object and drops all its `managedFields`. That happens even
+    // if the fault is in an ignored part.
+    if (
+      isUntracked ||
+      checkTypes(written, schema).some(({ cause, mergeable }) => !mergeable && cause !== REPEATED)
+    )
+      return merged(normalise(object, kind), []);
+    const changes = changesAt(request, stored.object ?? blankObject(kind), written);
+    const writer = { manager, apiVersion: config.apiVersion, subresource, time };
+    return merged(normalise(object, kind), recordUpdate(entries, changes, writer));
+  });
+}
+
+/** An Update of the main resource may replace the entries, or clear them with `[{}]`. */
+function startingEntries(
+  config: Manifest,
+  stored: StoredObject,
+  request: Write,
+): readonly ManagedFieldsEntry[] {
+  if (request.subresource) return stored.entries;
+  if (equal(at(config, "metadata", "managedFields"), [{}])) return [];
+  const { entries, problems } = readEntries(config);
+  return entries.length > 0 && problems.length === 0 ? adaptEntries(entries, request) : stored.entries;
 }

@@ -1,7 +1,6 @@
 import { invalidInput } from "../../base/failure.ts";
 import { readFirstDocument } from "../../kube/yaml/documents.ts";
-import { spendSteps } from "../runtime/budget.ts";
-import type { TemplateContext } from "../runtime/context.ts";
+import { spendSteps, type TemplateContext } from "../runtime/context.ts";
 import { type Functions, fixed, variadic } from "../runtime/signature.ts";
 import { toYaml } from "../runtime/to-yaml.ts";
 import { deepCopy, isDict, isList, newDict, nilIfEmpty, type Value, wrongType } from "../runtime/values.ts";

@@ -1,7 +1,6 @@
 import { invalidInput } from "../../base/failure.ts";
 import { own } from "../../base/json.ts";
-import { joinWithin, spendSteps } from "../runtime/budget.ts";
-import { isStringMap, type TemplateContext } from "../runtime/context.ts";
+import { isStringMap, joinWithin, spendSteps, type TemplateContext } from "../runtime/context.ts";
 import { isPrintable } from "../runtime/literals.ts";
 import { printAll, printf, printValue } from "../runtime/printf.ts";
 import { type Functions, fixed, selecting, variadic } from "../runtime/signature.ts";

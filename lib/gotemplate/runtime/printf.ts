@@ -1,5 +1,4 @@
-import { joinWithin, reserveBytes, spendSteps, spendVisit } from "./budget.ts";
-import type { TemplateContext } from "./context.ts";
+import { joinWithin, reserveBytes, spendSteps, spendVisit, type TemplateContext } from "./context.ts";
 import { formatFloat } from "./floats.ts";
 import { integerOf, isDict, isList, type List, sortedKeys, typeName, type Value } from "./values.ts";
 import { applyVerb } from "./verbs.ts";

@@ -1,5 +1,4 @@
-import { orElse } from "./budget.ts";
-import type { TemplateContext } from "./context.ts";
+import { orElse, type TemplateContext } from "./context.ts";
 import type { Dict, GoFunction, List, Parameter, Value } from "./values.ts";
 
 /** What a function receives for each type of parameter. Go's `int` is a number, unless every digit counts. */

@@ -1,6 +1,5 @@
 import { invalidInput } from "../../base/failure.ts";
-import { joinWithin, spendReading, spendVisit } from "./budget.ts";
-import type { TemplateContext } from "./context.ts";
+import { joinWithin, spendReading, spendVisit, type TemplateContext } from "./context.ts";
 import { codeOf, hex } from "./utf8.ts";
 import { GoObject, isDict, isList, isNil, sortedKeys, type Value } from "./values.ts";
 

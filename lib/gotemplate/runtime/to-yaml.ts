@@ -1,5 +1,4 @@
-import { joinWithin, reserveBytes, spendReading, spendVisit } from "./budget.ts";
-import type { TemplateContext } from "./context.ts";
+import { joinWithin, reserveBytes, spendReading, spendVisit, type TemplateContext } from "./context.ts";
 import { formatFloat } from "./floats.ts";
 import { jsonNumber } from "./to-json.ts";
 import { byteLength, wellFormed } from "./utf8.ts";

@@ -1,6 +1,14 @@
 import { invalidInput } from "../../base/failure.ts";
-import { ITEM_BYTES, spendBytes, spendReading, spendSteps, spendVisit } from "./budget.ts";
-import { asStringMap, isStringMap, type TemplateContext } from "./context.ts";
+import {
+  asStringMap,
+  ITEM_BYTES,
+  isStringMap,
+  spendBytes,
+  spendReading,
+  spendSteps,
+  spendVisit,
+  type TemplateContext,
+} from "./context.ts";
 import { compareBytes } from "./utf8.ts";
 
 /** A Go value. null is nil, a number is a float64, and a bigint is an `int`. */

@@ -1,5 +1,4 @@
-import { joinWithin, reserveBytes, spendSteps, spendVisit } from "./budget.ts";
-import type { TemplateContext } from "./context.ts";
+import { joinWithin, reserveBytes, spendSteps, spendVisit, type TemplateContext } from "./context.ts";
 import { Complex, formatMagnitude, isNegative } from "./floats.ts";
 import { isCodePoint, isPrintable, quote } from "./literals.ts";
 import { hex, isAscii, toBytes } from "./utf8.ts";

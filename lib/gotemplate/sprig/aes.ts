@@ -1,6 +1,6 @@
 import { createCipheriv, createDecipheriv } from "node:crypto";
 import { invalidInput } from "../../base/failure.ts";
-import { spendSteps } from "../runtime/budget.ts";
+import { spendSteps } from "../runtime/context.ts";
 import { type Functions, fixed } from "../runtime/signature.ts";
 import { fromBytes, toBytes } from "../runtime/utf8.ts";
 

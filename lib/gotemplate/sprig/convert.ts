@@ -1,5 +1,4 @@
-import { spendBytes, spendSteps } from "../runtime/budget.ts";
-import type { TemplateContext } from "../runtime/context.ts";
+import { spendBytes, spendSteps, type TemplateContext } from "../runtime/context.ts";
 import { fitsInt64, parseFloat64, parseInteger } from "../runtime/literals.ts";
 import { printValue } from "../runtime/printf.ts";
 import { isList, TypedInteger, type Value } from "../runtime/values.ts";

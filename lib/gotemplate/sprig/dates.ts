@@ -1,5 +1,4 @@
-import { orElse, spendSteps } from "../runtime/budget.ts";
-import type { TemplateContext } from "../runtime/context.ts";
+import { orElse, spendSteps, type TemplateContext } from "../runtime/context.ts";
 import { type Functions, fixed, forgiving } from "../runtime/signature.ts";
 import { TypedInteger, type Value } from "../runtime/values.ts";
 import {

@@ -1,7 +1,6 @@
 import { invalidInput } from "../../base/failure.ts";
 import { own } from "../../base/json.ts";
-import { ITEM_BYTES, spendBytes, spendVisit } from "../runtime/budget.ts";
-import type { TemplateContext } from "../runtime/context.ts";
+import { ITEM_BYTES, spendBytes, spendVisit, type TemplateContext } from "../runtime/context.ts";
 import { printValue } from "../runtime/printf.ts";
 import { type Functions, fixed, mutating, selecting, variadic, withMustTwins } from "../runtime/signature.ts";
 import {

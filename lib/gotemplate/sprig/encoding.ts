@@ -1,7 +1,6 @@
 import { createHash } from "node:crypto";
 import { invalidInput } from "../../base/failure.ts";
-import { reserveBytes, spendSteps } from "../runtime/budget.ts";
-import type { TemplateContext } from "../runtime/context.ts";
+import { reserveBytes, spendSteps, type TemplateContext } from "../runtime/context.ts";
 import { type Functions, fixed, forgiving } from "../runtime/signature.ts";
 import { toJson } from "../runtime/to-json.ts";
 import { fromBytes, toBytes, wellFormed } from "../runtime/utf8.ts";

@@ -1,4 +1,4 @@
-import { spendSteps } from "../runtime/budget.ts";
+import { spendSteps } from "../runtime/context.ts";
 import { type Functions, fixed } from "../runtime/signature.ts";
 import { isAscii, wellFormed } from "../runtime/utf8.ts";
 

@@ -1,6 +1,11 @@
 import { invalidInput } from "../../base/failure.ts";
-import { ITEM_BYTES, reserveBytes, spendBytes, spendSteps } from "../runtime/budget.ts";
-import type { TemplateContext } from "../runtime/context.ts";
+import {
+  ITEM_BYTES,
+  reserveBytes,
+  spendBytes,
+  spendSteps,
+  type TemplateContext,
+} from "../runtime/context.ts";
 import { type Functions, fixed, selecting, variadic, withMustTwins } from "../runtime/signature.ts";
 import {
   deepEqual,

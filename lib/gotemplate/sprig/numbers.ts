@@ -1,6 +1,5 @@
 import { invalidInput } from "../../base/failure.ts";
-import { ITEM_BYTES, reserveBytes, spendSteps } from "../runtime/budget.ts";
-import type { TemplateContext } from "../runtime/context.ts";
+import { ITEM_BYTES, reserveBytes, spendSteps, type TemplateContext } from "../runtime/context.ts";
 import { shortestDigits } from "../runtime/floats.ts";
 import { fitsInt64 } from "../runtime/literals.ts";
 import { printValue } from "../runtime/printf.ts";

@@ -1,5 +1,4 @@
-import { spendSteps } from "../runtime/budget.ts";
-import type { TemplateContext } from "../runtime/context.ts";
+import { spendSteps, type TemplateContext } from "../runtime/context.ts";
 import { type Functions, fixed } from "../runtime/signature.ts";
 
 function cleanPath(path: string, context: TemplateContext): string {

@@ -1,6 +1,5 @@
 import { invalidInput } from "../../base/failure.ts";
-import { reserveBytes, spendSteps } from "../runtime/budget.ts";
-import type { TemplateContext } from "../runtime/context.ts";
+import { reserveBytes, spendSteps, type TemplateContext } from "../runtime/context.ts";
 import { type Functions, fixed } from "../runtime/signature.ts";
 
 const DIGITS = "0123456789";

@@ -1,7 +1,6 @@
 import { type Matcher, RE2JS, RE2JSException } from "re2js";
 import { invalidInput } from "../../base/failure.ts";
-import { ITEM_BYTES, reserveBytes, spendSteps } from "../runtime/budget.ts";
-import type { TemplateContext } from "../runtime/context.ts";
+import { ITEM_BYTES, reserveBytes, spendSteps, type TemplateContext } from "../runtime/context.ts";
 import { type Functions, fixed, forgiving, withMustTwins } from "../runtime/signature.ts";
 import { listOf, nilIfEmpty } from "../runtime/values.ts";
 

@@ -1,5 +1,5 @@
 import { invalidInput } from "../../base/failure.ts";
-import { spendSteps } from "../runtime/budget.ts";
+import { spendSteps } from "../runtime/context.ts";
 import { type Functions, fixed } from "../runtime/signature.ts";
 import { compareNumbers, compareVersions, parseVersion, type SemanticVersion } from "./version.ts";
 

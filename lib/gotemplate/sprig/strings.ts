@@ -1,13 +1,14 @@
 import { invalidInput } from "../../base/failure.ts";
 import {
+  asStringMap,
   ITEM_BYTES,
   joinWithin,
   reserveBytes,
   spendBytes,
   spendFinding,
   spendSteps,
-} from "../runtime/budget.ts";
-import { asStringMap, type TemplateContext } from "../runtime/context.ts";
+  type TemplateContext,
+} from "../runtime/context.ts";
 import { quote } from "../runtime/literals.ts";
 import { printValue } from "../runtime/printf.ts";
 import { type Functions, fixed, variadic } from "../runtime/signature.ts";

@@ -1,7 +1,6 @@
 import { invalidInput } from "../../base/failure.ts";
 import { own } from "../../base/json.ts";
-import { spendSteps } from "../runtime/budget.ts";
-import type { TemplateContext } from "../runtime/context.ts";
+import { spendSteps, type TemplateContext } from "../runtime/context.ts";
 import { type Functions, fixed } from "../runtime/signature.ts";
 import { fromBytes, percentEncode, toBytes } from "../runtime/utf8.ts";
 import { type Dict, newDict, wrongType } from "../runtime/values.ts";

@@ -1,6 +1,5 @@
 import { own } from "../../base/json.ts";
-import { spendSteps } from "../runtime/budget.ts";
-import type { TemplateContext } from "../runtime/context.ts";
+import { spendSteps, type TemplateContext } from "../runtime/context.ts";
 import { fixed } from "../runtime/signature.ts";
 import { type GoFunction, GoObject, int64, TypedInteger, type Value, wrongType } from "../runtime/values.ts";
 import { type ClockReading, MONTHS, nanosecondsAt, readClock, WEEKDAYS } from "./calendar.ts";

@@ -1,5 +1,4 @@
-import { spendSteps } from "../runtime/budget.ts";
-import type { TemplateContext } from "../runtime/context.ts";
+import { spendSteps, type TemplateContext } from "../runtime/context.ts";
 
 /** `offset` is in seconds east of UTC. A zone that was parsed from a bare offset has no abbreviation. */
 export type Zone = { readonly name: string; readonly abbreviation: string; readonly offset: number };

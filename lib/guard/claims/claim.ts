@@ -1,8 +1,11 @@
-import type { DeclaredBranch } from "../../apply/fields/declared.ts";
+import { type Declared, type DeclaredBranch, declaredChild, isBranch } from "../../apply/fields/declared.ts";
+import { excerpt, showLeaf } from "../../apply/fields/leaf.ts";
+import { decodeStep } from "../../apply/merge/field-set.ts";
 import type { GuardMode } from "../../argo/application/guard-settings.ts";
-import type { FieldPath, PointerPath } from "../../base/field-path.ts";
-import type { Json } from "../../base/json.ts";
+import { type FieldPath, formatPath, type PathStep, type PointerPath } from "../../base/field-path.ts";
+import { type Json, stringifyJson } from "../../base/json.ts";
 import type { SchemaOrigin } from "../../kube/catalog.ts";
+import { HIDDEN, hideStep } from "../../secrets/texts.ts";
 
 /** One application's record that Git owns an object. It holds all that admission needs. */
 export type Claim = {
@@ -51,3 +54,38 @@ type ClaimedInputs = {
   /** The outputs whose values come from a reviewed write that may not have been stored. */
   readonly unconfirmed?: readonly string[];
 };
+
+// All text about a claim's fields is made here, so that values that derive from a Secret are hidden in one place.
+
+export function isSecretPath(claim: Claim, path: FieldPath): boolean {
+  return claim.digestKeyId !== undefined && path[0] === "data";
+}
+
+/** A declared field's path as text, with sensitive set members and list keys hidden. */
+export function gitPath({ declared }: Claim, path: FieldPath): string {
+  let node: Declared | undefined = declared;
+  return formatPath(
+    path.map((step) => {
+      // Inside a leaf, the leaf's `sensitive` mark applies to every further step.
+      if (node && isBranch(node)) node = typeof step === "number" ? undefined : declaredChild(node, step);
+      return node?.sensitive ? hideStep(step) : step;
+    }),
+  );
+}
+
+/** A declared value as short text, with secrets hidden. */
+export function gitValue(claim: Claim, field: { path: FieldPath; declared: Declared }): string {
+  if (isSecretPath(claim, field.path)) return "a secret value";
+  return excerpt(show(field.path.at(-1), field.declared));
+}
+
+function show(step: PathStep | undefined, node: Declared): string {
+  if (!isBranch(node)) return node.sensitive ? HIDDEN : showLeaf(node);
+  if (typeof step === "object" && "member" in step)
+    return node.sensitive ? HIDDEN : stringifyJson(step.member);
+  const parts = Object.entries(node.fields).map(([encoded, child]) => {
+    const inner = decodeStep(encoded);
+    return `${typeof inner === "string" ? `${JSON.stringify(inner)}:` : ""}${show(inner, child)}`;
+  });
+  return Object.keys(node.fields).every((encoded) => encoded.startsWith("f:")) ? `{${parts}}` : `[${parts}]`;
+}

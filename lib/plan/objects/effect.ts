@@ -9,17 +9,22 @@ import {
 } from "../../apply/immutability/refusals.ts";
 import { type ObjectUpdate, type Refusal, strongest } from "../../apply/immutability/rules.ts";
 import { refusedTransitions } from "../../apply/immutability/transitions.ts";
-import { predictOverLive } from "../../apply/update/over-live.ts";
-import { predictUpdate, type TypedManifest, type WriteMode } from "../../apply/update/predict-update.ts";
+import {
+  type PredictedUpdate,
+  predictOverLive,
+  predictUpdate,
+  type TypedManifest,
+  type WriteMode,
+} from "../../apply/update/predict-update.ts";
 import { isSecretAt } from "../../apply/update/written.ts";
 import type { ReplaceOptions } from "../../argo/application/sync-options.ts";
-import { equal, type JsonObject, without } from "../../base/json.ts";
+import { valueInManifest } from "../../base/field-path.ts";
+import { equal, isObject, type JsonObject, stringifyJson, without } from "../../base/json.ts";
 import { type Manifest, SERVER_METADATA } from "../../kube/manifest.ts";
 import { asStored } from "../../kube/normalise/stored.ts";
 import type { Change, Resource } from "../model/resource.ts";
 import { toChanges } from "./change.ts";
 import { dataAtRiskIn, replacementUnder } from "./consequences.ts";
-import { describeEmptyMaps, describeKept, describeType } from "./warnings.ts";
 
 export type Effect = Pick<Resource, "action" | "changes" | "replacement" | "dataAtRisk" | "warnings">;
 
@@ -36,6 +41,9 @@ type EffectContext = Pick<ObjectUpdate, "find"> & {
 const UNLISTED_METADATA = ["name", "generateName", "managedFields", ...SERVER_METADATA];
 const MISSING = "it is missing from the cluster, so the sync creates it";
 const RECREATED = "Force=true,Replace=true deletes and recreates it, though this change needs only an update";
+
+const MAX_KEPT = 10;
+const MAX_VALUE_LENGTH = 80;
 
 /** The effect of creating an object. Lists its fields as written, since defaults would bury them. */
 export async function creation(next: TypedManifest, context: EffectContext): Promise<Effect> {
@@ -145,4 +153,49 @@ function replacementFor(
     replacement: replacementUnder(sync, remedies.size === 1 ? [...remedies][0] : undefined),
     ...(dataAtRisk && { dataAtRisk }),
   };
+}
+
+function describeType({ manifest, kind }: TypedManifest, old?: Manifest): string[] {
+  const { apiVersion } = manifest;
+  return [
+    kind.origin === "none" &&
+      `no schema for ${manifest.kind} in ${apiVersion}: its defaults, list keys and immutable fields are not known`,
+    old &&
+      old.apiVersion !== apiVersion &&
+      `${old.apiVersion} and ${apiVersion} are compared as written, though the API server converts between them`,
+  ].filter((warning) => typeof warning === "string");
+}
+
+/**
+ * Warnings for fields that survive the update though the new manifest would not create them. `overLive` is the
+ * predicted result over the live object, if that is known.
+ */
+function describeKept(
+  { fresh, after }: PredictedUpdate,
+  { manifest, kind }: TypedManifest,
+  overLive?: JsonObject,
+): string[] {
+  // An unknown may be what a default depends on.
+  if (equal(fresh, after) || holdsUnknown(fresh)) return [];
+  return differences(fresh, after, kind.schema)
+    .filter(({ steps, next }) => steps.at(-1) !== "serviceAccount" && next !== undefined)
+    .filter(({ steps }) => !overLive || valueInManifest(overLive, steps) !== undefined)
+    .flatMap((difference) => toChanges(difference, isSecretAt(manifest, difference.steps)))
+    .slice(0, MAX_KEPT)
+    .map(({ path, new: value }) => {
+      const text = value === undefined ? "" : stringifyJson(value);
+      const kept = text && text.length <= MAX_VALUE_LENGTH ? `the value ${text}` : "its value";
+      return `${path} is not in the manifest, but keeps ${kept} in the cluster`;
+    });
+}
+
+/** The server does not store an empty map, so it sees a second apply as a change to an immutable field. */
+function describeEmptyMaps({ manifest, kind }: TypedManifest): string[] {
+  const frozen = manifest.immutable === true ? ["data", "binaryData"] : [];
+  const fields = kind.schema.ref === "storage.v1.StorageClass" ? ["parameters"] : frozen;
+  return fields
+    .filter((field) => kind.origin === "built-in" && isObject(manifest[field]) && equal(manifest[field], {}))
+    .map(
+      (field) => `${field} is an empty map, which a server-side apply can refuse as a change: leave it out`,
+    );
 }

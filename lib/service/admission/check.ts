@@ -3,8 +3,14 @@ import type { Deadline } from "../../base/deadline.ts";
 import type { DigestKey } from "../../base/digest.ts";
 import type { Jq } from "../../base/jq.ts";
 import type { ComparisonOptions } from "../../guard/comparison.ts";
-import { type Decision, decide, type Facts, needsSelection, rulingClaim } from "../../guard/decide.ts";
-import { definitionToCheck } from "../../guard/definitions.ts";
+import {
+  type Decision,
+  decide,
+  definitionToCheck,
+  type Facts,
+  needsSelection,
+  rulingClaim,
+} from "../../guard/decide.ts";
 import { incidentOf } from "../../guard/incident.ts";
 import { observe } from "../../guard/observation.ts";
 import type { Review, Verdict } from "../../guard/review.ts";

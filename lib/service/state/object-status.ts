@@ -1,6 +1,6 @@
 import { decodeStep } from "../../apply/merge/field-set.ts";
 import { someOf } from "../../base/printable.ts";
-import { gitPath, gitValue } from "../../guard/claims/shown.ts";
+import { gitPath, gitValue } from "../../guard/claims/claim.ts";
 import { type Cause, currentDifferences, declaredAt, isDrift } from "../../guard/observation.ts";
 import { describeObject } from "../../kube/manifest.ts";
 import type { GuardReader, ObjectFacts } from "./guard-store.ts";

@@ -1,7 +1,6 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { pathsOf } from "../../../lib/apply/merge/field-set.ts";
-import { fromFieldsV1, serverPath, toFieldsV1 } from "../../../lib/apply/merge/fields-v1.ts";
+import { fromFieldsV1, pathsOf, serverPath, toFieldsV1 } from "../../../lib/apply/merge/field-set.ts";
 import { attempt, Failure } from "../../../lib/base/failure.ts";
 import { parsePath, parsePointer, readPath, writePath } from "../../../lib/base/field-path.ts";
 import { parseJson, stringifyJson } from "../../../lib/base/json.ts";

@@ -3,14 +3,16 @@ import { expect, test } from "vitest";
 import {
   difference,
   encodeStep,
+  fromFieldsV1,
   fromPaths,
   intersection,
   isEmpty,
   pathsOf,
+  serverPath,
+  toFieldsV1,
   union,
   withoutSubtrees,
 } from "../../../lib/apply/merge/field-set.ts";
-import { fromFieldsV1, serverPath, toFieldsV1 } from "../../../lib/apply/merge/fields-v1.ts";
 import { parseJson, stringifyJson } from "../../../lib/base/json.ts";
 import { runs } from "../../support/fuzz.ts";
 
