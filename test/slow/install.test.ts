@@ -106,7 +106,15 @@ describe.each([
 
   test("it holds no source, test or source map", () => {
     const own = readdirSync(installed).filter((name) => name !== "node_modules");
-    expect(own.sort()).toEqual(["README.md", "dist", "docs", "examples", "infra", "package.json"]);
+    expect(own.sort()).toEqual([
+      "CHANGELOG.md",
+      "README.md",
+      "dist",
+      "docs",
+      "examples",
+      "infra",
+      "package.json",
+    ]);
     expect(
       readdirSync(join(installed, "dist"), { recursive: true }).filter((file) => /\.(?:map|ts)$/.test(file)),
     ).toEqual([]);
