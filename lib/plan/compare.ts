@@ -20,6 +20,8 @@ import { type ApplicationPlan, outcomeOfProblem, withWarnings } from "./model/pl
 import { arrivalsOf, createMoveFinder, type Moves } from "./moves.ts";
 import { removalOfDefinition } from "./removal.ts";
 
+export type Progress = (stage: string, done: number, total: number) => void;
+
 export type ComparePorts = {
   /** What is known of these objects in their cluster. `old` includes those that arrive from other applications. */
   liveStateOf(
@@ -27,7 +29,7 @@ export type ComparePorts = {
     next: RenderedApplication | undefined,
   ): Promise<LiveState | undefined>;
   readonly contain: EvaluationContext["contain"];
-  readonly progress?: (stage: string, done: number, total: number) => void;
+  readonly progress?: Progress;
 };
 
 type Heading = Pick<ApplicationPlan, "kind" | "namespace" | "name" | "cluster" | "lifecycle">;
@@ -37,10 +39,15 @@ const APPLICATIONS_AT_ONCE = 8;
 
 const NOTHING = { resources: [], unchanged: 0, unsatisfied: [] };
 
+function idsInEither(before: DesiredState, after: DesiredState): string[] {
+  return [...new Set([...before.applications.keys(), ...after.applications.keys()])];
+}
+
 /** The ids of the applications that are added, removed, or evaluated from other inputs. */
 export function changedBetween(before: DesiredState, after: DesiredState): string[] {
-  const ids = new Set([...before.applications.keys(), ...after.applications.keys()]);
-  return [...ids].filter((id) => isChanged(before.applications.get(id), after.applications.get(id)));
+  return idsInEither(before, after).filter((id) =>
+    isChanged(before.applications.get(id), after.applications.get(id)),
+  );
 }
 
 function isChanged(old: ApplicationState | undefined, next: ApplicationState | undefined): boolean {
@@ -52,7 +59,7 @@ export async function compare(
   before: DesiredState,
   after: DesiredState,
   ports: ComparePorts,
-  ids: readonly string[] = [...new Set([...before.applications.keys(), ...after.applications.keys()])],
+  ids: readonly string[] = idsInEither(before, after),
 ): Promise<ApplicationPlan[]> {
   const limit = pLimit(APPLICATIONS_AT_ONCE);
   const moves = createMoveFinder();

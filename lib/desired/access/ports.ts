@@ -35,7 +35,7 @@ export type ForgeCredential =
   | { readonly kind: "password"; readonly username: string; readonly token: string }
   | { readonly kind: "github-app"; readonly appId: string; readonly token: string };
 
-/** What the evaluator needs of the outside context to read repositories and to run generators. */
+/** What the evaluator needs of the outside world to read repositories and to run generators. */
 export type AccessPorts = {
   readonly git: Git;
   readonly remote: RemoteInputs;

@@ -6,7 +6,7 @@ import { isWatched } from "../../repository/watch.ts";
 import { type ComparePorts, changedBetween, compare } from "../compare.ts";
 import { type ApplicationPlan, type Plan, planOf, withWarnings } from "../model/plan.ts";
 import { isPostponed, type RepositoryChange, type Side } from "./sides.ts";
-import { duplicatesIn, warnOfKept, warnOfUnknownBase, withBlindSpot } from "./warnings.ts";
+import { duplicatesIn, mayBeRendered, warnOfKept, warnOfUnknownBase, withBlindSpot } from "./warnings.ts";
 
 /** One side of a change, and what its evaluation gave. */
 export type EvaluatedSide = { readonly side: Side; readonly state: DesiredState };
@@ -34,17 +34,19 @@ export async function planChange(
 ): Promise<Planned> {
   const { base, head } = await renderWhatDiffers(sides.base, sides.head);
   const compared = await compare(base, head, options);
+  const alsoRead = new Set(options.alsoRead);
   const unread = await unreadFiles(
-    change.files.filter((file) => !options.alsoRead?.includes(file)),
+    change.files.filter((file) => !alsoRead.has(file)),
     [
       { ...sides.base, state: base },
       { ...sides.head, state: head },
     ],
     changedBetween(base, head),
   );
+  const unreadManifest = unread.find(mayBeRendered);
   const applications = compared
     .flatMap((plan) => options.review?.(plan) ?? plan)
-    .map((plan) => withBlindSpot(plan, { head, unread }));
+    .map((plan) => withBlindSpot(plan, { head, file: unreadManifest }));
   const duplicates = await duplicatesIn(head);
   const warnings = [
     ...warningsOf(

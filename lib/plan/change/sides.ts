@@ -16,6 +16,7 @@ import { type Generate, type Generated, generateApplications, readsRepository } 
 import { filesBehind } from "../../kube/manifest.ts";
 import type { Schema } from "../../kube/schema/schema.ts";
 import type { Tree } from "../../repository/tree.ts";
+import type { Progress } from "../compare.ts";
 
 export type Commit = { readonly label: string; readonly commit: string; readonly tree: Tree };
 
@@ -46,8 +47,6 @@ export type Side = {
   /** By set id: the applications that it no longer generates, and that its policy keeps. */
   readonly kept: ReadonlyMap<string, readonly string[]>;
 };
-
-export type Progress = (stage: string, done: number, total: number) => void;
 
 type Options = {
   /** Postpones the render of every application that cannot have children, until `render` asks for it. */

@@ -36,10 +36,9 @@ export function warnOfKept({ kept }: Side, { sets }: DesiredState): Warning[] {
 
 export function warnOfUnknownBase(base: DesiredState, head: DesiredState): Warning[] {
   const isRepaired = (state: DefinitionState) => {
-    const next = "set" in state ? head.sets.get(idOf(state)) : undefined;
-    return next
-      ? !hidesApplications(next, head)
-      : !("set" in state) && head.applications.get(idOf(state))?.published?.hasChildren;
+    if (!("set" in state)) return head.applications.get(idOf(state))?.published?.hasChildren;
+    const next = head.sets.get(idOf(state));
+    return next && !hidesApplications(next, head);
   };
   const messages = [...base.applications.values(), ...base.sets.values()]
     .filter((state) => hidesApplications(state, base) && isRepaired(state))
@@ -65,12 +64,12 @@ export function mayBeRendered(path: string): boolean {
 /**
  * A set or a parent that fails on both sides hides its applications, so nobody knows which files those read.
  * If a manifest has changed that no known application reads, the failure counts against this change.
+ * `file` is such a manifest.
  */
 export function withBlindSpot(
   plan: ApplicationPlan,
-  { head, unread }: { head: DesiredState; unread: readonly string[] },
+  { head, file }: { head: DesiredState; file: string | undefined },
 ): ApplicationPlan {
-  const file = unread.find(mayBeRendered);
   const state = (plan.kind ? head.sets : head.applications).get(applicationId(plan));
   if (!file || !plan.untouched || !state) return plan;
   // The application of a refused row may be running, and may read more than the paths that the row names.

@@ -1,6 +1,7 @@
 import { targetOf } from "../../argo/application/revision.ts";
 import { followedRevisions, requeueSeconds } from "../../argo/appset/triggers.ts";
 import { Failure } from "../../base/failure.ts";
+import { groupBy } from "../../base/json.ts";
 import { idOf } from "../../desired/fleet/fleet.ts";
 import { updateSets } from "../../desired/sets.ts";
 import type { WorkerContext } from "../clusters/context.ts";
@@ -20,25 +21,23 @@ export async function unsettledSets(context: WorkerContext): Promise<string[]> {
   const now = clock.now();
   const requeuedAt = new Map((await store.listRequeues()).map(({ set, at }) => [set, at]));
 
-  const isUnfinished = (record: SetRecord) => !isSettled(record, context);
   const isDue = (record: SetRecord) => {
     const seconds = record.problem ? SECONDS_AFTER_AN_ERROR : requeueSeconds(record.set.spec);
     const last = Math.max(requeuedAt.get(idOf(record)) ?? 0, record.expanded?.at ?? 0);
     return seconds > 0 && now + TICK_JITTER_MILLISECONDS >= last + seconds * 1000;
   };
-  const finished = records.filter((record) => !isUnfinished(record));
+  const bySettled = groupBy(records, (record) => isSettled(record, context));
+  const [finished = [], unfinished = []] = [bySettled.get(true), bySettled.get(false)];
   const moved = await Promise.all(finished.map((record) => followsMovedRef(record, context)));
 
   const plans = await updateSets<ApplicationRecord, SetRecord>(
     finished.filter((record, index) => isDue(record) || moved[index]),
     context,
   );
-  await writeAll(
-    plans.filter((plan) => changesNothing(plan, context)),
-    ({ state: record }) => store.noteRequeue(idOf(record), now),
-  );
-  const changing = plans.filter((plan) => !changesNothing(plan, context)).map(({ state }) => state);
-  return [...records.filter(isUnfinished), ...changing].map(idOf);
+  const byChange = groupBy(plans, (plan) => !changesNothing(plan, context));
+  const [changing = [], unchanged = []] = [byChange.get(true), byChange.get(false)];
+  await writeAll(unchanged, ({ state }) => store.noteRequeue(idOf(state), now));
+  return [...unfinished, ...changing.map(({ state }) => state)].map(idOf);
 }
 
 /** The run that follows a branch for the applications should also find the directories that came and went on it. */
