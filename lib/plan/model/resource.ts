@@ -49,6 +49,8 @@ export type Resource = {
   /** A hook's phases. It is made anew each time, so it is never replaced. */
   readonly hook?: readonly string[];
   readonly replacement?: Replacement;
+  /** Why the sync fails at this object, where making the object anew would not help. */
+  readonly refusal?: string;
   readonly removal?: Removal;
   /** What is lost if the object is deleted or recreated. */
   readonly dataAtRisk?: string;

@@ -78,8 +78,8 @@ function reasonsFor({ action, hook, removal, movedFrom }: Resource): string[] {
 }
 
 function consequencesOf(resource: Resource): string[] {
-  const { action, replacement, dataAtRisk } = resource;
-  const said: string[] = [];
+  const { action, replacement, refusal, dataAtRisk } = resource;
+  const said = refusal ? [`the sync will fail: ${refusal}`] : [];
   const condition = action === "may-replace" ? "if so, " : "";
   if (replacement?.sync === "recreates") said.push(`${condition}the sync deletes and recreates it`);
   if (replacement?.sync === "fails")
