@@ -1,4 +1,4 @@
-import { checkValidity } from "../../apply/update/validity.ts";
+import { checkValidity } from "../../apply/validation/validity.ts";
 import type { DigestKey } from "../../base/digest.ts";
 import { attempt, Failure, invalidInput } from "../../base/failure.ts";
 import type { PointerPath } from "../../base/field-path.ts";

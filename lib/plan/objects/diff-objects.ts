@@ -1,5 +1,5 @@
 import { unknownPaths, withUnknowns, withUnknownsAfter } from "../../apply/difference/unknown-fields.ts";
-import { checkValidity } from "../../apply/update/validity.ts";
+import { checkValidity } from "../../apply/validation/validity.ts";
 import { asWritten, type DiffedObject } from "../../apply/update/written.ts";
 import { hookPhases } from "../../argo/application/hooks.ts";
 import { replaceOptionsOf } from "../../argo/application/sync-options.ts";
