@@ -25,12 +25,18 @@ export function isHook(manifest: Manifest): boolean {
 /** When a hook runs. Argo CD ignores Helm's other hooks, such as `test`, so they count as `Skip`. */
 export function hookPhases(manifest: Manifest): string[] | undefined {
   if (!isHook(manifest)) return undefined;
-  const declared = annotation(manifest, "argocd.argoproj.io/hook");
+  const declared = words(annotation(manifest, "argocd.argoproj.io/hook"));
+  const known = declared.filter((phase) => PHASES.some((name) => name === phase));
   const phases =
-    declared === undefined
-      ? words(annotation(manifest, "helm.sh/hook")).flatMap((hook) => own(HELM_PHASES, hook) ?? [])
-      : words(declared).filter((phase) => PHASES.some((known) => known === phase));
+    known.length > 0 || declared.includes("Skip")
+      ? known
+      : words(annotation(manifest, "helm.sh/hook")).flatMap((hook) => own(HELM_PHASES, hook) ?? []);
   return phases.length > 0 ? [...new Set(phases)] : ["Skip"];
+}
+
+/** Whether it says `hook: Skip` itself. Unlike a hook that Argo CD ignores, it keeps its live object from being pruned. */
+export function isMarkedSkip(manifest: Manifest): boolean {
+  return words(annotation(manifest, "argocd.argoproj.io/hook")).includes("Skip");
 }
 
 export function syncWave(manifest: Manifest): number {
