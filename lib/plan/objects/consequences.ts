@@ -1,15 +1,11 @@
-import type { ReplaceOptions } from "../../argo/application/sync-options.ts";
+import type { WriteOptions } from "../../apply/write-options.ts";
 import { at, listAt, own } from "../../base/json.ts";
 import { groupKind } from "../../kube/catalog.ts";
 import type { Manifest } from "../../kube/manifest.ts";
 import type { Replacement } from "../model/resource.ts";
 
 /** What a sync does about an update that the API server refuses. `remedy` is one that spares the object, if there is any. */
-export function replacementUnder(
-  { force }: ReplaceOptions,
-  manifest: Manifest,
-  remedy?: string,
-): Replacement {
+export function replacementUnder({ force }: WriteOptions, manifest: Manifest, remedy?: string): Replacement {
   return force ? { sync: "recreates" } : { sync: "fails", remedy: remedy ?? remedyByDeletion(manifest) };
 }
 

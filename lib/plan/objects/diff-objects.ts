@@ -1,8 +1,8 @@
 import { unknownPaths, withUnknowns, withUnknownsAfter } from "../../apply/difference/unknown-fields.ts";
-import { checkValidity } from "../../apply/validation/validity.ts";
 import { asWritten, type DiffedObject } from "../../apply/update/written.ts";
+import { checkValidity } from "../../apply/validation/validity.ts";
 import { hookPhases } from "../../argo/application/hooks.ts";
-import { replaceOptionsOf } from "../../argo/application/sync-options.ts";
+import { type Applier, ownWriteOptionsOf, writeOptionsOf } from "../../argo/application/sync-options.ts";
 import { locate } from "../../base/failure.ts";
 import { formatPointerPath } from "../../base/field-path.ts";
 import { compareText, equal, type JsonObject } from "../../base/json.ts";
@@ -22,6 +22,10 @@ export type DiffOptions = {
   readonly oldKindOf?: Catalog;
   /** The application's sync options. */
   readonly syncOptions?: readonly string[];
+  /** Who writes the objects. Without one, an object that does not choose otherwise gets a server-side apply. */
+  readonly applier?: Applier;
+  /** Whether an object whose manifest is unchanged is written too, as a sync writes it. */
+  readonly writesUnchanged?: boolean;
   /**
    * Asked for each new or changed object, and for the StorageClass of a claim that grows.
    * Null if the cluster has no such object, and undefined if it was not read.
@@ -77,7 +81,7 @@ export async function diffObjects(
 async function effectOf(
   oldObject: DiffedObject | undefined,
   object: DiffedObject,
-  { kindOf, oldKindOf = kindOf, syncOptions, liveOf }: DiffOptions,
+  { kindOf, oldKindOf = kindOf, syncOptions, applier, liveOf }: DiffOptions,
   find: Find,
 ): Promise<Effect> {
   const next = {
@@ -98,7 +102,10 @@ async function effectOf(
   const open = unknownPaths(object);
   const doubts = checkValidity(next.manifest, next.kind, open);
   const context = {
-    sync: replaceOptionsOf(manifest, syncOptions, liveOf?.(manifest) ?? oldObject?.manifest),
+    sync:
+      applier === "driftgate"
+        ? ownWriteOptionsOf(manifest, syncOptions)
+        : writeOptionsOf(manifest, syncOptions, liveOf?.(manifest) ?? oldObject?.manifest),
     isMadeAnew: manifest.metadata.name === undefined || hookPhases(manifest) !== undefined,
     hasUnknownFields: open.length > 0,
     live: object.unapplied ? undefined : liveOf?.(manifest),

@@ -17,7 +17,7 @@ import {
   type WriteMode,
 } from "../../apply/update/predict-update.ts";
 import { isSecretAt } from "../../apply/update/written.ts";
-import type { ReplaceOptions } from "../../argo/application/sync-options.ts";
+import type { WriteOptions } from "../../apply/write-options.ts";
 import { valueInManifest } from "../../base/field-path.ts";
 import { equal, isObject, type JsonObject, stringifyJson, without } from "../../base/json.ts";
 import { type Manifest, SERVER_METADATA } from "../../kube/manifest.ts";
@@ -33,7 +33,7 @@ type EffectContext = Pick<ObjectUpdate, "find"> & {
   readonly live?: JsonObject | null;
   /** Some values are random or encrypted, and the manifest has placeholders for them. */
   readonly hasUnknownFields: boolean;
-  readonly sync: ReplaceOptions;
+  readonly sync: WriteOptions;
   /** A hook, or an object with no name: each sync creates a new object. */
   readonly isMadeAnew: boolean;
 };
@@ -93,7 +93,7 @@ export async function transition(
   const replacement = replacementFor(actual?.refused ?? refusals, old.manifest, sync);
 
   const action = replacement?.action ?? (isMissing ? "create" : changes.length > 0 ? "update" : "same");
-  const isRecreated = action === "update" && sync.replace && sync.force && !isMadeAnew;
+  const isRecreated = action === "update" && sync.method === "replace" && sync.force && !isMadeAnew;
   const dataAtRisk = isRecreated && dataAtRiskIn(old.manifest);
   return {
     action,
@@ -114,7 +114,7 @@ export async function transition(
 
 function writeUnder({ isMadeAnew, live, sync }: EffectContext): WriteMode {
   if (isMadeAnew || live === null) return "create";
-  return sync.replace ? "put" : "apply";
+  return sync.method === "replace" ? "put" : "apply";
 }
 
 /** Undefined where there is no live object that the manifest can be compared with. */
@@ -141,7 +141,7 @@ function toListed(
 function replacementFor(
   refusals: readonly (Refusal | undefined)[],
   manifest: Manifest,
-  sync: ReplaceOptions,
+  sync: WriteOptions,
 ): Pick<Effect, "action" | "replacement" | "dataAtRisk"> | undefined {
   const action = strongest(refusals)?.action;
   if (!action) return undefined;

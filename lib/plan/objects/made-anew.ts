@@ -1,7 +1,7 @@
 // A sync writes all of an application's objects, so a change to one can delete and recreate others that did not change.
 
 import { deletePoliciesOf } from "../../argo/application/hook-policies.ts";
-import { replaceOptionsOf } from "../../argo/application/sync-options.ts";
+import { writeOptionsOf } from "../../argo/application/sync-options.ts";
 import { objectKey } from "../../kube/identity.ts";
 import { describeObject, type Manifest } from "../../kube/manifest.ts";
 import type { Resource } from "../model/resource.ts";
@@ -45,8 +45,8 @@ function hookCause(phases: readonly string[]): string | undefined {
 }
 
 function forceCause(manifest: Manifest, syncOptions: readonly string[]): string | undefined {
-  const { replace, force } = replaceOptionsOf(manifest, syncOptions);
-  return replace && force && !syncOptions.includes("ApplyOutOfSyncOnly=true")
+  const { method, force } = writeOptionsOf(manifest, syncOptions);
+  return method === "replace" && force && !syncOptions.includes("ApplyOutOfSyncOnly=true")
     ? "Force=true,Replace=true"
     : undefined;
 }

@@ -1,4 +1,4 @@
-import { replaceOptionsOf, syncOption } from "../../argo/application/sync-options.ts";
+import { ownWriteOptionsOf, syncOption } from "../../argo/application/sync-options.ts";
 import { Failure } from "../../base/failure.ts";
 import { at, equal, type JsonObject, objectAt, own, without } from "../../base/json.ts";
 import { compileIgnoreRules } from "../../desired/objects/ignore.ts";
@@ -120,9 +120,8 @@ async function write(
       throw new Failure("unavailable", "its CRD is not served yet");
     }
     if (!live || error.status !== 422 || !(await wouldBeCreated(object, manifest, pass))) throw error;
-    // Only Git may ask for a deletion, so the live object's annotation does not count here.
-    const options = [...(pass.application.spec.syncPolicy?.syncOptions ?? []), "ServerSideApply=true"];
-    const replacement = replacementUnder(replaceOptionsOf(manifest, options), manifest);
+    const options = ownWriteOptionsOf(manifest, pass.application.spec.syncPolicy?.syncOptions ?? []);
+    const replacement = replacementUnder(options, manifest);
     if (replacement.sync === "recreates") return replace(object, manifest, live, pass);
     throw new Refused(`the update is refused, so ${replacement.remedy}: ${error.message}`, error);
   }

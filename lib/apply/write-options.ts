@@ -1,0 +1,8 @@
+/** How a manifest reaches the API server: as `kubectl apply`, `kubectl apply --server-side` or `kubectl replace` sends it. */
+export type WriteMethod = "client-side" | "server-side" | "replace";
+
+export type WriteOptions = {
+  readonly method: WriteMethod;
+  /** An apply deletes and recreates the object if the server refuses the update. A replace does so every time. */
+  readonly force: boolean;
+};
