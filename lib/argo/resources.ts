@@ -19,7 +19,9 @@ import { keptMetadata } from "./application/metadata.ts";
 import { type ApplicationSet, toApplicationSet } from "./appset/application-set.ts";
 import { toPluginSources } from "./installation/plugin-sources.ts";
 import { toRegisteredPlugins } from "./installation/plugins.ts";
+import { isProject, toProject } from "./installation/projects.ts";
 import type { Credential, Registration } from "./installation/registrations.ts";
+import { toRuleSettings } from "./installation/rule-settings.ts";
 import { repositoryOf, secretText, secretType, toCluster } from "./installation/secrets.ts";
 import { BUILD_OPTIONS, SETTINGS_NAME, sharedIgnoreRules } from "./installation/settings.ts";
 
@@ -73,6 +75,7 @@ export function toResource(manifest: Manifest): Resource | undefined {
   if (plugins) return { registration: plugins };
   if (apiVersion === "v1" && kind === "ConfigMap") return toRegisteredConfigMap(manifest);
   if (!apiVersion.startsWith("argoproj.io/")) return undefined;
+  if (isProject(manifest)) return { registration: toProject(manifest) };
   if (kind === "Application") return { application: toApplication(manifest) };
   return kind === "ApplicationSet" ? { set: toApplicationSet(manifest) } : undefined;
 }
@@ -83,7 +86,8 @@ function toRegisteredConfigMap(configMap: Manifest): Resource | undefined {
   const data = within("data", () => validate(textMap, configMap.data ?? {}));
   if (name === SETTINGS_NAME) {
     const ignoreDifferences = within("data", () => sharedIgnoreRules(data));
-    const settings = { ignoreDifferences, kustomizeBuildOptions: data[BUILD_OPTIONS] ?? "" };
+    const rules = within("data", () => toRuleSettings(data));
+    const settings = { ignoreDifferences, rules, kustomizeBuildOptions: data[BUILD_OPTIONS] ?? "" };
     return { registration: { type: "configmap", namespace, name, data: {}, ...settings } };
   }
   const isUsed = Object.entries(data).some(
@@ -113,6 +117,9 @@ function toRegisteredSecret(secret: Manifest): Resource {
         type,
         repository,
         ...(data.name && data.url && { alias: { name: data.name, url: data.url.trim() } }),
+        ...(type === "repository" &&
+          data.project &&
+          data.url && { scope: { project: data.project, url: data.url.trim() } }),
         ...(annotation(secret, "driftgate.io/plan-forks") === "true" && { planForks: true }),
       },
       hasCredentials ? data : undefined,

@@ -13,6 +13,8 @@ export type FailureCode =
   | "reply-too-large"
   | "untrusted-certificate"
   | "unknown-cluster"
+  | "unknown-project"
+  | "forbidden"
   | "invalid-row"
   | "name-taken"
   | "render-loop"

@@ -6,15 +6,20 @@ export type GlobDialect = {
   readonly braces: boolean;
   /** The characters that negate a class when they open it. */
   readonly negation: string;
+  /** Whether `*` and `?` stop at a slash, so that only `**` crosses one. */
+  readonly stopsAtSlash?: boolean;
 };
 
 /** As Argo CD reads a directory source's `include` and `exclude`. */
 const SOURCE_GLOB: GlobDialect = { braces: true, negation: "!" };
 
-/** A glob in which `*` and `?` cross `/`. It runs on RE2, since patterns can come from a repository. */
-export function compileGlob(glob: string, { braces, negation } = SOURCE_GLOB): (text: string) => boolean {
+/** By default, `*` and `?` cross `/`. It runs on RE2, since patterns can come from a repository. */
+export function compileGlob(
+  glob: string,
+  { braces, negation, stopsAtSlash } = SOURCE_GLOB,
+): (text: string) => boolean {
   if (glob.length > 4096) throw invalidInput("a glob is longer than 4096 characters");
-  if (glob === "*") return () => true;
+  if (glob === "*" && !stopsAtSlash) return () => true;
   if (!/[*?[\\{]/.test(glob)) return (text) => text === glob;
 
   const malformed = () => invalidInput(`${JSON.stringify(glob)} is not a valid glob`);
@@ -22,8 +27,8 @@ export function compileGlob(glob: string, { braces, negation } = SOURCE_GLOB): (
   const pattern = glob.replace(/\\.|\[(?:\[:[a-z]+:\]|\\.|[^\]\\])+\]|\*+|./gsu, (token) => {
     if (token === "[" || token === "\\") throw malformed();
     if (token.startsWith("[")) return characterClass(token.slice(1, -1), negation);
-    if (token.startsWith("*")) return ".*";
-    if (token === "?") return ".";
+    if (token.startsWith("*")) return stopsAtSlash && token === "*" ? "[^/]*" : ".*";
+    if (token === "?") return stopsAtSlash ? "[^/]" : ".";
     if ((token === "{" && braces) || (token === "}" && openBraces > 0)) {
       openBraces += token === "{" ? 1 : -1;
       return token === "{" ? "(?:" : ")";

@@ -16,6 +16,9 @@ export type Cluster = {
   /** As the Secret spells it. */
   readonly server: string;
   readonly project: string;
+  /** If present, Argo CD manages only these namespaces, and cluster-scoped objects only with `clusterResources`. */
+  readonly namespaces?: readonly string[];
+  readonly clusterResources?: true;
   readonly labels: Readonly<Record<string, string>>;
   readonly annotations: Readonly<Record<string, string>>;
   readonly guard?: GuardMode;

@@ -7,7 +7,9 @@ import type { Destination, IgnoreRule } from "../application/application.ts";
 import { DEFAULT_NAMESPACE } from "../application/metadata.ts";
 import { type Cluster, destinationServer, SYNC_ANNOTATION, serversNamed } from "./clusters.ts";
 import { type Plugin, pluginsIn } from "./plugins.ts";
+import type { ProjectRegistration } from "./projects.ts";
 import { type Registration, type RepositoryRegistration, registrationId } from "./registrations.ts";
+import type { HealthCheck, RuleSettings } from "./rule-settings.ts";
 import { SETTINGS_NAME } from "./settings.ts";
 
 /** One Argo CD installation: its settings, clusters and repositories, parsed from its Secrets and ConfigMaps. */
@@ -25,8 +27,14 @@ export type Installation = {
   readonly plugins: readonly Plugin[];
   /** The places of the sources that Argo CD has reported as rendered by a plugin. */
   readonly pluginSources: ReadonlySet<string>;
+  /** What `argocd-cm` says of excluded kinds, tracking and projects. `../rules` applies it. */
+  readonly rules: Omit<RuleSettings, "healthChecks">;
   /** A digest of the settings above. */
   readonly settingsKey: string;
+  /** The Lua health checks of `argocd-cm`, in the order of their keys. */
+  readonly healthChecks: readonly HealthCheck[];
+  /** The known AppProjects, by name. Argo CD reads only those in its own namespace. */
+  readonly projects: ReadonlyMap<string, ProjectRegistration>;
   readonly repositories: readonly RepositoryRegistration[];
   readonly clusters: readonly Cluster[];
   /** False for a command without `--clusters`. Then any destination may exist, and may have opted in to sync. */
@@ -49,6 +57,10 @@ export function parseInstallation(
   const settings = configMaps.find(({ name }) => name === SETTINGS_NAME);
   const namespace = settings?.namespace ?? assumedNamespace;
   const kustomizeBuildOptions = settings?.kustomizeBuildOptions;
+  const { healthChecks = [], ...rules } = settings?.rules ?? {};
+  const projects = registrations.flatMap((entry) =>
+    entry.type === "project" && entry.namespace === namespace ? entry : [],
+  );
   const sharedIgnores = configMaps.flatMap(({ ignoreDifferences = [] }) => ignoreDifferences);
   const plugins = pluginsIn(registrations);
   const pluginSources = new Set(
@@ -81,7 +93,11 @@ export function parseInstallation(
     kustomizeBuildOptions,
     plugins,
     pluginSources,
+    rules,
+    healthChecks,
+    projects: new Map(projects.map((project) => [project.name, project])),
     settingsKey: digest([
+      rules,
       namespace,
       sharedIgnores,
       kustomizeBuildOptions,

@@ -5,6 +5,8 @@ import type { Named } from "../application/metadata.ts";
 import type { PLUGIN_KIND, PluginDefinition } from "../plugin/definition.ts";
 import type { BuiltInTool } from "../plugin/tool-call.ts";
 import type { Cluster } from "./clusters.ts";
+import { PROJECT_KIND, type ProjectRegistration, type ProjectSourceRegistration } from "./projects.ts";
+import type { RuleSettings } from "./rule-settings.ts";
 
 export type ClusterRegistration = Named & {
   readonly type: "cluster";
@@ -22,6 +24,8 @@ export type RepositoryRegistration = Named & {
   readonly alias?: { readonly name: string; readonly url: string };
   readonly credential?: string;
   readonly planForks?: true;
+  /** The one project that it serves, and its URL as written, which that project then permits. */
+  readonly scope?: { readonly project: string; readonly url: string };
 };
 
 /** Any other Secret, which generators name for their tokens. */
@@ -35,9 +39,10 @@ export type SecretRegistration = Named & {
 export type ConfigMapRegistration = Named & {
   readonly type: "configmap";
   readonly data: Readonly<Record<string, string>>;
-  /** These two are all that is kept of an `argocd-cm`. */
+  /** These three are all that is kept of an `argocd-cm`. */
   readonly ignoreDifferences?: readonly IgnoreRule[];
   readonly kustomizeBuildOptions?: string;
+  readonly rules?: RuleSettings;
 };
 
 /** What the operator says about the plugin of this name. */
@@ -83,6 +88,8 @@ export type Registration = MaybeImported &
     | ConfigMapRegistration
     | PluginRegistration
     | PluginSourcesRegistration
+    | ProjectRegistration
+    | ProjectSourceRegistration
     | HostRegistration
     | RemovedRegistration
   );
@@ -91,6 +98,8 @@ const KINDS = {
   configmap: "ConfigMap",
   plugin: "ConfigManagementPlugin",
   "plugin-sources": "PluginSources",
+  project: PROJECT_KIND,
+  "project-source": "ProjectSource",
   host: "Host",
 } as const;
 
@@ -99,9 +108,11 @@ function sortOf(registration: Registration): RemovedRegistration["was"] {
   const { type } = registration;
   if (type === "removed") return registration.was;
   if (type === "plugin" && registration.kind === "ConfigMap") return "configmap";
-  return type === "configmap" || type === "plugin" || type === "plugin-sources" || type === "host"
-    ? type
-    : undefined;
+  return hasKindOfItsOwn(type) ? type : undefined;
+}
+
+function hasKindOfItsOwn(type: string): type is keyof typeof KINDS {
+  return Object.hasOwn(KINDS, type);
 }
 
 export function registrationKind(registration: Registration) {

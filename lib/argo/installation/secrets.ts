@@ -46,7 +46,8 @@ export function secretText(secret: Manifest): Record<string, string> {
 }
 
 export function toCluster(secret: Manifest): Cluster {
-  const { name, server, project = "", config = "" } = secretText(secret);
+  const { name, server, project = "", config = "", ...limits } = secretText(secret);
+  const namespaces = (limits.namespaces ?? "").split(",").flatMap((each) => each.trim() || []);
   if (!server) throw invalidInput("a cluster Secret needs the key server");
   if (server.length + (name ?? "").length > MAX_NAMES_LENGTH)
     throw invalidInput("name or server is too long");
@@ -61,6 +62,8 @@ export function toCluster(secret: Manifest): Cluster {
     name: name?.trim() || server.trim(),
     server: server.trim(),
     project,
+    ...(namespaces.length > 0 && { namespaces }),
+    ...(namespaces.length > 0 && limits.clusterResources === "true" && { clusterResources: true }),
     labels,
     annotations: withoutCopies(annotations),
     ...(guard && { guard }),

@@ -1,6 +1,7 @@
 // One application, from its resolved commits to its objects. `render`, every plan and every push go through this.
 
 import type { Installation } from "../../argo/installation/installation.ts";
+import { whyApplicationIsForbidden } from "../../argo/rules/permissions.ts";
 import { attempt, Failure } from "../../base/failure.ts";
 import { equal } from "../../base/json.ts";
 import type { Warning } from "../../base/warning.ts";
@@ -20,6 +21,7 @@ import { checkKinds, findKinds, namingIn } from "./kinds.ts";
 import { partialKeyOf } from "./reach.ts";
 import { type ApplicationRender, renderApplication } from "./render.ts";
 import type { Resolved } from "./resolve.ts";
+import { refuseForbidden, underSettings } from "./rules.ts";
 import { isSameOutsideGit, specKeyOf } from "./unaffected.ts";
 import { startUsage, type Usage, usesOf } from "./usage.ts";
 
@@ -43,6 +45,8 @@ type Options = {
   readonly render?: "if-changed" | "always" | "later";
   /** Leaves out children, and the checks of whether the objects can be applied. */
   readonly objectsOnly?: boolean;
+  /** Leaves out the checks of what its project and its cluster's Secret permit. */
+  readonly unrestricted?: boolean;
   /** APIs that the cluster is taken to have, beside those that are known. */
   readonly assumedApis?: readonly string[];
   /** The files that held manifests at the last good render. */
@@ -53,7 +57,13 @@ export async function evaluateApplication(
   state: ApplicationState,
   resolved: Resolved | Failure,
   context: EvaluationContext,
-  { render: when = "if-changed", objectsOnly = false, knownFiles, assumedApis }: Options,
+  {
+    render: when = "if-changed",
+    objectsOnly = false,
+    unrestricted = objectsOnly,
+    knownFiles,
+    assumedApis,
+  }: Options,
 ): Promise<Evaluated> {
   const { application } = state;
   const subject = { application: idOf(state) };
@@ -64,6 +74,8 @@ export async function evaluateApplication(
     return { outcome: "failed", failure, usage, checked: { specKey, uses, partialKey } };
   }
 
+  const forbidden = !unrestricted && whyApplicationIsForbidden(application, context.fleet.installation);
+  if (forbidden) return withoutInputs(forbidden);
   if (resolved instanceof Failure) return withoutInputs(resolved);
   const { server } = resolved;
   const inputs = await context.contain(gatherInputs(application, resolved, context, usage), subject);
@@ -86,7 +98,7 @@ export async function evaluateApplication(
     },
   };
   const rendering = renderApplication(application, inputs, options, context).then((render) =>
-    finishRender(state, { ...render, resolved, inputs }, { objectsOnly }, context),
+    finishRender(state, { ...render, resolved, inputs }, { objectsOnly, unrestricted }, context),
   );
   const render = await context.contain(rendering, subject);
   const isParent = render instanceof Failure ? render.code === "render-loop" : render.children;
@@ -106,7 +118,7 @@ export async function evaluateApplication(
 async function finishRender(
   state: ApplicationState,
   render: Omit<Rendered, "summary" | "schemas">,
-  { objectsOnly }: { objectsOnly: boolean },
+  { objectsOnly, unrestricted }: Options,
   { fleet, ports }: EvaluationContext,
 ): Promise<Rendered> {
   const { installation } = fleet;
@@ -120,7 +132,10 @@ async function finishRender(
   if (objectsOnly) return { ...render, schemas, summary: { ...defines } };
 
   const ignoring = { spec: state.application.spec, sharedIgnores: installation.sharedIgnores };
-  const objects = await withSelectedPaths(render.objects, ignoring, ports.jq);
+  const marked = underSettings(render.objects, state.application, installation);
+  if (!unrestricted)
+    refuseForbidden({ objects: marked, kindOf: render.kindOf }, state.application, installation);
+  const objects = await withSelectedPaths(marked, ignoring, ports.jq);
   const warnings = [...render.warnings, ...checkDataInputs(objects, server, installation)];
   const children = installation.isHome(server) ? childrenIn(render.revealed, state, fleet) : undefined;
   return {

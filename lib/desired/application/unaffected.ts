@@ -1,6 +1,8 @@
 // The proofs that an application need not be rendered again.
 
 import { type Application, guardOf } from "../../argo/application/application.ts";
+import type { Installation } from "../../argo/installation/installation.ts";
+import { limitsOf } from "../../argo/rules/permissions.ts";
 import { digest, keyedDigest } from "../../base/digest.ts";
 import { Failure } from "../../base/failure.ts";
 import { equal } from "../../base/json.ts";
@@ -17,7 +19,10 @@ import { usesKeyOf } from "./usage.ts";
 export const ENGINE_VERSION = 9;
 
 // Every run asks for the key of every application that it looks at.
-const specKeys = new WeakMap<Application, { readonly settings: string; readonly key: string }>();
+const specKeys = new WeakMap<
+  Application,
+  { readonly installation: Installation; readonly digestKeyId: string; readonly key: string }
+>();
 
 /** A digest of an application's spec, and of what the installation says about it. */
 export function specKeyOf(
@@ -25,13 +30,14 @@ export function specKeyOf(
   { fleet: { installation }, digestKey }: EvaluationContext,
 ): string {
   const { application } = state;
+  const known = specKeys.get(application);
+  if (known?.installation === installation && known.digestKeyId === digestKey.id) return known.key;
   const server = serverOf(state, installation);
   const syncs = server && installation.syncedServers.has(server);
   const settings = [ENGINE_VERSION, server, syncs, digestKey.id, installation.settingsKey].join("\n");
-  const known = specKeys.get(application);
-  if (known?.settings === settings) return known.key;
-  const key = keyedDigest(digestKey, [settings, application.spec, guardOf(application)]);
-  specKeys.set(application, { settings, key });
+  const limits = limitsOf(application, installation);
+  const key = keyedDigest(digestKey, [settings, application.spec, guardOf(application), limits]);
+  specKeys.set(application, { installation, digestKeyId: digestKey.id, key });
   return key;
 }
 

@@ -23,6 +23,8 @@ export type RenderedObject = Omit<PlacedObject, "line" | "madeBy"> &
   DiffedObject & {
     /** The paths that the jq expressions of `ignoreDifferences` select. */
     readonly selected?: readonly PointerPath[];
+    /** Its kind is under `resource.exclusions`, or outside `resource.inclusions`: it is never applied, pruned or guarded. */
+    readonly excluded?: true;
   };
 
 export type Render = { readonly objects: readonly PlacedObject[]; readonly warnings: readonly Warning[] };

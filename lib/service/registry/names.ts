@@ -8,6 +8,8 @@ import { applicationId } from "../../kube/identity.ts";
 const RESOURCE_KINDS = [
   "Application",
   "ApplicationSet",
+  "AppProject",
+  "ProjectSource",
   "Secret",
   "ConfigMap",
   "ConfigManagementPlugin",

@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
-import { ignoredSettings, sharedIgnoreRules, usedSettings } from "../../../lib/argo/installation/settings.ts";
+import { sharedIgnoreRules } from "../../../lib/argo/installation/settings.ts";
+import { ignoredSettings, usedSettings } from "../../../lib/argo/installation/used-settings.ts";
 
 const KEY = "resource.customizations.ignoreDifferences";
 const OLDER = `
@@ -53,6 +54,5 @@ test("every other setting is named and left behind, with its effect if it has on
   expect(ignoredSettings(data)).toEqual([
     { key: "kustomize.path.v3", effect: expect.stringContaining("one kustomize") },
     { key: "oidc.config" },
-    { key: "resource.customizations.health.example.com_Widget", effect: expect.stringContaining("health") },
   ]);
 });

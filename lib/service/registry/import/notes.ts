@@ -1,6 +1,6 @@
 import { DEFAULT_NAMESPACE } from "../../../argo/application/metadata.ts";
 import { SYNC_ANNOTATION } from "../../../argo/installation/clusters.ts";
-import { type IgnoredSetting, ignoredSettings } from "../../../argo/installation/settings.ts";
+import { type IgnoredSetting, ignoredSettings } from "../../../argo/installation/used-settings.ts";
 import { unlessFailing } from "../../../base/failure.ts";
 import { IN_CLUSTER } from "../../../kube/identity.ts";
 import { annotation } from "../../../kube/manifest.ts";

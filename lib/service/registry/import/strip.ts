@@ -1,7 +1,7 @@
 import { keptMetadata } from "../../../argo/application/metadata.ts";
 import { SYNC_ANNOTATION } from "../../../argo/installation/clusters.ts";
 import { secretType } from "../../../argo/installation/secrets.ts";
-import { usedSettings } from "../../../argo/installation/settings.ts";
+import { usedSettings } from "../../../argo/installation/used-settings.ts";
 import { pluginConfigsIn } from "../../../argo/plugin/definition.ts";
 import { PUBLIC_REPOSITORY_KEYS } from "../../../argo/resources.ts";
 import { type JsonObject, mapValues, objectAt, only } from "../../../base/json.ts";

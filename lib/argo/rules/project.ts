@@ -1,0 +1,85 @@
+// A project as Argo CD enforces it: its own spec, and what Secrets and global projects add to it.
+
+import { remember } from "../../base/concurrency.ts";
+import { unlessFailing } from "../../base/failure.ts";
+import type { Application } from "../application/application.ts";
+import { selects, toSelector } from "../appset/generators/selector.ts";
+import type { Installation } from "../installation/installation.ts";
+import { type ProjectRegistration, type ProjectSpec, projectNameOf } from "../installation/projects.ts";
+
+export type Project = ProjectSpec & { readonly name: string };
+
+const resolved = new WeakMap<Installation, Map<string, Project>>();
+
+/** Undefined if the project is not known. */
+export function projectOf(application: Application, installation: Installation): Project | undefined {
+  const own = installation.projects.get(projectNameOf(application));
+  if (!own) return undefined;
+  const byName = remember(resolved, installation, () => new Map());
+  return remember(byName, own.name, () => withAdditions(own, installation));
+}
+
+function withAdditions(own: ProjectRegistration, installation: Installation): Project {
+  const specs = [own.spec, scopedTo(own.name, installation), ...globalSpecsOf(own, installation)];
+  const joined = <Item>(listOf: (spec: ProjectSpec) => readonly Item[] | null | undefined) =>
+    specs.flatMap((spec) => listOf(spec) ?? []);
+  const allowedInNamespaces = joined((spec) => spec.namespaceResourceWhitelist);
+  return {
+    ...own.spec,
+    name: own.name,
+    sourceRepos: joined((spec) => spec.sourceRepos),
+    destinations: joined((spec) => spec.destinations),
+    destinationServiceAccounts: joined((spec) => spec.destinationServiceAccounts),
+    clusterResourceWhitelist: joined((spec) => spec.clusterResourceWhitelist),
+    clusterResourceBlacklist: joined((spec) => spec.clusterResourceBlacklist),
+    // An absent list permits every kind, and an empty list permits none.
+    ...(allowedInNamespaces.length > 0 && { namespaceResourceWhitelist: allowedInNamespaces }),
+    namespaceResourceBlacklist: joined((spec) => spec.namespaceResourceBlacklist),
+    syncWindows: joined((spec) => spec.syncWindows),
+  };
+}
+
+/** A repository or a cluster whose Secret names a project is permitted in that project. */
+function scopedTo(project: string, { registrations, clusters, namespace }: Installation): ProjectSpec {
+  return {
+    sourceRepos: registrations.flatMap((entry) => {
+      const isInGit = entry.type === "project-source" && entry.namespace === namespace;
+      const scope = entry.type === "repository" ? entry.scope : isInGit ? entry : undefined;
+      return scope?.project === project ? scope.url : [];
+    }),
+    destinations: clusters
+      .filter((cluster) => cluster.project === project)
+      .flatMap(({ server, namespaces = ["*"] }) =>
+        namespaces.map((each) => ({ server: server.replace(/\/+$/, ""), namespace: each })),
+      ),
+  };
+}
+
+/** Argo CD stops at the first entry whose selector is invalid, or whose project is missing. */
+function globalSpecsOf({ name, labels }: ProjectRegistration, installation: Installation): ProjectSpec[] {
+  const specs: ProjectSpec[] = [];
+  for (const { projectName, labelSelector } of installation.rules.globalProjects ?? []) {
+    if (projectName === name) continue;
+    const selector = unlessFailing(() => toSelector(labelSelector, "labels"));
+    if (!selector) break;
+    if (!selects(selector, labels)) continue;
+    const global = installation.projects.get(projectName ?? "");
+    if (global) specs.push(global.spec);
+    else if (knowsAllProjects(installation)) break;
+    else specs.push(UNSEEN_GLOBAL_PROJECT);
+  }
+  return specs;
+}
+
+/** A global project that is kept elsewhere may permit anything. The project's own denials still hold. */
+const UNSEEN_GLOBAL_PROJECT: ProjectSpec = {
+  sourceRepos: ["*"],
+  destinations: [{ server: "*", name: "*", namespace: "*" }],
+  destinationServiceAccounts: [{ server: "*", namespace: "*", defaultServiceAccount: "unknown" }],
+  clusterResourceWhitelist: [{ group: "*", kind: "*" }],
+  namespaceResourceWhitelist: [{ group: "*", kind: "*" }],
+};
+
+export function knowsAllProjects({ projects }: Installation): boolean {
+  return [...projects.values()].some(({ isFromFullList }) => isFromFullList);
+}
