@@ -13,6 +13,7 @@ import type { Schema, TransitionRule } from "./schema.ts";
 const OBJECT_META = "meta.v1.ObjectMeta";
 
 const SCALARS = ["string", "integer", "number", "boolean"] as const;
+const PATCH_STRATEGIES = ["merge", "retainKeys", "replace"] as const;
 const TIME_FORMATS = ["date", "date-time", "duration"] as const;
 
 /** What a schema node inherits from its ancestors. `ruled`: an ancestor has a transition rule. */
@@ -50,6 +51,7 @@ function convert(node: Json | undefined, above: Inherited): Schema {
   const mapType = node["x-kubernetes-map-type"];
   const schema: Schema = {
     ...shapeOf(node, { open, ruled }),
+    ...patchingOf(node),
     ...(open && { open }),
     ...(preserve && { preserve }),
     ...(node.nullable === true && { nullable: true }),
@@ -101,6 +103,13 @@ function listIdentity(node: JsonObject): Schema {
   if (!textAt(node, "x-kubernetes-patch-strategy")?.includes("merge")) return {};
   const mergeKey = textAt(node, "x-kubernetes-patch-merge-key");
   return mergeKey ? { keys: [mergeKey] } : { set: true };
+}
+
+function patchingOf(node: JsonObject): Schema {
+  const named = textAt(node, "x-kubernetes-patch-strategy")?.split(",");
+  if (!named) return {};
+  const patchKey = textAt(node, "x-kubernetes-patch-merge-key");
+  return { patch: PATCH_STRATEGIES.filter((name) => named.includes(name)), ...(patchKey && { patchKey }) };
 }
 
 function transitionRules(node: JsonObject): TransitionRule[] {

@@ -12,6 +12,10 @@ export type Schema = {
   /** A list is atomic, unless it is a set or has `keys`. */
   readonly set?: true;
   readonly keys?: readonly string[];
+  /** How a strategic merge patch, which client-side apply sends, treats a built-in field. */
+  readonly patch?: readonly PatchStrategy[];
+  /** The one field by which such a patch pairs a list's items. `keys` may name more, such as a port's protocol. */
+  readonly patchKey?: string;
   /** An object that is replaced and owned whole. */
   readonly atomic?: boolean;
   /** An object with neither `fields` nor `values`. */
@@ -31,6 +35,13 @@ export type Schema = {
   /** How a transition rule reads this string. Set only at or below a transition rule. */
   readonly format?: "date" | "date-time" | "duration";
 };
+
+/**
+ * - `merge`: the list is patched item by item. Any other list is replaced.
+ * - `retainKeys`: the object, or each item of the list, loses the fields that the manifest lacks.
+ * - `replace`: the object is replaced.
+ */
+export type PatchStrategy = "merge" | "retainKeys" | "replace";
 
 /** A CRD's validation rule that compares a value with its predecessor. */
 export type TransitionRule = {
