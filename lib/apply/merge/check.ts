@@ -1,8 +1,11 @@
 import type { FieldPath, PathStep } from "../../base/field-path.ts";
-import { canonicalJson, equal, isList, isObject, type Json, own } from "../../base/json.ts";
+import { canonicalJson, equal, isList, isObject, type Json, own, withoutNulls } from "../../base/json.ts";
+import type { Kind } from "../../kube/catalog.ts";
+import { withDefaults } from "../../kube/normalise/stored.ts";
 import { quantityAmount } from "../../kube/quantity.ts";
 import { resolveSchema } from "../../kube/schema/builtin-types.ts";
 import { fieldSchema, type Schema } from "../../kube/schema/schema.ts";
+import type { WriteMethod } from "../write-options.ts";
 import { hasFields, isGranularList, isTypeless, itemStep, wantsObject } from "./structure.ts";
 
 /** A validation problem. It names list items by index and never quotes a value, which might be secret. */
@@ -14,6 +17,7 @@ export type FieldProblem = {
 };
 
 export const REPEATED = "repeats an earlier item's identity";
+const NEEDS_KEY = "needs a key";
 const SET_OF_OBJECTS = "is in a set, which can only merge scalars";
 
 const isInteger = (value: Json) => typeof value === "bigint" || Number.isInteger(value);
@@ -65,6 +69,19 @@ export function checkTypes(value: Json, schema: Schema, start: FieldPath = []): 
   return problems;
 }
 
+/**
+ * What stops a manifest from being stored. Only a server-side apply needs a key of its own for each item of a built-in
+ * list, and only it refuses a null that a CRD forbids. Other writes drop that null.
+ */
+export function checkSent(manifest: Json, { origin, schema }: Kind, method: WriteMethod): FieldProblem[] {
+  const isStrict = method === "server-side";
+  if (origin !== "built-in")
+    return checkCustom(withDefaults(isStrict ? manifest : withoutNulls(manifest), schema), undefined, schema);
+  return checkTypes(manifest, resolveSchema(schema)).filter(
+    ({ cause }) => isStrict || !(cause === REPEATED || cause.startsWith(NEEDS_KEY)),
+  );
+}
+
 function unmetType(value: Json, schema: Schema): string | undefined {
   if (schema.items) return isList(value) ? undefined : "a list";
   if (!schema.type) return wantsObject(schema) && !isObject(value) ? "a map" : undefined;
@@ -79,7 +96,7 @@ function checkIdentities(list: readonly Json[], schema: Schema, path: FieldPath)
     const step = itemStep(item, schema);
     if (item === null) return problem("must not be null");
     if (step === undefined)
-      return problem(schema.keys ? `needs a key: ${schema.keys.join(", ")}` : SET_OF_OBJECTS);
+      return problem(schema.keys ? `${NEEDS_KEY}: ${schema.keys.join(", ")}` : SET_OF_OBJECTS);
     if (seen.has(step)) return problem(REPEATED);
     seen.add(step);
     return [];

@@ -3,10 +3,9 @@ import { childAt, type FieldPath, formatPath, isWithin, type PointerPath } from 
 import type { Json } from "../../base/json.ts";
 import type { Kind } from "../../kube/catalog.ts";
 import type { Manifest } from "../../kube/manifest.ts";
-import { withDefaults } from "../../kube/normalise/stored.ts";
-import { resolveSchema } from "../../kube/schema/builtin-types.ts";
 import { holdsUnknown, isUnknown } from "../difference/unknown.ts";
-import { checkCustom, checkTypes, type FieldProblem } from "../merge/check.ts";
+import { checkSent, type FieldProblem } from "../merge/check.ts";
+import type { WriteMethod } from "../write-options.ts";
 
 const MAX_PROBLEMS = 5;
 
@@ -18,11 +17,9 @@ export function checkValidity(
   manifest: Manifest,
   kind: Kind,
   unknownPaths: readonly PointerPath[] = [],
+  method: WriteMethod = "server-side",
 ): string[] {
-  const found =
-    kind.origin === "built-in"
-      ? checkTypes(manifest, resolveSchema(kind.schema))
-      : checkCustom(withDefaults(manifest, kind.schema), undefined, kind.schema);
+  const found = checkSent(manifest, kind, method);
   const problems = found.filter(
     ({ path }) =>
       !(path[0] === "status" && kind.statusSubresource) &&
