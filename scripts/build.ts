@@ -1,4 +1,5 @@
 import { copyFileSync, readFileSync, realpathSync, rmSync } from "node:fs";
+import { basename, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import { type BuildOptions, build, type Plugin } from "esbuild";
 
@@ -21,20 +22,32 @@ const shared: BuildOptions = {
   logLevel: "warning",
 };
 
-/** A bundle, and beside it the file that the jq adapter starts as a thread, if the bundle has that adapter. */
+/** By adapter: the file that it starts as a thread, and the wasm file that the thread reads, if any. */
+const THREADS = [
+  { adapter: "lib/adapters/jq/jq.ts", thread: "lib/adapters/jq/jq-thread.cjs" },
+  {
+    adapter: "lib/adapters/lua/lua.ts",
+    thread: "lib/adapters/lua/lua-thread.cjs",
+    wasm: "node_modules/lua-wasm-bindings/dist/glue/glue-lua-5.2.4.wasm",
+  },
+];
+
+/** A bundle, and beside it the threads of the adapters that it has. */
 export async function bundle(options: BuildOptions & { outdir: string }): Promise<void> {
   const { metafile } = await build({ ...shared, ...options, metafile: true });
-  if (!("lib/adapters/jq/jq-runner.ts" in metafile.inputs)) return;
-  await build({
-    ...shared,
-    entryPoints: ["lib/adapters/jq/jq-thread.cjs"],
-    outdir: options.outdir,
-    // jq-wasm reads __dirname.
-    format: "cjs",
-    outExtension: { ".js": ".cjs" },
-    splitting: false,
-    banner: {},
-  });
+  for (const { thread, wasm } of THREADS.filter(({ adapter }) => adapter in metafile.inputs)) {
+    await build({
+      ...shared,
+      entryPoints: [thread],
+      outdir: options.outdir,
+      // Both packages read __dirname.
+      format: "cjs",
+      outExtension: { ".js": ".cjs" },
+      splitting: false,
+      banner: {},
+    });
+    if (wasm) copyFileSync(resolve(root, wasm), resolve(root, options.outdir, basename(wasm)));
+  }
 }
 
 // The maps are for looking up a logged stack. Node does not load them.

@@ -6,6 +6,7 @@ import { openReviews } from "../../lib/adapters/forges/reviews/open.ts";
 import { openHistory } from "../../lib/adapters/git/history.ts";
 import { createGit } from "../../lib/adapters/git/remote.ts";
 import { createJq } from "../../lib/adapters/jq/jq.ts";
+import { createLua } from "../../lib/adapters/lua/lua.ts";
 import { openRegistries } from "../../lib/adapters/registries/registries.ts";
 import { createRemoteInputs } from "../../lib/adapters/remote-inputs.ts";
 import { createRenderers } from "../../lib/adapters/renderers.ts";
@@ -24,6 +25,7 @@ export const handler = createWorkerHandler({
   git: createGit(),
   renderers: createRenderers(),
   jq: createJq(),
+  lua: createLua(),
   openRegistries,
   githubAppToken,
   remote: createRemoteInputs(),

@@ -72,9 +72,8 @@ export type Membership = {
 
 export type ObjectSyncState = {
   readonly status: "Synced" | "OutOfSync" | "Unknown";
-  readonly health?: Health | Missing;
+  readonly health?: Health;
 };
-type Missing = { readonly status: "Missing" };
 
 /** How the cluster compared with a revision at the end of the last pass. */
 export type Survey = {

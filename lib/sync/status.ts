@@ -2,9 +2,8 @@ import { type Compared, type ResourceStatus, referenceOfStatus } from "../argo/a
 import { type JsonObject, listAt, objectAt, own, textAt } from "../base/json.ts";
 import { type ObjectReference, objectKey } from "../kube/identity.ts";
 import { splitApiVersion } from "../kube/manifest.ts";
+import { HEALTH_WORST_FIRST } from "./health/status.ts";
 import type { HookRun, ObjectSyncState, Operation, Result, Survey, SyncRecord } from "./record.ts";
-
-const WORST_HEALTH_FIRST = ["Degraded", "Missing", "Progressing", "Suspended"];
 
 const RESULT_STATUS: Partial<Record<Result["action"], string>> = {
   create: "Synced",
@@ -38,9 +37,12 @@ export function syncStatusOf({ objects, extra }: Survey): ObjectSyncState["statu
 }
 
 function surveyed(status: JsonObject, survey: Survey, resources: readonly ResourceStatus[]): JsonObject {
-  const states = Object.values(survey.objects);
   const compared = syncStatusOf(survey);
-  const worst = WORST_HEALTH_FIRST.find((each) => states.some(({ health }) => health?.status === each));
+  const healths = Object.entries(survey.objects).flatMap(([key, { health }]) =>
+    // As in Argo CD, a child Application whose health is not known leaves its parent's alone.
+    key.startsWith("argoproj.io Application ") && health?.status === "Unknown" ? [] : health?.status,
+  );
+  const worst = HEALTH_WORST_FIRST.find((each) => healths.includes(each));
   const stateOf = (resource: ResourceStatus) => own(survey.objects, objectKey(referenceOfStatus(resource)));
   const hasProblem = listAt(status, "conditions").some((each) => textAt(each, "type")?.endsWith("Error"));
   return {

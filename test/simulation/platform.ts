@@ -92,6 +92,7 @@ export function createPlatform(surroundings: Surroundings, settings: Settings) {
       openRegistries: () => new Proxy({} as ReturnType<WorkerPorts["openRegistries"]>, { get: () => unused }),
       githubAppToken: unused,
       openClusterWriter: unused,
+      lua: { run: unused },
     };
     return { process, ports };
   }

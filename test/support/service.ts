@@ -11,6 +11,7 @@ import { openReviews } from "../../lib/adapters/forges/reviews/open.ts";
 import { openHistory } from "../../lib/adapters/git/history.ts";
 import { createGit } from "../../lib/adapters/git/remote.ts";
 import { createJq } from "../../lib/adapters/jq/jq.ts";
+import { createLua } from "../../lib/adapters/lua/lua.ts";
 import { openRegistries } from "../../lib/adapters/registries/registries.ts";
 import { createRemoteInputs } from "../../lib/adapters/remote-inputs.ts";
 import { createRenderers } from "../../lib/adapters/renderers.ts";
@@ -32,6 +33,7 @@ import { RENDERER_PATH } from "./programs.ts";
 
 const renderers = createRenderers({ path: RENDERER_PATH });
 const jq = createJq();
+const lua = createLua();
 const { tables } = readStack("infra/template.yaml");
 
 /** The template's table on dynalite, by default for one test. `calls` lists what was sent to it. */
@@ -113,6 +115,7 @@ export async function startService(table?) {
     installation: "default",
     publicUrl: "https://driftgate.example.test",
     openClusterWriter,
+    lua,
     openReviews,
     openHistory,
     views: { planMarkdown, planHeadline },

@@ -2,8 +2,8 @@ import { Failure } from "../../base/failure.ts";
 import type { PointerPath } from "../../base/field-path.ts";
 import type { Jq } from "../../base/jq.ts";
 import { isList, type Json, stringifyJson } from "../../base/json.ts";
+import { createWasmThread, type ThreadFault } from "../wasm-thread.ts";
 import { existingPaths } from "./jq-paths.ts";
-import { createJqRunner, type JqRun } from "./jq-runner.ts";
 
 // The same limit as Argo CD's. The runs of one call share it. Each run adds time back, so many quick runs do not time out.
 const LIMIT_MILLISECONDS = 1000;
@@ -16,11 +16,18 @@ const MAX_EXPRESSION_LENGTH = 8192;
 const BATCH_VALUES = 50;
 const BATCH_LENGTH = 100_000;
 
+type JqRequest = { readonly program: string; readonly input: string };
+type JqRun =
+  | { readonly kind: "ran"; readonly output: string; readonly milliseconds: number }
+  | { readonly kind: "refused"; readonly stderr: string }
+  | ThreadFault;
+
 type Batch = { readonly start: number; readonly texts: string[]; length: number };
 
 /** Evaluates the `jqPathExpressions` of `ignoreDifferences`. Nothing is loaded until one is needed. */
 export function createJq(): Jq {
-  const run = createJqRunner();
+  // The build puts this file beside the bundle.
+  const run = createWasmThread<JqRequest, JqRun>(new URL("./jq-thread.cjs", import.meta.url));
   return {
     async selectPaths(expressions, values) {
       const distinct = checked(expressions);
@@ -30,7 +37,7 @@ export function createJq(): Jq {
 
       for (const expression of distinct) {
         for (const { start, texts } of batches) {
-          const result = await run(programFor(expression), `[${texts.join(",")}]`, left);
+          const result = await run({ program: programFor(expression), input: `[${texts.join(",")}]` }, left);
           if (result.kind !== "ran") throw failure(expression, causeOf(result));
           left = Math.min(Math.max(left - result.milliseconds, 0) + EARNED_MILLISECONDS, LIMIT_MILLISECONDS);
           for (const [i, paths] of readOutput(result.output).slice(0, texts.length).entries()) {

@@ -1,6 +1,7 @@
 import type { ClusterAccess, Collection } from "../../argo/appset/generators/remote-inputs.ts";
 import { Failure } from "../../base/failure.ts";
 import type { JsonObject } from "../../base/json.ts";
+import type { Lua } from "../../base/lua.ts";
 import type { Ports } from "./ports.ts";
 
 /** The API server understood a write and said no. Its message may quote the object, secrets included. */
@@ -55,4 +56,4 @@ export type ClusterWriter = {
 
 export type OpenClusterWriter = (access: ClusterAccess) => ClusterWriter;
 
-export type SyncPorts = Ports & { readonly openClusterWriter: OpenClusterWriter };
+export type SyncPorts = Ports & { readonly openClusterWriter: OpenClusterWriter; readonly lua: Lua };

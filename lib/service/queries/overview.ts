@@ -26,7 +26,7 @@ export type ApplicationSummary = {
   readonly sync: "Synced" | "OutOfSync" | "Unknown";
   /** What its sync is waiting for. */
   readonly syncing?: string;
-  /** The first object that its last sync found degraded, and why. */
+  /** The first object that its last sync found degraded or could not judge, and why. */
   readonly degraded?: string;
   readonly guard: GuardMode | "paused";
   readonly problem?: string;

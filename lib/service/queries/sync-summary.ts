@@ -38,7 +38,7 @@ export function withSyncSummaries(store: SyncStore, installation: Installation) 
 function describeDegraded({ objects }: Survey): string | undefined {
   for (const [key, { health }] of Object.entries(objects)) {
     // A key is the object's group, a space, and its description.
-    if (health?.status === "Degraded")
+    if (health?.status === "Degraded" || health?.status === "Unknown")
       return [key.slice(key.indexOf(" ") + 1), health.message].filter(Boolean).join(": ");
   }
   return undefined;

@@ -16,7 +16,6 @@ import { driftedPaths } from "../../guard/comparison.ts";
 import { bareReference, objectKey } from "../../kube/identity.ts";
 import { annotation } from "../../kube/manifest.ts";
 import { isSecret, maskSecret } from "../../secrets/secret.ts";
-import { healthOf } from "../../sync/health/health.ts";
 import type { ObjectSyncState, Survey } from "../../sync/record.ts";
 import type { Pass } from "./context.ts";
 import type { Wanted } from "./desired.ts";
@@ -163,7 +162,7 @@ async function syncStateOf({ key, at, owned }: Wanted, filled: Filled, pass: Pas
   const live = await pass.cluster.read(at);
   if (live instanceof Failure || !owned) return { status: "Unknown" };
   if (!live) return { status: "OutOfSync", health: { status: "Missing" } };
-  const health = healthOf(live);
+  const health = await pass.health.inStatus(live);
   const isBlind = filled.unsatisfied.some(({ state }) => state === "unreadable");
   // Drift shows a changed field. A field that Git has dropped shows only in the fingerprint.
   const applied = own(pass.journal.record.inventory, key)?.fingerprint ?? filled.fingerprint;

@@ -1,5 +1,6 @@
 import type { Application } from "../../argo/application/application.ts";
 import { bareReference, type ObjectReference } from "../../kube/identity.ts";
+import type { HealthJudge } from "../../sync/health/judge.ts";
 import type { Result } from "../../sync/record.ts";
 import type { WorkerContext } from "../clusters/context.ts";
 import type { SyncPorts } from "../ports/cluster-writer.ts";
@@ -13,6 +14,7 @@ export type BasePass = {
   readonly id: string;
   readonly cluster: ClusterSession;
   readonly journal: Journal;
+  readonly health: HealthJudge;
   /** What this pass has done with each object, by its key. */
   readonly results: Map<string, Result>;
   readonly dryRun: boolean;

@@ -4,7 +4,8 @@ import { Failure, invalidInput } from "../../base/failure.ts";
 import { own } from "../../base/json.ts";
 import { objectKey } from "../../kube/identity.ts";
 import type { Manifest } from "../../kube/manifest.ts";
-import { hasRun, healthOf, hookOutcome } from "../../sync/health/health.ts";
+import { hasRun } from "../../sync/health/health.ts";
+import type { HealthJudge } from "../../sync/health/judge.ts";
 import { asHookRun, hookName, NAME_SUFFIX_LENGTH } from "../../sync/hooks.ts";
 import type { HookEnd, HookRun, Result } from "../../sync/record.ts";
 import { fillInputs } from "./assess.ts";
@@ -52,18 +53,18 @@ export async function runHook(object: Wanted, phase: Phase, pass: Pass): Promise
   }
 
   const live = readable(await cluster.read(run));
-  const { state } = await saveRun(journal, key, withOutcome(run, live));
+  const { state } = await saveRun(journal, key, await withOutcome(run, live, pass.health));
   if (state === "succeeded") return resultFor(run, "hook", phase);
   if (state === "running") return resultFor(run, "wait", `the ${phase} hook is running`);
   const isThere = live && uidOf(live) === run.uid;
-  const cause = isThere ? healthOf(live)?.message : "it was deleted before its end was seen";
+  const cause = isThere ? (await pass.health.of(live))?.message : "it was deleted before its end was seen";
   return resultFor(run, "fail", `the ${phase} hook failed${cause ? `: ${cause}` : ""}`);
 }
 
 async function planRun(
   object: Wanted,
   phase: Phase,
-  { ports, cluster, desired, journal }: Pass,
+  { ports, cluster, desired, journal, health }: Pass,
 ): Promise<HookRun> {
   const { wave, ...located } = object.at;
   const at = { ...located, name: hookName(object.manifest, ports.randomBytes(NAME_SUFFIX_LENGTH)) };
@@ -76,9 +77,9 @@ async function planRun(
   )
     throw invalidInput("an object of that name exists, and is neither a hook nor this application's");
   // If the delete policy covers an existing hook, it is left over from a sync that never ended.
+  const outcome = earlier && (await health.hookOutcome(earlier));
   const isSpent =
-    earlier &&
-    (hasRun(earlier) || policies.some((policy) => policy === "recreated" || policy === hookOutcome(earlier)));
+    earlier && (hasRun(earlier) || policies.some((policy) => policy === "recreated" || policy === outcome));
   const replaces = isSpent ? uidOf(earlier) : undefined;
   // Inputs are read on every pass, so their source has to stay.
   const isSource = desired.objects.some(({ inputs }) =>
@@ -88,19 +89,23 @@ async function planRun(
   return { ...at, phase, state: "starting", replaces, deletedIf };
 }
 
-function withOutcome(run: HookRun, live: Live): HookRun {
+async function withOutcome(run: HookRun, live: Live, health: HealthJudge): Promise<HookRun> {
   if (run.state !== "running" || live instanceof Failure) return run;
-  return { ...run, state: live && uidOf(live) === run.uid ? hookOutcome(live) : "failed" };
+  return { ...run, state: live && uidOf(live) === run.uid ? await health.hookOutcome(live) : "failed" };
 }
 
 /** Updates the state of the started hooks, and returns those that are still running. Needs no manifests. */
-export async function followHooks({ journal, cluster }: BasePass): Promise<HookRun[]> {
+export async function followHooks({ journal, cluster, health }: BasePass): Promise<HookRun[]> {
   for (const [key, run] of Object.entries(hooksIn(journal))) {
     if (run.state !== "running" && run.state !== "starting") continue;
     const live = await cluster.read(run);
     const uid = live instanceof Failure ? undefined : uidOf(live);
     const wasCreated = run.state === "starting" && uid && uid !== run.replaces;
-    await saveRun(journal, key, withOutcome(wasCreated ? { ...run, state: "running", uid } : run, live));
+    await saveRun(
+      journal,
+      key,
+      await withOutcome(wasCreated ? { ...run, state: "running", uid } : run, live, health),
+    );
   }
   return Object.values(hooksIn(journal)).filter(({ state }) => state === "running");
 }

@@ -7,6 +7,7 @@ import { Failure } from "../../base/failure.ts";
 import { equal, isObject, textAt } from "../../base/json.ts";
 import { isLive } from "../../desired/fleet/fleet.ts";
 import { clusterId } from "../../kube/identity.ts";
+import { createHealthJudge } from "../../sync/health/judge.ts";
 import { emptyRecord, type SyncRecord } from "../../sync/record.ts";
 import type { WorkerContext } from "../clusters/context.ts";
 import type { ClusterWriter, SyncPorts } from "../ports/cluster-writer.ts";
@@ -85,7 +86,14 @@ export async function runPass(
   if (journal.record.server !== server) journal.replace(emptyRecord(server));
   const dryRun = !!manual?.dryRun;
   const cluster = connect(server, installation.credentialOf(server), { dryRun, permit }, ports);
-  const visit: BasePass = { ports, id, journal, cluster, results: new Map(), dryRun };
+  const health = createHealthJudge({
+    application: id,
+    checks: installation.healthChecks,
+    lua: ports.lua,
+    now: () => ports.clock.now(),
+    applicationNamed: (child) => getApplication(store, child),
+  });
+  const visit: BasePass = { ports, id, journal, cluster, health, results: new Map(), dryRun };
 
   if (!record || !revision) {
     const release = request.release ?? stored?.release;

@@ -4,7 +4,6 @@ import { Failure } from "../../base/failure.ts";
 import { at, type JsonObject, objectAt, only, own } from "../../base/json.ts";
 import { type Stage, stagesOf } from "../../dataflow/sync-order.ts";
 import { objectKey } from "../../kube/identity.ts";
-import { healthOf } from "../../sync/health/health.ts";
 import { decidePrune } from "../../sync/prune.ts";
 import type { HookEnd, Operation, Result } from "../../sync/record.ts";
 import { fingerprintOf, holdsSecrets } from "./assess.ts";
@@ -45,11 +44,14 @@ async function runStage({ phase, objects }: Stage<Wanted>, heals: boolean, pass:
   return !(await joinScopes(objects, { heals }, pass)).some(waitsOrFailed) && isDone;
 }
 
-async function isHealthy({ objects }: Stage<Wanted>, { cluster, results }: Pass): Promise<boolean> {
+async function isHealthy(
+  { objects }: Stage<Wanted>,
+  { cluster, results, health: judge }: Pass,
+): Promise<boolean> {
   let all = true;
   for (const { key, at } of objects.filter(({ owned }) => owned)) {
     const live = await cluster.read(at);
-    const health = live && !(live instanceof Failure) ? healthOf(live) : { status: "Missing" };
+    const health = live && !(live instanceof Failure) ? await judge.of(live) : { status: "Missing" };
     if (!health || health.status === "Healthy") continue;
     const words = `it is ${health.status}${"message" in health && health.message ? `: ${health.message}` : ""}`;
     results.set(`${key} (health)`, resultFor(at, health.status === "Degraded" ? "fail" : "wait", words));

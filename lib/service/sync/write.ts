@@ -1,7 +1,7 @@
 import { Failure } from "../../base/failure.ts";
 import { at, type JsonObject, without } from "../../base/json.ts";
 import { type Manifest, SERVER_METADATA } from "../../kube/manifest.ts";
-import { healthOf } from "../../sync/health/health.ts";
+import { isServed } from "../../sync/health/health.ts";
 import type { Located, Result } from "../../sync/record.ts";
 import { Refused } from "../ports/cluster-writer.ts";
 import { readable } from "./cluster.ts";
@@ -32,7 +32,7 @@ export async function awaitsDefinition(
   const definition = desired.definitionOf(manifest);
   if (!definition || dryRun) return false;
   let live = readable(await cluster.read(definition.at));
-  for (let reads = 0; live && healthOf(live)?.status !== "Healthy"; reads++) {
+  for (let reads = 0; live && !isServed(live); reads++) {
     if (reads === DEFINITION_READS) return true;
     live = readable(await cluster.readAgain(definition.at));
   }

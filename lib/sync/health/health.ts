@@ -1,16 +1,9 @@
 import { at, type JsonObject, listAt, own, textAt } from "../../base/json.ts";
 import { splitApiVersion } from "../../kube/manifest.ts";
 import { autoscalerHealth } from "./autoscaler.ts";
-import {
-  conditionOf,
-  countAt,
-  degraded,
-  generationOf,
-  HEALTHY,
-  type Health,
-  progressing,
-  UNOBSERVED,
-} from "./status.ts";
+import { customHealth } from "./custom.ts";
+import { rolloutHealth } from "./rollout.ts";
+import { BEING_DELETED, conditionOf, degraded, HEALTHY, type Health, progressing } from "./status.ts";
 import {
   daemonSetHealth,
   deploymentHealth,
@@ -32,6 +25,7 @@ const CHECKS: Readonly<Record<string, (live: JsonObject) => Health>> = {
   "apps/Deployment": deploymentHealth,
   "apps/ReplicaSet": replicaSetHealth,
   "apps/StatefulSet": statefulSetHealth,
+  "argoproj.io/Rollout": rolloutHealth,
   "argoproj.io/Workflow": workflowHealth,
   "autoscaling/HorizontalPodAutoscaler": autoscalerHealth,
   "batch/Job": jobHealth,
@@ -41,31 +35,20 @@ const CHECKS: Readonly<Record<string, (live: JsonObject) => Health>> = {
 /** Built-in kinds skip the generic check: a Node or PodDisruptionBudget would look like a custom resource with health. */
 const BUILT_IN_GROUP = /^[^.]*(?:\.k8s\.io)?$/;
 
-const OUTCOMES = {
-  Healthy: "succeeded",
-  Degraded: "failed",
-  Progressing: "running",
-  Suspended: "running",
-} as const;
-
-/** Follows Argo CD's built-in checks. Undefined for an object that has no notion of health. */
-export function healthOf(live: JsonObject): Health | undefined {
-  return at(live, "metadata", "deletionTimestamp")
-    ? progressing("it is being deleted")
-    : reportedHealth(live);
-}
-
-/** A hook that has ended keeps its outcome while it is deleted, as a Job is after its time to live. */
-export function hookOutcome(live: JsonObject): "running" | "succeeded" | "failed" {
-  return OUTCOMES[reportedHealth(live)?.status ?? "Healthy"];
-}
-
 /** Whether the object is a Job, Pod or Workflow that has ended. Applying it again would run nothing. */
 export function hasRun(live: JsonObject): boolean {
-  return ["Job", "Pod", "Workflow"].includes(`${live.kind}`) && hookOutcome(live) !== "running";
+  const status =
+    ["Job", "Pod", "Workflow"].includes(`${live.kind}`) && (builtInHealth(live)?.status ?? "Healthy");
+  return status === "Healthy" || status === "Degraded";
 }
 
-function reportedHealth(live: JsonObject): Health | undefined {
+/** Whether the API server serves the kind that this CRD defines. */
+export function isServed(definition: JsonObject): boolean {
+  return !at(definition, "metadata", "deletionTimestamp") && definitionHealth(definition) === HEALTHY;
+}
+
+/** Follows Argo CD's built-in checks. Undefined for an object that has no notion of health. */
+export function builtInHealth(live: JsonObject): Health | undefined {
   const { group } = splitApiVersion(textAt(live, "apiVersion") ?? "");
   const check = own(CHECKS, `${group}/${textAt(live, "kind")}`);
   if (check) return check(live);
@@ -75,7 +58,7 @@ function reportedHealth(live: JsonObject): Health | undefined {
 // Health of the kinds that wait for a controller to provide something, such as a volume or an address.
 
 function namespaceHealth(live: JsonObject): Health {
-  return textAt(live, "status", "phase") === "Terminating" ? progressing("it is being deleted") : HEALTHY;
+  return textAt(live, "status", "phase") === "Terminating" ? BEING_DELETED : HEALTHY;
 }
 
 function claimHealth(live: JsonObject): Health {
@@ -105,13 +88,4 @@ function definitionHealth(live: JsonObject): Health {
     return progressing("it is not established", conditionOf(live, "Established"));
   const violation = conditionOf(live, "NonStructuralSchema", "True");
   return violation ? degraded("its schema is not structural", violation) : HEALTHY;
-}
-
-function customHealth(live: JsonObject): Health | undefined {
-  const ready = conditionOf(live, "Ready");
-  const observed = [live.status, ready].flatMap((holder) => countAt(holder, "observedGeneration") ?? []);
-  if (observed.some((generation) => generation < generationOf(live))) return UNOBSERVED;
-  if (!ready) return observed.length > 0 ? HEALTHY : undefined;
-  // Controllers report Ready=False while they are still working, so it does not mean failure.
-  return textAt(ready, "status") === "True" ? HEALTHY : progressing("it is not ready", ready);
 }

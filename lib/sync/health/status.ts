@@ -1,16 +1,27 @@
 import { at, type Json, type JsonObject, listAt, textAt } from "../../base/json.ts";
 
-/** `message` is stored, so it holds our own words, counts and a reason, never a status's free text. */
+export const HEALTH_WORST_FIRST = [
+  "Unknown",
+  "Degraded",
+  "Missing",
+  "Progressing",
+  "Suspended",
+  "Healthy",
+] as const;
+
+/** `message` is stored, so it holds our own or a script's words, counts and a reason, never a status's free text. */
 export type Health = {
-  readonly status: "Healthy" | "Progressing" | "Degraded" | "Suspended";
+  readonly status: (typeof HEALTH_WORST_FIRST)[number];
   readonly message?: string;
 };
 
 /** By convention a reason is one CamelCase word. Some controllers put an error's text there. */
-const REASON = /^[A-Z][A-Za-z]{0,63}$/;
+export const REASON = /^[A-Z][A-Za-z]{0,63}$/;
 
 export const HEALTHY: Health = { status: "Healthy" };
+export const BEING_DELETED = progressing("it is being deleted");
 export const UNOBSERVED = progressing("its controller has not seen the latest change");
+export const UNREPORTED = progressing("its controller has not reported on it yet");
 
 /** `source` is a condition, or anything else with a `reason`. */
 export function progressing(words: string, source?: Json): Health {

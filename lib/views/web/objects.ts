@@ -29,7 +29,12 @@ import {
 } from "./parts.ts";
 import { causeOf } from "./states.ts";
 
-const HEALTH: Record<string, Tone> = { Healthy: "good", Degraded: "bad", Missing: "warning" };
+const HEALTH: Record<string, Tone> = {
+  Healthy: "good",
+  Degraded: "bad",
+  Missing: "warning",
+  Unknown: "warning",
+};
 
 export function objectsView(inspected: Inspected, rows: Page<ObjectRow>, search: string | undefined): View {
   const application = inspected.summary.name;
@@ -66,7 +71,7 @@ function stateOf({ drift, sharedWith, surveyed }: ObjectRow): Content {
     health && badge(HEALTH[health.status] ?? "info", health.status),
     sharedWith.length > 0 && badge("warning", "Shared"),
   ].filter(Boolean);
-  return [joined(badges, " "), health && "message" in health && health.message && aside(health.message)];
+  return [joined(badges, " "), health?.message && aside(health.message)];
 }
 
 const PAGE_FIELDS = 300;

@@ -1,6 +1,7 @@
 import { describe, expect, test } from "vitest";
-import { healthOf, hookOutcome } from "../../../lib/sync/health/health.ts";
+import { createHealthJudge } from "../../../lib/sync/health/judge.ts";
 
+const judge = createHealthJudge({ application: "argocd/shop", checks: [] });
 const SECRET = "password hunter2";
 const UNOBSERVED = "Progressing: its controller has not seen the latest change";
 
@@ -17,6 +18,13 @@ const workload = (name, status) =>
   kind("apps/v1", name, { spec: { replicas: 3 }, status: { observedGeneration: 2, ...status } });
 const condition = (type, status, reason?) => ({ type, status, reason, message: SECRET });
 const having = (...parts) => ({ conditions: [condition(...parts)] });
+
+const UNREPORTED = "Progressing: its controller has not reported on it yet";
+const ONE_POD = { replicas: 1, updatedReplicas: 1, availableReplicas: 1 };
+const fresh = (apiVersion, kind, spec = {}) => ({ apiVersion, kind, metadata: { name: "a" }, spec });
+const rollout = kind("argoproj.io/v1alpha1", "Rollout", { status: { observedGeneration: "2" } });
+const analysis = kind("argoproj.io/v1alpha1", "AnalysisRun");
+const route = kind("gateway.networking.k8s.io/v1", "HTTPRoute");
 
 const deployment = workload("Deployment", { replicas: 3, updatedReplicas: 3, availableReplicas: 3 });
 const statefulSet = workload("StatefulSet", { readyReplicas: 3, currentRevision: "a", updateRevision: "a" });
@@ -241,7 +249,86 @@ describe.each(
         database({ conditions: "Ready", observedGeneration: "5f6" }),
         undefined,
       ],
-      ["named like a built-in kind", kind("serving.knative.dev/v1", "Service")(), undefined],
+      ["named like a built-in kind", kind("example.com/v1", "Service")(), undefined],
+    ],
+    Rollout: [
+      ["without a status", fresh("argoproj.io/v1alpha1", "Rollout"), UNREPORTED],
+      ["healthy", rollout({ phase: "Healthy" }), "Healthy"],
+      ["changed since", rollout({ phase: "Healthy", observedGeneration: "1" }), UNOBSERVED],
+      [
+        "whose Deployment has changed since",
+        rollout(
+          { phase: "Healthy", workloadObservedGeneration: "4" },
+          { workloadRef: { name: "a" } },
+          { annotations: { "rollout.argoproj.io/workload-generation": "5" } },
+        ),
+        UNOBSERVED,
+      ],
+      ["under way", rollout({ phase: "Progressing" }), "Progressing: the rollout has not finished"],
+      ["paused", rollout({ phase: "Paused" }), "Suspended: the rollout is paused"],
+      [
+        "aborted",
+        rollout({ phase: "Degraded", ...having("Progressing", "False", "RolloutAborted") }),
+        "Degraded: the rollout failed (RolloutAborted)",
+      ],
+      ["only observed", rollout(), "Progressing: the rollout has not finished"],
+      ["promoted, without a phase", rollout({ ...ONE_POD, currentPodHash: "b", stableRS: "b" }), "Healthy"],
+      [
+        "not promoted, without a phase",
+        rollout({ ...ONE_POD, currentPodHash: "b", stableRS: "a" }),
+        "Progressing: the rollout has not finished",
+      ],
+    ],
+    "a well-known custom resource": [
+      ...[
+        ["cert-manager.io/v1", "Certificate"],
+        ["argoproj.io/v1alpha1", "AnalysisRun"],
+        ["gateway.networking.k8s.io/v1", "HTTPRoute"],
+        ["kubevirt.io/v1", "VirtualMachine"],
+        ["sql.cnrm.cloud.google.com/v1beta1", "SQLInstance"],
+        ["s3.aws.upbound.io/v1beta1", "Bucket", { forProvider: {} }],
+      ].map((type) => [`a new ${type[1]}`, fresh(...type), UNREPORTED]),
+      [
+        "a kind of its group that gets no status",
+        fresh("keda.sh/v1alpha1", "TriggerAuthentication"),
+        undefined,
+      ],
+      [
+        "an OCI chart repository",
+        fresh("source.toolkit.fluxcd.io/v1", "HelmRepository", { type: "oci" }),
+        undefined,
+      ],
+      [
+        "observed, but not ready yet",
+        kind("cert-manager.io/v1", "Issuer")({ observedGeneration: 2 }),
+        UNREPORTED,
+      ],
+      [
+        "with a condition of its own",
+        kind("bitnami.com/v1alpha1", "SealedSecret")(having("Synced", "True")),
+        "Healthy",
+      ],
+      [
+        "ready, but not updated",
+        kind("s3.aws.upbound.io/v1", "Bucket")(
+          { conditions: [condition("Ready", "True"), condition("Synced", "False", "ReconcileError")] },
+          { forProvider: {} },
+        ),
+        "Progressing: it is not ready (ReconcileError)",
+      ],
+      ["in a good phase", analysis({ phase: "Successful" }), "Healthy"],
+      ["in a failed phase", analysis({ phase: "Failed" }), "Degraded: status.phase is Failed"],
+      [
+        "with free text for a phase",
+        analysis({ phase: SECRET }),
+        "Progressing: status.phase is not Successful",
+      ],
+      ["an accepted route", route({ parents: [having("Accepted", "True")] }), "Healthy"],
+      [
+        "a route that one Gateway refuses",
+        route({ parents: [having("Accepted", "True"), having("Accepted", "False", "NotAllowed")] }),
+        "Progressing: it is not ready (NotAllowed)",
+      ],
     ],
     "another kind": [
       ["without a status", configMap(), undefined],
@@ -250,8 +337,8 @@ describe.each(
     ],
   }),
 )("%s", (_, rows) => {
-  test.each(rows)("%s", (_, live, want) => {
-    const health = healthOf(live);
+  test.each(rows)("%s", async (_, live, want) => {
+    const health = await judge.of(live);
     expect(health && [health.status, ...(health.message ? [health.message] : [])].join(": ")).toBe(want);
   });
 });
@@ -272,6 +359,6 @@ test.each([
   ["a failed Workflow", "failed", workflow({ phase: "Failed" })],
   ["a broken Workflow", "failed", workflow({ phase: "Error" })],
   ["a ConfigMap", "succeeded", configMap()],
-])("as a hook, %s counts as %s", (_, want, live) => {
-  expect(hookOutcome(live)).toBe(want);
+])("as a hook, %s counts as %s", async (_, want, live) => {
+  expect(await judge.hookOutcome(live)).toBe(want);
 });
