@@ -14,7 +14,7 @@ import type { Tree } from "../../lib/repository/tree.ts";
 import { readResourceFiles } from "../input/resource-files.ts";
 import { pathInCheckout, readFile } from "./files.ts";
 
-/** From a file that the change brings or edits, only clusters and Argo CD's settings are taken. */
+/** From a file that the change brings or edits, only clusters, projects and Argo CD's settings are taken. */
 export async function readClusterFiles(
   checkout: WorkingChange,
   listed: readonly string[],
@@ -27,7 +27,8 @@ export async function readClusterFiles(
   }
   const isPublic = (resource: Resource) =>
     "registration" in resource &&
-    (resource.registration.type === "cluster" || resource.registration.name === SETTINGS_NAME);
+    (["cluster", "project", "project-list"].includes(resource.registration.type) ||
+      resource.registration.name === SETTINGS_NAME);
 
   const found = bySide((): Resource[] => []);
   const trusted: Resource[] = [];

@@ -8,7 +8,8 @@ import { resolve } from "node:path";
 import type { WorkingChange } from "../../lib/adapters/checkout/working-change.ts";
 import { pluginRegistrations } from "../../lib/argo/installation/plugins.ts";
 
-import { type Resource, sortResources } from "../../lib/argo/resources.ts";
+import { DEFAULT_PROJECT, projectListOf } from "../../lib/argo/installation/projects.ts";
+import { type Resource, sortResources, toResource } from "../../lib/argo/resources.ts";
 import { Failure, invalidInput } from "../../lib/base/failure.ts";
 import { equal, type Json, own } from "../../lib/base/json.ts";
 
@@ -83,7 +84,7 @@ export async function readSettings(
       name,
       roots: configuredRoots(checkout, sectionOf(config), sectionOf(otherConfig)),
       registrations: bySide((side) => [
-        ...sortResources([...inPlace, ...inFiles[side], ...given]).registrations,
+        ...sortResources([...inPlace, ...inFiles[side], ...given, ...listOfProjects(given)]).registrations,
         ...plugins,
       ]),
       knowsAllClusters: !!flags.clusters || listed.length > 0,
@@ -115,6 +116,21 @@ export async function readSettings(
     isExcluded: matchPaths([...excludedByFlags, ...(config.exclude ?? [])]),
     isExcused: matchPaths([...excludedByFlags, ...(configs.base.exclude ?? [])]),
   };
+}
+
+/** Every Argo CD has the default project, so projects that come with that one are taken for an export of them all. */
+function listOfProjects(given: readonly Resource[]): Resource[] {
+  const projects = sortResources(given).registrations.filter(({ type }) => type === "project");
+  const namespace = projects.find(({ name }) => name === DEFAULT_PROJECT)?.namespace;
+  const list =
+    namespace &&
+    toResource(
+      projectListOf(
+        namespace,
+        projects.map(({ name }) => name),
+      ),
+    );
+  return list ? [list] : [];
 }
 
 /** A change may list a URL that the base uses already. With any other, it could pass a foreign repository off as this one. */

@@ -10,7 +10,7 @@ import { failOnFailed, joinRuns, registryClient } from "../service/registry-clie
 
 export function define(command: Command): void {
   command
-    .description("register Applications, ApplicationSets, Secrets and ConfigMaps from files")
+    .description("register Applications, ApplicationSets, AppProjects, Secrets and ConfigMaps from files")
     .argument("<file...>", "YAML or JSON; - is stdin")
     .addOption(format("text", "json"))
     .addHelpText("after", example("driftgate register root.yaml repository-secret.yaml"))

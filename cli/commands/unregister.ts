@@ -30,6 +30,8 @@ const KINDS: Readonly<Record<string, ResourceName["kind"]>> = {
   app: "Application",
   applicationset: "ApplicationSet",
   appset: "ApplicationSet",
+  appproject: "AppProject",
+  projectlist: "ProjectList",
   secret: "Secret",
   configmap: "ConfigMap",
   cm: "ConfigMap",

@@ -19,7 +19,7 @@ import { keptMetadata } from "./application/metadata.ts";
 import { type ApplicationSet, toApplicationSet } from "./appset/application-set.ts";
 import { toPluginSources } from "./installation/plugin-sources.ts";
 import { toRegisteredPlugins } from "./installation/plugins.ts";
-import { isProject, toProject } from "./installation/projects.ts";
+import { isProject, toProject, toProjectList } from "./installation/projects.ts";
 import type { Credential, Registration } from "./installation/registrations.ts";
 import { toRuleSettings } from "./installation/rule-settings.ts";
 import { repositoryOf, secretText, secretType, toCluster } from "./installation/secrets.ts";
@@ -73,6 +73,8 @@ export function toResource(manifest: Manifest): Resource | undefined {
       ? undefined
       : (toRegisteredPlugins(manifest) ?? toPluginSources(manifest));
   if (plugins) return { registration: plugins };
+  const projectList = toProjectList(manifest);
+  if (projectList) return { registration: projectList };
   if (apiVersion === "v1" && kind === "ConfigMap") return toRegisteredConfigMap(manifest);
   if (!apiVersion.startsWith("argoproj.io/")) return undefined;
   if (isProject(manifest)) return { registration: toProject(manifest) };

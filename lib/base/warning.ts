@@ -20,6 +20,7 @@ export type WarningCode =
   | "unreadable-definition"
   | "blank-values"
   | "no-clusters"
+  | "unknown-project"
   | "guessed-clusters"
   | "likely-mirror"
   | "several-installations"

@@ -1,10 +1,13 @@
-// Brings the fleet in line with the Applications, sets and cluster Secrets that parent applications render.
+// Brings the fleet in line with the Applications, sets, projects and cluster Secrets that parent applications render.
 
 import type { Installation } from "../argo/installation/installation.ts";
 import {
   type ClusterRegistration,
+  parentOfRegistration,
   type Registration,
+  registrationId,
   registrationKind,
+  tombstoneOf,
 } from "../argo/installation/registrations.ts";
 import { canonicalJson, compareText } from "../base/json.ts";
 import { applicationId, normaliseServer } from "../kube/identity.ts";
@@ -22,7 +25,7 @@ import type {
 export type Adoption<App, AppSet> = {
   readonly applications: readonly App[];
   readonly sets: readonly AppSet[];
-  readonly clusters: readonly Registration[];
+  readonly registrations: readonly Registration[];
   /** The ids of the parents whose renders call for these changes. */
   readonly parents: ReadonlySet<string>;
 };
@@ -42,13 +45,11 @@ type ChildSort<Child, Held> = {
 
 const NO_CHILDREN: Children = { applications: [], sets: [], clusters: [] };
 
-const parentOfSecret = (entry: Registration) => (entry.type === "cluster" ? entry.parent : undefined);
-
 /** The ids of the applications that have children in the fleet, even if they themselves are gone. */
 export function parentsIn({ applications, sets, installation }: Fleet): Set<string> {
   const parents = [
     ...[...applications.values(), ...sets.values()].map(parentOf),
-    ...installation.registrations.map(parentOfSecret),
+    ...installation.registrations.map(parentOfRegistration),
   ];
   return new Set(parents.filter((id) => id !== undefined));
 }
@@ -75,11 +76,12 @@ export async function planAdoption<App extends ApplicationState, AppSet extends 
     changesOf(rendered, definitionSort(fleet.applications, "applications")),
     changesOf(rendered, definitionSort(fleet.sets, "sets")),
     changesOf(rendered, clusterSort(fleet.installation, rendered)),
+    changesOf(rendered, projectSort(fleet.installation)),
   ] as const;
   return {
     applications: changes[0].map(({ held }) => held),
     sets: changes[1].map(({ held }) => held),
-    clusters: changes[2].map(({ held }) => held),
+    registrations: [...changes[2], ...changes[3]].map(({ held }) => held),
     parents: new Set(changes.flatMap((each) => each.map(({ parent }) => parent))),
   };
 }
@@ -132,7 +134,7 @@ function clusterSort(
   const staying = secrets.filter(
     (secret) =>
       rendered
-        .get(parentOfSecret(secret) ?? "")
+        .get(parentOfRegistration(secret) ?? "")
         ?.clusters.some((each) => applicationId(each) === applicationId(secret)) ?? true,
   );
   const accepted = new Set<ClusterRegistration>();
@@ -146,10 +148,23 @@ function clusterSort(
           .filter((cluster) => accepted.has(cluster))
           .map((cluster) => [applicationId(cluster), cluster]),
       ),
-    parentOf: parentOfSecret,
+    parentOf: parentOfRegistration,
     isLeaving: () => false,
     adopt: (cluster) => cluster,
-    remove: ({ namespace, name }) => ({ type: "removed", namespace, name }),
+    remove: tombstoneOf,
+  };
+}
+
+function projectSort({ registrations }: Installation): ChildSort<Registration, Registration> {
+  const byId = (entries: readonly Registration[]) =>
+    new Map(entries.map((entry) => [registrationId(entry), entry]));
+  return {
+    held: byId(registrations.filter(({ type }) => type === "project" || type === "project-source")),
+    childrenIn: ({ projects = [] }) => byId(projects),
+    parentOf: parentOfRegistration,
+    isLeaving: () => false,
+    adopt: (project) => project,
+    remove: tombstoneOf,
   };
 }
 

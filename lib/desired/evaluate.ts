@@ -66,7 +66,7 @@ export async function evaluate<App extends ApplicationState, AppSet extends SetS
     const round = await runRound(pending, { done, start }, steps, { number, context: { ...shared, fleet } });
     const { adoption, children } = await findAdoption(round.evaluated, round.fleet, steps.childrenOf);
     if (adoption.parents.size > 0) await round.saveAdoption?.(adoption);
-    const installation = withRegistrations(round.fleet.installation, adoption.clusters);
+    const installation = withRegistrations(round.fleet.installation, adoption.registrations);
     fleet = withStates({ ...round.fleet, installation }, adoption.applications, adoption.sets);
 
     const context = { ...shared, fleet };
@@ -79,7 +79,7 @@ export async function evaluate<App extends ApplicationState, AppSet extends SetS
       ...adoption.sets.map(idOf),
       ...[...round.deferred.sets, ...children.sets].filter((id) => !done.sets.has(id)),
     ];
-    if (adoption.clusters.length > 0) {
+    if (adoption.registrations.length > 0) {
       const dependent = [...fleet.applications.values()].filter((state) =>
         dependsOnRegistrations(state, context),
       );
@@ -197,7 +197,7 @@ async function findAdoption<App extends ApplicationState, AppSet extends SetStat
   // A name that comes free is offered to every parent, since any of them may have been refused it.
   const freesNames =
     leavingIn(fleet).length > 0 ||
-    adoption.clusters.length > 0 ||
+    adoption.registrations.length > 0 ||
     [...adoption.applications, ...adoption.sets].some(({ removal }) => removal);
   if (freesNames)
     adoption = await planAdoption([...new Set([...parents, ...allParentsIn(fleet)])], fleet, childrenOf);

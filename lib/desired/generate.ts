@@ -22,7 +22,7 @@ import { idOf } from "./fleet/fleet.ts";
 
 export type PlacedResource = PlacedManifest & { readonly resource: Resource };
 
-/** Objects that mean nothing to driftgate, such as an AppProject, are passed over. */
+/** Objects that mean nothing to driftgate, such as a Namespace, are passed over. */
 export function resourcesAmong(
   manifests: readonly PlacedManifest[],
   passOver?: (place: string) => void,

@@ -75,25 +75,41 @@ export async function updateSets<App extends ApplicationState, AppSet extends Se
 ): Promise<SetUpdate<App, AppSet>[]> {
   const fleet: Fleet<App> = context.fleet;
   const inOrder = states.toSorted((a, b) => compareText(idOf(a), idOf(b)));
-  const expansions = await pLimit(SETS_AT_ONCE).map(inOrder, async (state) => {
-    const { applications, read } = state.removal
-      ? { applications: [], read: [] }
-      : await generate(state, context);
-    if (applications instanceof Failure) {
-      const files = read.flatMap((each) => each.files.map(({ id }) => id)).sort();
-      const inputKey = keyedDigest(context.digestKey, [state.set.spec, files]);
-      const failure: SetProblem = { stage: "generation", ...toProblem(applications), inputKey };
-      return { state, failure, wanted: [], errors: [], dropped: [] };
-    }
-    const errors = validateGenerated(applications, fleet.installation);
-    return { state, wanted: applications, errors, dropped: droppedBy(state, applications, errors, fleet) };
-  });
-
-  const changed = new Map<string, App>();
   const atStart = (state: SetState, id: string) => {
     const known = start.applications.get(id);
     return ownerOf(known) === idOf(state) ? known?.application : undefined;
   };
+
+  /** What the set's policy and ignore rules make of the rows whose applications it has already. */
+  async function updatesAmong(rows: readonly Application[], state: SetState) {
+    const updates = new Map<Application, Application>();
+    for (const row of rows) {
+      const before = atStart(state, applicationId(row.metadata));
+      if (before) updates.set(row, await updatedApplication(state.set.spec, before, row, context.ports.jq));
+    }
+    return { rows, updates };
+  }
+
+  const expansions = await pLimit(SETS_AT_ONCE).map(inOrder, async (state) => {
+    const { applications, read } = state.removal
+      ? { applications: [], read: [] }
+      : await generate(state, context);
+    const expanded =
+      applications instanceof Failure
+        ? applications
+        : await context.contain(updatesAmong(applications, state), { set: idOf(state) });
+    if (expanded instanceof Failure) {
+      const files = read.flatMap((each) => each.files.map(({ id }) => id)).sort();
+      const inputKey = keyedDigest(context.digestKey, [state.set.spec, files]);
+      const failure: SetProblem = { stage: "generation", ...toProblem(expanded), inputKey };
+      return { state, failure, wanted: [], errors: [], dropped: [] };
+    }
+    const { rows, updates } = expanded;
+    const errors = validateGenerated(rows, fleet.installation);
+    return { state, wanted: rows, updates, errors, dropped: droppedBy(state, rows, errors, fleet) };
+  });
+
+  const changed = new Map<string, App>();
   const isKept = (state: SetState, existing: App) =>
     !state.removal && !policyAllows(state.set.spec, "delete") && !!atStart(state, idOf(existing));
   for (const { state, dropped } of expansions)
@@ -101,7 +117,11 @@ export async function updateSets<App extends ApplicationState, AppSet extends Se
       if (!isKept(state, existing)) changed.set(idOf(existing), { ...existing, removal: "pending" });
 
   /** Gives the set a generated application, or says who has that name already. */
-  function adopt(generated: Application, state: SetState): { name: string; message: string }[] {
+  function adopt(
+    generated: Application,
+    updated: Application | undefined,
+    state: SetState,
+  ): { name: string; message: string }[] {
     const id = applicationId(generated.metadata);
     const existing = changed.get(id) ?? fleet.applications.get(id);
     const isOurs = ownerOf(existing) === idOf(state);
@@ -111,18 +131,17 @@ export async function updateSets<App extends ApplicationState, AppSet extends Se
         { name, message: `Application "${name}": that name is already ${describeOrigin(existing.origin)}` },
       ];
     }
-    const before = isOurs && atStart(state, id);
-    const application = before ? updatedApplication(state.set.spec, before, generated) : generated;
+    const application = (isOurs && updated) || generated;
     if (existing?.removal || !equal(existing?.application, application))
       changed.set(id, redefined(existing, application, { kind: "set", set: idOf(state) }));
     return [];
   }
 
   // An invalid row holds up no other row.
-  const takenBySet = expansions.map(({ state, wanted, errors }) => {
+  const takenBySet = expansions.map(({ state, wanted, updates, errors }) => {
     const invalid = new Set(errors.map(({ name }) => name));
     return wanted.flatMap((application) =>
-      invalid.has(application.metadata.name) ? [] : adopt(application, state),
+      invalid.has(application.metadata.name) ? [] : adopt(application, updates?.get(application), state),
     );
   });
   return pLimit(SETS_AT_ONCE).map(expansions, async ({ state, failure, wanted, errors, dropped }, index) => ({

@@ -1,13 +1,13 @@
 import { readWorkingChange, type WorkingChange } from "../../../lib/adapters/checkout/working-change.ts";
 import { invalidInput } from "../../../lib/base/failure.ts";
-import { equal } from "../../../lib/base/json.ts";
 import { printable } from "../../../lib/base/printable.ts";
 import { applicationId } from "../../../lib/kube/identity.ts";
 import { type ChangedInstallation, planChange } from "../../../lib/plan/change/plan-change.ts";
 import { evaluateRoots } from "../../../lib/plan/change/roots.ts";
 import { openSides, type SideName } from "../../../lib/plan/change/sides.ts";
 import type { Progress } from "../../../lib/plan/compare.ts";
-import { type Discovery, discover, type FoundInstallation } from "../../../lib/plan/discovery/discover.ts";
+import { isStandIn } from "../../../lib/plan/discovery/candidates.ts";
+import { type Discovery, discover } from "../../../lib/plan/discovery/discover.ts";
 import {
   type ApplicationPlan,
   failsPlan,
@@ -15,7 +15,7 @@ import {
   type Plan,
   withWarnings,
 } from "../../../lib/plan/model/plan.ts";
-import { type OpenCheckout, openCheckout } from "../../checkout/open.ts";
+import { openCheckout } from "../../checkout/open.ts";
 import {
   type CheckoutFlags,
   type CheckoutSettings,
@@ -104,7 +104,7 @@ async function planWith(
 
   const installations: ChangedInstallation[] = [];
   for (const installation of found) {
-    const sides = openSides(change, context, { lazy: true, sharedRows, progress });
+    const sides = openSides(change, context, { lazy: true, unrestricted: isStandIn, sharedRows, progress });
     const evaluated = await evaluateRoots(installation.starts, sides);
     installations.push({
       ...evaluated,
@@ -122,10 +122,7 @@ async function planWith(
     progress,
     contain: context.contain,
     liveStateOf: async (old, next) => live?.stateOf(old, next),
-    alsoRead: [
-      ...settings.files,
-      ...found.flatMap((installation) => filesAccountedFor(installation, checkout)),
-    ],
+    alsoRead: [...settings.files, ...found.flatMap(({ files }) => files)],
     isExcluded: settings.isExcused,
   });
   const circumstances = {
@@ -157,14 +154,4 @@ function select(
       `--installation: there is no ${unknown}, only ${names.join(", ") || "an empty checkout"}`,
     );
   return found.filter(({ name }) => wanted?.includes(name) ?? true);
-}
-
-/** The plan shows what becomes of a root file's Applications, but not of any other object in it. */
-function filesAccountedFor(
-  { files }: FoundInstallation,
-  { inventories: { base, head } }: OpenCheckout,
-): string[] {
-  return files.filter((file) =>
-    equal(base.files.get(file)?.others ?? [], head.files.get(file)?.others ?? []),
-  );
 }

@@ -24,7 +24,7 @@ const specShape = z.object({
     .nullish(),
   preservedFields: z.object({ annotations: texts, labels: texts }).nullish(),
   ignoreApplicationDifferences: z
-    .array(z.object({ name: z.string().nullish(), jsonPointers: texts }))
+    .array(z.object({ name: z.string().nullish(), jsonPointers: texts, jqPathExpressions: texts }))
     .nullish(),
 });
 

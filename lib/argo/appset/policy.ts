@@ -1,5 +1,7 @@
-import { type PointerPath, parsePointer } from "../../base/field-path.ts";
-import { isList, isObject, type Json, type JsonObject, own, without } from "../../base/json.ts";
+import { withinAsync } from "../../base/failure.ts";
+import { type PointerPath, parsePointer, pathsBelow } from "../../base/field-path.ts";
+import type { Jq } from "../../base/jq.ts";
+import { isList, isObject, type Json, type JsonObject } from "../../base/json.ts";
 import { applyMergePatch, mergePatchBetween } from "../../base/merge-patch.ts";
 import type { Application } from "../application/application.ts";
 import type { SetSpec } from "./application-set.ts";
@@ -21,11 +23,12 @@ export function policyAllows({ syncPolicy }: SetSpec, action: "update" | "delete
  * An existing Application after an update: the generated Application, plus the fields that the set preserves or
  * ignores.
  */
-export function updatedApplication(
+export async function updatedApplication(
   spec: SetSpec,
   existing: Application,
   generated: Application,
-): Application {
+  jq: Jq,
+): Promise<Application> {
   if (!policyAllows(spec, "update")) return existing;
   const keep = (field: "annotations" | "labels", keys: readonly string[]) => {
     const kept = Object.entries(existing.metadata[field] ?? {}).filter(([key]) => keys.includes(key));
@@ -44,22 +47,44 @@ export function updatedApplication(
   };
   const wanted = { ...generated, metadata };
 
-  const ignored = (spec.ignoreApplicationDifferences ?? [])
-    .filter(({ name }) => !name || name === existing.metadata.name)
-    .flatMap(({ jsonPointers }) => (jsonPointers ?? []).map(parsePointer))
-    .filter((steps) => steps !== undefined);
-  if (ignored.length === 0) return wanted;
-  const visible = (application: Application) => ignored.reduce<Json>(withoutPath, application) as JsonObject;
-  return applyMergePatch(existing, mergePatchBetween(visible(existing), visible(wanted))) as Application;
+  const rules = (spec.ignoreApplicationDifferences ?? []).filter(
+    ({ name }) => !name || name === existing.metadata.name,
+  );
+  if (rules.length === 0) return wanted;
+  const [old, next] = await Promise.all([
+    withoutIgnored(existing, rules, jq),
+    withoutIgnored(wanted, rules, jq),
+  ]);
+  return applyMergePatch(existing, mergePatchBetween(old, next)) as Application;
 }
 
-function withoutPath(value: Json, [step, ...deeper]: PointerPath): Json {
-  if (step === undefined) return value;
-  if (isList(value))
-    return value.flatMap((item, index) =>
-      `${index}` !== step ? [item] : deeper.length > 0 ? [withoutPath(item, deeper)] : [],
+/** Each pointer or expression works on what the one before it has left. */
+async function withoutIgnored(
+  application: Application,
+  rules: NonNullable<SetSpec["ignoreApplicationDifferences"]>,
+  jq: Jq,
+): Promise<JsonObject> {
+  let visible: Json = application;
+  for (const { jsonPointers, jqPathExpressions } of rules) {
+    for (const path of (jsonPointers ?? []).map(parsePointer))
+      visible = withoutPaths(visible, path ? [path] : []);
+    for (const expression of jqPathExpressions ?? []) {
+      const selecting = jq.selectPaths([expression], [visible]);
+      const [paths = []] = await withinAsync("spec.ignoreApplicationDifferences", selecting);
+      visible = withoutPaths(visible, paths);
+    }
+  }
+  return visible as JsonObject;
+}
+
+function withoutPaths(value: Json, paths: readonly PointerPath[]): Json {
+  if (paths.length === 0 || !(isList(value) || isObject(value))) return value;
+  const staying = Object.entries(value).flatMap(([step, child]) => {
+    const below = pathsBelow(
+      paths.filter(({ length }) => length > 0),
+      step,
     );
-  const child = isObject(value) ? own(value, step) : undefined;
-  if (!isObject(value) || child === undefined) return value;
-  return deeper.length > 0 ? { ...value, [step]: withoutPath(child, deeper) } : without(value, [step]);
+    return below.some(({ length }) => length === 0) ? [] : [[step, withoutPaths(child, below)] as const];
+  });
+  return isList(value) ? staying.map(([, child]) => child) : Object.fromEntries(staying);
 }

@@ -5,7 +5,12 @@ import type { Named } from "../application/metadata.ts";
 import type { PLUGIN_KIND, PluginDefinition } from "../plugin/definition.ts";
 import type { BuiltInTool } from "../plugin/tool-call.ts";
 import type { Cluster } from "./clusters.ts";
-import { PROJECT_KIND, type ProjectRegistration, type ProjectSourceRegistration } from "./projects.ts";
+import {
+  PROJECT_KIND,
+  type ProjectListRegistration,
+  type ProjectRegistration,
+  type ProjectSourceRegistration,
+} from "./projects.ts";
 import type { RuleSettings } from "./rule-settings.ts";
 
 export type ClusterRegistration = Named & {
@@ -90,6 +95,7 @@ export type Registration = MaybeImported &
     | PluginSourcesRegistration
     | ProjectRegistration
     | ProjectSourceRegistration
+    | ProjectListRegistration
     | HostRegistration
     | RemovedRegistration
   );
@@ -100,6 +106,7 @@ const KINDS = {
   "plugin-sources": "PluginSources",
   project: PROJECT_KIND,
   "project-source": "ProjectSource",
+  "project-list": "ProjectList",
   host: "Host",
 } as const;
 
@@ -129,6 +136,11 @@ export function tombstoneOf(registration: Registration): RemovedRegistration {
 export function registrationId(registration: Registration): string {
   const kind = registrationKind(registration);
   return `${kind}/${kind === "Host" ? registration.name : applicationId(registration)}`;
+}
+
+/** The application that rendered a registration. Undefined for a direct one. */
+export function parentOfRegistration(registration: Registration): string | undefined {
+  return "parent" in registration ? registration.parent : undefined;
 }
 
 /** The names in the secret store that these registrations refer to. */

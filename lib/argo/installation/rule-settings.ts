@@ -44,9 +44,9 @@ export type RuleSettings = {
 };
 
 export const EXCLUSIONS = "resource.exclusions";
-const INCLUSIONS = "resource.inclusions";
-const TRACKING_METHOD = "application.resourceTrackingMethod";
-const TRACKING_LABEL = "application.instanceLabelKey";
+export const INCLUSIONS = "resource.inclusions";
+export const TRACKING_METHOD = "application.resourceTrackingMethod";
+export const TRACKING_LABEL = "application.instanceLabelKey";
 const GLOBAL_PROJECTS = "globalProjects";
 const IMPERSONATES = "application.sync.impersonation.enabled";
 const MUST_IMPERSONATE = "application.sync.impersonation.enforced";

@@ -6,7 +6,7 @@ import { IN_CLUSTER, type ObjectReference } from "../../kube/identity.ts";
 import { describeObject, splitApiVersion } from "../../kube/manifest.ts";
 import { type Application, sourcePlace, sourcesOf } from "../application/application.ts";
 import type { Installation } from "../installation/installation.ts";
-import { DEFAULT_PROJECT, type ProjectSpec, projectNameOf } from "../installation/projects.ts";
+import { type ProjectSpec, projectNameOf } from "../installation/projects.ts";
 import {
   clusterOf,
   type DestinationCluster,
@@ -15,7 +15,7 @@ import {
   permitsDestination,
 } from "./destinations.ts";
 import { matchesGlobOrRegex, matchesKindGlob } from "./patterns.ts";
-import { knowsAllProjects, type Project, projectOf } from "./project.ts";
+import { isMissing, type Project, projectOf } from "./project.ts";
 import { permitsRepository, signatureRuleFor } from "./sources.ts";
 
 /** An object without a namespace is cluster-scoped. One whose scope is a guess is forbidden only if it is so in both scopes. */
@@ -30,9 +30,8 @@ export function whyApplicationIsForbidden(
 ): Failure | undefined {
   const project = projectOf(application, installation);
   const name = projectNameOf(application);
-  // Argo CD makes the default project if it is missing.
-  if (!project && name !== DEFAULT_PROJECT && knowsAllProjects(installation)) {
-    const message = `spec.project: the project ${JSON.stringify(name)} does not exist; if it is new, import or register it`;
+  if (isMissing(name, installation)) {
+    const message = `spec.project: the project ${JSON.stringify(name)} does not exist; if it is new, import or register it, or add it to the file of --clusters`;
     return new Failure("invalid-spec", message, { code: "unknown-project" });
   }
   const cluster = attempt(() => clusterOf(application.spec.destination, installation));

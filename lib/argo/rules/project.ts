@@ -5,7 +5,12 @@ import { unlessFailing } from "../../base/failure.ts";
 import type { Application } from "../application/application.ts";
 import { selects, toSelector } from "../appset/generators/selector.ts";
 import type { Installation } from "../installation/installation.ts";
-import { type ProjectRegistration, type ProjectSpec, projectNameOf } from "../installation/projects.ts";
+import {
+  DEFAULT_PROJECT,
+  type ProjectRegistration,
+  type ProjectSpec,
+  projectNameOf,
+} from "../installation/projects.ts";
 
 export type Project = ProjectSpec & { readonly name: string };
 
@@ -65,7 +70,7 @@ function globalSpecsOf({ name, labels }: ProjectRegistration, installation: Inst
     if (!selects(selector, labels)) continue;
     const global = installation.projects.get(projectName ?? "");
     if (global) specs.push(global.spec);
-    else if (knowsAllProjects(installation)) break;
+    else if (isMissing(projectName ?? "", installation)) break;
     else specs.push(UNSEEN_GLOBAL_PROJECT);
   }
   return specs;
@@ -80,6 +85,12 @@ const UNSEEN_GLOBAL_PROJECT: ProjectSpec = {
   namespaceResourceWhitelist: [{ group: "*", kind: "*" }],
 };
 
-export function knowsAllProjects({ projects }: Installation): boolean {
-  return [...projects.values()].some(({ isFromFullList }) => isFromFullList);
+/** Whether a project surely does not exist. Most that driftgate has not seen are only kept elsewhere. */
+export function isMissing(name: string, { projects, registrations, namespace }: Installation): boolean {
+  // Argo CD makes the default project if there is none.
+  if (name === DEFAULT_PROJECT || projects.has(name)) return false;
+  const lists = registrations.filter((entry) => entry.type === "project-list");
+  return (
+    lists.some((list) => list.namespace === namespace) && !lists.some(({ names }) => names.includes(name))
+  );
 }

@@ -18,12 +18,14 @@ import { type CheckOut, openCheckouts } from "./check-out.ts";
 import { repositoryCredentials } from "./credentials.ts";
 import { allowedOriginsOf, type HostRules, repositoriesNamedBy } from "./hosts.ts";
 import type { AccessPorts, GitAccess, LfsServer, Remote } from "./ports.ts";
+import { accessChecker, type CheckAccess } from "./project-access.ts";
 
 /** Git and chart repositories as one run sees them: each ref is read once, so every application gets the same answer. */
 export type Repositories = {
   resolve(target: Target): Promise<string>;
   /** As Git stores it: a submodule is one entry, and a file in LFS is a pointer. That is enough to see what changed. */
   tree(target: Target, commit: string, options?: { passCredentials?: boolean }): Promise<Tree>;
+  readonly checkAccess: CheckAccess;
   /** Fills a Git tree in with its submodules and LFS content, for rendering. */
   readonly checkOut: CheckOut;
   readonly registries: Registries;
@@ -115,7 +117,25 @@ export function openRepositories(
     );
   }
 
+  const checkAccess = accessChecker(registered, async (target, secrets) => {
+    if (await standInFor?.(target)) return;
+    const { repository, registry, revision } = target;
+    const limited = repositoryCredentials(secrets, ports);
+    if (!registry) {
+      checkHost(repository.url, allowedOrigins);
+      const access = { authorization: await limited.forGit(repository), allowedOrigins };
+      await ports.git.open([repository.url], access).listRefs(["HEAD"]);
+      return;
+    }
+    const { repoURL, chart } = registry;
+    const reader = ports.openRegistries({ allowedOrigins, credentialFor: limited.forRegistry });
+    await (chart
+      ? reader.chart(repoURL, chart, await reader.resolveChart(repoURL, chart, revision))
+      : reader.artifact(repoURL, await reader.resolveArtifact(repoURL, revision)));
+  });
+
   return {
+    checkAccess,
     resolve: (target) => remember(commits, target.id, () => resolve(target)),
     async tree(target, commit, options) {
       const standIn = standInFor?.(target);

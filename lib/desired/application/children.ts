@@ -1,8 +1,9 @@
 import { isHook } from "../../argo/application/hooks.ts";
+import { toProjectSource } from "../../argo/installation/projects.ts";
 import type { ClusterRegistration } from "../../argo/installation/registrations.ts";
 import { secretType } from "../../argo/installation/secrets.ts";
 import { sortResources, toResource } from "../../argo/resources.ts";
-import { Failure, within } from "../../base/failure.ts";
+import { Failure, unlessFailing, within } from "../../base/failure.ts";
 import { applicationId, IN_CLUSTER, normaliseServer } from "../../kube/identity.ts";
 import { type Manifest, placeOf } from "../../kube/manifest.ts";
 import { isSecret } from "../../secrets/secret.ts";
@@ -20,7 +21,7 @@ function mayBeChild(manifest: Manifest): boolean {
   return isTracked && !!manifest.metadata.name && !isHook(manifest);
 }
 
-/** The Applications, sets and cluster Secrets among an application's objects, without any credentials. */
+/** The Applications, sets, projects and cluster Secrets among an application's objects, without any credentials. */
 export function childrenIn(
   objects: readonly PlacedObject[],
   state: ApplicationState,
@@ -36,7 +37,11 @@ export function childrenIn(
   const clusters = registrations
     .filter((entry) => entry.type === "cluster")
     .flatMap(({ credential, ...entry }) => withoutPowerOverInCluster({ ...entry, parent }));
-  if (applications.length + sets.length + clusters.length === 0) return undefined;
+  const projects = [
+    ...registrations.filter((entry) => entry.type === "project"),
+    ...objects.flatMap(({ manifest }) => unlessFailing(() => toProjectSource(manifest)) ?? []),
+  ].map((entry) => ({ ...entry, parent }));
+  if (applications.length + sets.length + clusters.length + projects.length === 0) return undefined;
 
   const chain = [parent, ...ancestorsOf(state, fleet)].reverse();
   const repeated = applications
@@ -49,7 +54,7 @@ export function childrenIn(
     ]);
   if (chain.length > MAX_DEPTH)
     throw loopFailure(`applications are nested over ${MAX_DEPTH} levels deep`, chain);
-  return { applications, sets, clusters };
+  return { applications, sets, clusters, ...(projects.length > 0 && { projects }) };
 }
 
 function loopFailure(cause: string, chain: readonly string[]): Failure {

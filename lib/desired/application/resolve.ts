@@ -6,6 +6,7 @@ import {
   sourcesBehind,
 } from "../../argo/application/application.ts";
 import { type Target, targetOf } from "../../argo/application/revision.ts";
+import { projectNameOf } from "../../argo/installation/projects.ts";
 import { type Failure, unlessFailing, within, withinAsync } from "../../base/failure.ts";
 import { gather } from "../../repository/hosts.ts";
 import { idOf } from "../fleet/fleet.ts";
@@ -28,11 +29,10 @@ export function resolveApplication(
       const place = sourcePlace(spec, index);
       return { source, place, target: within(place, () => targetOf(source)) };
     });
-    const resolving = followed.map(async ({ source, place, target }) => ({
-      source,
-      target,
-      commit: await withinAsync(place, repositories.resolve(target)),
-    }));
+    const resolving = followed.map(async ({ source, place, target }) => {
+      await withinAsync(place, repositories.checkAccess(target, projectNameOf(application)));
+      return { source, target, commit: await withinAsync(place, repositories.resolve(target)) };
+    });
     return { server, sources: await gather(resolving) };
   }
   return contain(resolve(), { application: idOf({ application }) });

@@ -1,7 +1,8 @@
 import type { Application } from "../../argo/application/application.ts";
-import { isFullSha, targetOf } from "../../argo/application/revision.ts";
+import { isFullSha, type Target, targetOf } from "../../argo/application/revision.ts";
 import { expandVariables } from "../../argo/application/variables.ts";
 import { isReportedAsPlugin } from "../../argo/installation/plugin-sources.ts";
+import { projectNameOf } from "../../argo/installation/projects.ts";
 import { Failure, invalidInput } from "../../base/failure.ts";
 import { at } from "../../base/json.ts";
 import type { SourceContext } from "../../render/renderer/job.ts";
@@ -28,6 +29,7 @@ export async function sourceContext(
     usage.moving = true;
     return work;
   };
+  const checkAccess = (target: Target) => repositories.checkAccess(target, projectNameOf(application));
   const revision = () => {
     usage.revision = true;
     return own.commit;
@@ -85,6 +87,7 @@ export async function sourceContext(
       if (hasPassword(repoURL))
         throw invalidInput("a remote base's URL holds a password or token; move it to a repository Secret");
       const target = targetOf({ repoURL, targetRevision });
+      await checkAccess(target);
       const commit = repositories.resolve(target);
       return repositories.tree(target, await (isFullSha(targetRevision) ? commit : moving(commit)));
     },
@@ -92,6 +95,10 @@ export async function sourceContext(
     registries: {
       ...registries,
       download: (url) => moving(registries.download(url)),
+      async chart(repoURL, chart, version, options) {
+        await checkAccess(targetOf({ repoURL, chart, targetRevision: version }));
+        return registries.chart(repoURL, chart, version, options);
+      },
       async resolveChart(repoURL, chart, wanted) {
         const resolving = registries.resolveChart(repoURL, chart, wanted);
         return (await resolving.catch(() => undefined)) === wanted ? resolving : moving(resolving);

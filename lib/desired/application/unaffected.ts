@@ -2,17 +2,19 @@
 
 import { type Application, guardOf } from "../../argo/application/application.ts";
 import type { Installation } from "../../argo/installation/installation.ts";
+import { projectNameOf } from "../../argo/installation/projects.ts";
 import { limitsOf } from "../../argo/rules/permissions.ts";
 import { digest, keyedDigest } from "../../base/digest.ts";
 import { Failure } from "../../base/failure.ts";
 import { equal } from "../../base/json.ts";
+import { withheldFrom } from "../access/project-access.ts";
 import { idOf, serverOf } from "../fleet/fleet.ts";
 import { ancestorsOf } from "../fleet/lineage.ts";
 import type { ApplicationState, Checked } from "../fleet/state.ts";
 import type { EvaluationContext } from "./context.ts";
 import { watchKeyOf } from "./inputs.ts";
 import { kindsUnchanged } from "./kinds.ts";
-import type { Resolved } from "./resolve.ts";
+import { type Resolved, targetsIn } from "./resolve.ts";
 import { usesKeyOf } from "./usage.ts";
 
 /** Raise this when the same inputs give other manifests or claims: every application is then evaluated again. */
@@ -35,10 +37,17 @@ export function specKeyOf(
   const server = serverOf(state, installation);
   const syncs = server && installation.syncedServers.has(server);
   const settings = [ENGINE_VERSION, server, syncs, digestKey.id, installation.settingsKey].join("\n");
-  const limits = limitsOf(application, installation);
+  const limits = [limitsOf(application, installation), secretsWithheld(application, installation)];
   const key = keyedDigest(digestKey, [settings, application.spec, guardOf(application), limits]);
   specKeys.set(application, { installation, digestKeyId: digestKey.id, key });
   return key;
+}
+
+function secretsWithheld(application: Application, { repositories }: Installation): string[] {
+  if (!repositories.some(({ scope }) => scope)) return [];
+  return targetsIn(application).flatMap(({ repository }) =>
+    withheldFrom(projectNameOf(application), repository, repositories).map(({ name }) => name),
+  );
 }
 
 /** Whether everything outside an application's repositories is as it was when the application was last evaluated. */

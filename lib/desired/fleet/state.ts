@@ -4,6 +4,7 @@ import type { Application } from "../../argo/application/application.ts";
 import type { ApplicationSet } from "../../argo/appset/application-set.ts";
 import type { SetProblem } from "../../argo/appset/status.ts";
 import type { Installation } from "../../argo/installation/installation.ts";
+import type { ProjectRegistration, ProjectSourceRegistration } from "../../argo/installation/projects.ts";
 import type { ClusterRegistration, MaybeImported } from "../../argo/installation/registrations.ts";
 import type { Problem } from "../../base/failure.ts";
 import type { Untried, Warning } from "../../base/warning.ts";
@@ -25,6 +26,8 @@ export type Children = {
   readonly applications: readonly Application[];
   readonly sets: readonly ApplicationSet[];
   readonly clusters: readonly ClusterRegistration[];
+  /** Its AppProjects, and its repository Secrets that name a project. Absent if it has none. */
+  readonly projects?: readonly (ProjectRegistration | ProjectSourceRegistration)[];
 };
 
 /** Kinds that an application takes from elsewhere, by `typeName`. `from` is an application's id, `cluster`, or `earlier`. */

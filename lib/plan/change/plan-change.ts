@@ -8,8 +8,15 @@ import { type ApplicationPlan, type Plan, planOf, withWarnings } from "../model/
 import { withConditionalChanges } from "./conditional.ts";
 import { isDocsOrCi, isManifest } from "./file-roles.ts";
 import { unreadFiles, withBlindSpot } from "./proof.ts";
+import { rootChanges } from "./root-changes.ts";
 import { type EvaluatedChange, isPostponed, type RepositoryChange } from "./sides.ts";
-import { duplicatesIn, warnOfEmptySets, warnOfKept, warnOfUnknownBase } from "./warnings.ts";
+import {
+  duplicatesIn,
+  warnOfEmptySets,
+  warnOfKept,
+  warnOfUnknownBase,
+  warnOfUnknownProjects,
+} from "./warnings.ts";
 
 /** One Argo CD installation, with both sides of the change evaluated. It has a name if the plan covers several. */
 export type ChangedInstallation = EvaluatedChange & {
@@ -75,7 +82,7 @@ async function planInstallation({ name, review, ...evaluated }: ChangedInstallat
   const compared = await pLimit(CHARTS_AT_ONCE).map(await compare(base, head, ports), (plan) =>
     withConditionalChanges(plan, sides, ports),
   );
-  const applications = review?.(compared, head) ?? compared;
+  const applications = [...rootChanges(base, head), ...(review?.(compared, head) ?? compared)];
   const duplicates = await duplicatesIn(head);
   const warnings: Warning[] = [
     ...warningsOf(
@@ -84,6 +91,7 @@ async function planInstallation({ name, review, ...evaluated }: ChangedInstallat
     ),
     ...warnOfKept(sides.head.side, head),
     ...warnOfEmptySets(sides),
+    ...warnOfUnknownProjects(base, head),
     ...warnOfUnknownBase(base, head),
   ];
   return {

@@ -1,6 +1,8 @@
 // The two sides of a change to one repository. Each evaluates the fleet as if a branch stood at that side's commit.
 
+import type { Named } from "../../argo/application/metadata.ts";
 import type { Target } from "../../argo/application/revision.ts";
+import { remember } from "../../base/concurrency.ts";
 import { digest } from "../../base/digest.ts";
 import { Failure } from "../../base/failure.ts";
 import type { Repositories } from "../../desired/access/repositories.ts";
@@ -94,6 +96,8 @@ type Options = {
   readonly lazy?: boolean;
   /** Applications for which this is false are left as they are. */
   readonly only?: (state: ApplicationState, fleet: Fleet) => boolean;
+  /** Applications for which this is true are not held to their projects. */
+  readonly unrestricted?: (application: Named) => boolean;
   /** Lets several pairs of sides share the rows of the sets that do not read the change. */
   readonly sharedRows?: Map<string, Generated>;
   readonly progress?: Progress;
@@ -113,7 +117,7 @@ export function openSides(
   shared: EvaluationContext,
   // Both sides share the rows of a set that does not read the change. Asking a forge or a plugin twice
   // could show that service's own changes as part of this one.
-  { lazy, only, sharedRows = new Map(), progress }: Options = {},
+  { lazy, only, unrestricted, sharedRows = new Map(), progress }: Options = {},
 ) {
   const { follows } = change;
   const schemas = new Map<string, Schema>();
@@ -126,6 +130,7 @@ export function openSides(
     );
     // A side may be evaluated several times, from different roots. These keep that from repeating any work.
     const latest = new Map<string, DesiredApplication>();
+    const firstSeen = new Map<string, DesiredApplication>();
     const ownRows = new Map<string, Generated>();
     const reads = new Map<string, Reads>();
     const generatorReads = new Map<string, string[]>();
@@ -146,6 +151,7 @@ export function openSides(
     ): Promise<DesiredApplication> {
       if (only?.(state, context.fleet) === false) return state;
       const id = idOf(state);
+      const earlier = remember(firstSeen, id, () => state);
       // Git has nothing new for an application that this side has evaluated, or that cannot read the change.
       const upToDate = latest.get(id) ?? (mayReadChange(state, change) ? undefined : state);
       const known = upToDate && redefined(upToDate, state.application, state.origin);
@@ -156,15 +162,20 @@ export function openSides(
       const resolved = await resolveApplication(state.application, context);
       if (render !== "always" && (await isUnaffected(state, { resolved }, context))) return state;
       const knownFiles = async () => filesBehind((await state.published?.load())?.objects ?? []);
-      const evaluated = await evaluateApplication(state, resolved, context, { render, knownFiles });
-      const next = stateAfter(state, evaluated, schemas, outer);
+      const evaluated = await evaluateApplication(state, resolved, context, {
+        render,
+        knownFiles,
+        unrestricted: unrestricted?.(state.application.metadata),
+      });
+      const next = withoutForbiddenRender(stateAfter(state, evaluated, schemas, outer), earlier);
       reads.set(id, readsIn(evaluated, follows));
       latest.set(id, next);
       return next;
     }
 
     const generate: Generate = async (state, context) => {
-      const key = digest([state.set, state.origin.kind, context.fleet.installation.registrations]);
+      const inputs = context.fleet.installation.registrations.filter(({ type }) => type !== "project");
+      const key = digest([state.set, state.origin.kind, inputs]);
       const generated =
         sharedRows.get(key) ?? ownRows.get(key) ?? (await generateApplications(state, context));
       const read = generated.read.filter(({ target }) => follows(target));
@@ -223,6 +234,7 @@ export function openSides(
         const resolved = await resolveApplication(state.application, context);
         const evaluated = await evaluateApplication(state, resolved, context, {
           render: "always",
+          unrestricted: unrestricted?.(state.application.metadata),
           assumedApis,
         });
         const { objects = [], revealed = [] } = evaluated.outcome === "rendered" ? evaluated.render : {};
@@ -261,6 +273,15 @@ export function openSides(
   }
 
   return bySide(openSide);
+}
+
+/**
+ * An application may be rendered before the project that forbids it is known. Argo CD never applied that render, so it
+ * is not the last good one. A parent keeps it, since the project may be among its own children.
+ */
+function withoutForbiddenRender(state: DesiredApplication, earlier: DesiredApplication): DesiredApplication {
+  const isUnapplied = state.problem?.code === "forbidden" && !state.published?.hasChildren;
+  return isUnapplied ? { ...state, published: earlier.published } : state;
 }
 
 /** The repositories with the changing branch at one commit. */

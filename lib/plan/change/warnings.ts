@@ -1,6 +1,7 @@
 // Doubts about a change as a whole, beside the plans of its applications.
 
-import { equal } from "../../base/json.ts";
+import { DEFAULT_PROJECT, projectNameOf } from "../../argo/installation/projects.ts";
+import { equal, groupBy } from "../../base/json.ts";
 import { someOf } from "../../base/printable.ts";
 import { type Warning, warningsOf } from "../../base/warning.ts";
 import {
@@ -59,4 +60,19 @@ export function warnOfUnknownBase(base: DesiredState, head: DesiredState): Warni
         `${describeDefinition(definitionOf(state))} fails on the base, so its applications are shown as new, and any that it loses are not shown`,
     );
   return warningsOf("base-fails", messages);
+}
+
+/** A project that driftgate does not see may be kept elsewhere. It is named if the change removes it or first uses it. */
+export function warnOfUnknownProjects(base: DesiredState, head: DesiredState): Warning[] {
+  const [before, after] = [base.installation.projects, head.installation.projects];
+  if (before.size + after.size === 0) return [];
+  const used = new Set([...base.applications.values()].map(({ application }) => projectNameOf(application)));
+  const working = [...head.applications.values()].filter(({ problem }) => !problem);
+  return [...groupBy(working, ({ application }) => projectNameOf(application))].flatMap(([name, members]) => {
+    if (name === DEFAULT_PROJECT || after.has(name) || (used.has(name) && !before.has(name))) return [];
+    const fact = before.has(name) ? "leaves Git" : "is not among the known ones";
+    const names = someOf(members.map(({ application }) => application.metadata.name));
+    const message = `the project ${name} ${fact}; if it does not exist, Argo CD does not sync ${names}`;
+    return { code: "unknown-project", message } as const;
+  });
 }

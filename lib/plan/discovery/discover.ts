@@ -7,14 +7,17 @@
 //   divide        roots whose names clash are several installations
 
 import pLimit from "p-limit";
+import { DEFAULT_NAMESPACE } from "../../argo/application/metadata.ts";
 import {
   type Installation,
   parseInstallation,
   withRegistrations,
 } from "../../argo/installation/installation.ts";
 import { assumeNamespace } from "../../argo/installation/namespace.ts";
-import type { Registration } from "../../argo/installation/registrations.ts";
+import { isProject } from "../../argo/installation/projects.ts";
+import { type Registration, registrationId } from "../../argo/installation/registrations.ts";
 import { SETTINGS_NAME } from "../../argo/installation/settings.ts";
+import { equal, textAt } from "../../base/json.ts";
 import { describeDefinition } from "../../desired/fleet/fleet.ts";
 import type { Definition } from "../../desired/fleet/state.ts";
 import type { Start } from "../change/roots.ts";
@@ -30,7 +33,9 @@ import {
   type Surveyed,
 } from "./choose-roots.ts";
 import { divideRoots } from "./divide.ts";
-import { isSample, isWithin } from "./paths.ts";
+import type { Inventory } from "./inventory.ts";
+import { folderOf, isSample, isWithin, matchPaths } from "./paths.ts";
+import { type HeldProject, projectsAmong } from "./projects.ts";
 import { type FoundSettings, type HeldFile, registrationsOf } from "./settings.ts";
 import { createSurveyor, type Surroundings, type Survey } from "./survey.ts";
 
@@ -51,7 +56,7 @@ export type FoundInstallation = {
   readonly name: string;
   readonly roots: readonly Root[];
   readonly starts: Sided<Start>;
-  /** The files that its roots and clusters were taken from. */
+  /** The files that its roots, projects and clusters were taken from, unless something else in them changes too. */
   readonly files: readonly string[];
 };
 
@@ -94,12 +99,42 @@ export async function discover(request: Request, checkout: Checkout): Promise<Di
     const clusterFiles = bySide((side) =>
       held[side].filter(isOurCluster).filter((file) => !isRendered(file, surveys)),
     );
-    const namespace = namespaceOf([...surveys.base, ...surveys.head], request);
+    const both = [...surveys.base, ...surveys.head];
+    const namespace = namespaceOf(both, request, checkout.held);
+    const renderedProjects = both.flatMap(({ projects }) => projects);
+    const mayBeOurs = ({ path }: HeldFile) =>
+      !consumed.has(path) &&
+      !consumed.has(folderOf(path)) &&
+      (request.name ? isInRoots(path, request) : isInNoOtherPlace(path, place, [...groups.keys()]));
+    const projects = bySide((side) =>
+      projectsAmong(
+        held[side].filter((file) => file.projects.length > 0 && mayBeOurs(file)),
+        {
+          namespace,
+          rootFiles: both.map(({ file }) => file),
+          rendered: renderedProjects,
+        },
+      ),
+    );
+    // A project that the user gives is as the cluster has it, and Git may be about to change that.
+    const inGit = new Set(
+      [...renderedProjects, ...SIDES.flatMap((side) => projects[side].map((each) => each.registration))].map(
+        registrationId,
+      ),
+    );
+    const registrations = bySide((side) => [
+      ...request.registrations[side].filter((entry) => !inGit.has(registrationId(entry))),
+      ...projects[side].map(({ registration }) => registration),
+    ]);
     const starts = bySide((side) => {
       const rendered = surveys[side].flatMap(({ settings }) => settings);
       const clusters = clusterFiles[side].flatMap((file) => file.clusters);
       return {
-        installation: installationOf({ rendered, held: held[side], clusters, namespace }, request, side),
+        installation: installationOf(
+          { rendered, held: held[side], clusters, namespace },
+          { ...request, registrations },
+          side,
+        ),
         roots: definitionsOf(
           members.flatMap((root) => (root.head && needsChoice(root.head) ? [] : (root[side] ?? []))),
         ),
@@ -108,8 +143,10 @@ export async function discover(request: Request, checkout: Checkout): Promise<Di
     const files = SIDES.flatMap((side) => [
       ...surveys[side].flatMap((survey) => (survey.top ? [] : survey.file)),
       ...clusterFiles[side].map(({ path }) => path),
+      ...projects[side].flatMap(({ file }) => (file.hasOthers ? [] : file.path)),
     ]);
-    return { name, roots: members, starts, files };
+    const isShown = (file: string) => changesOnlyWhatIsShown(file, projects, checkout.inventories);
+    return { name, roots: members, starts, files: files.filter(isShown) };
   });
   const leftOut = surveyed
     .flatMap(({ head }) => (head && isLeftOut(head, checkout.inventories.head) ? head.file : []))
@@ -125,6 +162,30 @@ export async function discover(request: Request, checkout: Checkout): Promise<Di
       : [];
   });
   return { installations, reason, consumed, leftOut, idle };
+}
+
+function isInRoots(path: string, { roots }: Request): boolean {
+  return matchPaths(SIDES.flatMap((side) => roots?.[side].map((root) => root.path) ?? []))(path);
+}
+
+/** Installations share a file that lies in none of their places. */
+function isInNoOtherPlace(path: string, place: string, places: readonly string[]): boolean {
+  const [deepest] = places.filter((each) => each && isWithin(path, each)).sort((a, b) => b.length - a.length);
+  return deepest === undefined || deepest === place;
+}
+
+/** The plan shows what becomes of a root file's Applications and projects, but not of any other object in it. */
+function changesOnlyWhatIsShown(
+  file: string,
+  projects: Sided<readonly HeldProject[]>,
+  inventories: Sided<Inventory>,
+): boolean {
+  const { base, head } = bySide((side) => {
+    const shown = projects[side].filter((each) => each.file.path === file && isProject(each.manifest));
+    const others = inventories[side].files.get(file)?.others ?? [];
+    return others.filter((other) => !shown.some(({ manifest }) => equal(manifest, other)));
+  });
+  return equal(base, head);
 }
 
 async function surveyAll(request: Request, checkout: Checkout): Promise<Surveyed[]> {
@@ -202,9 +263,18 @@ function installationOf(
   return withRegistrations(empty, [...settings, ...found.clusters, ...given]);
 }
 
-function namespaceOf(surveys: readonly Survey[], { registrations }: Request): string {
+function namespaceOf(surveys: readonly Survey[], { registrations }: Request, held: Checkout["held"]): string {
   const definitions = surveys.flatMap(({ top, definitions, rendered }) => (top ? rendered : definitions));
-  return assumeNamespace([...definitions.map(({ metadata }) => metadata), ...registrations.head]);
+  const assumed = assumeNamespace([...definitions.map(({ metadata }) => metadata), ...registrations.head]);
+  if (assumed === DEFAULT_NAMESPACE) return assumed;
+  // Applications may be guests in other namespaces, but their projects are always in Argo CD's own.
+  const used = new Set(definitions.map(({ spec }) => textAt(spec, "project")));
+  const homes = SIDES.flatMap((side) => held[side].flatMap(({ projects }) => projects.filter(isProject)))
+    .filter(({ metadata }) => used.has(metadata.name))
+    .map(({ metadata: { namespace = assumed, name = "" } }) => ({ namespace, name }));
+  return homes.length === 0 || homes.some((home) => home.namespace === assumed)
+    ? assumed
+    : assumeNamespace(homes);
 }
 
 function isRendered({ clusters }: HeldFile, surveys: Sided<readonly Survey[]>): boolean {

@@ -1,8 +1,15 @@
-// Argo CD's settings, plugins and clusters, as a checkout holds or renders them.
+// Argo CD's settings, plugins, projects and clusters, as a checkout holds or renders them.
 
 import { DEFAULT_NAMESPACE } from "../../argo/application/metadata.ts";
 import { pluginsDefinedIn } from "../../argo/installation/plugins.ts";
+import { isProject, toProjectSource } from "../../argo/installation/projects.ts";
 import type { Registration } from "../../argo/installation/registrations.ts";
+import {
+  EXCLUSIONS,
+  INCLUSIONS,
+  TRACKING_LABEL,
+  TRACKING_METHOD,
+} from "../../argo/installation/rule-settings.ts";
 import { secretType } from "../../argo/installation/secrets.ts";
 import { BUILD_OPTIONS, SETTINGS_NAME } from "../../argo/installation/settings.ts";
 import { PLUGIN_KIND } from "../../argo/plugin/definition.ts";
@@ -16,6 +23,7 @@ import {
   type JsonObject,
   mapValues,
   objectAt,
+  stringifyJson,
   textAt,
 } from "../../base/json.ts";
 import { type Manifest, toManifests } from "../../kube/manifest.ts";
@@ -39,15 +47,28 @@ export type FoundSettings = {
 export type HeldFile = FoundSettings & {
   readonly path: string;
   readonly clusters: readonly Registration[];
+  /** AppProjects, and repository Secrets that name one. */
+  readonly projects: readonly Manifest[];
+  /** Whether it holds anything but projects. */
+  readonly hasOthers: boolean;
   /** It may set Kustomize's options in a form that is not read here, such as a patch or a generator's literal. */
   readonly mentionsBuildOptions: boolean;
 };
 
 const MAY_HOLD =
-  /argocd-cm|kind["']?: *["']?ArgoCD\b|ConfigManagementPlugin|secret-type["']?: *["']?cluster|^ *configs: *(?:#.*)?\r?$|configs["']?: *\{|[bB]uildOptions/m;
+  /argocd-cm|kind["']?: *["']?ArgoCD\b|ConfigManagementPlugin|AppProject|secret-type["']?: *["']?(?:cluster|repository)|^ *configs: *(?:#.*)?\r?$|configs["']?: *\{|[bB]uildOptions/m;
 /** Other charts have `configs` too. */
 const ABOUT_ARGO = /argo|kustomize|resource\.customizations|\bcmp:/i;
 const MAX_VALUES_DEPTH = 7;
+
+/** The key of `argocd-cm` that Argo CD's operator writes for a field of an ArgoCD object. */
+const OPERATOR_FIELDS = {
+  kustomizeBuildOptions: BUILD_OPTIONS,
+  resourceExclusions: EXCLUSIONS,
+  resourceInclusions: INCLUSIONS,
+  resourceTrackingMethod: TRACKING_METHOD,
+  applicationInstanceLabelKey: TRACKING_LABEL,
+};
 
 /** What the files say as they stand, whether or not anything renders them. */
 export async function findHeldFiles(
@@ -65,12 +86,16 @@ export async function findHeldFiles(
       mentions.some((files) => files.has(path)) &&
       !(inventories[side].isTemplate(path) || isSample(path) || isExcluded(path));
     const files = await read(inventories[side], isWanted);
-    // A Secret in a kustomization may be patched, or be for one environment only. It counts where it is rendered.
+    // A Secret or a project in a kustomization may be patched, or be for one environment only. It counts where it is rendered.
     const { packages } = inventories[side];
     const included = includedBy(packages.values(), packages);
     const isInPackage = (path: string) => included.has(path) || packages.has(folderOf(path));
     return [...files.values()].flatMap((file) =>
-      !file || file instanceof Failure ? [] : isInPackage(file.path) ? { ...file, clusters: [] } : file,
+      !file || file instanceof Failure
+        ? []
+        : isInPackage(file.path)
+          ? { ...file, clusters: [], projects: [] }
+          : file,
     );
   });
   // A definition decides how its plugin's sources are rendered, so one that the change brings counts only where it is rendered.
@@ -78,6 +103,7 @@ export async function findHeldFiles(
     ...file,
     settings: [],
     clusters: [],
+    projects: [],
     mentionsBuildOptions: false,
   }));
   return { base, head: [...head.map((file) => ({ ...file, plugins: [] })), ...basePlugins] };
@@ -104,6 +130,10 @@ function readHeldFile(bytes: Uint8Array, path: string): HeldFile | undefined {
     ]),
     path,
     clusters,
+    projects: manifests.filter(
+      (manifest) => isProject(manifest) || unlessFailing(() => toProjectSource(manifest)),
+    ),
+    hasOthers: !manifests.every(isProject),
     // A CRD that describes the field does not set it.
     mentionsBuildOptions: /^[^#\n]*kustomize\.?[bB]uildOptions(?!:\s*\n\s*description:)/m.test(text),
   };
@@ -124,8 +154,11 @@ function settingsOf(manifest: Manifest): JsonObject | undefined {
   const { apiVersion, kind, metadata } = manifest;
   if (kind === "ConfigMap" && metadata.name === SETTINGS_NAME) return objectAt(manifest, "data");
   if (kind !== "ArgoCD" || !apiVersion.startsWith("argoproj.io/")) return undefined;
-  const options = textAt(manifest, "spec", "kustomizeBuildOptions");
-  return { ...(options && { [BUILD_OPTIONS]: options }), ...objectAt(manifest, "spec", "extraConfig") };
+  const fields = Object.entries(OPERATOR_FIELDS).flatMap(([field, key]) => {
+    const text = textAt(manifest, "spec", field);
+    return text ? [[key, text]] : [];
+  });
+  return { ...Object.fromEntries(fields), ...objectAt(manifest, "spec", "extraConfig") };
 }
 
 /** What Argo CD's own chart makes of its `configs` values. They may be nested: under a dependency's name, or in an Application. */
@@ -172,7 +205,7 @@ export function registrationsOf(
 
   const merged: JsonObject = Object.assign({}, ...parts.map(({ data }) => data));
   const namespace = parts.findLast((part) => part.namespace)?.namespace ?? assumedNamespace;
-  const data = mapValues(merged, (value) => (typeof value === "string" ? value : ""));
+  const data = mapValues(merged, asSetting);
   const resource = unlessFailing(() =>
     toResource({ apiVersion: "v1", kind: "ConfigMap", metadata: { namespace, name: SETTINGS_NAME }, data }),
   );
@@ -180,8 +213,16 @@ export function registrationsOf(
     return plugins;
   const areOptionsHidden =
     !isRendered && !data[BUILD_OPTIONS] && held.some((file) => file.mentionsBuildOptions);
+  // A file may be a patch, or a chart's values. Then the stock exclusions stay.
+  const keepsStock = !isRendered && !Object.hasOwn(data, EXCLUSIONS);
+  const rules = { ...resource.registration.rules, ...(keepsStock && { exclusions: undefined }) };
   return [
     ...plugins,
-    { ...resource.registration, ...(areOptionsHidden && { kustomizeBuildOptions: undefined }) },
+    { ...resource.registration, rules, ...(areOptionsHidden && { kustomizeBuildOptions: undefined }) },
   ];
+}
+
+/** Argo CD's chart turns a value that is no string into its YAML. */
+function asSetting(value: Json): string {
+  return typeof value === "string" ? value : value === null ? "" : stringifyJson(value);
 }

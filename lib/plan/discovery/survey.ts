@@ -47,6 +47,7 @@ export type Survey = Candidate & {
   readonly isIncomplete: boolean;
   readonly settings: readonly FoundSettings[];
   readonly clusters: readonly Registration[];
+  readonly projects: readonly Registration[];
   /** For a top that one of its own applications renders: the definition in it that leads to that application. */
   readonly manager?: Definition;
   /** Why a top cannot be rendered. */
@@ -124,6 +125,7 @@ export function createSurveyor({
       // A parent on another revision reads no file of this change, but its objects tell their paths.
       for (const file of [...files, ...(folders.length > 0 ? filesBehind(objects) : [])]) consumed.add(file);
     }
+    const registered = fleet.installation.registrations.filter((entry) => "parent" in entry);
     return {
       ...candidate,
       rendered: await renderedDefinitions(fleet),
@@ -132,7 +134,8 @@ export function createSurveyor({
       sent,
       isIncomplete: [...all, ...fleet.sets.values()].some(({ problem }) => problem),
       settings,
-      clusters: fleet.installation.registrations.filter((entry) => "parent" in entry),
+      clusters: registered.filter(({ type }) => type === "cluster"),
+      projects: registered.filter(({ type }) => type !== "cluster"),
       manager,
       problem: standIn?.problem,
     };
@@ -143,9 +146,10 @@ export function createSurveyor({
       installation: installations[side],
       roots: candidates[side]?.definitions ?? [],
     }));
+    // What a forbidden parent renders is still no root.
     const evaluated = await evaluateRoots(
       starts,
-      openSides(change, context, { only: isWorthRendering, sharedRows }),
+      openSides(change, context, { only: isWorthRendering, unrestricted: () => true, sharedRows }),
     );
     const { base, head } = await bySideAsync(
       async (side) => candidates[side] && describe(candidates[side], evaluated[side]),

@@ -25,8 +25,8 @@ export type ConditionalChanges = {
 export type ApplicationPlan = {
   /** The Argo CD installation that it belongs to, if the plan covers several. */
   readonly installation?: string;
-  /** Absent for an Application. A set is listed only if it fails. */
-  readonly kind?: "ApplicationSet";
+  /** Absent for an Application. A set is listed if it fails, and a set or a project that is a root if it changes. */
+  readonly kind?: "ApplicationSet" | "AppProject";
   readonly namespace: string;
   readonly name: string;
   readonly outcome: "planned" | "unaffected" | "unsupported" | "failed";

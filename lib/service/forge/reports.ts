@@ -36,14 +36,9 @@ export function planReport(
 ): Report {
   const { url } = reference;
   const fails = plan.applications.some(failsPlan);
-  const entries = plan.applications.map(({ kind, namespace, name, outcome, code, message }) => ({
-    kind,
-    namespace,
-    name,
-    outcome,
-    code,
-    message,
-  }));
+  const entries = plan.applications.flatMap(({ kind, namespace, name, outcome, code, message }) =>
+    kind === "AppProject" ? [] : { kind, namespace, name, outcome, code, message },
+  );
   return {
     result: { state: "done", plan: reference, entries },
     comment: {

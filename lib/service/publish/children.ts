@@ -1,6 +1,10 @@
 import type { Named } from "../../argo/application/metadata.ts";
 import type { ApplicationSet } from "../../argo/appset/application-set.ts";
-import { type Registration, registrationId } from "../../argo/installation/registrations.ts";
+import {
+  type Registration,
+  registrationId,
+  tombstoneOf as tombstoneOfRegistration,
+} from "../../argo/installation/registrations.ts";
 import type { Adoption, ChildrenOf } from "../../desired/adoption.ts";
 import { applicationId } from "../../kube/identity.ts";
 import type { Ports } from "../ports/ports.ts";
@@ -20,17 +24,17 @@ export function storedChildren(store: FleetStore): ChildrenOf<ApplicationRecord>
 
 /** Writes the list of intended children first and clears it last, as `publish` does and for the same reason. */
 export async function publishAdoption(
-  { applications, sets, clusters }: Adoption<ApplicationRecord, SetRecord>,
+  { applications, sets, registrations }: Adoption<ApplicationRecord, SetRecord>,
   { ports: { store }, lease, fleet }: RunContext,
 ): Promise<void> {
   const intent = {
     applications: applications.map(({ application }) => named(application.metadata)),
     sets: sets.map(({ set }) => named(set.metadata)),
-    clusters: clusters.map(named),
+    clusters: registrations.map(tombstoneOfRegistration).map(({ type, ...child }) => child),
   };
   await store.putAdoptionIntent(intent, lease.fence);
   await lease.confirm();
-  await storeRegistrations(store, fleet.installation, clusters, lease.fence);
+  await storeRegistrations(store, fleet.installation, registrations, lease.fence);
   await writeAll(applications, (record) => store.putApplication(record, lease.fence));
   await writeAll(sets, (record) => store.putSet(record, lease.fence));
   await store.putAdoptionIntent(undefined, lease.fence);

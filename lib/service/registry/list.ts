@@ -1,5 +1,5 @@
 import pLimit from "p-limit";
-import type { Registration } from "../../argo/installation/registrations.ts";
+import { parentOfRegistration, type Registration } from "../../argo/installation/registrations.ts";
 import type { Resource } from "../../argo/resources.ts";
 import { remember } from "../../base/concurrency.ts";
 import type { FailureKind } from "../../base/failure.ts";
@@ -50,8 +50,8 @@ function ofRecord(record: DefinitionRecord): Tracked {
 
 function ofRegistration(registration: Registration): Tracked {
   const name = nameOf({ registration });
-  if (registration.type === "cluster" && registration.parent)
-    return { ...name, origin: "rendered", from: registration.parent };
+  const parent = parentOfRegistration(registration);
+  if (parent) return { ...name, origin: "rendered", from: parent };
   const hasCredentials = "credential" in registration && !!registration.credential;
   return {
     ...name,
@@ -95,9 +95,14 @@ export async function wantersOf(
     for (const name of record.problem?.taken ?? []) note({ ...set, kind: "Application", name }, set);
   }
   await pLimit(READS_AT_ONCE).map(parents, async (parent) => {
-    const { applications = [], sets = [] } = (await publishedRevision(store, parent))?.children ?? {};
+    const {
+      applications = [],
+      sets = [],
+      projects = [],
+    } = (await publishedRevision(store, parent))?.children ?? {};
     for (const application of applications) note(nameOf({ application }), nameOf(parent));
     for (const set of sets) note(nameOf({ set }), nameOf(parent));
+    for (const registration of projects) note(nameOf({ registration }), nameOf(parent));
   });
   return (name) => wanters.get(labelOf(name)) ?? [];
 }

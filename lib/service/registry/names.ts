@@ -10,6 +10,7 @@ const RESOURCE_KINDS = [
   "ApplicationSet",
   "AppProject",
   "ProjectSource",
+  "ProjectList",
   "Secret",
   "ConfigMap",
   "ConfigManagementPlugin",

@@ -94,7 +94,7 @@ function toResources(manifests: readonly PlacedManifest[]): Resource[] {
       const resource = toResource(manifest);
       if (!resource)
         throw invalidInput(
-          "only Argo CD's Applications and ApplicationSets, Secrets, argocd-cm, plugins' definitions and generators' ConfigMaps can be registered",
+          "only Argo CD's Applications, ApplicationSets and AppProjects, Secrets, argocd-cm, plugins' definitions and generators' ConfigMaps can be registered",
         );
       resources.set(id, resource);
     });

@@ -7,7 +7,7 @@ import type { Compared, Condition } from "../../argo/application/status.ts";
 import type { ApplicationSet } from "../../argo/appset/application-set.ts";
 import type { ForgeKind } from "../../argo/appset/generators/remote-inputs.ts";
 import type { SetProblem } from "../../argo/appset/status.ts";
-import type { Registration } from "../../argo/installation/registrations.ts";
+import type { Registration, RemovedRegistration } from "../../argo/installation/registrations.ts";
 import type { FailureCode, Problem } from "../../base/failure.ts";
 import type { JsonObject } from "../../base/json.ts";
 import type { Warning } from "../../base/warning.ts";
@@ -28,7 +28,12 @@ import type { ImportSource } from "./activity.ts";
 import type { SyncReport, SyncRequest } from "./sync-store.ts";
 
 /** The children that an unfinished adoption may have written. A later attempt rewrites them all. */
-export type AdoptionIntent = Readonly<Record<keyof Children, readonly Named[]>>;
+export type AdoptionIntent = {
+  readonly applications: readonly Named[];
+  readonly sets: readonly Named[];
+  /** Cluster Secrets, and with `was` every other registration that a parent renders. */
+  readonly clusters: readonly Omit<RemovedRegistration, "type">[];
+};
 
 /** What was last read from a cluster, and when it was last tried, in ms. */
 export type CapabilitiesRecord = {

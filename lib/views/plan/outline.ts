@@ -98,8 +98,8 @@ function conditionalItems({ apis, resources, failure }: ConditionalChanges): Pla
   }));
 }
 
-function specItems({ namespace, name, specChanges: changes }: ApplicationPlan): PlanItem[] {
-  const application = { apiVersion: "argoproj.io/v1alpha1", kind: "Application", namespace, name };
+function specItems({ kind, namespace, name, specChanges: changes }: ApplicationPlan): PlanItem[] {
+  const application = { apiVersion: "argoproj.io/v1alpha1", kind: kind ?? "Application", namespace, name };
   return changes ? [resourceItem({ ...application, action: "update", changes })] : [];
 }
 

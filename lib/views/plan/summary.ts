@@ -1,3 +1,4 @@
+import { groupBy } from "../../base/json.ts";
 import { hasDifferences, type Plan } from "../../plan/model/plan.ts";
 import type { Action, Resource } from "../../plan/model/resource.ts";
 import { counted } from "../common/text.ts";
@@ -30,14 +31,17 @@ function planTotals({ summary, applications, unreadManifests = [] }: Plan): stri
     const { length } = applications.filter((application) => application.lifecycle === lifecycle);
     return length > 0 ? [`${counted(length, "application")} ${lifecycle}`] : [];
   });
-  const updated = applications.filter(({ specChanges }) => specChanges);
+  const updated = groupBy(
+    applications.filter(({ specChanges }) => specChanges),
+    ({ kind }) => kind ?? "application",
+  );
   const trials = applications.flatMap(({ conditional = [] }) => conditional);
   const conditional = trials.flatMap(({ resources }) => resources);
   const failures = trials.filter(({ failure }) => failure);
   const counts = [
     ...actionCounts((action) => summary[action]),
     ...lifecycles,
-    ...(updated.length > 0 ? [`${counted(updated.length, "application")} updated`] : []),
+    ...[...updated].map(([noun, { length }]) => `${counted(length, noun)} updated`),
     ...(conditional.length > 0 ? [`${counted(conditional.length, "conditional change")}`] : []),
     ...(failures.length > 0 ? [counted(failures.length, "conditional failure")] : []),
   ].join(", ");

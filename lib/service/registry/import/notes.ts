@@ -53,7 +53,7 @@ export function leftOutOf(
 }
 
 function notesOn(
-  { namespace, secrets, parameters, certificates, elsewhere, plugins }: ArgoObjects,
+  { namespace, secrets, parameters, certificates, elsewhere, plugins, projects }: ArgoObjects,
   { fromGit, syncing }: Record<"fromGit" | "syncing", readonly ResourceName[]>,
 ): string[] {
   const listed = (names: readonly ResourceName[]) => names.map(({ name }) => name).join(", ");
@@ -68,6 +68,7 @@ function notesOn(
     otherNamespaces.length > 0 &&
       `argocd-cmd-params-cm does not name these namespaces, so their Applications and sets were left out: ${otherNamespaces.join(", ")}`,
     !plugins && `the ConfigMaps in ${namespace} could not be listed, so plugins' definitions were left out`,
+    !projects && `the AppProjects in ${namespace} could not be listed, so their rules were left out`,
     syncing.length > 0 &&
       `an import never turns sync on; to sync these clusters, register their Secrets: ${listed(syncing)}`,
     fromGit.length > 0 &&

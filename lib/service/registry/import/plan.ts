@@ -1,4 +1,5 @@
 import { reportedPluginSources } from "../../../argo/installation/plugin-sources.ts";
+import { projectListOf } from "../../../argo/installation/projects.ts";
 import { toResource } from "../../../argo/resources.ts";
 import { remember } from "../../../base/concurrency.ts";
 import { attempt, Failure, invalidInput } from "../../../base/failure.ts";
@@ -45,6 +46,9 @@ function candidatesIn(
   for (const { secret, key } of argo.tokens)
     if (secret)
       remember(tokens, labelOf(liveName(secret)), () => ({ live: secret, keys: [] })).keys.push(key);
+  const names = (argo.projects ?? []).map((project) => liveName(project).name);
+  // A running Argo CD has at least the default project.
+  const projectLists = names.length > 0 ? [projectListOf(argo.namespace, names)] : [];
   const all = [
     ...each(argo.settings ? [argo.settings] : [], settingsToSend),
     ...each(argo.configMaps, configMapToSend),
@@ -53,6 +57,8 @@ function candidatesIn(
     ...[...tokens.values()].map(({ live, keys }) => ({ live, strip: () => tokensToSend(live, keys) })),
     // A generator may name a repository's Secret. Then this entry replaces the repository's entry.
     ...each(argo.secrets, (live, keepsSync) => secretToSend(live, { withCredentials, keepsSync })),
+    ...each(argo.projects ?? [], definitionToSend),
+    ...each(projectLists, (made) => made),
     ...each([...argo.sets, ...argo.applications], definitionToSend),
   ];
   return [...new Map(all.map((candidate) => [labelOf(liveName(candidate.live)), candidate])).values()];
@@ -129,7 +135,10 @@ export function planImport(
 
   const entries = candidates.map((each) => ({ ...liveName(each.live), ...decide(each) }));
   const unread = withCredentials ? [] : argo.tokens.map((token) => ({ ...token, kind: "Secret" as const }));
-  const unlisted = argo.plugins ? [] : tracked.filter(({ definesPlugins }) => definesPlugins);
+  const unlisted = tracked.filter(
+    ({ kind, definesPlugins }) =>
+      (definesPlugins && !argo.plugins) || (["AppProject", "ProjectList"].includes(kind) && !argo.projects),
+  );
   const present = new Set([...entries, ...unread, ...unlisted, ...pluginSources.standing].map(labelOf));
   const gone = tracked
     .filter((each) => each.origin === "imported" && !present.has(labelOf(each)))

@@ -2,6 +2,7 @@ import { RE2JS } from "re2js";
 import type { Named } from "../../../argo/application/metadata.ts";
 import { parseTokenReference } from "../../../argo/appset/generators/plugin.ts";
 import type { ClusterReader } from "../../../argo/appset/generators/remote-inputs.ts";
+import { PROJECT_KIND } from "../../../argo/installation/projects.ts";
 import { SECRET_TYPE_LABEL } from "../../../argo/installation/secrets.ts";
 import { SETTINGS_NAME } from "../../../argo/installation/settings.ts";
 import { pluginConfigsIn } from "../../../argo/plugin/definition.ts";
@@ -25,6 +26,8 @@ export type ArgoObjects = {
   readonly certificates?: Manifest;
   readonly applications: readonly Manifest[];
   readonly sets: readonly Manifest[];
+  /** Undefined if AppProjects could not be listed. */
+  readonly projects?: readonly Manifest[];
   /** Objects in other namespaces. This Argo CD may manage them by a flag, or they may belong to another installation. */
   readonly elsewhere: readonly ResourceName[];
   /** Of clusters, repositories and credential templates. */
@@ -85,7 +88,7 @@ export async function readArgo(
       return isManaged;
     });
   }
-  const [applications, sets, secrets, plugins] = await Promise.all([
+  const [applications, sets, secrets, plugins, projects] = await Promise.all([
     listManaged("Application", "application.namespaces"),
     served.includes("applicationsets")
       ? listManaged("ApplicationSet", "applicationsetcontroller.namespaces")
@@ -99,6 +102,13 @@ export async function readArgo(
         return undefined;
       },
     ),
+    served.includes("appprojects")
+      ? list(ARGO, PROJECT_KIND, namespace).catch((error) => {
+          // An account that was made for release 0.1.0 may lack this right.
+          if (!(error instanceof Failure)) throw error;
+          return undefined;
+        })
+      : undefined,
   ]);
   if (!settings && applications.length + sets.length === 0)
     throw invalidInput(
@@ -124,6 +134,7 @@ export async function readArgo(
     certificates,
     applications,
     sets,
+    projects,
     elsewhere,
     secrets,
     plugins,

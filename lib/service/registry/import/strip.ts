@@ -14,7 +14,7 @@ import { secretData, withoutCopies } from "../../../secrets/secret.ts";
 const PASSING_ANNOTATION =
   /^(?:argocd\.argoproj\.io\/(?:refresh|hydrate)|notified\.notifications\.argoproj\.io)$/;
 
-const PUBLIC_CLUSTER_KEYS = ["name", "server", "project"];
+const PUBLIC_CLUSTER_KEYS = ["name", "server", "project", "namespaces", "clusterResources"];
 
 function stripped(live: Manifest, content: JsonObject, isKept = (_annotation: string) => true): Manifest {
   const { annotations: all = {}, ...metadata } = keptMetadata(live);

@@ -227,9 +227,9 @@ describe("an update", () => {
     finalizers: [hook, "stale"],
   });
 
-  test("keeps preserved fields, even against the template", () => {
+  test("keeps preserved fields, even against the template", async () => {
     expect(
-      updatedApplication(
+      await updatedApplication(
         { preservedFields: { labels: ["kept"], annotations: ["kept", "absent"] } },
         existing,
         version("new"),
@@ -248,9 +248,9 @@ describe("an update", () => {
   test.each([
     { name: undefined, want: "old" },
     { name: "another", want: "new" },
-  ])("leaves ignored differences alone (for the name $name)", ({ name, want }) => {
+  ])("leaves ignored differences alone (for the name $name)", async ({ name, want }) => {
     const spec = { ignoreApplicationDifferences: [{ name, jsonPointers: ["/spec/source/targetRevision"] }] };
-    expect(updatedApplication(spec, existing, version("new")).spec.source).toEqual({
+    expect((await updatedApplication(spec, existing, version("new"))).spec.source).toEqual({
       path: "new",
       targetRevision: want,
     });

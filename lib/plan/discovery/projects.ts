@@ -1,0 +1,62 @@
+// Which of the AppProjects in a checkout's plain files are an installation's.
+
+import { isProject, toProject, toProjectSource } from "../../argo/installation/projects.ts";
+import { type Registration, registrationId } from "../../argo/installation/registrations.ts";
+import { digest } from "../../base/digest.ts";
+import { unlessFailing } from "../../base/failure.ts";
+import { groupBy } from "../../base/json.ts";
+import type { Manifest } from "../../kube/manifest.ts";
+import type { HeldFile } from "./settings.ts";
+
+export type HeldProject = {
+  readonly file: HeldFile;
+  readonly manifest: Manifest;
+  readonly registration: Registration;
+};
+
+type Installation = {
+  /** Where Argo CD runs. A project without a namespace is applied there. */
+  readonly namespace: string;
+  /** The files of its roots. */
+  readonly rootFiles: readonly string[];
+  /** What its applications render, on either side. That is a parent's to add, change and remove. */
+  readonly rendered: readonly Registration[];
+};
+
+/**
+ * Of several files that define one project, the one nearest to the roots counts. If equally near files differ, none
+ * does: either may be for another environment, and a wrong project would refuse what Argo CD permits.
+ */
+export function projectsAmong(files: readonly HeldFile[], installation: Installation): HeldProject[] {
+  const { namespace, rootFiles, rendered } = installation;
+  const taken = new Set(rendered.map(registrationId));
+  const found = files.flatMap((file) =>
+    file.projects.flatMap((manifest) => {
+      const placed = { ...manifest, metadata: { namespace, ...manifest.metadata } };
+      const registration = unlessFailing(() =>
+        isProject(placed) ? toProject(placed) : toProjectSource(placed),
+      );
+      return registration?.namespace === namespace && !taken.has(registrationId(registration))
+        ? { file, manifest, registration }
+        : [];
+    }),
+  );
+  return [...groupBy(found, ({ registration }) => registrationId(registration)).values()].flatMap(
+    (rivals) => {
+      if (rivals.length === 1) return rivals;
+      const byNearness = groupBy(rivals, ({ file }) => nearness(file.path, rootFiles));
+      const nearest = byNearness.get(Math.max(...byNearness.keys())) ?? [];
+      return new Set(nearest.map(({ registration }) => digest(registration))).size === 1 ? nearest : [];
+    },
+  );
+}
+
+/** How many leading steps a path shares with any of the others. */
+function nearness(path: string, others: readonly string[]): number {
+  const steps = path.split("/");
+  return others.reduce((most, other) => {
+    const theirs = other.split("/");
+    const shared = steps.findIndex((step, index) => step !== theirs[index]);
+    return Math.max(most, shared === -1 ? steps.length : shared);
+  }, 0);
+}
