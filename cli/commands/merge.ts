@@ -1,8 +1,8 @@
 import type { Command } from "commander";
 import { readEntries } from "../../lib/apply/merge/managers.ts";
+import { doubtsOf, mergeNow, toConfigs } from "../../lib/apply/merge/request.ts";
 import { schemaChanges } from "../../lib/apply/merge/schema-change.ts";
 import { describeSchemaChange } from "../../lib/apply/merge/schema-warning.ts";
-import { doubtsOf, predictWrite, toConfigs } from "../../lib/apply/predict.ts";
 import { manifestsInText } from "../../lib/argo/resources.ts";
 import { invalidInput } from "../../lib/base/failure.ts";
 import { formatPath } from "../../lib/base/field-path.ts";
@@ -51,7 +51,7 @@ function merge(file: string, options: Options): void {
   const live = options.live === undefined ? undefined : readObject(options.live);
   const kind = createCatalog(readCrds(options.crd))(config);
   const changes = options.previousCrd ? describeChanges(options.previousCrd, kind, live ?? config) : [];
-  const result = predictWrite(config, { kind, live, manager, force, update });
+  const result = mergeNow(config, { kind, live, manager, force, update });
 
   if (result.kind === "invalid") {
     const place = result.input === "live" ? options.live : file;

@@ -67,6 +67,8 @@ export type DiffOptions = {
   readonly namespace?: string | undefined;
   /** CustomResourceDefinitions to take schemas from, beside those on either side. */
   readonly crds?: readonly object[] | undefined;
+  /** Predict a client-side apply, as Argo CD makes by default, in place of a server-side one. */
+  readonly clientSide?: boolean | undefined;
 };
 
 export type Change = {
@@ -91,6 +93,8 @@ export type Resource = {
   readonly name: string;
   readonly action: "create" | "update" | "replace" | "may-replace" | "delete" | "same";
   readonly changes: Change[];
+  /** Why the write fails, where making the object anew would not help. */
+  readonly refusal?: string;
   /** What is lost if the object is deleted or recreated. */
   readonly dataAtRisk?: string;
   readonly warnings?: readonly string[];

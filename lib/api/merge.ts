@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { doubtsOf, predictWrite, toConfigs } from "../apply/predict.ts";
+import { doubtsOf, mergeNow, toConfigs } from "../apply/merge/request.ts";
 import { invalidInput } from "../base/failure.ts";
 import { formatPath } from "../base/field-path.ts";
 import { createCatalog } from "../kube/catalog.ts";
@@ -16,7 +16,7 @@ export const merge: typeof api.merge = (object, given) =>
     const config = readObject(object, "config", toConfigs);
     const live = options.live === undefined ? undefined : readObject(options.live, "live", toConfigs);
     const kind = createCatalog(readCrds(options.crds))(config);
-    const result = predictWrite(config, { ...options, kind, live });
+    const result = mergeNow(config, { ...options, kind, live });
     if (result.kind === "invalid") {
       const problems = result.problems.map(({ path, cause }) => `${formatPath(path)} ${cause}`);
       throw invalidInput(`${result.input}: ${problems.join("; ")}`);

@@ -7,6 +7,10 @@ export function define(command: Command): void {
     .argument("<old>", "a file, a kustomization, a chart, or a folder that is read recursively; - is stdin")
     .argument("<new>", "the same")
     .option("-n, --namespace <name>", "the namespace of the objects that name none")
+    .option(
+      "--client-side",
+      "predict a client-side apply, as Argo CD makes by default, in place of a server-side one",
+    )
     .addOption(crdOption())
     .addOption(allowOption())
     .addOption(offlineOption())

@@ -16,7 +16,7 @@ const VIEWS = {
   markdown: (resources: readonly Resource[]) => resourcesMarkdown(resources),
 };
 
-type Options = BuildOptions & { output: keyof typeof VIEWS };
+type Options = BuildOptions & { output: keyof typeof VIEWS; clientSide?: true };
 
 export async function diff(oldPath: string, newPath: string, options: Options): Promise<void> {
   if ([oldPath, newPath, ...(options.crd ?? [])].filter((path) => path === "-").length > 1)
@@ -26,8 +26,13 @@ export async function diff(oldPath: string, newPath: string, options: Options): 
   if (old.length + next.length === 0)
     throw invalidInput(`neither ${oldPath} nor ${newPath} holds a manifest`);
 
-  const { namespace } = options;
-  const resources = await diffManifests(old, next, { crds: readCrds(options.crd), namespace, warn });
+  const { namespace, clientSide } = options;
+  const resources = await diffManifests(old, next, {
+    crds: readCrds(options.crd),
+    namespace,
+    clientSide,
+    warn,
+  });
   process.stdout.write(`${VIEWS[options.output](resources).trimEnd()}\n`);
-  if (resources.some(({ action }) => action !== "same")) process.exitCode = EXIT_FINDINGS;
+  if (resources.some(({ action, refusal }) => action !== "same" || refusal)) process.exitCode = EXIT_FINDINGS;
 }

@@ -2,16 +2,16 @@ import { formatPath, isWithin, type PathStep } from "../../base/field-path.ts";
 import { at, equal, isList, type Json, own } from "../../base/json.ts";
 import { groupKind } from "../../kube/catalog.ts";
 import { fieldSchema, type Schema } from "../../kube/schema/schema.ts";
-import { type Difference, differences, type ForcedReplacement } from "../difference/difference.ts";
+import type { Difference, ForcedReplacement } from "../difference/difference.ts";
 import { keyOf } from "../difference/items.ts";
 import { wantsObject } from "../merge/structure.ts";
-import type { TypedManifest, WriteMode } from "../update/predict-update.ts";
+import type { WrittenManifest } from "../write-options.ts";
 import { IMMUTABLE_FIELDS } from "./immutable-fields.ts";
 import { type ObjectUpdate, type Refusal, refusalOf, strongest } from "./rules.ts";
 import { refusedTransitions } from "./transitions.ts";
 
 /** A refusal and its path. It holds no values, since they may come from the cluster. */
-type RefusedField = Refusal & Pick<Difference, "steps">;
+export type RefusedField = Refusal & Pick<Difference, "steps">;
 
 const MAX_DESCRIBED = 10;
 
@@ -21,23 +21,27 @@ const EMPTIED: Refusal = {
   remedy: "leave the empty map out of the manifest",
 };
 
-/** What the server refuses of an update. */
-export async function refusedIn(
+/** What the server refuses among the differences that an update makes. */
+export async function refusedAmong(
+  found: readonly Difference[],
   update: ObjectUpdate,
-  next: TypedManifest,
-  write: WriteMode,
+  next: WrittenManifest,
 ): Promise<RefusedField[]> {
-  const found = differences(update.before, update.after, next.kind.schema);
-  const refusals = await refusalsOf(found, update, next, write);
+  const refusals = await refusalsOf(found, update, next);
   return found.flatMap(({ steps }, i) => {
     const refusal = refusals[i];
     return refusal ? [{ ...refusal, steps }] : [];
   });
 }
 
-/** The strongest refusal at, above or below a listed difference. */
-export function refusalNear({ steps }: Difference, refused: readonly RefusedField[]): Refusal | undefined {
-  return strongest(refused.filter((one) => isWithin(one.steps, steps) || isWithin(steps, one.steps)));
+/** The strongest refusal at, above or below a listed difference. What is inside a list's items has no bearing on their order. */
+export function refusalNear(
+  { steps, type }: Difference,
+  refused: readonly RefusedField[],
+): Refusal | undefined {
+  return strongest(
+    refused.filter((one) => isWithin(steps, one.steps) || (type !== "reorder" && isWithin(one.steps, steps))),
+  );
 }
 
 export function toForce(refusal: Refusal | undefined): ForcedReplacement | undefined {
@@ -56,13 +60,12 @@ export function describeUnlisted(refused: readonly RefusedField[], listed: reado
 }
 
 /** The refusal of each difference, by index. Empty if no rule applies. */
-export async function refusalsOf(
+async function refusalsOf(
   found: readonly Difference[],
   update: ObjectUpdate,
-  { manifest, kind }: TypedManifest,
-  write: WriteMode,
+  { manifest, kind, method }: WrittenManifest,
 ): Promise<(Refusal | undefined)[]> {
-  if (write === "create" || found.length === 0) return [];
+  if (found.length === 0) return [];
   const rules = own(IMMUTABLE_FIELDS, groupKind(manifest));
   if (rules) return found.map((difference) => refusalOf(difference, rules, update));
   if (kind.origin !== "crd") return [];
@@ -70,7 +73,7 @@ export async function refusalsOf(
   return found.map((difference) =>
     strongest<Refusal>([
       refused.get(difference),
-      write === "apply" ? refusalOfEmptied(difference, update.after, kind.schema) : undefined,
+      method === "server-side" ? refusalOfEmptied(difference, update.after, kind.schema) : undefined,
     ]),
   );
 }

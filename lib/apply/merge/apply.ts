@@ -1,13 +1,4 @@
-import {
-  at,
-  canonicalJson,
-  equal,
-  type Json,
-  type JsonObject,
-  objectAt,
-  parseClusterJson,
-  without,
-} from "../../base/json.ts";
+import { at, equal, type JsonObject, objectAt, without } from "../../base/json.ts";
 import { annotation, type Manifest } from "../../kube/manifest.ts";
 import { normalise, withDefaults } from "../../kube/normalise/stored.ts";
 import { resolveSchema } from "../../kube/schema/builtin-types.ts";
@@ -15,11 +6,20 @@ import type { Schema } from "../../kube/schema/schema.ts";
 import { LAST_APPLIED } from "../../secrets/secret.ts";
 import { checkCustom, checkTypes } from "./check.ts";
 import { compare } from "./compare.ts";
-import { difference, escapeAsGo, type FieldSet, NOTHING, union, withoutSubtrees } from "./field-set.ts";
+import { difference, type FieldSet, NOTHING, union, withoutSubtrees } from "./field-set.ts";
+import { lastAppliedIn, lastAppliedText } from "./last-applied.ts";
 import { conflictsWith, type ManagedFieldsEntry, release, sameWriter, type Writer } from "./managers.ts";
 import { overlay } from "./overlay.ts";
 import { prune } from "./prune.ts";
-import { blankObject, confine, ignoredAt, NEVER_RECORDED, withMetadata, withoutEntries } from "./storage.ts";
+import {
+  blankObject,
+  confine,
+  type Endpoint,
+  ignoredAt,
+  NEVER_RECORDED,
+  withMetadata,
+  withoutEntries,
+} from "./storage.ts";
 import { toFieldSet } from "./structure.ts";
 import {
   changesAt,
@@ -67,10 +67,12 @@ function applyChecked(
   const previous = entries.find((entry) => sameWriter(entry, writer));
   const others = entries.filter((entry) => entry !== previous);
 
-  const applied = withoutSubtrees(toFieldSet(config, schema), ignoredAt(request));
-  const current = others.map(({ fields }) => fields).reduce(union, applied);
-  const owners = { previous: previous?.fields ?? NOTHING, current };
-  const result = objectAt(prune(overlay(live, config, schema), owners, schema));
+  const { result, applied } = mergeConfig(
+    live,
+    config,
+    { previous: previous?.fields ?? NOTHING, others },
+    request,
+  );
 
   const changes = changesAt(request, live, result);
   const isKubectl = writer.manager === KUBECTL;
@@ -96,6 +98,22 @@ function applyChecked(
 }
 
 /**
+ * The heart of an apply, before any check or default: `config` over `live`, without the fields that the applier had
+ * (`previous`), has given up, and shares with none of the `others`. `applied` is what the applier owns now.
+ */
+export function mergeConfig(
+  live: JsonObject,
+  config: JsonObject,
+  { previous, others }: { readonly previous: FieldSet; readonly others: readonly ManagedFieldsEntry[] },
+  endpoint: Endpoint,
+): { result: JsonObject; applied: FieldSet } {
+  const schema = resolveSchema(endpoint.kind.schema);
+  const applied = withoutSubtrees(toFieldSet(config, schema), ignoredAt(endpoint));
+  const current = others.map(({ fields }) => fields).reduce(union, applied);
+  return { result: objectAt(prune(overlay(live, config, schema), { previous, current }, schema)), applied };
+}
+
+/**
  * As on the server, an object without `managedFields` is owned by `before-first-apply`. Its fields then conflict, and
  * are not pruned.
  */
@@ -115,14 +133,9 @@ function untrackedOwner(
 
 /** The fields that still have the values of the last client-side apply. */
 function unchangedSinceLastApplied(live: JsonObject, schema: Schema): FieldSet {
-  let applied: Json;
-  try {
-    applied = parseClusterJson(annotation(live, LAST_APPLIED) ?? "");
-  } catch {
-    // The server too waives nothing without a readable annotation.
+  const applied = lastAppliedIn(live);
+  if (!applied || applied.apiVersion !== live.apiVersion || checkTypes(applied, schema).length > 0)
     return NOTHING;
-  }
-  if (at(applied, "apiVersion") !== live.apiVersion || checkTypes(applied, schema).length > 0) return NOTHING;
   const { written, removed } = compare(applied, live, schema);
   return difference(toFieldSet(applied, schema), union(written, removed));
 }
@@ -133,6 +146,7 @@ function refreshLastApplied(object: JsonObject, config: JsonObject): JsonObject 
   const recorded = annotation(config, LAST_APPLIED)
     ? withMetadata(config, { annotations: without(annotationsOf(config), [LAST_APPLIED]) })
     : config;
-  const text = escapeAsGo(canonicalJson(recorded));
-  return withMetadata(object, { annotations: { ...annotationsOf(object), [LAST_APPLIED]: `${text}\n` } });
+  return withMetadata(object, {
+    annotations: { ...annotationsOf(object), [LAST_APPLIED]: lastAppliedText(recorded) },
+  });
 }

@@ -1,4 +1,4 @@
-import { at, isObject, type Json, type JsonObject, listAt, without } from "../../base/json.ts";
+import { at, equal, isObject, type Json, type JsonObject, listAt, without } from "../../base/json.ts";
 import { edit, editEach, fill } from "../../kube/schema/fill.ts";
 import { isUnknown } from "../difference/unknown.ts";
 
@@ -14,15 +14,29 @@ export function hasHealthCheck(spec: Json | undefined): boolean {
   return isBalanced(spec) && at(spec, "externalTrafficPolicy") === "Local";
 }
 
-/** The stored Service without the defaults that do not apply to the new Service's type. */
-export function withoutUnusedDefaults(stored: JsonObject, next: JsonObject): JsonObject {
-  const isExposed = hasNodePorts(next.spec) || at(next, "spec", "externalIPs") !== undefined;
-  return edit(stored, "spec", (spec) =>
-    without(spec, [
-      ...(isBalanced(next.spec) ? [] : ["allocateLoadBalancerNodePorts"]),
-      ...(isExposed ? [] : ["externalTrafficPolicy"]),
-    ]),
-  );
+const isExposed = (spec: Json | undefined) =>
+  hasNodePorts(spec) || (typeOf(spec) === "ClusterIP" && at(spec, "externalIPs") !== undefined);
+
+/** The fields that only some Services may have. */
+const FIELDS_OF_TYPES: readonly (readonly [(spec: Json | undefined) => boolean, readonly string[]])[] = [
+  [hasAddress, ["clusterIP", "clusterIPs", "ipFamilies", "ipFamilyPolicy"]],
+  [hasHealthCheck, ["healthCheckNodePort"]],
+  [isBalanced, ["allocateLoadBalancerNodePorts", "loadBalancerClass"]],
+  [isExposed, ["externalTrafficPolicy"]],
+];
+
+/** The new Service without the fields that only the old type could have, unless the update changes them. */
+export function withoutFieldsOfOldType({ spec: before }: JsonObject, next: JsonObject): JsonObject {
+  return edit(next, "spec", (spec) => {
+    const stale = FIELDS_OF_TYPES.filter(([allows]) => allows(before) && !allows(spec))
+      .flatMap(([, names]) => names)
+      .filter((name) => equal(at(before, name), spec[name]));
+    const held = listAt(before, "ports").map((port) => at(port, "nodePort"));
+    const isHeld = (port: Json) => !at(port, "nodePort") || held.includes(at(port, "nodePort"));
+    const losesNodePorts = hasNodePorts(before) && !hasNodePorts(spec) && listAt(spec, "ports").every(isHeld);
+    const rest = without(spec, stale);
+    return losesNodePorts ? editEach(rest, "ports", (port) => without(port, ["nodePort"])) : rest;
+  });
 }
 
 /** The new Service, with the old Service's addresses and ports wherever the new Service sets none. */

@@ -6,7 +6,10 @@ type AllocatedPath = readonly string[];
 
 const inSpec = (...fields: string[]) => fields.map((field) => ["spec", field]);
 const annotations = (...names: string[]) => names.map((name) => ["metadata", "annotations", name]);
-const JOB_LABELS = ["controller-uid", "job-name"].flatMap((name) => [name, `batch.kubernetes.io/${name}`]);
+export const JOB_LABELS = ["controller-uid", "job-name"].flatMap((name) => [
+  name,
+  `batch.kubernetes.io/${name}`,
+]);
 
 const ALLOCATED: Readonly<Record<string, readonly AllocatedPath[]>> = {
   "apps.v1.DaemonSet": [["metadata", "annotations", "deprecated.daemonset.template.generation"]],

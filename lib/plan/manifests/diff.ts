@@ -12,6 +12,8 @@ import { comparable, inNamespace, type Manifests } from "./diff-sides.ts";
 type Options = {
   readonly crds: readonly Manifest[];
   readonly namespace?: string;
+  /** Predict the writes that Argo CD makes by default, in place of server-side applies. */
+  readonly clientSide?: boolean;
   readonly warn: (warning: string) => void;
 };
 
@@ -19,7 +21,7 @@ type Options = {
 export function diffManifests(
   old: Manifests,
   next: Manifests,
-  { crds, namespace, warn }: Options,
+  { crds, namespace, clientSide, warn }: Options,
 ): Promise<Resource[]> {
   // In a catalog the last CRD wins. So each side prefers its own CRD, then a given CRD, then the other side's.
   const manifestsOf = (side: Manifests) => side.map(({ manifest }) => manifest);
@@ -39,7 +41,11 @@ export function diffManifests(
   );
   const placed = masked(after);
   for (const repeat of describeRepeats(after)) warn(repeat);
-  return diffObjects(masked(before), placed, { kindOf, oldKindOf });
+  return diffObjects(masked(before), placed, {
+    kindOf,
+    oldKindOf,
+    applier: clientSide ? "argo-cd" : undefined,
+  });
 }
 
 function* describeRepeats(objects: Manifests): Generator<string> {

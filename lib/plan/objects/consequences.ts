@@ -2,10 +2,15 @@ import type { WriteOptions } from "../../apply/write-options.ts";
 import { at, listAt, own } from "../../base/json.ts";
 import { groupKind } from "../../kube/catalog.ts";
 import type { Manifest } from "../../kube/manifest.ts";
+import { BUILTIN_KINDS } from "../../kube/schema/builtin-schemas.generated.ts";
 import type { Replacement } from "../model/resource.ts";
 
 /** What a sync does about an update that the API server refuses. `remedy` is one that spares the object, if there is any. */
-export function replacementUnder({ force }: WriteOptions, manifest: Manifest, remedy?: string): Replacement {
+export function replacementUnder(
+  { force }: Pick<WriteOptions, "force">,
+  manifest: Manifest,
+  remedy?: string,
+): Replacement {
   return force ? { sync: "recreates" } : { sync: "fails", remedy: remedy ?? remedyByDeletion(manifest) };
 }
 
@@ -13,7 +18,34 @@ export function replacementUnder({ force }: WriteOptions, manifest: Manifest, re
 function remedyByDeletion(manifest: Manifest): string {
   const loss = dataAtRiskIn(manifest);
   if (loss) return `undo this change; or back up its data and delete the object, knowing that ${loss}`;
-  return "delete the object first, or annotate it with argocd.argoproj.io/sync-options: Force=true,Replace=true, which makes it anew on every sync";
+  const remedy =
+    "delete the object first, or annotate it with argocd.argoproj.io/sync-options: Force=true,Replace=true, which makes it anew on every sync";
+  if (groupKind(manifest) === "/Service")
+    return `${remedy}; either way it loses the addresses that it was given`;
+  return isBuiltin(manifest)
+    ? remedy
+    : `${remedy}; either way its controller may delete what it manages, data included`;
+}
+
+function isBuiltin(manifest: Manifest): boolean {
+  return own(BUILTIN_KINDS, groupKind(manifest)) !== undefined;
+}
+
+/** Warnings for an object that a sync deletes and recreates. */
+export function describeRecreation(
+  manifest: Manifest,
+  { method }: WriteOptions,
+  isRefused: boolean,
+): string[] {
+  if (method === "replace")
+    return isRefused
+      ? []
+      : ["Force=true,Replace=true deletes and recreates it on every sync, though an update would do"];
+  // `kubectl apply --force` does not wait for finalizers, and the server gives one to each of these kinds.
+  const isSlowToGo = ["/PersistentVolumeClaim", "/PersistentVolume"].includes(groupKind(manifest));
+  return method === "client-side" && isSlowToGo
+    ? ["Force=true does not wait for the deletion, so the object stays missing until a later sync"]
+    : [];
 }
 
 const DATA_AT_RISK: Readonly<Record<string, (manifest: Manifest) => string | undefined>> = {

@@ -1,9 +1,8 @@
+import { whyTooLarge } from "../../apply/client-side/apply.ts";
 import { unknownPaths, withUnknowns, withUnknownsAfter } from "../../apply/difference/unknown-fields.ts";
 import { asWritten, type DiffedObject } from "../../apply/update/written.ts";
-import { checkValidity } from "../../apply/validation/validity.ts";
 import { hookPhases } from "../../argo/application/hooks.ts";
-import { type Applier, ownWriteOptionsOf, writeOptionsOf } from "../../argo/application/sync-options.ts";
-import { locate } from "../../base/failure.ts";
+import { Failure, locate } from "../../base/failure.ts";
 import { formatPointerPath } from "../../base/field-path.ts";
 import { compareText, equal, type JsonObject } from "../../base/json.ts";
 import { isEncryptedFile } from "../../desired/objects/encrypted-files.ts";
@@ -11,19 +10,18 @@ import type { Catalog } from "../../kube/catalog.ts";
 import { objectKey } from "../../kube/identity.ts";
 import { describeManifest, type Manifest, splitApiVersion } from "../../kube/manifest.ts";
 import type { Resource } from "../model/resource.ts";
+import { chooseWrite, type WriteSettings } from "./choose-write.ts";
 import { dataAtRiskIn } from "./consequences.ts";
-import { creation, type Effect, transition } from "./effect.ts";
+import { type Effect, effectOf, type PlannedWrite } from "./effect.ts";
 import { changedKeys } from "./encrypted-file.ts";
 import { redactResources } from "./redact.ts";
 
-export type DiffOptions = {
+export type DiffOptions = WriteSettings & {
   readonly kindOf: Catalog;
   /** The schemas that the old objects were applied under, if those differ. */
   readonly oldKindOf?: Catalog;
-  /** The application's sync options. */
-  readonly syncOptions?: readonly string[];
-  /** Who writes the objects. Without one, an object that does not choose otherwise gets a server-side apply. */
-  readonly applier?: Applier;
+  /** The sync options that the old objects were applied under, if those differ. */
+  readonly oldSyncOptions?: readonly string[];
   /** Whether an object whose manifest is unchanged is written too, as a sync writes it. */
   readonly writesUnchanged?: boolean;
   /**
@@ -32,6 +30,8 @@ export type DiffOptions = {
    */
   readonly liveOf?: (manifest: Manifest) => JsonObject | null | undefined;
 };
+
+const SAME: Effect = { action: "same", changes: [] };
 
 type Find = (wanted: Manifest) => JsonObject | undefined;
 
@@ -69,7 +69,7 @@ export async function diffObjects(
       continue;
     }
     try {
-      resources.push(toResource(pair.next, await effectOf(pair.old, pair.next, options, find)));
+      resources.push(toResource(pair.next, await planWrite(pair.old, pair.next, options, find)));
     } catch (error) {
       const { file, manifest } = pair.next;
       throw locate(`${file ? `${file}: ` : ""}${describeManifest(manifest)}`, error);
@@ -78,12 +78,20 @@ export async function diffObjects(
   return redactResources(resources, old, next);
 }
 
-async function effectOf(
+async function planWrite(
   oldObject: DiffedObject | undefined,
   object: DiffedObject,
-  { kindOf, oldKindOf = kindOf, syncOptions, applier, liveOf }: DiffOptions,
+  options: DiffOptions,
   find: Find,
 ): Promise<Effect> {
+  const {
+    kindOf,
+    oldKindOf = kindOf,
+    syncOptions,
+    oldSyncOptions = syncOptions,
+    liveOf,
+    writesUnchanged = false,
+  } = options;
   const next = {
     manifest: asWritten({
       ...object,
@@ -95,24 +103,48 @@ async function effectOf(
     manifest: asWritten({ ...oldObject, manifest: withUnknowns(oldObject) }),
     kind: oldKindOf(oldObject.manifest),
   };
-  if (old && old.kind.schemaId === next.kind.schemaId && equal(old.manifest, next.manifest))
-    return { action: "same", changes: [] };
+  const isUnchanged = !!old && old.kind.schemaId === next.kind.schemaId && equal(old.manifest, next.manifest);
+  if (isUnchanged && (!writesUnchanged || object.unapplied)) return SAME;
 
   const { manifest } = object;
-  const open = unknownPaths(object);
-  const doubts = checkValidity(next.manifest, next.kind, open);
-  const context = {
-    sync:
-      applier === "driftgate"
-        ? ownWriteOptionsOf(manifest, syncOptions)
-        : writeOptionsOf(manifest, syncOptions, liveOf?.(manifest) ?? oldObject?.manifest),
-    isMadeAnew: manifest.metadata.name === undefined || hookPhases(manifest) !== undefined,
-    hasUnknownFields: open.length > 0,
-    live: object.unapplied ? undefined : liveOf?.(manifest),
-    find,
+  const live = object.unapplied ? undefined : liveOf?.(manifest);
+  const { refusal, ...how } = chooseWrite(
+    manifest,
+    options,
+    live === undefined ? oldObject?.manifest : (live ?? undefined),
+  );
+  const earlier = old && {
+    ...old,
+    method: chooseWrite(old.manifest, { ...options, syncOptions: oldSyncOptions }).method,
   };
-  const effect = await (old ? transition(old, next, context) : creation(next, context));
-  return { ...effect, warnings: [...doubts, ...(effect.warnings ?? [])] };
+  const write = {
+    ...next,
+    ...how,
+    earlier,
+    live,
+    find,
+    unknownPaths: unknownPaths(object),
+    isMadeAnew: manifest.metadata.name === undefined || hookPhases(manifest) !== undefined,
+    isAlwaysWritten: writesUnchanged,
+  };
+  const effect = await (isUnchanged ? effectOfUnchanged(write) : effectOf(write));
+  return refusal ? { ...effect, refusal } : effect;
+}
+
+/** An unchanged manifest that is invalid makes the sync fail, but is no reason to give up the plan. */
+async function effectOfUnchanged(write: PlannedWrite): Promise<Effect> {
+  const { manifest, method, earlier, live } = write;
+  // Applying a manifest again over what it created changes nothing, so most objects of a sync need no prediction.
+  if (!live && method !== "replace" && method === earlier?.method) {
+    const refusal = method === "client-side" && whyTooLarge(manifest, manifest);
+    return refusal ? { ...SAME, refusal } : SAME;
+  }
+  try {
+    return await effectOf(write);
+  } catch (error) {
+    if (!(error instanceof Failure)) throw error;
+    return { ...SAME, refusal: error.message };
+  }
 }
 
 function toResource({ manifest, file, unstable }: DiffedObject, { warnings, ...effect }: Effect): Resource {

@@ -1,201 +1,136 @@
+// Turns the prediction of a write into what a plan says of one object.
+
 import { type Difference, differences } from "../../apply/difference/difference.ts";
 import { holdsUnknown } from "../../apply/difference/unknown.ts";
 import {
   describeUnlisted,
+  type RefusedField,
   refusalNear,
-  refusalsOf,
-  refusedIn,
   toForce,
 } from "../../apply/immutability/refusals.ts";
-import { type ObjectUpdate, type Refusal, strongest } from "../../apply/immutability/rules.ts";
-import { refusedTransitions } from "../../apply/immutability/transitions.ts";
-import {
-  type PredictedUpdate,
-  predictOverLive,
-  predictUpdate,
-  type TypedManifest,
-  type WriteMode,
-} from "../../apply/update/predict-update.ts";
+import { strongest } from "../../apply/immutability/rules.ts";
+import { type Prediction, predictWrite, type WriteRequest } from "../../apply/predict/predict.ts";
 import { isSecretAt } from "../../apply/update/written.ts";
-import type { WriteOptions } from "../../apply/write-options.ts";
-import { valueInManifest } from "../../base/field-path.ts";
-import { equal, isObject, type JsonObject, stringifyJson, without } from "../../base/json.ts";
+import { equal, type JsonObject, without } from "../../base/json.ts";
 import { type Manifest, SERVER_METADATA } from "../../kube/manifest.ts";
-import { asStored } from "../../kube/normalise/stored.ts";
 import type { Change, Resource } from "../model/resource.ts";
 import { toChanges } from "./change.ts";
-import { dataAtRiskIn, replacementUnder } from "./consequences.ts";
+import { dataAtRiskIn, describeRecreation, replacementUnder } from "./consequences.ts";
+import { withMasks } from "./live-secret.ts";
+import { describeBeyondGit, describeDepartures, describeEmptyMaps, describeType } from "./surprises.ts";
 
-export type Effect = Pick<Resource, "action" | "changes" | "replacement" | "dataAtRisk" | "warnings">;
+export type Effect = Pick<
+  Resource,
+  "action" | "changes" | "replacement" | "refusal" | "dataAtRisk" | "warnings"
+>;
 
-type EffectContext = Pick<ObjectUpdate, "find"> & {
-  /** Null if the object is known to be absent from the cluster. */
-  readonly live?: JsonObject | null;
-  /** Some values are random or encrypted, and the manifest has placeholders for them. */
-  readonly hasUnknownFields: boolean;
-  readonly sync: WriteOptions;
+export type PlannedWrite = Omit<WriteRequest, "glimpse"> & {
   /** A hook, or an object with no name: each sync creates a new object. */
   readonly isMadeAnew: boolean;
+  /** Whether a sync writes the object even if that changes nothing. */
+  readonly isAlwaysWritten: boolean;
 };
 
 const UNLISTED_METADATA = ["name", "generateName", "managedFields", ...SERVER_METADATA];
 const MISSING = "it is missing from the cluster, so the sync creates it";
-const RECREATED = "Force=true,Replace=true deletes and recreates it, though this change needs only an update";
 
-const MAX_KEPT = 10;
-const MAX_VALUE_LENGTH = 80;
+/**
+ * The listed changes are those that the write makes to what the earlier manifest created, so they never hold a live
+ * value. The verdict is on the write over the live object, if that is known. Throws if the manifest is invalid.
+ */
+export async function effectOf(write: PlannedWrite): Promise<Effect> {
+  const { manifest, earlier, live, isMadeAnew } = write;
+  const fromGit = await predictWrite({
+    ...write,
+    live: isMadeAnew || live === null ? null : undefined,
+    glimpse: live ?? undefined,
+  });
+  const overLive = await predictOverLive(write);
+  const verdict = overLive ?? fromGit;
+  if (verdict.invalid) throw verdict.invalid;
 
-/** The effect of creating an object. Lists its fields as written, since defaults would bury them. */
-export async function creation(next: TypedManifest, context: EffectContext): Promise<Effect> {
-  const { manifest, kind } = next;
-  const stored = asStored(manifest, kind);
-  await refusedTransitions({ after: stored }, kind.schema, []);
-  const metadata = Object.entries(without(manifest.metadata, UNLISTED_METADATA)).filter(
-    ([, value]) => value !== null && !equal(value, {}),
-  );
-  // A Secret's `stringData` is stored as `data`.
-  const source = isSecretAt(manifest, ["data"]) ? { ...manifest, data: stored.data ?? null } : manifest;
-  const parts = Object.entries(without(source, ["apiVersion", "kind"])).filter(([name]) =>
-    Object.hasOwn(stored, name),
-  );
-  const listed: JsonObject = { ...Object.fromEntries(parts), metadata: Object.fromEntries(metadata) };
-  const found = differences({ metadata: {} }, listed, kind.schema);
-  const refused = (await overLive(undefined, next, context))?.refused ?? [];
-  const refusals = found.map((difference) => refusalNear(difference, refused));
-  return {
-    action: "create",
-    changes: toListed(found, refusals, manifest),
-    ...replacementFor(refused, manifest, context.sync),
-    warnings: [...describeUnlisted(refused, []), ...describeEmptyMaps(next)],
-  };
-}
-
-/** The changes are those between the two manifests. Immutability is judged against the live object, if it is known. */
-export async function transition(
-  old: TypedManifest,
-  next: TypedManifest,
-  context: EffectContext,
-): Promise<Effect> {
-  const { manifest, kind } = next;
-  const { sync, isMadeAnew, find } = context;
-  const live = context.live ?? undefined;
-  const write = writeUnder(context);
-  const sides = predictUpdate(old, next, write, live);
-  const found = differences(sides.before, sides.after, kind.schema);
-  const isMissing = context.live === null && !isMadeAnew && found.length > 0;
-  if (isMissing) await refusedTransitions({ after: sides.fresh }, kind.schema, []);
-
-  const actual = found.length > 0 ? await overLive(old, next, context) : undefined;
-  const refusals = actual
-    ? found.map((difference) => refusalNear(difference, actual.refused))
-    : await refusalsOf(found, { ...sides, live, find }, next, write);
-  const changes = toListed(found, refusals, manifest);
-  const replacement = replacementFor(actual?.refused ?? refusals, old.manifest, sync);
-
-  const action = replacement?.action ?? (isMissing ? "create" : changes.length > 0 ? "update" : "same");
-  const isRecreated = action === "update" && sync.method === "replace" && sync.force && !isMadeAnew;
-  const dataAtRisk = isRecreated && dataAtRiskIn(old.manifest);
+  const found = earlier ? fromGit.differences : fieldsCreated(write, fromGit.fresh);
+  const isWritten = found.length > 0 || !earlier || write.isAlwaysWritten;
+  const refused = isWritten ? verdict.refused : [];
+  const isForced = isWritten && verdict.outcome === "recreated" && write.method === "replace";
+  const isMissing = !!earlier && live === null && !isMadeAnew && found.length > 0;
+  const replacement = replacementFor(refused, isForced, verdict, earlier?.manifest ?? manifest);
+  const changes = toListed(found, refused, manifest);
+  const action =
+    replacement?.action ?? (isMissing || !earlier ? "create" : changes.length > 0 ? "update" : "same");
   return {
     action,
     changes,
     ...replacement,
-    ...(dataAtRisk && { dataAtRisk }),
+    ...(verdict.obstacle && { refusal: verdict.obstacle }),
     warnings: [
+      ...verdict.doubts,
       ...(isMissing ? [MISSING] : []),
-      ...describeUnlisted(actual?.refused ?? [], found),
-      ...(action === "same" ? [] : describeType(next, old.manifest)),
-      ...(action === "replace"
-        ? []
-        : [...describeKept(sides, next, actual?.after), ...describeEmptyMaps(next)]),
-      ...(isRecreated ? [RECREATED] : []),
+      ...(overLive && !isForced ? describeUnlisted(refused, earlier ? found : []) : []),
+      ...(earlier && action !== "same" ? describeType(write) : []),
+      ...describeDepartures(fromGit, write, action !== "replace", overLive),
+      ...(overLive && isWritten && !replacement
+        ? describeBeyondGit(overLive, earlier ? found : [], write)
+        : []),
+      ...(action === "replace" ? [] : describeEmptyMaps(write)),
+      ...(replacement?.replacement?.sync === "recreates"
+        ? describeRecreation(manifest, write, refused.length > 0)
+        : []),
     ],
   };
 }
 
-function writeUnder({ isMadeAnew, live, sync }: EffectContext): WriteMode {
-  if (isMadeAnew || live === null) return "create";
-  return sync.method === "replace" ? "put" : "apply";
+/** Undefined where there is no live object that the manifest can be compared with. */
+async function predictOverLive(write: PlannedWrite): Promise<Prediction | undefined> {
+  const { manifest, live, isMadeAnew, unknownPaths = [] } = write;
+  if (!live || live.apiVersion !== manifest.apiVersion) return undefined;
+  if (isMadeAnew || unknownPaths.length > 0 || holdsUnknown(manifest)) return undefined;
+  return predictWrite({ ...write, live: isSecretAt(manifest, ["data"]) ? withMasks(live, write) : live });
 }
 
-/** Undefined where there is no live object that the manifest can be compared with. */
-async function overLive(old: TypedManifest | undefined, next: TypedManifest, context: EffectContext) {
-  const { live, find, isMadeAnew, hasUnknownFields } = context;
-  const { manifest } = next;
-  if (!live || live.apiVersion !== manifest.apiVersion) return undefined;
-  if (isMadeAnew || hasUnknownFields || holdsUnknown(manifest)) return undefined;
-  const write = writeUnder(context);
-  const sides = predictOverLive(old, next, write, live);
-  return { after: sides.after, refused: await refusedIn({ ...sides, live, find }, next, write) };
+/** A new object's fields as they are written, since defaults would bury them. */
+function fieldsCreated({ manifest, kind }: PlannedWrite, fresh: JsonObject): Difference[] {
+  const metadata = Object.entries(without(manifest.metadata, UNLISTED_METADATA)).filter(
+    ([, value]) => value !== null && !equal(value, {}),
+  );
+  // A Secret's `stringData` is stored as `data`.
+  const source = isSecretAt(manifest, ["data"]) ? { ...manifest, data: fresh.data ?? null } : manifest;
+  const parts = Object.entries(without(source, ["apiVersion", "kind"])).filter(([name]) =>
+    Object.hasOwn(fresh, name),
+  );
+  const listed: JsonObject = { ...Object.fromEntries(parts), metadata: Object.fromEntries(metadata) };
+  return differences({ metadata: {} }, listed, kind.schema);
 }
 
 function toListed(
   found: readonly Difference[],
-  refusals: readonly (Refusal | undefined)[],
+  refused: readonly RefusedField[],
   manifest: Manifest,
 ): Change[] {
-  return found.flatMap((difference, i) =>
-    toChanges(difference, isSecretAt(manifest, difference.steps), toForce(refusals[i])),
+  return found.flatMap((difference) =>
+    toChanges(difference, isSecretAt(manifest, difference.steps), toForce(refusalNear(difference, refused))),
   );
 }
 
+/** `isForced`: the object is deleted and recreated, whether or not an update would do. */
 function replacementFor(
-  refusals: readonly (Refusal | undefined)[],
+  refused: readonly RefusedField[],
+  isForced: boolean,
+  { recreatesIfRefused }: Prediction,
   manifest: Manifest,
-  sync: WriteOptions,
 ): Pick<Effect, "action" | "replacement" | "dataAtRisk"> | undefined {
-  const action = strongest(refusals)?.action;
+  const action = isForced ? "replace" : strongest(refused)?.action;
   if (!action) return undefined;
   const dataAtRisk = dataAtRiskIn(manifest);
   // Offer a field's remedy only if it covers every refused field.
-  const remedies = new Set(refusals.flatMap((refusal) => (refusal ? [refusal.remedy] : [])));
+  const [remedy, ...otherRemedies] = new Set(refused.map((refusal) => refusal.remedy));
   return {
     action,
-    replacement: replacementUnder(sync, manifest, remedies.size === 1 ? [...remedies][0] : undefined),
+    replacement: replacementUnder(
+      { force: recreatesIfRefused },
+      manifest,
+      otherRemedies.length === 0 ? remedy : undefined,
+    ),
     ...(dataAtRisk && { dataAtRisk }),
   };
-}
-
-function describeType({ manifest, kind }: TypedManifest, old?: Manifest): string[] {
-  const { apiVersion } = manifest;
-  return [
-    kind.origin === "none" &&
-      `no schema for ${manifest.kind} in ${apiVersion}: its defaults, list keys and immutable fields are not known`,
-    old &&
-      old.apiVersion !== apiVersion &&
-      `${old.apiVersion} and ${apiVersion} are compared as written, though the API server converts between them`,
-  ].filter((warning) => typeof warning === "string");
-}
-
-/**
- * Warnings for fields that survive the update though the new manifest would not create them. `overLive` is the
- * predicted result over the live object, if that is known.
- */
-function describeKept(
-  { fresh, after }: PredictedUpdate,
-  { manifest, kind }: TypedManifest,
-  overLive?: JsonObject,
-): string[] {
-  // An unknown may be what a default depends on.
-  if (equal(fresh, after) || holdsUnknown(fresh)) return [];
-  return differences(fresh, after, kind.schema)
-    .filter(({ steps, next }) => steps.at(-1) !== "serviceAccount" && next !== undefined)
-    .filter(({ steps }) => !overLive || valueInManifest(overLive, steps) !== undefined)
-    .flatMap((difference) => toChanges(difference, isSecretAt(manifest, difference.steps)))
-    .slice(0, MAX_KEPT)
-    .map(({ path, new: value }) => {
-      const text = value === undefined ? "" : stringifyJson(value);
-      const kept = text && text.length <= MAX_VALUE_LENGTH ? `the value ${text}` : "its value";
-      return `${path} is not in the manifest, but keeps ${kept} in the cluster`;
-    });
-}
-
-/** The server does not store an empty map, so it sees a second apply as a change to an immutable field. */
-function describeEmptyMaps({ manifest, kind }: TypedManifest): string[] {
-  const frozen = manifest.immutable === true ? ["data", "binaryData"] : [];
-  const fields = kind.schema.ref === "storage.v1.StorageClass" ? ["parameters"] : frozen;
-  return fields
-    .filter((field) => kind.origin === "built-in" && isObject(manifest[field]) && equal(manifest[field], {}))
-    .map(
-      (field) => `${field} is an empty map, which a server-side apply can refuse as a change: leave it out`,
-    );
 }

@@ -29,6 +29,7 @@ function redacted(resource: Resource, versions: readonly DiffedObject[]): Resour
     ...resource,
     changes: resource.changes.map((change) => redactedChange(change, texts, manifests)),
     ...(resource.warnings && { warnings: resource.warnings.map(inWarning) }),
+    ...(resource.refusal && { refusal: inWarning(resource.refusal) }),
     sensitive: [...new Map(paths.map((path) => [stringifyJson(path), path])).values()],
   };
 }

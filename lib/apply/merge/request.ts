@@ -1,7 +1,7 @@
-import { at, isObject, type Json } from "../base/json.ts";
-import { type Manifest, timestamp, toManifests } from "../kube/manifest.ts";
-import { type Apply, apply } from "./merge/apply.ts";
-import { type MergeResult, update } from "./merge/write.ts";
+import { at, isObject, type Json } from "../../base/json.ts";
+import { type Manifest, timestamp, toManifests } from "../../kube/manifest.ts";
+import { type Apply, apply } from "./apply.ts";
+import { type MergeResult, update } from "./write.ts";
 
 /** Like `toManifests`, but keeps the nulls in metadata, because applying a null takes ownership of the field. */
 export function toConfigs(document: Json): Manifest[] {
@@ -16,8 +16,8 @@ export function toConfigs(document: Json): Manifest[] {
 
 type Request = Pick<Apply, "kind" | "live" | "manager" | "force"> & { readonly update?: boolean };
 
-/** What the API server would make of the write now. */
-export function predictWrite(config: Manifest, { kind, live, manager, ...how }: Request): MergeResult {
+/** The object with its `managedFields`, or the conflicts, if a manager of any name sent the request now. */
+export function mergeNow(config: Manifest, { kind, live, manager, ...how }: Request): MergeResult {
   const write = { kind, live, manager, time: timestamp(Date.now()) };
   return how.update ? update(config, write) : apply(config, { ...write, force: how.force });
 }

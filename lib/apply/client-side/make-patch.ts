@@ -1,0 +1,197 @@
+// The strategic merge patch that `kubectl apply` makes for a built-in kind.
+
+import { invalidInput } from "../../base/failure.ts";
+import { type FieldPath, formatPath } from "../../base/field-path.ts";
+import {
+  canonicalJson,
+  compareText,
+  equal,
+  groupBy,
+  isObject,
+  type Json,
+  type JsonObject,
+  own,
+} from "../../base/json.ts";
+import { resolveSchema } from "../../kube/schema/builtin-types.ts";
+import type { Schema } from "../../kube/schema/schema.ts";
+import {
+  checkOrder,
+  type Edit,
+  editWriting,
+  type ItemEdit,
+  isPatchedList,
+  isPatchedMap,
+  itemWriting,
+  type ListEdit,
+  type MapEdit,
+  patchKeyOf,
+  positionsIn,
+  schemaOfField,
+  schemaOfItems,
+  sortedBy,
+} from "./edit.ts";
+
+export type ThreeSides = {
+  readonly lastApplied: JsonObject;
+  readonly manifest: JsonObject;
+  readonly live: JsonObject;
+};
+
+type Place = { readonly schema: Schema; readonly path: FieldPath };
+
+const REMOVE: Edit = { op: "set", value: null };
+
+/**
+ * Removes what the manifest has dropped since it was last applied, and writes whatever the live object has otherwise.
+ * Undefined if there is nothing to do. Throws a Failure where kubectl can make no patch.
+ */
+export function makePatch({ lastApplied, manifest, live }: ThreeSides, schema: Schema): Edit | undefined {
+  const root = { schema: resolveSchema(schema), path: [] };
+  const removing = removals(lastApplied, manifest, root);
+  const changing = changes(live, manifest, root);
+  return removing && changing ? combine(removing, changing) : (removing ?? changing);
+}
+
+function removals(earlier: Json, wanted: Json, place: Place): Edit | undefined {
+  const { schema } = place;
+  if (isPatchedList(earlier, schema) && isPatchedList(wanted, schema)) {
+    if (earlier.length === 0) return undefined;
+    const { pairs, dropped } = pairItems(earlier, wanted, place);
+    const items = pairs.flatMap(({ key, had, item, place }) => {
+      const edit = had === undefined ? undefined : removals(had, item, place);
+      return edit ? [{ key, edit }] : [];
+    });
+    return items.length + dropped.length > 0
+      ? { op: "list", items, dropped, order: orderOf(wanted, schema) }
+      : undefined;
+  }
+  if (!isObject(earlier) || !isObject(wanted) || !isPatchedMap(wanted, schema)) return undefined;
+  const fields = editsOfFields(earlier, (had, name) => {
+    const kept = own(wanted, name);
+    return kept === undefined ? REMOVE : removals(had, kept, fieldOf(place, name));
+  });
+  return fields.size > 0 ? { op: "map", fields, retained: retainedOf(wanted, schema) } : undefined;
+}
+
+function changes(live: Json | undefined, wanted: Json, place: Place): Edit | undefined {
+  const { schema } = place;
+  if (isPatchedList(live, schema) && isPatchedList(wanted, schema) && live.length > 0)
+    return changesInList(live, wanted, place);
+  if (isObject(live) && isObject(wanted) && isPatchedMap(wanted, schema))
+    return changesInMap(live, wanted, place);
+  // An object that is replaced whole is sent even if it is unchanged.
+  return !isObject(wanted) && equal(live, wanted) ? undefined : editWriting(wanted, schema);
+}
+
+function changesInMap(live: JsonObject, wanted: JsonObject, place: Place): MapEdit | undefined {
+  const fields = editsOfFields(wanted, (value, name) =>
+    changes(own(live, name), value, fieldOf(place, name)),
+  );
+  const retained = retainedOf(wanted, place.schema);
+  const losesField = retained && Object.keys(live).some((name) => !Object.hasOwn(wanted, name));
+  return fields.size > 0 || losesField ? { op: "map", fields, retained } : undefined;
+}
+
+function changesInList(live: readonly Json[], wanted: readonly Json[], place: Place): ListEdit | undefined {
+  const { schema, path } = place;
+  const items = pairItems(live, wanted, place).pairs.flatMap(({ key, had, item, place }) => {
+    if (had === undefined) return [itemWriting(item, schema)];
+    const edit = changes(had, item, place);
+    return edit ? [{ key, edit }] : [];
+  });
+  const order = orderOf(wanted, schema);
+  // kubectl has sorted a live list of scalars by the time it looks at the order.
+  const liveOrder = schema.patchKey
+    ? orderOf(live, schema)
+    : live.toSorted((a, b) => compareText(`${a}`, `${b}`));
+  if (items.length === 0 && (!order || equal(liveOrder, order))) return undefined;
+  const edit: ListEdit = { op: "list", items, dropped: [], order };
+  checkOrder(edit, schema, path);
+  return edit;
+}
+
+type Pair = { readonly key: Json; readonly had?: Json; readonly item: Json; readonly place: Place };
+
+/**
+ * Pairs each wanted item with an item of `others`, and lists the keys of the others that are left. Items that share a
+ * key pair from the last to the first, and come in that order.
+ */
+function pairItems(
+  others: readonly Json[],
+  wanted: readonly Json[],
+  { schema, path }: Place,
+): { pairs: Pair[]; dropped: Json[] } {
+  const { patchKey } = schema;
+  if (patchKey && [...others, ...wanted].some((item) => !isObject(item) || !Object.hasOwn(item, patchKey)))
+    throw invalidInput(
+      `client-side apply cannot patch ${formatPath(path)}, where an item has no ${patchKey}`,
+    );
+  const byKey = (items: readonly Json[]) => groupBy(items, (item) => canonicalJson(patchKeyOf(item, schema)));
+  const unpaired = byKey(others);
+  const itemSchema = schemaOfItems(schema);
+  const pairs = [...byKey(wanted)].flatMap(([id, items]) =>
+    items.toReversed().map((item) => {
+      const key = patchKeyOf(item, schema);
+      const step = patchKey ? { key: { [patchKey]: key } } : { member: key };
+      return {
+        key,
+        had: unpaired.get(id)?.pop(),
+        item,
+        place: { schema: itemSchema, path: [...path, step] },
+      };
+    }),
+  );
+  return { pairs, dropped: [...unpaired.values()].flat().map((item) => patchKeyOf(item, schema)) };
+}
+
+/** One edit that does both. Where they disagree, `second` wins. */
+function combine(first: Edit, second: Edit): Edit {
+  if (first.op === "list" && second.op === "list") return combineLists(first, second);
+  if (first.op !== "map" || second.op !== "map") return second;
+  const fields = new Map(first.fields);
+  for (const [name, edit] of second.fields) {
+    const earlier = fields.get(name);
+    fields.set(name, earlier ? combine(earlier, edit) : edit);
+  }
+  return { op: "map", fields, retained: first.retained ?? second.retained };
+}
+
+/** All of `second`'s edits of one key become one edit. Those of a key that `first` drops are lost. */
+function combineLists(first: ListEdit, second: ListEdit): ListEdit {
+  const positionInDropped = positionsIn(first.dropped);
+  const items: ItemEdit[] = [...first.items];
+  for (const { key, edit } of second.items) {
+    const index = items.findIndex((item) => equal(item.key, key));
+    const earlier = items[index];
+    if (earlier) items[index] = { key, edit: combine(earlier.edit, edit) };
+    else if (positionInDropped(key) === undefined) items.push({ key, edit });
+  }
+  const order = first.order ?? second.order;
+  return { op: "list", items: order ? sortedBy(items, order) : items, dropped: first.dropped, order };
+}
+
+function editsOfFields(
+  object: JsonObject,
+  editOf: (value: Json, name: string) => Edit | undefined,
+): Map<string, Edit> {
+  const fields = new Map<string, Edit>();
+  for (const [name, value] of Object.entries(object)) {
+    const edit = editOf(value, name);
+    if (edit) fields.set(name, edit);
+  }
+  return fields;
+}
+
+function fieldOf({ schema, path }: Place, name: string): Place {
+  return { schema: schemaOfField(schema, name), path: [...path, name] };
+}
+
+function retainedOf(wanted: JsonObject, { patch }: Schema): string[] | undefined {
+  if (!patch?.includes("retainKeys")) return undefined;
+  const names = Object.keys(wanted).filter((name) => wanted[name] !== null);
+  return names.length > 0 ? names : undefined;
+}
+
+function orderOf(items: readonly Json[], schema: Schema): Json[] | undefined {
+  return items.length > 0 ? items.map((item) => patchKeyOf(item, schema)) : undefined;
+}
