@@ -48,7 +48,7 @@ function keep(ours: Json, live: Json | undefined, [step, ...rest]: FieldPath): J
 }
 
 /** The live counterpart of an item. Names are preferred, since an injected sidecar or variable shifts the indices. */
-function twinOf(item: Json, index: number, live: readonly Json[]): Json | undefined {
+export function twinOf(item: Json, index: number, live: readonly Json[]): Json | undefined {
   const name = textAt(item, "name");
   return name === undefined ? live[index] : live.find((other) => textAt(other, "name") === name);
 }

@@ -11,10 +11,12 @@ export function startOperation(target: Target, previous: Operation | undefined):
   // If no manifest changed, keep the progress, so that drift is not undone and health is not awaited again.
   const { visited = 0, passed = 0 } = same?.phase === "Succeeded" && !target.manual ? same : {};
   const hooks = lastingHooks(same?.hooks ?? {});
-  return { ...target, phase: "Running", message: "started", visited, passed, hooks, results: {}, retries: 0 };
+  const reruns = same && (same.reruns ?? (same.phase === "Succeeded" ? [] : undefined));
+  const progress = { visited, passed, hooks, reruns, results: {}, retries: 0 };
+  return { ...target, phase: "Running", message: "started", ...progress };
 }
 
-export function retryOperation({ retryAt, failure, ...operation }: Operation): Operation {
+export function retryOperation({ retryAt, failure, check, ...operation }: Operation): Operation {
   const results = Object.entries(operation.results).filter(([, { action }]) => action !== "fail");
   return {
     ...operation,

@@ -19,6 +19,8 @@ export type Applied = Intended & {
   readonly fingerprint?: string;
   /** The ids of the random fields that were last applied. */
   readonly randomIds?: readonly string[];
+  /** The last write was a replace, so the next apply must take its fields over. */
+  readonly wasReplaced?: true;
 };
 
 export type HookEnd = "succeeded" | "failed";
@@ -54,6 +56,12 @@ export type Operation = {
   /** How many stages have been applied once, and how many of them have become healthy. */
   readonly visited: number;
   readonly passed: number;
+  /** How the present attempt's dry run ended. Unset while any object has yet to be checked. */
+  readonly check?: "passed" | "failed";
+  /** The uids of the Jobs, Pods and Workflows that `Force=true,Replace=true` makes anew for these manifests. */
+  readonly reruns?: readonly string[];
+  /** The live Application had pruning off, so another sync follows once it is on again. */
+  readonly withoutPrune?: true;
   /** By phase and object. */
   readonly hooks: Readonly<Record<string, HookRun>>;
   readonly results: Readonly<Record<string, Result>>;
@@ -86,8 +94,14 @@ export type Survey = {
   readonly inputs?: string;
 };
 
-/** An application as it was when it left Git. `definition` says what happened to the Application object itself. */
-export type Release = { readonly application: Application; readonly definition?: Removal };
+/** An application as it was when it left Git. */
+export type Release = {
+  readonly application: Application;
+  /** What happened to the Application object itself. */
+  readonly definition?: Removal;
+  /** The id of the application whose pruning removes it. */
+  readonly prunedBy?: string;
+};
 
 export type SyncRecord = {
   readonly server: string;

@@ -59,7 +59,7 @@ describeWith(...KUBERNETES)("sync, when things go wrong", () => {
         if (/^apply configmaps\/(named|generated)/.test(what)) hookRuns.add(reply.metadata.uid);
         return reply;
       };
-      shop.intercept = (what, send) => mortal(!what.startsWith("get"), () => noting(what, send));
+      shop.intercept = (what, send) => mortal(!/^(get|try)/.test(what), () => noting(what, send));
       // A renewal changes nothing that a successor reads.
       const isSyncWrite = ({ constructor: { name }, input }) =>
         /^(Put|Update|Delete)/.test(name) && /#sync(s|s-due|#[^#]+)$/.test((input.Item ?? input.Key).pk.S);

@@ -18,10 +18,10 @@ describeWith(...KUBERNETES)("a sync of values that Git does not tell", () => {
     ["SOPS encrypts", sealed(secret("db", { stringData: { key: encrypted("a") } }))],
     ["vault placeholder", secret("db", { data: { key: "<key>" } })],
     ["vault placeholder", hook("Sync", configMap("db", { key: "<path:kv/shop#key>" }))],
-  ])("refuses an object with the words %j, and applies the others", async (cause, object) => {
+  ])("refuses an object with the words %j, and applies nothing", async (cause, object) => {
     const shop = await cluster.startShop();
     await shop.register([plain, object], NO_RETRY);
-    expect(shop.writes).toEqual(["apply configmaps/plain"]);
+    expect(shop.writes).toEqual([]);
     const operation = await shop.operation();
     expect(operation.phase).toBe("Failed");
     expect(JSON.stringify(operation)).toMatch(new RegExp(`data.key [^"]*${cause}`));

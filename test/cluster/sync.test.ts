@@ -136,7 +136,7 @@ describeWith(...KUBERNETES)("sync", () => {
       await shop.push([frozen("2")]);
       for (let pass = 0; pass < 4; pass++) await shop.requeue();
       await shop.service.tick();
-      expect(shop.writes).toEqual(Array(3).fill("apply configmaps/frozen"));
+      expect(shop.writes).toEqual([]);
       expect(await shop.status()).toMatchObject({
         operationState: { phase: "Failed", retryCount: 2 },
         conditions: [{ type: "SyncError", message: expect.stringContaining("Force=true,Replace=true") }],

@@ -150,8 +150,9 @@ export async function startSyncedCluster() {
       const spied = Object.entries(openClusterWriter(access)).map(([verb, send]) => [
         verb,
         async (collection, name, ...rest) => {
-          const what = `${verb} ${collection.plural}/${name.metadata?.name ?? name}`;
-          const isWrite = WRITES.includes(verb) && !rest.at(-1)?.dryRun;
+          const isTrial = !!rest.at(-1)?.dryRun;
+          const what = `${isTrial ? "try " : ""}${verb} ${collection.plural}/${name.metadata?.name ?? name}`;
+          const isWrite = WRITES.includes(verb) && !isTrial;
           const sending = () => {
             if (isWrite) shop.writes.push(what);
             else shop.reads++;

@@ -88,8 +88,9 @@ const statusShape = z.lazy(() =>
 const SCHEMA_MISMATCH = /^failed to create typed patch object/;
 const FAILED_WEBHOOK = /failed calling webhook "([\w.-]+)"/;
 
-function queryOf({ dryRun }: WriteOptions = {}): Query {
-  return { fieldManager: FIELD_MANAGER, fieldValidation: "Strict", dryRun: dryRun ? "All" : undefined };
+function queryOf({ dryRun, ignoresUnknownFields }: WriteOptions = {}): Query {
+  const fieldValidation = ignoresUnknownFields ? "Ignore" : "Strict";
+  return { fieldManager: FIELD_MANAGER, fieldValidation, dryRun: dryRun ? "All" : undefined };
 }
 
 function objectIn(reply: HttpReply): JsonObject {

@@ -50,10 +50,29 @@ export function writeOptionsOf(
   return { method: "server-side", force: false, ...(force && { refusal: FORCED_SERVER_SIDE }) };
 }
 
-/** How driftgate's own sync writes an object. Only Git may ask for a deletion, so the live object has no say. */
-export function ownWriteOptionsOf(object: Manifest, ofApplication: readonly string[] = []): WriteOptions {
-  const { method, force } = writeOptionsOf(object, ofApplication);
-  return { method: "server-side", force: method === "replace" && force };
+/** These run to an end, so making one anew is how it is run again. */
+const RUNS = ["batch/Job", "/Pod", "argoproj.io/Workflow"];
+/** The server or a controller fills in immutable fields of these, so a replace would be refused. */
+const NEVER_REPLACED = [...RUNS, "/PersistentVolumeClaim", "/PersistentVolume"];
+const BINDINGS = ["rbac.authorization.k8s.io/RoleBinding", "rbac.authorization.k8s.io/ClusterRoleBinding"];
+
+/**
+ * How driftgate's own sync writes an object. It deletes less than Argo CD: only Git may ask for `Force`, and only a Job,
+ * Pod or Workflow is made anew although the server would take the update.
+ */
+export function ownWriteOptionsOf(
+  object: Manifest,
+  ofApplication: readonly string[] = [],
+  live: JsonObject = {},
+): WriteOptions {
+  const kind = groupKind(object);
+  const inGit = writeOptionsOf(object, ofApplication);
+  const force = inGit.force && !isNeverRecreated(object);
+  if (force && inGit.method === "replace" && RUNS.includes(kind)) return { method: "replace", force };
+  const { method } = writeOptionsOf(object, ofApplication, live);
+  if (method === "replace" && !force && !NEVER_REPLACED.includes(kind)) return { method, force };
+  // As with `kubectl auth reconcile`, a binding is made anew when its `roleRef` changes.
+  return { method: "server-side", force: force || (method === "client-side" && BINDINGS.includes(kind)) };
 }
 
 /** Deleting a CRD or a Namespace would delete everything in it. */

@@ -19,7 +19,11 @@ export class Refused extends Failure {
   }
 }
 
-export type WriteOptions = { readonly dryRun?: boolean };
+export type WriteOptions = {
+  readonly dryRun?: boolean;
+  /** The server drops an unknown field of a creation or a patch. It always refuses one in an apply. */
+  readonly ignoresUnknownFields?: boolean;
+};
 
 /**
  * Writes as `FIELD_MANAGER`, and gives the object as the server stored it. A method throws Refused for a 4xx other

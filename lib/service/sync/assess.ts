@@ -1,7 +1,6 @@
-import { standInFields } from "../../apply/difference/unknown-fields.ts";
 import { digest, keyedDigest } from "../../base/digest.ts";
 import { Failure } from "../../base/failure.ts";
-import { type FieldPath, formatPointerPath } from "../../base/field-path.ts";
+import type { FieldPath, PointerPath } from "../../base/field-path.ts";
 import { equal, type Json, type JsonObject, own } from "../../base/json.ts";
 import { isHidden } from "../../dataflow/input.ts";
 import {
@@ -11,12 +10,15 @@ import {
   resolveInputs,
   type Unsatisfied,
 } from "../../dataflow/resolve.ts";
+import { compileIgnoreRules } from "../../desired/objects/ignore.ts";
 import type { OwnedObject } from "../../guard/claims/own.ts";
 import { driftedPaths } from "../../guard/comparison.ts";
 import { bareReference, objectKey } from "../../kube/identity.ts";
 import { annotation } from "../../kube/manifest.ts";
 import { isSecret, maskSecret } from "../../secrets/secret.ts";
+import { refuseStandIns } from "../../sync/placeholders.ts";
 import type { ObjectSyncState, Survey } from "../../sync/record.ts";
+import { type Takeover, takeoverOf } from "../../sync/takeover.ts";
 import type { Pass } from "./context.ts";
 import type { Wanted } from "./desired.ts";
 import { findLeftovers } from "./prune.ts";
@@ -55,16 +57,6 @@ export async function fillInputs(object: Wanted, pass: Pass, { reveal = false } 
     reading.obstacle ? [] : [[reading.input.output, reading.value]],
   );
   return { ...resolution, isRevealed, fingerprint: fingerprintOf(object, values, pass) };
-}
-
-function refuseStandIns(object: Wanted): void {
-  const [field] = standInFields(object);
-  if (!field) return;
-  const cause =
-    field.cause === "vault"
-      ? "holds a vault placeholder, which driftgate cannot fill in"
-      : "depends on a value that SOPS encrypts, which driftgate cannot decrypt";
-  throw new Failure("unsupported", `${formatPointerPath(field.path)} ${cause}; the object is not applied`);
 }
 
 export function fingerprintOf(object: Wanted, values: readonly Json[], { context }: Pass): string {
@@ -126,6 +118,33 @@ export async function driftIn(
   return { paths, ceded: all.filter((path) => !counted.has(JSON.stringify(path))) };
 }
 
+/** What `ignoreDifferences` says of an object, with the paths that its jq expressions select. */
+export function ignoredIn({ manifest, selected = [] }: Wanted, { application: { spec }, context }: Pass) {
+  const { sharedIgnores } = context.fleet.installation;
+  const ignored = compileIgnoreRules({ spec, sharedIgnores })(manifest);
+  return { ...ignored, paths: [...ignored.paths, ...selected] };
+}
+
+const TRACKING_MARKS: readonly PointerPath[] = [
+  ["metadata", "annotations", "argocd.argoproj.io/tracking-id"],
+  ["metadata", "annotations", "argocd.argoproj.io/installation-id"],
+  ["metadata", "labels", "app.kubernetes.io/instance"],
+];
+
+/** The fields to take over from earlier appliers. Argo CD's tracking marks stay its own, so that it can come back. */
+export function takeoverIn(
+  live: JsonObject,
+  object: Wanted,
+  { filled, keepsIgnored }: { filled: Filled; keepsIgnored: boolean },
+  pass: Pass,
+): Takeover | undefined {
+  return takeoverOf(live, filled.manifest, {
+    application: pass.application,
+    kept: [...TRACKING_MARKS, ...(keepsIgnored ? ignoredIn(object, pass).paths : [])],
+    wasReplaced: own(pass.journal.record.inventory, object.key)?.wasReplaced,
+  });
+}
+
 /** Compares the cluster with the revision, and writes nothing. `problem` says why some objects are unknown. */
 export async function survey(revision: number, pass: Pass): Promise<{ survey: Survey; problem?: string }> {
   const { desired, journal, cluster } = pass;
@@ -158,17 +177,19 @@ export async function survey(revision: number, pass: Pass): Promise<{ survey: Su
   return { survey: { revision, objects, extra, unsatisfied, inputs }, problem: problem ?? cluster.outage };
 }
 
-async function syncStateOf({ key, at, owned }: Wanted, filled: Filled, pass: Pass): Promise<ObjectSyncState> {
+async function syncStateOf(object: Wanted, filled: Filled, pass: Pass): Promise<ObjectSyncState> {
+  const { key, at, owned } = object;
   const live = await pass.cluster.read(at);
   if (live instanceof Failure || !owned) return { status: "Unknown" };
   if (!live) return { status: "OutOfSync", health: { status: "Missing" } };
   const health = await pass.health.inStatus(live);
   const isBlind = filled.unsatisfied.some(({ state }) => state === "unreadable");
-  // Drift shows a changed field. A field that Git has dropped shows only in the fingerprint.
+  // Drift shows a changed field. A field that Git has dropped shows in the fingerprint, or with an earlier applier.
   const applied = own(pass.journal.record.inventory, key)?.fingerprint ?? filled.fingerprint;
   const differs =
     filled.held ||
     applied !== filled.fingerprint ||
+    takeoverIn(live, object, { filled, keepsIgnored: true }, pass)?.hasDroppedFields ||
     (await driftIn(live, owned, filled, pass)).paths.length > 0;
   return { status: isBlind ? "Unknown" : differs ? "OutOfSync" : "Synced", ...(health && { health }) };
 }

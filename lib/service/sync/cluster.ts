@@ -4,21 +4,30 @@ import { Failure } from "../../base/failure.ts";
 import { type JsonObject, textAt } from "../../base/json.ts";
 import { objectKey } from "../../kube/identity.ts";
 import type { Located } from "../../sync/record.ts";
-import type { ClusterWriter } from "../ports/cluster-writer.ts";
+import type { ClusterWriter, WriteOptions } from "../ports/cluster-writer.ts";
 
 /** The object; undefined if there is none; or why it could not be read. */
 export type Live = JsonObject | undefined | Failure;
 
 type Deletion = Omit<Parameters<ClusterWriter["delete"]>[2], "dryRun">;
 
+type PatchOptions = Parameters<ClusterWriter["patch"]>[3];
+
+export type Updater = {
+  apply(object: Located, manifest: JsonObject): Promise<JsonObject>;
+  patch(object: Located, patch: JsonObject, options?: PatchOptions): Promise<JsonObject | undefined>;
+};
+
 /** A cluster during one pass. Each object is read once and cached. A write replaces the cached copy with its reply. */
-export type ClusterSession = {
+export type ClusterSession = Updater & {
   read(object: Located): Promise<Live>;
   readAgain(object: Located): Promise<Live>;
-  apply(object: Located, manifest: JsonObject): Promise<JsonObject>;
-  /** A dry-run creation. */
-  tryCreate(object: Located, manifest: JsonObject): Promise<void>;
-  patch(object: Located, patch: JsonObject, subresource?: "status"): Promise<JsonObject | undefined>;
+  /** Reads an object that is not the application's, so a failure is no `outage`. */
+  readOther(object: Located): Promise<Live>;
+  /** Writes that the server checks and does not keep. They leave the cache as it is. */
+  readonly trial: Updater & {
+    create(object: Located, manifest: JsonObject, options: WriteOptions): Promise<JsonObject>;
+  };
   delete(object: Located, deletion: Deletion): Promise<void>;
   /** Why something could not be read or written. From then on the pass prunes nothing. */
   readonly outage: string | undefined;
@@ -29,12 +38,22 @@ const READS_AT_ONCE = 16;
 
 export const uidOf = (live: JsonObject | undefined) => textAt(live, "metadata", "uid");
 
+export async function readFrom(open: () => Promise<ClusterWriter>, object: Located): Promise<Live> {
+  try {
+    return await (await open()).get(object, object.name);
+  } catch (error) {
+    if (error instanceof Failure) return error;
+    throw error;
+  }
+}
+
 /** `confirm` precedes every write, and throws if the pass may not make it. */
 export function openCluster(
   open: () => Promise<ClusterWriter>,
   { dryRun, confirm }: { dryRun: boolean; confirm(): Promise<void> },
 ): ClusterSession {
   const cache = new Map<string, Promise<Live>>();
+  const others = new Map<string, Promise<Live>>();
   const limit = pLimit(READS_AT_ONCE);
   let outage: Failure | undefined;
   let answered = 0;
@@ -44,16 +63,13 @@ export function openCluster(
   async function read(object: Located): Promise<Live> {
     // Give up early, since an unreachable cluster would cost a timeout for each object.
     if (outage && answered === 0 && unanswered >= READS_AT_ONCE) return outage;
-    try {
-      const live = await (await open()).get(object, object.name);
-      answered++;
-      return live;
-    } catch (error) {
-      if (!(error instanceof Failure)) throw error;
-      if (error.kind === "unavailable") unanswered++;
-      outage ??= error;
-      return error;
+    const live = await readFrom(open, object);
+    if (!(live instanceof Failure)) answered++;
+    else {
+      if (live.kind === "unavailable") unanswered++;
+      outage ??= live;
     }
+    return live;
   }
 
   async function write<T>(send: (writer: ClusterWriter) => Promise<T>): Promise<T> {
@@ -68,6 +84,11 @@ export function openCluster(
     }
   }
 
+  async function attempt<T>(send: (writer: ClusterWriter) => Promise<T>): Promise<T> {
+    await confirm();
+    return send(await open());
+  }
+
   function learn<Stored extends JsonObject | undefined>(object: Located, stored: Stored): Stored {
     cache.set(objectKey(object), Promise.resolve(stored));
     return stored;
@@ -80,15 +101,21 @@ export function openCluster(
       cache.delete(objectKey(object));
       return cached(object);
     },
+    readOther: (object) => remember(others, objectKey(object), () => readFrom(open, object)),
     apply: async (object, manifest) =>
       learn(object, await write((writer) => writer.apply(object, object.name, manifest, { dryRun }))),
-    async tryCreate(object, manifest) {
-      await (await open()).create(object, manifest, { dryRun: true });
+    trial: {
+      apply: (object, manifest) =>
+        attempt((writer) => writer.apply(object, object.name, manifest, { dryRun: true })),
+      patch: (object, patch, options) =>
+        attempt((writer) => writer.patch(object, object.name, patch, { ...options, dryRun: true })),
+      create: (object, manifest, options) =>
+        attempt((writer) => writer.create(object, manifest, { ...options, dryRun: true })),
     },
-    patch: async (object, patch, subresource) =>
+    patch: async (object, patch, options) =>
       learn(
         object,
-        await write((writer) => writer.patch(object, object.name, patch, { dryRun, subresource })),
+        await write((writer) => writer.patch(object, object.name, patch, { ...options, dryRun })),
       ),
     async delete(object, deletion) {
       await write((writer) => writer.delete(object, object.name, { ...deletion, dryRun }));

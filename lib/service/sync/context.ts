@@ -18,6 +18,8 @@ export type BasePass = {
   /** What this pass has done with each object, by its key. */
   readonly results: Map<string, Result>;
   readonly dryRun: boolean;
+  /** The keys of the objects that the server cannot judge until the writes before them are made. */
+  readonly unchecked: Set<string>;
 };
 
 export type Pass = BasePass & {

@@ -1,21 +1,14 @@
-import { ownWriteOptionsOf, syncOption } from "../../argo/application/sync-options.ts";
 import { Failure } from "../../base/failure.ts";
-import { at, equal, type JsonObject, objectAt, own, without } from "../../base/json.ts";
-import { compileIgnoreRules } from "../../desired/objects/ignore.ts";
-import type { OwnedObject } from "../../guard/claims/own.ts";
-import type { Manifest } from "../../kube/manifest.ts";
-import { replacementUnder } from "../../plan/objects/consequences.ts";
-import { keptRandomPaths, withLiveSecrets, withLiveValues } from "../../sync/live-values.ts";
+import { equal, type JsonObject, objectAt, own, without } from "../../base/json.ts";
 import type { Intended, Result } from "../../sync/record.ts";
 import { Refused } from "../ports/cluster-writer.ts";
-import { driftIn, earlierOwner, type Filled, fillInputs } from "./assess.ts";
 import { readable, uidOf } from "./cluster.ts";
 import { type Pass, resultFor } from "./context.ts";
-import type { Wanted } from "./desired.ts";
+import type { NonHook } from "./desired.ts";
 import { intend, noteApplied } from "./journal.ts";
-import { asApplied, awaitsDefinition } from "./write.ts";
-
-type NonHook = Wanted & { readonly owned: OwnedObject };
+import { prepareWrite, type Write } from "./prepare.ts";
+import { applyManifest, tryUpdate } from "./send.ts";
+import { awaitsDefinition } from "./write.ts";
 
 type ConvergeOptions = {
   /** Whether to undo drift, in addition to applying changes from Git or from inputs. */
@@ -25,10 +18,6 @@ type ConvergeOptions = {
 };
 
 const CONFLICT_RETRIES = 3;
-
-export function heldResult({ at }: Wanted, { unsatisfied }: Filled): Result {
-  return resultFor(at, "wait", `held for ${unsatisfied.map(({ reason }) => reason).join("; ")}`);
-}
 
 /** Makes one live object match Git. Undefined if it matches already. */
 export async function converge(
@@ -52,44 +41,26 @@ async function convergeOnce(
   { heals, upcoming }: ConvergeOptions,
   pass: Pass,
 ): Promise<Result | undefined> {
-  const { cluster, journal } = pass;
-  const live = readable(await cluster.read(object.at));
-  const filled = await fillInputs(object, pass);
-  if (filled.held) return heldResult(object, filled);
-
-  const entry = own(journal.record.inventory, object.key);
-  const isChanged = entry?.fingerprint !== filled.fingerprint;
-  if (!isChanged && !heals) return undefined;
-  if (at(live, "metadata", "deletionTimestamp")) return resultFor(object.at, "wait", "it is being deleted");
-  const drift = live && (await driftIn(live, object.owned, filled, pass));
-  if (!isChanged && entry?.uid === uidOf(live) && drift?.paths.length === 0) return undefined;
-
-  // All applications write as one manager, so two would take each other's fields away for ever.
-  const owner = live && (await earlierOwner(object.owned, pass));
-  if (owner) return resultFor(object.at, "leave", `application ${owner} claimed it first`);
+  const { journal } = pass;
+  const write = await prepareWrite(object, { heals }, pass);
+  if (!write || "action" in write) return write;
+  const { live, fingerprint, takeover } = write;
+  if (pass.dryRun && pass.unchecked.has(object.key))
+    return resultFor(object.at, live ? "update" : "create", "it cannot be checked before the other writes");
   if (await awaitsDefinition(object, pass))
     return resultFor(object.at, "wait", "its CRD is not established yet");
 
-  const { manifest } = await fillInputs(object, pass, { reveal: true });
-  const random = isChanged ? keptRandomPaths(object, entry?.randomIds) : (object.unstable ?? []);
-  const kept = [
-    ...random,
-    ...(!isChanged || syncOption("RespectIgnoreDifferences", manifest, pass.application) === "true"
-      ? [...ignoredPaths(object, pass), ...(drift?.ceded ?? [])]
-      : []),
-  ];
-  if (isChanged || entry?.uid !== uidOf(live)) await intend(journal, object.at, upcoming);
-  const { stored, action } = await write(
-    object,
-    live ? withLiveValues(withLiveSecrets(manifest, object, live, random), live, kept) : manifest,
-    live,
-    pass,
-  );
+  const entry = own(journal.record.inventory, object.key);
+  if (entry?.fingerprint !== fingerprint || entry.uid !== uidOf(live) || takeover)
+    await intend(journal, object.at, upcoming);
+  const { stored, action } = await send(await takeOver(write, pass), pass);
   const randomIds = object.unknown?.flatMap(({ isRenewed, id }) => (isRenewed ? id : []));
+  const wasReplaced = write.method === "replace" && !write.force;
   if (stored)
     noteApplied(journal, object.at, stored, {
-      fingerprint: filled.fingerprint,
+      fingerprint,
       ...(randomIds && { randomIds }),
+      ...(wasReplaced && { wasReplaced }),
     });
   return (
     action &&
@@ -97,74 +68,45 @@ async function convergeOnce(
   );
 }
 
-function ignoredPaths({ manifest, selected = [] }: Wanted, { application: { spec }, context }: Pass) {
-  const sharedIgnores = context.fleet.installation.sharedIgnores;
-  return [...compileIgnoreRules({ spec, sharedIgnores })(manifest).paths, ...selected];
+async function takeOver(write: Write, { cluster, journal, dryRun }: Pass): Promise<Write> {
+  const { object, takeover } = write;
+  if (!takeover || dryRun) return write;
+  const live = await cluster.patch(object.at, takeover.patch);
+  // Nothing shows the dropped fields any more. Without a fingerprint, the object is OutOfSync until the apply succeeds.
+  if (live && takeover.hasDroppedFields) {
+    const { randomIds } = own(journal.record.inventory, object.key) ?? {};
+    noteApplied(journal, object.at, live, { randomIds });
+  }
+  return { ...write, live };
 }
 
 type Written = { readonly stored?: JsonObject; readonly action?: Result["action"] };
 
-async function write(
-  object: Wanted,
-  manifest: Manifest,
-  live: JsonObject | undefined,
-  pass: Pass,
-): Promise<Written> {
+async function send(write: Write, pass: Pass): Promise<Written> {
+  const { object, live, takeover } = write;
   try {
-    const stored = await pass.cluster.apply(object.at, asApplied(manifest, live));
-    return { stored, action: !live ? "create" : isSame(live, stored) ? undefined : "update" };
+    const stored = await tryUpdate(write, pass.cluster, pass);
+    if (!stored) return await recreate(write, pass);
+    const isUpdate = live && (takeover?.hasDroppedFields || !isSame(live, stored));
+    return { stored, action: !live ? "create" : isUpdate ? "update" : undefined };
   } catch (error) {
-    if (!(error instanceof Refused)) throw error;
-    if (error.status === 404 && isAheadOfServer(object, pass)) {
-      if (pass.dryRun) return { action: "create" };
+    const definition = pass.desired.definitionOf(object.manifest);
+    const isJustDefined = ["create", "update"].includes(
+      pass.results.get(definition?.key ?? "")?.action ?? "",
+    );
+    if (error instanceof Refused && error.status === 404 && isJustDefined)
       throw new Failure("unavailable", "its CRD is not served yet");
-    }
-    if (!live || error.status !== 422 || !(await wouldBeCreated(object, manifest, pass))) throw error;
-    const options = ownWriteOptionsOf(manifest, pass.application.spec.syncPolicy?.syncOptions ?? []);
-    const replacement = replacementUnder(options, manifest);
-    if (replacement.sync === "recreates") return replace(object, manifest, live, pass);
-    throw new Refused(`the update is refused, so ${replacement.remedy}: ${error.message}`, error);
+    throw error;
   }
 }
 
-/** Whether a 404 is expected, because this pass just created the object's CRD or namespace, or did so as a dry run. */
-function isAheadOfServer(
-  { manifest, at: { namespace } }: Wanted,
-  { desired, results, dryRun }: Pass,
-): boolean {
-  const definition = desired.definitionOf(manifest);
-  if (definition && ["create", "update"].includes(results.get(definition.key)?.action ?? "")) return true;
-  const isItsNamespace = ({ kind, name }: Result) => kind === "Namespace" && name === namespace;
-  return (
-    dryRun && [...results.values()].some((result) => isItsNamespace(result) && result.action === "create")
-  );
-}
-
-/**
- * Checks that the manifest is valid in itself, since an object must never be deleted for an invalid replacement. The
- * server validates before it checks the name, so `AlreadyExists` means valid.
- */
-async function wouldBeCreated({ at }: Wanted, manifest: Manifest, { cluster }: Pass): Promise<boolean> {
-  try {
-    await cluster.tryCreate(at, asApplied(manifest));
-    return true;
-  } catch (error) {
-    if (!(error instanceof Refused)) throw error;
-    return error.reason === "AlreadyExists";
-  }
-}
-
-async function replace(
-  { at }: Wanted,
-  manifest: Manifest,
-  live: JsonObject,
-  { cluster, journal, dryRun }: Pass,
-): Promise<Written> {
-  await intend(journal, at);
-  await cluster.delete(at, { uid: uidOf(live) ?? "", propagation: "Background" });
+async function recreate({ object, manifest, live }: Write, pass: Pass): Promise<Written> {
+  const { cluster, journal, dryRun } = pass;
+  await intend(journal, object.at);
+  await cluster.delete(object.at, { uid: uidOf(live) ?? "", propagation: "Background" });
   if (dryRun) return { action: "replace" };
-  if (readable(await cluster.read(at))) return { action: "wait" };
-  return { stored: await cluster.apply(at, asApplied(manifest)), action: "replace" };
+  if (readable(await cluster.read(object.at))) return { action: "wait" };
+  return { stored: await applyManifest({ at: object.at, manifest }, cluster, pass), action: "replace" };
 }
 
 /** Taking over fields that have the right values already is no update. */

@@ -20,11 +20,17 @@ import type { Revision } from "../state/records.ts";
 export type Wanted = RenderedObject & {
   readonly key: string;
   readonly at: Intended;
-  /** Undefined for a hook, and for an object without a name, which is run like one. */
+  /** Undefined for a hook, and for an object without a name. */
   readonly owned: OwnedObject | undefined;
+  /** Whether a built-in renderer stood in for a plugin. */
+  readonly byPlugin: boolean;
   /** The object with its secret values. It throws an `unavailable` Failure if Git no longer gives it. */
   reveal(): Promise<PlacedObject>;
 };
+
+export type NonHook = Wanted & { readonly owned: OwnedObject };
+
+export const isNonHook = (object: Wanted): object is NonHook => !!object.owned;
 
 /** A revision's objects, from its stored render. */
 export type Desired = {
@@ -64,6 +70,7 @@ export async function loadDesired(basis: Basis, context: WorkerContext): Promise
       key: objectKey(reference) + (manifest.metadata.name ? "" : ` ${index}`),
       at: { ...reference, plural: kindOf(manifest).plural, wave: syncWave(manifest) },
       owned: owned.get(manifest),
+      byPlugin: revision.tools[object.source] === "Plugin",
       reveal: async () => (await renderedAgain())[index] as PlacedObject,
     };
   });

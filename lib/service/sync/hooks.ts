@@ -7,14 +7,16 @@ import type { Manifest } from "../../kube/manifest.ts";
 import { hasRun } from "../../sync/health/health.ts";
 import type { HealthJudge } from "../../sync/health/judge.ts";
 import { asHookRun, hookName, NAME_SUFFIX_LENGTH } from "../../sync/hooks.ts";
+import { refuseUnfilled } from "../../sync/placeholders.ts";
 import type { HookEnd, HookRun, Result } from "../../sync/record.ts";
 import { fillInputs } from "./assess.ts";
 import { type Live, readable, uidOf } from "./cluster.ts";
 import { type BasePass, type Pass, resultFor } from "./context.ts";
-import { heldResult } from "./converge.ts";
 import type { Wanted } from "./desired.ts";
 import type { Journal } from "./journal.ts";
-import { asApplied, awaitsDefinition } from "./write.ts";
+import { heldResult } from "./prepare.ts";
+import { applyManifest } from "./send.ts";
+import { awaitsDefinition } from "./write.ts";
 
 const hooksIn = ({ record }: Journal) => record.operation?.hooks ?? {};
 
@@ -48,7 +50,8 @@ export async function runHook(object: Wanted, phase: Phase, pass: Pass): Promise
     // Keep a hook that a dead worker created, since a new render may differ in immutable fields.
     const created =
       replaces || !object.manifest.metadata.name ? readable(await cluster.read(run)) : undefined;
-    const live = created ?? (await cluster.apply(run, asApplied(asHookRun(filled.manifest, run.name))));
+    const manifest = asHookRun(filled.manifest, run.name);
+    const live = created ?? (await applyManifest({ at: run, manifest }, cluster, pass));
     run = await saveRun(journal, key, { ...run, state: "running", uid: uidOf(live) });
   }
 
@@ -61,7 +64,13 @@ export async function runHook(object: Wanted, phase: Phase, pass: Pass): Promise
   return resultFor(run, "fail", `the ${phase} hook failed${cause ? `: ${cause}` : ""}`);
 }
 
-async function planRun(
+/** Whether the operation has yet to create the hook. */
+export function isToStart({ key }: Wanted, phase: Phase, { journal }: Pass): boolean {
+  return (own(hooksIn(journal), `${phase} ${key}`)?.state ?? "starting") === "starting";
+}
+
+/** Names the run, and finds the earlier run that it replaces. `object` has its inputs and its secret values. */
+export async function planRun(
   object: Wanted,
   phase: Phase,
   { ports, cluster, desired, journal, health }: Pass,
@@ -76,6 +85,7 @@ async function planRun(
     own(journal.record.inventory, object.key)?.uid !== uidOf(earlier)
   )
     throw invalidInput("an object of that name exists, and is neither a hook nor this application's");
+  if (earlier) refuseUnfilled(object.manifest, earlier, object);
   // If the delete policy covers an existing hook, it is left over from a sync that never ended.
   const outcome = earlier && (await health.hookOutcome(earlier));
   const isSpent =

@@ -53,7 +53,9 @@ function noteResults({ results: earlier }: Operation, { journal, results }: Base
 async function fail(operation: Operation, failure: string, pass: Pass): Promise<void> {
   const { journal, ports, application } = pass;
   journal.noteOperation({ failure, message: `waiting for the SyncFail hooks, after ${failure}` });
-  if ((await runHooksOf("SyncFail", pass)) === "running") return;
+  // As in Argo CD, a sync that fails its dry run starts no hook.
+  if (journal.record.operation?.check !== "failed" && (await runHooksOf("SyncFail", pass)) === "running")
+    return;
   await deleteEndedHooks("failed", pass);
   const seconds = retrySeconds(application, operation);
   if (seconds === undefined) return endOperation(pass, "Failed", failure);

@@ -93,7 +93,16 @@ export async function runPass(
     now: () => ports.clock.now(),
     applicationNamed: (child) => getApplication(store, child),
   });
-  const visit: BasePass = { ports, id, journal, cluster, health, results: new Map(), dryRun };
+  const visit: BasePass = {
+    ports,
+    id,
+    journal,
+    cluster,
+    health,
+    results: new Map(),
+    unchecked: new Set(),
+    dryRun,
+  };
 
   if (!record || !revision) {
     const release = request.release ?? stored?.release;

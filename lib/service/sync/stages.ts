@@ -1,12 +1,13 @@
 import type { Phase } from "../../argo/application/hooks.ts";
-import { syncOption } from "../../argo/application/sync-options.ts";
 import { Failure } from "../../base/failure.ts";
-import { at, type JsonObject, objectAt, only, own } from "../../base/json.ts";
+import { at, type JsonObject, objectAt, own } from "../../base/json.ts";
 import { type Stage, stagesOf } from "../../dataflow/sync-order.ts";
-import { objectKey } from "../../kube/identity.ts";
+import { objectKey, referenceTo } from "../../kube/identity.ts";
+import { namespaceToMake } from "../../plan/sync/namespace.ts";
 import { decidePrune } from "../../sync/prune.ts";
 import type { HookEnd, Operation, Result } from "../../sync/record.ts";
 import { fingerprintOf, holdsSecrets } from "./assess.ts";
+import { checkWrites } from "./check.ts";
 import { readable } from "./cluster.ts";
 import { type Pass, resultFor } from "./context.ts";
 import { converge } from "./converge.ts";
@@ -92,12 +93,14 @@ async function pruneAfterSync(
 export async function runStages(operation: Operation, healing: Healing, pass: Pass): Promise<boolean> {
   const { journal, cluster, dryRun } = pass;
   if (waitsOrFailed(await ensureNamespace(pass))) return false;
+  const healsAt = (stage: number) => (stage >= operation.visited ? healing.first : healing.later);
+  if (!operation.check && !(await checkWrites(healsAt, pass))) return false;
   const stages = stagesIn(pass, "PreSync", "Sync", "PostSync");
   const lastSync = stages.findLast(({ phase }) => phase === "Sync");
   let isSettled = true;
 
   for (const [index, stage] of stages.entries()) {
-    let isDone = await runStage(stage, index >= operation.visited ? healing.first : healing.later, pass);
+    let isDone = await runStage(stage, healsAt(index), pass);
     if (index >= operation.visited && !cluster.outage && !hasFailed(pass))
       journal.noteOperation({ visited: index + 1 });
     if (stage === lastSync) {
@@ -149,33 +152,27 @@ export async function reconcileBetweenSyncs({ heals }: { heals: boolean }, pass:
     await runStage(stage, heals, pass);
 }
 
-/** `CreateNamespace=true`, with `managedNamespaceMetadata`. The namespace is not in the inventory, so it is never pruned. */
+/** `CreateNamespace=true`. The Namespace is not in the inventory, so it is never pruned. */
 async function ensureNamespace({
   application,
   desired,
   cluster,
   results,
 }: Pass): Promise<Result | undefined> {
-  const name = application.spec.destination?.namespace;
-  if (!name || syncOption("CreateNamespace", {}, application) !== "true") return undefined;
-  const type = { apiVersion: "v1", kind: "Namespace" };
-  const namespace = { ...type, plural: "namespaces", name };
-  const key = objectKey(namespace);
-  // A Namespace manifest in Git wins. Both use one field manager, so this apply would remove its fields.
-  const managed = desired.byKey.has(key)
-    ? undefined
-    : at(application.spec, "syncPolicy", "managedNamespaceMetadata");
-  const metadata = only(objectAt(managed), ["labels", "annotations"]);
-
+  const { manifest } = namespaceToMake(application, desired.objects) ?? {};
+  if (!manifest) return undefined;
+  const namespace = { ...referenceTo(manifest), plural: "namespaces" };
   const result = await catchAsResult(namespace, { isSecret: false }, async () => {
     const live = readable(await cluster.read(namespace));
-    const isSet = Object.entries(metadata).every(([field, map]) =>
-      Object.entries(objectAt(map)).every(([label, text]) => at(live, "metadata", field, label) === text),
+    const isSet = ["labels", "annotations"].every((field) =>
+      Object.entries(objectAt(manifest.metadata, field)).every(
+        ([name, text]) => at(live, "metadata", field, name) === text,
+      ),
     );
     if (live && isSet) return undefined;
-    await cluster.apply(namespace, { ...type, metadata: { ...metadata, name } });
+    await cluster.apply(namespace, manifest);
     return resultFor(namespace, live ? "update" : "create");
   });
-  if (result) results.set(`${key} (destination)`, result);
+  if (result) results.set(`${objectKey(namespace)} (destination)`, result);
   return result;
 }

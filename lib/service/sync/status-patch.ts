@@ -27,7 +27,7 @@ export async function sendStatus(
   { cluster, journal, ports, id }: BasePass,
 ): Promise<void> {
   const object = { apiVersion, kind, namespace, name, plural: "applications" };
-  const live = cluster.outage ? undefined : await cluster.read(object);
+  const live = cluster.outage ? undefined : await cluster.readOther(object);
   const status = live && !(live instanceof Failure) && (await readStatus());
   if (!status) return;
   const reported = digest([uidOf(live), status]);
@@ -36,7 +36,8 @@ export async function sendStatus(
   const changes = mergePatchBetween(only(objectAt(live, "status"), FIELDS), status);
   // In Argo CD's CRD, `status` is no subresource.
   const send = async (patch: JsonObject) =>
-    (await cluster.patch(object, { status: patch }, "status")) ?? cluster.patch(object, { status: patch });
+    (await cluster.patch(object, { status: patch }, { subresource: "status" })) ??
+    cluster.patch(object, { status: patch });
   try {
     await send(changes).catch((error) => {
       if (error instanceof Refused && [400, 422].includes(error.status))

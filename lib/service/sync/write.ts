@@ -1,6 +1,4 @@
 import { Failure } from "../../base/failure.ts";
-import { at, type JsonObject, without } from "../../base/json.ts";
-import { type Manifest, SERVER_METADATA } from "../../kube/manifest.ts";
 import { isServed } from "../../sync/health/health.ts";
 import type { Located, Result } from "../../sync/record.ts";
 import { Refused } from "../ports/cluster-writer.ts";
@@ -8,21 +6,8 @@ import { readable } from "./cluster.ts";
 import { type Pass, resultFor } from "./context.ts";
 import type { Wanted } from "./desired.ts";
 
-const EXPORTED_METADATA = ["managedFields", ...SERVER_METADATA.filter((field) => field !== "namespace")];
 // The API server usually establishes a CRD within a few reads, which saves a new application a requeue.
 const DEFINITION_READS = 25;
-
-/** With `over`, the write is refused if the object has changed since, so a stalled worker cannot undo its successor's. */
-export function asApplied(manifest: Manifest, over?: JsonObject): JsonObject {
-  const resourceVersion = at(over, "metadata", "resourceVersion");
-  return {
-    ...manifest,
-    metadata: {
-      ...without(manifest.metadata, EXPORTED_METADATA),
-      ...(resourceVersion && { resourceVersion }),
-    },
-  };
-}
 
 /** Whether the application has a CRD for the object that the server does not serve yet. */
 export async function awaitsDefinition(
