@@ -102,7 +102,7 @@ export async function tryUpdate(write: Write, updater: Updater, pass: Pass): Pro
   } catch (error) {
     if (!(error instanceof Refused && error.status === 422 && live) || (await refusalToCreate(placed, pass)))
       throw error;
-    const replacement = replacementUnder({ method, force }, manifest);
+    const replacement = replacementUnder(write, manifest);
     if (replacement.sync === "recreates") return undefined;
     const isForcedLive = !writeOptionsOf(manifest).force && writeOptionsOf(manifest, [], live).force;
     const note = isForcedLive ? " (Force=true counts only in Git, and not on the live object)" : "";
