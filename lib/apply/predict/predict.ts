@@ -69,7 +69,9 @@ export async function predictWrite(request: WriteRequest): Promise<Prediction> {
     : { outcome: "created", after: fresh, refused: [] };
   const { outcome, after } = update;
   const isNew = outcome === "created" || outcome === "recreated";
-  const checked = attempt(() => checkValidity(manifest, kind, unknownPaths, method));
+  const checked = attempt(() =>
+    checkValidity(manifest, kind, unknownPaths, method, { old: earlier?.manifest, live }),
+  );
   const invalid =
     checked instanceof Failure ? checked : isNew ? await whyNotCreated(fresh, request) : undefined;
   const obstacle =

@@ -1,4 +1,4 @@
-import { checkValidity } from "../../apply/validation/validity.ts";
+import { checkDecodable } from "../../apply/validation/validity.ts";
 import type { DigestKey } from "../../base/digest.ts";
 import { attempt, Failure, invalidInput } from "../../base/failure.ts";
 import type { PointerPath } from "../../base/field-path.ts";
@@ -25,7 +25,7 @@ export function withInputs(
   const filled = attempt(() => {
     const { manifest: complete, fills } = filledIn(manifest, resolution, kind.schema, key);
     // Check the values now: the API server fails a write whose patch it cannot decode, whatever the failure policy.
-    if (fills.length > 0) checkValidity(resolution.manifest, kind, unchecked(object, resolution));
+    if (fills.length > 0) checkDecodable(resolution.manifest, kind, unchecked(object, resolution));
     if (stringifyJson(fills).length > MAX_FILLS_LENGTH)
       throw invalidInput(`the values exceed ${MAX_FILLS_LENGTH} characters`);
     return {

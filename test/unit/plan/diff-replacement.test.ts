@@ -89,7 +89,12 @@ describe("an unknown", () => {
     apiVersion: "batch/v1",
     kind: "Job",
     metadata: { name: "a" },
-    spec: { template: { spec: { containers: [{ name: "app", image: "app:1", ...container }] } }, ...spec },
+    spec: {
+      template: {
+        spec: { restartPolicy: "Never", containers: [{ name: "app", image: "app:1", ...container }] },
+      },
+      ...spec,
+    },
   });
 
   test("names what it waits for, and no file can hold one", () => {

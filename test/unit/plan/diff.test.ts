@@ -23,7 +23,13 @@ const workload = (kind, container = {}, spec = {}, metadata = {}) =>
     {
       spec: {
         ...(kind !== "Job" && { selector: { matchLabels: { app: "a" } } }),
-        template: { spec: { containers: [{ name: "app", image: "app:1", ...container }] } },
+        template: {
+          metadata: { labels: { app: "a" } },
+          spec: {
+            ...(kind === "Job" && { restartPolicy: "Never" }),
+            containers: [{ name: "app", image: "app:1", ...container }],
+          },
+        },
         ...spec,
       },
     },
@@ -182,12 +188,27 @@ describe("resources", () => {
     { ofApplication: ["Replace=true", "Force=true"], ofObject: "", sync: "fails" },
   ])("with $ofApplication and $ofObject, a replacement $sync", async ({ ofApplication, ofObject, sync }) => {
     const metadata = { annotations: { "argocd.argoproj.io/sync-options": ofObject } };
-    const daemon = (app) => workload("DaemonSet", {}, { selector: { matchLabels: { app } } }, metadata);
+    const daemon = (app) =>
+      workload(
+        "DaemonSet",
+        {},
+        {
+          selector: { matchLabels: { app } },
+          template: {
+            metadata: { labels: { app } },
+            spec: { containers: [{ name: "app", image: "app:1" }] },
+          },
+        },
+        metadata,
+      );
     const { replacement, changes } = await diffOne(daemon("a"), daemon("b"), { syncOptions: ofApplication });
     expect(replacement).toEqual(
       sync === "fails" ? { sync, remedy: expect.stringContaining("Force=true") } : { sync },
     );
-    expect(changes).toMatchObject([{ path: "spec.selector.matchLabels.app", forces: { action: "replace" } }]);
+    expect(changes).toMatchObject([
+      { path: "spec.selector.matchLabels.app", forces: { action: "replace" } },
+      { path: "spec.template.metadata.labels.app" },
+    ]);
   });
 
   test("a leftover default has a remedy of its own, and Replace=true leaves none", async () => {

@@ -3,6 +3,7 @@ import { invalidInput } from "../../../base/failure.ts";
 import { type Json, own } from "../../../base/json.ts";
 import { textMap } from "../../../base/text-map.ts";
 import { validate } from "../../../base/validate.ts";
+import { isLabelKey, isLabelValue } from "../../../kube/names.ts";
 import { isSettled, type SpecStage } from "./remote-spec.ts";
 
 type Labels = Readonly<Record<string, string>>;
@@ -23,9 +24,6 @@ export const selectorShape = z.object({
     .array(z.object({ key: z.string(), operator: z.string(), values: z.array(z.string()).nullish() }))
     .nullish(),
 });
-
-const LABEL_NAME = /^[A-Za-z\d](?:[\w.-]{0,61}[A-Za-z\d])?$/;
-const LABEL_PREFIX = /^[a-z\d](?:[a-z\d.-]{0,251}[a-z\d])?$/;
 
 /** A selector over `parameters` accepts any text as a value. A selector over `labels` needs valid label values. */
 export function toSelector(written: Json | undefined, over: "parameters" | "labels"): Selector {
@@ -52,15 +50,6 @@ export function toSelector(written: Json | undefined, over: "parameters" | "labe
     if (wrong !== undefined) throw invalid(`has the invalid label value ${JSON.stringify(wrong)}`);
     return { key, operator, values };
   });
-}
-
-function isLabelValue(value: string): boolean {
-  return value === "" || LABEL_NAME.test(value);
-}
-
-function isLabelKey(key: string): boolean {
-  const slash = key.indexOf("/");
-  return LABEL_NAME.test(key.slice(slash + 1)) && (slash === -1 || LABEL_PREFIX.test(key.slice(0, slash)));
 }
 
 export function selects(selector: Selector, labels: Labels): boolean {
