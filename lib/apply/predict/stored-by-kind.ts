@@ -1,6 +1,6 @@
 // What the API server and its admission plugins do to some kinds on a write, besides defaulting them.
 
-import { at, isList, type Json, type JsonObject, objectAt, only } from "../../base/json.ts";
+import { at, isList, type Json, type JsonObject, objectAt, only, without } from "../../base/json.ts";
 import type { Kind } from "../../kube/catalog.ts";
 import { isAdmissionToleration, JOB_LABELS } from "../../kube/normalise/allocated.ts";
 import { asStored } from "../../kube/normalise/stored.ts";
@@ -28,6 +28,8 @@ export function asCreated(sent: JsonObject, kind: Kind): JsonObject {
 export function asUpdated(before: JsonObject, written: JsonObject, kind: Kind): JsonObject {
   const stored = asStored(written, kind);
   switch (kind.schema.ref) {
+    case "batch.v1.Job":
+      return withoutGeneratedLabels(stored);
     case "core.v1.Namespace":
       // Only `/finalize` writes a Namespace's spec.
       return { ...stored, spec: before.spec ?? {} };
@@ -54,6 +56,17 @@ function withGeneratedSelector(job: JsonObject): JsonObject {
       (template) => edit(template, "metadata", labelled),
     ),
   );
+}
+
+/** A Job without labels gets its template's. The stand-ins among them would show as a change. */
+function withoutGeneratedLabels(job: JsonObject): JsonObject {
+  if (!Object.values(objectAt(job, "metadata", "labels")).includes(GENERATED)) return job;
+  return edit(job, "metadata", (metadata) => {
+    const labels = Object.entries(objectAt(metadata, "labels")).filter(([, value]) => value !== GENERATED);
+    return labels.length > 0
+      ? { ...metadata, labels: Object.fromEntries(labels) }
+      : without(metadata, ["labels"]);
+  });
 }
 
 /** The server copies a claim's `dataSource` and `dataSourceRef` to each other, except in a template. */
