@@ -1,7 +1,9 @@
 // The comparison: two desired states in, each application's plan out. Every plan is made by this.
 
 import pLimit from "p-limit";
+import type { Application } from "../argo/application/application.ts";
 import { clusterNameOf } from "../argo/installation/clusters.ts";
+import type { Installation } from "../argo/installation/installation.ts";
 import { Failure, type Problem } from "../base/failure.ts";
 import { compareText } from "../base/json.ts";
 import type { Warning } from "../base/warning.ts";
@@ -15,10 +17,14 @@ import type {
   RenderedApplication,
 } from "../desired/fleet/state.ts";
 import { applicationId } from "../kube/identity.ts";
-import { type ApplicationChange, diffApplication, type LiveState } from "./application.ts";
+import { type ApplicationChange, diffApplication, existingObjects } from "./application.ts";
+import { acrossApplications } from "./cascade.ts";
+import type { LiveState } from "./live/state.ts";
 import { type ApplicationPlan, outcomeOfProblem, withWarnings } from "./model/plan.ts";
 import { arrivalsOf, createMoveFinder, type Moves } from "./moves.ts";
 import { removalOfDefinition } from "./removal.ts";
+import { specChangesOf } from "./spec-changes.ts";
+import { gainedKeys, openNeighbours } from "./sync/neighbours.ts";
 
 export type Progress = (stage: string, done: number, total: number) => void;
 
@@ -27,7 +33,10 @@ export type ComparePorts = {
   liveStateOf(
     old: RenderedApplication | undefined,
     next: RenderedApplication | undefined,
+    installation: Installation,
   ): Promise<LiveState | undefined>;
+  /** Whether any of an application's sources gets a new commit. Without this, each is taken to. */
+  readsChange?(application: Application): boolean;
   readonly contain: EvaluationContext["contain"];
   readonly progress?: Progress;
 };
@@ -63,6 +72,7 @@ export async function compare(
 ): Promise<ApplicationPlan[]> {
   const limit = pLimit(APPLICATIONS_AT_ONCE);
   const moves = createMoveFinder();
+  const neighboursOf = openNeighbours(before, after);
   let done = 0;
 
   async function planApplication(id: string, moved?: Moves): Promise<ApplicationPlan> {
@@ -70,7 +80,14 @@ export async function compare(
     const next = after.applications.get(id);
     const heading = headingOf(old, next, before, after);
     if (next?.problem) return failed(heading, next.problem, !isChanged(old, next));
-    if (!isChanged(old, next) && !old?.problem) return { ...heading, outcome: "unaffected", ...NOTHING };
+    const listsSpec = next?.origin.kind !== "application";
+    if (!isChanged(old, next) && !old?.problem) {
+      // Its finalizers and annotations do not count towards its render.
+      const specChanges = listsSpec ? specChangesOf(old?.application, next?.application) : [];
+      return specChanges.length > 0
+        ? { ...heading, outcome: "planned", ...NOTHING, specChanges, restsOn: "git" }
+        : { ...heading, outcome: "unaffected", ...NOTHING };
+    }
     // With nothing to compare with, a removal would read as "no changes", and an outage as a list of creations.
     if (old?.problem && !old.published && (!next || old.problem.kind === "unavailable"))
       return failed(heading, {
@@ -85,9 +102,22 @@ export async function compare(
       const arriving =
         moved && (await arrivalsOf(moved, (giver) => renderOf(before.applications.get(giver))));
       const removal = old && !next ? removalOfDefinition(old, before, after) : undefined;
-      const change = { old: oldRender, next: nextRender, arriving, leaving: moved?.leaving, removal };
-      const listsSpec = next?.origin.kind !== "application";
-      return planObjects({ ...change, listsSpec }, warnOfFailingBase(old), ports);
+      const neighbours = nextRender && neighboursOf(id, nextRender);
+      const shared = nextRender && (await neighbours?.holdersOf(gainedKeys(oldRender, nextRender)));
+      for (const key of arriving?.keys() ?? []) shared?.delete(key);
+      const change = {
+        old: oldRender,
+        next: nextRender,
+        installation: (next ? after : before).installation,
+        arriving,
+        leaving: moved?.leaving,
+        shared,
+        neighbours,
+        removal,
+        listsSpec,
+        hasNewCommit: next && ports.readsChange?.(next.application),
+      };
+      return planObjects(change, warnOfFailingBase(old), ports);
     }
     const planned = await ports.contain(diff(), { application: id });
     return planned instanceof Failure ? failed(heading, planned) : { ...heading, ...planned };
@@ -100,8 +130,10 @@ export async function compare(
   });
   // Which objects move is known only now, so the applications that they move between are planned again.
   await limit.map(moves.find(), async ([id, moved]) => plans.set(id, await planApplication(id, moved)));
-  return [...failedSets(before, after), ...plans.values()].sort((a, b) =>
-    compareText(applicationId(a), applicationId(b)),
+  return acrossApplications(
+    [...failedSets(before, after), ...plans.values()].sort((a, b) =>
+      compareText(applicationId(a), applicationId(b)),
+    ),
   );
 }
 
@@ -117,13 +149,18 @@ export async function planObjects(
   warnings: readonly Warning[],
   { liveStateOf }: Pick<ComparePorts, "liveStateOf">,
 ): Promise<Omit<ApplicationPlan, keyof Heading>> {
-  const { old, next, arriving } = change;
-  const arrivals = [...(arriving?.values() ?? [])].map(({ object }) => object);
+  const { old, next } = change;
   const existing = next && {
     ...next,
-    objects: [...(old?.server === next.server ? old.objects : []), ...arrivals],
+    application: (old ?? next).application,
+    objects: existingObjects(change),
   };
-  const diff = await diffApplication({ ...change, liveState: await liveStateOf(existing ?? old, next) });
+  const liveState = await liveStateOf(existing ?? old, next, change.installation);
+  const diff = await diffApplication({
+    ...change,
+    installation: liveState?.installation ?? change.installation,
+    liveState,
+  });
   const { warnings: ofDiff, ...planned } = diff;
   const all = [...warnings, ...(next?.warnings ?? []), ...ofDiff];
   return { outcome: "planned", ...planned, ...(all.length > 0 && withWarnings({}, all)) };

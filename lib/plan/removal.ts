@@ -1,6 +1,7 @@
 import type { Application } from "../argo/application/application.ts";
+import { isSkipped, prunesAutomatically, SKIP_RECONCILE } from "../argo/application/automation.ts";
 import { isCrd, syncOption } from "../argo/application/sync-options.ts";
-import { type JsonObject, listAt } from "../base/json.ts";
+import { at, type JsonObject, listAt, textAt } from "../base/json.ts";
 import { definitionOf } from "../desired/fleet/fleet.ts";
 import type { DefinitionState, Fleet } from "../desired/fleet/state.ts";
 import { annotation } from "../kube/manifest.ts";
@@ -22,16 +23,27 @@ export function removalFrom(application: Application, object: JsonObject, isEmpt
   const option = syncOption("Prune", object, application);
   const { automated } = application.spec.syncPolicy ?? {};
   if (isCrd(object)) return CRD_STAYS;
+  if (isSkipped(application)) return left(`its Application has ${SKIP_RECONCILE}`);
   if (option === "false") return left("it has Prune=false");
-  if (!automated?.prune || automated.enabled === false)
+  if (isManagedNamespace(application, object))
+    return left("managedNamespaceMetadata keeps the destination's Namespace");
+  if (!prunesAutomatically(application))
     return left("automated pruning is off, so it stays until somebody syncs with prune");
-  if (isEmptied && !automated.allowEmpty)
+  if (isEmptied && !automated?.allowEmpty)
     return left("automated sync does not empty an application without allowEmpty");
   return pruned(
     object,
     option === "confirm"
       ? "automated pruning is on, and waits for somebody to confirm"
       : "automated pruning is on",
+  );
+}
+
+function isManagedNamespace({ spec }: Application, object: JsonObject): boolean {
+  return (
+    object.kind === "Namespace" &&
+    textAt(object, "metadata", "name") === spec.destination?.namespace &&
+    !!at(spec, "syncPolicy", "managedNamespaceMetadata")
   );
 }
 
@@ -46,6 +58,7 @@ export function removalWith(
   needsConfirmation = false,
 ): Removal {
   if (own?.fate === "left") return left(`its Application is not deleted: ${own.reason}`);
+  if (isSkipped(application)) return left(`its Application has ${SKIP_RECONCILE}`);
   if (!application.metadata.finalizers?.some((finalizer) => RESOURCES_FINALIZER.test(finalizer)))
     return left("its Application has no resources finalizer, as with preserveResourcesOnDeletion");
   const kept = whyKept(application, object);

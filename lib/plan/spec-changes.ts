@@ -2,6 +2,7 @@
 
 import { differences } from "../apply/difference/difference.ts";
 import type { Application } from "../argo/application/application.ts";
+import { isSkipped, SKIP_RECONCILE } from "../argo/application/automation.ts";
 import { type JsonObject, without } from "../base/json.ts";
 import type { Change } from "./model/resource.ts";
 import { toChanges } from "./objects/change.ts";
@@ -11,16 +12,23 @@ const RENDERED_BY = ["source", "sources", "sourceHydrator"];
 /** Any other field, such as `info`, is free text, and its values are hidden. */
 const SHOWN = ["project", "destination", "syncPolicy", "ignoreDifferences", "revisionHistoryLimit"];
 
-/** The changes to an Application's own spec, outside its sources. */
+/** The changes to an Application's own spec, outside its sources, and to the metadata that Argo CD acts on. */
 export function specChangesOf(old: Application | undefined, next: Application | undefined): Change[] {
-  if (!old || !next) return [];
-  const settingsOf = ({ spec }: Application) => ({ spec: without(spec as JsonObject, RENDERED_BY) });
-  return differences(settingsOf(old), settingsOf(next), {}).flatMap((difference) =>
-    toChanges(difference, !SHOWN.includes(`${difference.steps[1]}`)),
-  );
+  if (!old || !next || old === next) return [];
+  const settingsOf = (application: Application): JsonObject => ({
+    metadata: {
+      annotations: isSkipped(application) ? { [SKIP_RECONCILE]: "true" } : {},
+      finalizers: application.metadata.finalizers ?? [],
+    },
+    spec: without(application.spec, RENDERED_BY),
+  });
+  return differences(settingsOf(old), settingsOf(next), {}).flatMap((difference) => {
+    const [part, field] = difference.steps;
+    return toChanges(difference, part === "spec" && !SHOWN.includes(`${field}`));
+  });
 }
 
 export function describeSpecChanges(changes: readonly Change[]): string[] {
-  const fields = new Set(changes.map(({ steps }) => `spec.${steps[1]}`));
+  const fields = new Set(changes.map(({ steps }) => steps.slice(0, 2).join(".")));
   return fields.size > 0 ? [`the Application's ${[...fields].join(", ")} changes`] : [];
 }

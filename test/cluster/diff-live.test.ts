@@ -1,6 +1,7 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { beforeAll, expect, test } from "vitest";
+import { parseInstallation } from "../../lib/argo/installation/installation.ts";
 import { applyMergePatch } from "../../lib/base/merge-patch.ts";
 import { createCatalog } from "../../lib/kube/catalog.ts";
 import { objectKey } from "../../lib/kube/identity.ts";
@@ -55,7 +56,7 @@ describeWith(...KUBERNETES)("the diff and live objects", () => {
     if (added) expect((await apply(named(object(live.apiVersion, live.kind, added)), "hpa")).stderr).toBe("");
     const found = live && JSON.parse((await get(after)).stdout).items[0];
     const version = (manifest) => ({
-      application: { spec: {} },
+      application: { metadata: {}, spec: { syncPolicy: { syncOptions: ["ServerSideApply=true"] } } },
       server: "here",
       objects: rendered(manifest),
       kindOf,
@@ -69,6 +70,7 @@ describeWith(...KUBERNETES)("the diff and live objects", () => {
     const { resources, drift } = await diffApplication({
       old: version(before),
       next: version(after),
+      installation: parseInstallation([]),
       liveState: { restsOn: "live", seen: byId(seen), live: byId(found) },
     });
     return { ...resources[0], drift, isAccepted: (await apply(after)).code === 0 };

@@ -1,12 +1,10 @@
-import { writeFileSync } from "node:fs";
-import { join } from "node:path";
 import { beforeAll, expect, test } from "vitest";
 import { input, offering, taking } from "../support/dependencies.ts";
 import { configMap, deployment, secret, stream } from "../support/fixtures.ts";
+import { liveEnvironment } from "../support/live.ts";
 import { app, startPlanning } from "../support/plan.ts";
 import { succeeded } from "../support/processes.ts";
 import { describeWith, KUBERNETES } from "../support/programs.ts";
-import { temporaryFolder } from "../support/repositories.ts";
 import { useKubernetes } from "../support/shared-kubernetes.ts";
 
 describeWith(...KUBERNETES)("plan --live", () => {
@@ -18,20 +16,6 @@ describeWith(...KUBERNETES)("plan --live", () => {
     kube = await useKubernetes();
     await kubectl("create namespace shop");
   });
-
-  function environment() {
-    const KUBECONFIG = join(temporaryFolder(), "config");
-    const config = {
-      "current-context": "test",
-      contexts: [{ name: "test", context: { cluster: "test", user: "test" } }],
-      clusters: [
-        { name: "test", cluster: { server: kube.url, "certificate-authority": kube.tls.certificate } },
-      ],
-      users: [{ name: "test", user: { token: "developer" } }],
-    };
-    writeFileSync(KUBECONFIG, JSON.stringify(config));
-    return { env: { KUBECONFIG } };
-  }
 
   test("tells of the autoscaler, a field that survives and drift, apart from the change, and shows no Secret", async () => {
     const files = {
@@ -53,7 +37,7 @@ describeWith(...KUBERNETES)("plan --live", () => {
       "far/a.yaml": configMap("a"),
     });
     await commit({ "shop/a.yaml": configMap("a", { ours: "1" }), "far/a.yaml": configMap("a", { k: "1" }) });
-    const { stdout } = await cli(["--live", "-o", "json"], environment());
+    const { stdout } = await cli(["--live", "-o", "json"], liveEnvironment(kube));
     const [far, shop] = JSON.parse(stdout).applications;
     expect([far.restsOn, shop.restsOn]).toEqual(["git", "live"]);
     expect(shop.resources).toMatchObject([
@@ -64,13 +48,13 @@ describeWith(...KUBERNETES)("plan --live", () => {
       ["Deployment shop/web", '"web:hotfix"'],
       ["Secret shop/api", undefined],
     ]);
-    const text = await cli(["--live"], environment());
+    const text = await cli(["--live"], liveEnvironment(kube));
     expect(text).toMatchObject({ code: 1, stdout: expect.stringContaining("web:hotfix") });
     expect(stdout + text.stdout).not.toMatch(new RegExp(`CANARY|${btoa("CANARY")}`));
 
-    const elsewhere = JSON.parse((await cli(["--live", "far", "-o", "json"], environment())).stdout);
+    const elsewhere = JSON.parse((await cli(["--live", "far", "-o", "json"], liveEnvironment(kube))).stdout);
     expect(elsewhere.applications.map(({ restsOn }) => restsOn)).toEqual(["live", "git"]);
-    expect(await cli(["--live", "none"], environment())).toMatchObject({
+    expect(await cli(["--live", "none"], liveEnvironment(kube))).toMatchObject({
       code: 2,
       stderr: expect.stringContaining("--live NAME"),
     });
@@ -107,7 +91,7 @@ describeWith(...KUBERNETES)("plan --live", () => {
       ),
     });
     await commit({ "shop/new.yaml": consumer("new", ["ip", "password", "public"]) });
-    const { stdout } = await cli(["--live", "-o", "json"], environment());
+    const { stdout } = await cli(["--live", "-o", "json"], liveEnvironment(kube));
     const [shop] = JSON.parse(stdout).applications;
     expect(shop.resources).toMatchObject([{ name: "new", action: "create" }]);
     expect(shop.resources[0].changes.find(({ path }) => path === "data").new).toEqual({

@@ -48,14 +48,15 @@ describeWith(...KUBERNETES)("what the plan says of ownership, on a real API serv
     return JSON.parse(body);
   }
 
-  async function findings(old, next, changes, serverSideApply = true) {
+  async function findings(old, next, changes, serverSide = true) {
+    const method = serverSide ? "server-side" : "client-side";
     const live = JSON.parse(await kubectl(["get", old.kind, old.metadata.name, ...OUTPUT]));
     const manifest = maskSecret(old, DIGEST_KEY);
     const seen = ownershipFromLive(live, { manifest }, createCatalog([])(old), {
       digestKey: DIGEST_KEY,
       ignored: [],
     });
-    const facts = { old: manifest, next: maskSecret(next, DIGEST_KEY), siblings: [], seen, serverSideApply };
+    const facts = { old: manifest, next: maskSecret(next, DIGEST_KEY), siblings: [], seen, method };
     return { ...ownershipFindings(updateOf(old, changes), facts), differing: seen.differing };
   }
   const configMap = (name, data) => object("ConfigMap", name, { data });

@@ -1,24 +1,19 @@
-import pLimit from "p-limit";
 import { openKubeconfig } from "../../../lib/adapters/cluster/kubeconfig.ts";
-import { isHook } from "../../../lib/argo/application/hooks.ts";
 import { clustersAt, serversNamed } from "../../../lib/argo/installation/clusters.ts";
 import { remember } from "../../../lib/base/concurrency.ts";
 import { attempt } from "../../../lib/base/failure.ts";
-import { type JsonObject, textAt } from "../../../lib/base/json.ts";
 import { someOf } from "../../../lib/base/printable.ts";
 import type { Warning } from "../../../lib/base/warning.ts";
-import type { LookupResult } from "../../../lib/dataflow/resolve.ts";
 import type { EvaluationContext } from "../../../lib/desired/application/context.ts";
 import { serverOf } from "../../../lib/desired/fleet/fleet.ts";
-import type { DesiredState, RenderedApplication } from "../../../lib/desired/fleet/state.ts";
-import { compileIgnoreRules, withSelectedPaths } from "../../../lib/desired/objects/ignore.ts";
+import type { DesiredState } from "../../../lib/desired/fleet/state.ts";
 import type { Kind, ObjectType } from "../../../lib/kube/catalog.ts";
-import { IN_CLUSTER, normaliseServer, type ObjectReference, objectKey } from "../../../lib/kube/identity.ts";
-import type { LiveState } from "../../../lib/plan/application.ts";
+import { IN_CLUSTER, normaliseServer } from "../../../lib/kube/identity.ts";
 import type { Planned } from "../../../lib/plan/change/plan-change.ts";
 import type { ComparePorts } from "../../../lib/plan/compare.ts";
 import type { FoundInstallation } from "../../../lib/plan/discovery/discover.ts";
-import { ownershipFromLive } from "../../../lib/plan/ownership/live.ts";
+import { withSharedReads } from "../../../lib/plan/live/cluster.ts";
+import { readLiveState } from "../../../lib/plan/live/read.ts";
 import { counted } from "../../../lib/views/common/text.ts";
 
 export type Live = {
@@ -27,8 +22,6 @@ export type Live = {
   /** Throws if no application deploys to the cluster. Warns of the applications that were not looked at. */
   check(planned: Planned): Warning[];
 };
-
-const READS_AT_ONCE = 16;
 
 /** A kubeconfig's cluster, for the applications whose destination it is: the one that `--live` names, else by server or name, else `in-cluster`. */
 export async function openLive(
@@ -42,7 +35,7 @@ export async function openLive(
       `--live reads one cluster, and each installation has its own; choose one of ${names} with --installation`,
     );
   }
-  const { clusters, sharedIgnores } = installations[0]?.starts.head.installation ?? fleet.installation;
+  const { clusters } = installations[0]?.starts.head.installation ?? fleet.installation;
   const chosen = flags.live === true ? undefined : flags.live;
   const cluster = await openKubeconfig({ context: flags.context });
   const server = normaliseServer(cluster.server);
@@ -57,68 +50,12 @@ export async function openLive(
   ];
   const isThere = (destination: string) => servers.includes(destination);
 
-  const limit = pLimit(READS_AT_ONCE);
+  const ports = { cluster: withSharedReads(cluster), jq, digestKey };
   const served = new Map<string, Promise<ReadonlyMap<string, Kind>>>();
 
-  async function stateOf(
-    old: RenderedApplication | undefined,
-    next: RenderedApplication | undefined,
-  ): Promise<LiveState | undefined> {
-    const present = next ?? old;
-    if (!present || !isThere(present.server)) return undefined;
-    const ignoring = { spec: present.application.spec, sharedIgnores };
-    // The head's rules count, so the paths are selected again.
-    const before = await withSelectedPaths(
-      old?.objects.map(({ selected, ...object }) => object) ?? [],
-      ignoring,
-      jq,
-    );
-    const olds = new Map(before.map((object) => [objectKey(object.manifest), object]));
-    const all = new Map(
-      [...before, ...(next?.objects ?? [])].map(({ manifest }) => [objectKey(manifest), manifest]),
-    );
-    const ignoredIn = compileIgnoreRules(ignoring);
-
-    const read = await limit.map(
-      [...all].filter(([, manifest]) => manifest.metadata.name && !isHook(manifest)),
-      async ([id, latest]) => {
-        // Drift is measured against the base, so it is read in the base's version.
-        const manifest = olds.get(id)?.manifest ?? latest;
-        const kind = (olds.has(id) && old ? old : present).kindOf(manifest);
-        const { namespace = "", name = "" } = manifest.metadata;
-        const live = await cluster.read(
-          { apiVersion: manifest.apiVersion, plural: kind.plural },
-          namespace,
-          name,
-        );
-        const { paths: ignored, managers: ignoredManagers } = ignoredIn(manifest);
-        return {
-          id,
-          live,
-          seen: ownershipFromLive(live, olds.get(id), kind, { digestKey, ignored, ignoredManagers }),
-        };
-      },
-    );
-    // Whether a claim can grow depends on its class, which few applications hold.
-    const classes = await limit.map(
-      read.flatMap(({ live }) => storageClassOf(live)),
-      async (storageClass) => {
-        const type = { apiVersion: storageClass.apiVersion, plural: "storageclasses" };
-        const live = await cluster.read(type, "", storageClass.metadata.name).catch(() => undefined);
-        return { id: objectKey(storageClass), live };
-      },
-    );
-    const objects = new Map(read.map(({ id, live }) => [id, live]));
-    return {
-      restsOn: "live",
-      lookFor: () => (reference) => sightingOf(reference, objects),
-      seen: new Map(read.map(({ id, seen }) => [id, seen])),
-      live: new Map([...classes, ...read].map(({ id, live }) => [id, live])),
-    };
-  }
-
   return {
-    stateOf,
+    stateOf: async (old, next, installation) =>
+      isThere((next ?? old)?.server ?? "") ? readLiveState({ old, next, installation }, ports) : undefined,
     async kind(destination, { apiVersion, kind }) {
       if (!isThere(destination)) return undefined;
       return (await remember(served, apiVersion, () => cluster.kinds(apiVersion))).get(kind);
@@ -135,19 +72,4 @@ export async function openLive(
       return length > 0 ? [{ code: "drift-not-checked", message }] : [];
     },
   };
-}
-
-function sightingOf(
-  { apiVersion, kind, ...metadata }: ObjectReference,
-  objects: ReadonlyMap<string, JsonObject | undefined>,
-): LookupResult {
-  const id = objectKey({ apiVersion, kind, metadata });
-  if (!objects.has(id)) return { state: "unreadable", reason: "it is a hook, which each sync makes anew" };
-  const object = objects.get(id);
-  return object ? { state: "present", object } : { state: "absent" };
-}
-
-function storageClassOf(live: JsonObject | undefined) {
-  const name = live?.kind === "PersistentVolumeClaim" && textAt(live, "spec", "storageClassName");
-  return name ? [{ apiVersion: "storage.k8s.io/v1", kind: "StorageClass", metadata: { name } }] : [];
 }

@@ -121,7 +121,7 @@ async function planWith(
   const planned = await planChange(change, installations, {
     progress,
     contain: context.contain,
-    liveStateOf: async (old, next) => live?.stateOf(old, next),
+    liveStateOf: async (...sides) => live?.stateOf(...sides),
     alsoRead: [...settings.files, ...found.flatMap(({ files }) => files)],
     isExcluded: settings.isExcused,
   });

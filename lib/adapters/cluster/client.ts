@@ -1,11 +1,12 @@
 import * as z from "zod";
 import type { ClusterAccess, ClusterReader } from "../../argo/appset/generators/remote-inputs.ts";
 import type { JsonObject } from "../../base/json.ts";
+import type { ReadableCluster } from "../../plan/live/cluster.ts";
 import { expectSuccess, readReply, unavailableAt, urlBelow } from "../http/client.ts";
 import { type ReadPath, readCapabilities } from "./capabilities.ts";
 import { type ClusterCredentials, readClusterConfig } from "./config.ts";
 import { type AuthAdvice, objectShape, openConnection, pathOf, SECRET_AUTH_ADVICE } from "./connection.ts";
-import { readKinds } from "./kinds.ts";
+import { readKinds, readServed } from "./kinds.ts";
 
 type ListLimits = { readonly pageSize: number; readonly pages: number };
 
@@ -41,7 +42,7 @@ export function connectCluster(
   credentials: ClusterCredentials,
   authAdvice: AuthAdvice,
   limits = LIST_LIMITS,
-): ClusterReader {
+): ClusterReader & ReadableCluster {
   const advice = { ...authAdvice, ...ADVICE };
   const { call, read } = openConnection(credentials);
 
@@ -78,6 +79,7 @@ export function connectCluster(
     },
 
     capabilities: () => readCapabilities(startDiscovery()),
+    served: (apiVersion) => readServed(startDiscovery(), apiVersion),
     kinds: (apiVersion) => readKinds(startDiscovery(), apiVersion),
   };
 }

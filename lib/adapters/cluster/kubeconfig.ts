@@ -6,6 +6,7 @@ import { Failure, invalidInput, within, withinAsync } from "../../base/failure.t
 import { type JsonObject, stringifyJson } from "../../base/json.ts";
 import { normaliseServer } from "../../kube/identity.ts";
 import type { Manifest } from "../../kube/manifest.ts";
+import type { ReadableCluster } from "../../plan/live/cluster.ts";
 import { expectSuccess, readReply, urlBelow } from "../http/client.ts";
 import type { Tls } from "../http/dispatcher.ts";
 import { connectCluster } from "./client.ts";
@@ -20,22 +21,23 @@ import {
 } from "./kubeconfig-files.ts";
 
 /** Read-only access to the cluster of one kubeconfig context. */
-export type LiveCluster = ClusterReader & {
-  readonly context: string;
-  readonly clusterName: string;
-  /** Normalised. */
-  readonly server: string;
-  /** Undefined if there is no such object. `namespace` is empty for a cluster-scoped one. */
-  read(
-    type: { readonly apiVersion: string; readonly plural: string },
-    namespace: string,
-    name: string,
-  ): Promise<JsonObject | undefined>;
-  /** The plural resource names that the cluster serves in a group version, such as `apps/v1`. */
-  plurals(groupVersion: string): Promise<string[]>;
-  /** Creates the object as a dry run. Returns the API server's warnings. */
-  tryCreate(plural: string, object: Manifest): Promise<string[]>;
-};
+export type LiveCluster = ClusterReader &
+  ReadableCluster & {
+    readonly context: string;
+    readonly clusterName: string;
+    /** Normalised. */
+    readonly server: string;
+    /** Undefined if there is no such object. `namespace` is empty for a cluster-scoped one. */
+    read(
+      type: { readonly apiVersion: string; readonly plural: string },
+      namespace: string,
+      name: string,
+    ): Promise<JsonObject | undefined>;
+    /** The plural resource names that the cluster serves in a group version, such as `apps/v1`. */
+    plurals(groupVersion: string): Promise<string[]>;
+    /** Creates the object as a dry run. Returns the API server's warnings. */
+    tryCreate(plural: string, object: Manifest): Promise<string[]>;
+  };
 
 const resourcesShape = z.object({ resources: z.array(z.object({ name: z.string() })) });
 

@@ -1,10 +1,13 @@
 import pLimit from "p-limit";
+import type { Application } from "../../argo/application/application.ts";
 import { compareText, equal } from "../../base/json.ts";
 import { type Warning, warningsOf } from "../../base/warning.ts";
+import { targetsIn } from "../../desired/application/resolve.ts";
 import { idOf, redefined, serverOf, withStates } from "../../desired/fleet/fleet.ts";
 import type { DesiredState } from "../../desired/fleet/state.ts";
 import { type ComparePorts, changedBetween, compare } from "../compare.ts";
 import { type ApplicationPlan, type Plan, planOf, withWarnings } from "../model/plan.ts";
+import { neighboursOfGainers } from "../sync/neighbours.ts";
 import { withConditionalChanges } from "./conditional.ts";
 import { isDocsOrCi, isManifest } from "./file-roles.ts";
 import { unreadFiles, withBlindSpot } from "./proof.ts";
@@ -56,9 +59,10 @@ export async function planChange(
 ): Promise<Planned> {
   const alsoRead = new Set(options.alsoRead);
   let unread = change.files.filter((file) => !alsoRead.has(file));
+  const readsChange = (application: Application) => targetsIn(application).some(change.follows);
   const parts = [];
   for (const installation of installations) {
-    const part = await planInstallation(installation, options);
+    const part = await planInstallation(installation, { ...options, readsChange });
     unread = await unreadFiles(unread, part);
     parts.push(part);
   }
@@ -107,7 +111,7 @@ async function planInstallation({ name, review, ...evaluated }: ChangedInstallat
 /**
  * Renders, on both sides, the postponed applications that the comparison needs: first those whose inputs differ,
  * then every application on a cluster where one of those changes a CRD, and those that may hold a CRD on a cluster
- * where one of those uses a custom kind.
+ * where one of those uses a custom kind, or an object that one of those gains.
  */
 async function renderWhatDiffers({ base: before, head: after }: EvaluatedChange): Promise<EvaluatedChange> {
   let base = before.state;
@@ -147,7 +151,7 @@ async function renderWhatDiffers({ base: before, head: after }: EvaluatedChange)
         [...applications.values()].filter((state) => servers.has(serverOf(state, installation))).map(idOf),
       ),
     );
-  const needed = on(changingCrds);
+  const needed = new Set([...on(changingCrds), ...(await neighboursOfGainers(changed, base, head))]);
   // What is still postponed has the same inputs on both sides.
   await pLimit(INPUTS_AT_ONCE).map(on(usingKinds), async (id) => {
     if (!needed.has(id) && (!isPostponedOn(base, id) || (await before.side.mayDefineKinds(id, base))))

@@ -22,6 +22,12 @@ export type ConditionalChanges = {
   readonly failure?: string;
 };
 
+/** Why no automated sync starts. The plan's resources are then what the next sync does. */
+export type Deferral = {
+  readonly code: "no-difference" | "already-synced" | "sync-window" | "skip-reconcile";
+  readonly message: string;
+};
+
 export type ApplicationPlan = {
   /** The Argo CD installation that it belongs to, if the plan covers several. */
   readonly installation?: string;
@@ -45,8 +51,9 @@ export type ApplicationPlan = {
   readonly untried?: readonly Untried[];
   /** The changes to its own spec, outside its sources. A parent's plan shows those of a child. */
   readonly specChanges?: readonly Change[];
-  /** Its unchanged hooks, which a sync runs all the same, as in `Job shop/migrate (PreSync)`. */
+  /** Its unchanged hooks, which its sync or its deletion runs all the same, as in `Job shop/migrate (PreSync)`. */
   readonly hooks?: readonly string[];
+  readonly deferred?: Deferral;
   readonly drift?: readonly PlannedDrift[];
   /** `observed` is by admission reviews. Absent unless it is `planned`. */
   readonly restsOn?: "git" | "observed" | "live";

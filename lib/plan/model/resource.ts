@@ -46,6 +46,8 @@ export type Resource = {
   readonly action: Action;
   readonly changes: readonly Change[];
   readonly file?: string;
+  /** For an object that is in no file of the change: why the sync acts on it. */
+  readonly cause?: string;
   /** A hook's phases. It is made anew each time, so it is never replaced. */
   readonly hook?: readonly string[];
   readonly replacement?: Replacement;
@@ -65,6 +67,6 @@ export type Resource = {
 
 /** Whether it can take something away that is running. */
 export function isDestructive({ action, hook, removal }: Resource): boolean {
-  if (action === "delete") return !hook && (removal?.fate ?? "pruned") === "pruned";
+  if (action === "delete") return removal ? removal.fate === "pruned" : !hook;
   return action === "replace" || action === "may-replace";
 }

@@ -2,32 +2,90 @@ import { describeUnknowns } from "../../apply/difference/unknown.ts";
 import { excerpt } from "../../apply/fields/leaf.ts";
 import { entriesIn } from "../../apply/merge/managers.ts";
 import { namesOf, sortManagers } from "../../apply/merge/owners.ts";
+import type { Application } from "../../argo/application/application.ts";
+import {
+  type Applier,
+  ownWriteOptionsOf,
+  syncOption,
+  writeOptionsOf,
+} from "../../argo/application/sync-options.ts";
+import type { Installation } from "../../argo/installation/installation.ts";
 import { formatPath, valueInManifest } from "../../base/field-path.ts";
-import { stringifyJson } from "../../base/json.ts";
-import { describeObject, type Manifest } from "../../kube/manifest.ts";
+import { at, type JsonObject, stringifyJson } from "../../base/json.ts";
+import { objectKey } from "../../kube/identity.ts";
+import { describeObject } from "../../kube/manifest.ts";
 import { isSecret } from "../../secrets/secret.ts";
 import { hideInSteps, holdsAny, textsAt } from "../../secrets/texts.ts";
+import type { InputPrediction } from "../inputs/predict.ts";
 import type { PlannedDrift } from "../model/plan.ts";
 import type { Change, Resource } from "../model/resource.ts";
+import { compileIgnoredPaths, isAmong } from "../sync/ignored.ts";
+import { byKey } from "../sync/objects.ts";
 import { asRemovalIfKept, changeWarnings } from "./changes.ts";
-import { type DriftedField, type LiveOwnership, NO_VALUE } from "./live.ts";
-import { REPLICAS, replicasWarning, scaleOf } from "./replicas.ts";
+import { type DriftedField, type LiveOwnership, NO_VALUE, withoutValues } from "./live.ts";
+import { REPLICAS, replicasWarning, scaleOf, type Workload } from "./replicas.ts";
 
-type OwnershipFacts = {
-  readonly old?: Manifest;
-  readonly next?: Manifest;
-  /** The application's manifests after the change. */
-  readonly siblings: readonly Manifest[];
-  readonly seen?: LiveOwnership;
-  readonly serverSideApply: boolean;
-};
+type OwnershipFacts = Workload & { readonly seen?: LiveOwnership };
 
 type OwnershipFindings = { warnings: string[]; drift: PlannedDrift[] };
+
+type Circumstances = {
+  readonly application: Application;
+  readonly installation: Installation;
+  readonly applier: Applier;
+  readonly filled: InputPrediction;
+  /** By `objectKey`. */
+  readonly liveState?: {
+    readonly seen: ReadonlyMap<string, LiveOwnership>;
+    readonly live?: ReadonlyMap<string, JsonObject | undefined>;
+  };
+};
+
+/** Corrects an application's resources for who owns their fields, and lists the drift. */
+export function withOwnership(planned: readonly Resource[], circumstances: Circumstances) {
+  const { application, installation, applier, filled, liveState } = circumstances;
+  const { spec } = application;
+  const [olds, nexts] = [byKey(filled.old), byKey(filled.next)];
+  const siblings = filled.next.map(({ manifest }) => manifest);
+  const respectsIgnored = syncOption("RespectIgnoreDifferences", {}, application) === "true";
+  const ignored = respectsIgnored && compileIgnoredPaths({ spec, sharedIgnores: installation.sharedIgnores });
+  const isWritten =
+    planned.some(({ action }) => action !== "same") &&
+    syncOption("ApplyOutOfSyncOnly", {}, application) !== "true";
+  const drift: PlannedDrift[] = [];
+
+  const resources = planned.map((resource): Resource => {
+    const key = objectKey(resource);
+    const [old, next, shown] = [olds.get(key), nexts.get(key), liveState?.seen.get(key)];
+    const present = next ?? old;
+    if (!present || (resource.action === "same" && !shown)) return resource;
+    const live = liveState?.live?.get(key);
+    const optionsOf = applier === "driftgate" ? ownWriteOptionsOf : writeOptionsOf;
+    const facts = {
+      old: old?.manifest,
+      next: next?.manifest,
+      siblings,
+      seen: shown && filled.secretive.has(key) ? withoutValues(shown) : shown,
+      method: optionsOf(present.manifest, spec.syncPolicy?.syncOptions ?? [], live ?? old?.manifest).method,
+      isWritten: isWritten || resource.action !== "same",
+      liveReplicas: at(live, ...REPLICAS),
+      keepsReplicas: !!ignored && isAmong(REPLICAS, ignored(present)),
+    };
+    const found = ownershipFindings(resource, facts);
+    drift.push(...found.drift);
+    return {
+      ...resource,
+      changes: changesAmongOwners(resource, facts),
+      ...(found.warnings.length > 0 && { warnings: [...(resource.warnings ?? []), ...found.warnings] }),
+    };
+  });
+  return { resources, drift };
+}
 
 /** What a sync of one object does to other managers' fields, and how the object differs from the base. */
 export function ownershipFindings(resource: Resource, facts: OwnershipFacts): OwnershipFindings {
   const { action, hook, movedFrom } = resource;
-  const { old, next, seen, serverSideApply } = facts;
+  const { old, next, seen, method } = facts;
   const only = (warning?: string | false) => ({ warnings: warning ? [warning] : [], drift: [] });
   // Each sync recreates a hook, so its live state is irrelevant.
   if (hook) return only();
@@ -45,7 +103,7 @@ export function ownershipFindings(resource: Resource, facts: OwnershipFacts): Ow
   // The object is new in Git and cannot be adopted without replacing it. Its own warnings already say so.
   if (!old && resource.replacement) return only();
 
-  const managers = sortManagers(entries, old, serverSideApply);
+  const managers = sortManagers(entries, old, method === "server-side");
   const scale = scaleOf(resource, facts, managers, seen.differing);
   const replicas = replicasWarning(resource, facts, scale);
   // A replaced object starts without managers, or is not written at all.
@@ -64,9 +122,9 @@ export function ownershipFindings(resource: Resource, facts: OwnershipFacts): Ow
 
 /** The object's changes, corrected for ownership: a dropped field that another manager owns keeps its value. */
 export function changesAmongOwners(resource: Resource, facts: OwnershipFacts): readonly Change[] {
-  const { old, next, seen, serverSideApply } = facts;
-  if (!seen || seen.absent || resource.action === "replace") return resource.changes;
-  const managers = sortManagers(entriesIn(seen.managers), old, serverSideApply);
+  const { old, next, seen, method } = facts;
+  if (!seen || seen.absent || resource.hook || resource.action === "replace") return resource.changes;
+  const managers = sortManagers(entriesIn(seen.managers), old, method === "server-side");
   const update = { old, next, managers, differing: seen.differing };
   return resource.changes.map((change) => asRemovalIfKept(change, update));
 }

@@ -1,5 +1,6 @@
 import { isApply, type Managers, namesOf, ownersAt } from "../../apply/merge/owners.ts";
-import { at, equal, textAt } from "../../base/json.ts";
+import type { WriteMethod } from "../../apply/write-options.ts";
+import { at, equal, type Json, textAt } from "../../base/json.ts";
 import { groupKind } from "../../kube/catalog.ts";
 import { type Manifest, splitApiVersion } from "../../kube/manifest.ts";
 import type { Resource } from "../model/resource.ts";
@@ -7,10 +8,17 @@ import type { DriftedField } from "./live.ts";
 
 export const REPLICAS = ["spec", "replicas"];
 
-type Workload = {
+export type Workload = {
   readonly old?: Manifest;
   readonly next?: Manifest;
+  /** The application's manifests after the change. */
   readonly siblings: readonly Manifest[];
+  readonly method: WriteMethod;
+  /** Whether the change makes a sync write it, changed or not. */
+  readonly isWritten?: boolean;
+  readonly liveReplicas?: Json;
+  /** Under `RespectIgnoreDifferences=true`, a rule for the field makes a sync keep its live value. */
+  readonly keepsReplicas?: boolean;
 };
 
 /** What the cluster says of `spec.replicas`. */
@@ -46,24 +54,47 @@ export function scaleOf(
 
 /** A warning if the next sync resets the replicas. Without `scale`, it rests on Git alone. */
 export function replicasWarning(resource: Resource, workload: Workload, scale?: Scale): string | undefined {
+  if (workload.keepsReplicas) return undefined;
   const old = at(workload.old, ...REPLICAS);
   const next = at(workload.next, ...REPLICAS);
   if (typeof next === "number") return resetWarning(resource, workload, next, scale);
+  if (!DEFAULTS_TO_ONE.includes(groupKind(resource)) || !workload.old || (next ?? undefined) !== undefined)
+    return undefined;
 
-  const isDropped = typeof old === "number" && (next ?? undefined) === undefined;
-  return isDropped && DEFAULTS_TO_ONE.includes(groupKind(resource))
-    ? removalWarning(resource, workload, old, scale)
-    : undefined;
+  const { method, isWritten } = workload;
+  // These two reset the field on every sync, whoever owns it.
+  const cause =
+    method === "replace"
+      ? "Replace=true resets what the manifest leaves out"
+      : method === "client-side" && next === null && "replicas: null removes the field";
+  if (cause) return isWritten ? clearingWarning(resource, workload, cause) : undefined;
+  return typeof old === "number" ? removalWarning(resource, workload, old, scale) : undefined;
+}
+
+function clearingWarning(
+  resource: Resource,
+  { siblings, liveReplicas }: Workload,
+  cause: string,
+): string | undefined {
+  if (typeof liveReplicas === "number")
+    return liveReplicas === 1 ? undefined : `${describeMove(liveReplicas)}: ${cause}`;
+  const rival = autoscalerOf(resource, siblings);
+  return rival && `spec.replicas falls to 1 until ${rival} scales it up again: ${cause}`;
+}
+
+function describeMove(live: number): string {
+  return `spec.replicas ${live === 0 ? "rises" : "falls"} from ${live} to 1`;
 }
 
 function resetWarning(
   resource: Resource,
-  { siblings }: Workload,
+  { siblings, liveReplicas, isWritten }: Workload,
   next: number,
   scale?: Scale,
 ): string | undefined {
   const remedy = "leave it out of Git to let the autoscaler decide";
-  const live = scale?.differing?.value;
+  // An ignored field is no drift, and a sync writes it all the same.
+  const live = scale?.differing?.value ?? (isWritten && liveReplicas !== next ? liveReplicas : undefined);
   if (scale?.autoscaler && live !== undefined) {
     if (live === next) return undefined;
     return `the sync takes spec.replicas from ${live} to ${next}, against the autoscaler (${scale.autoscaler}); ${remedy}`;
@@ -86,7 +117,7 @@ function removalWarning(
   const { entries, applier, serverSide } = scale.managers;
   const live = scale.differing?.value ?? old;
   if (live === 1) return undefined;
-  const moves = `spec.replicas ${live === 0 ? "rises" : "falls"} from ${live} to 1`;
+  const moves = describeMove(Number(live));
   if (!serverSide) return `${moves}: client-side apply removes the field, whoever owns it`;
   const owners = ownersAt(entries, REPLICAS);
   const isSole = owners.length > 0 && owners.every((entry) => applier.includes(entry) && isApply(entry));

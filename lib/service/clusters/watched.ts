@@ -17,8 +17,8 @@ import {
   watchedFieldsOf,
 } from "../../guard/watched-fields.ts";
 import { clusterId, type ObjectReference, objectIdIn, objectKey } from "../../kube/identity.ts";
-import type { LiveState } from "../../plan/application.ts";
-import type { LookFor } from "../../plan/inputs.ts";
+import type { LookFor } from "../../plan/inputs/predict.ts";
+import type { LiveState } from "../../plan/live/state.ts";
 import { type LiveOwnership, ownershipFromReviews } from "../../plan/ownership/live.ts";
 import { isSecret } from "../../secrets/secret.ts";
 import { accessTo, type Ports } from "../ports/ports.ts";

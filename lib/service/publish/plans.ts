@@ -41,9 +41,12 @@ export async function planRevision(
   const stored = previous && (await loadRender(previous, context));
   const old = stored && { ...stored, application: { ...application, spec: stored.spec } };
   const next = { ...render, application, server: render.resolved.server };
-  const planned = await context.contain(planObjects({ old, next }, [], comparePorts(context)), {
-    application: applicationId(heading),
-  });
+  const planned = await context.contain(
+    planObjects({ old, next, installation: context.fleet.installation }, [], comparePorts(context)),
+    {
+      application: applicationId(heading),
+    },
+  );
   if (planned instanceof Failure) return { plan: failed(heading, planned), problem: toProblem(planned) };
   return { plan: forHistory({ ...heading, ...planned }) };
 }

@@ -66,15 +66,19 @@ export function resourceItem(resource: Resource): PlanItem {
   };
 }
 
-function reasonsFor({ action, hook, removal, movedFrom }: Resource): string[] {
-  const from = movedFrom ? [`moved from ${movedFrom}`] : [];
-  if (hook) {
-    const title = `${hook.join(", ")} hook`.trim();
-    return [`${title}: ${action === "delete" ? "no longer runs" : "runs on sync"}`, ...from];
-  }
-  if (action !== "delete") return from;
-  if (!removal) return ["no longer in Git"];
-  return [`${FATES[removal.fate]}: ${removal.reason}`];
+function reasonsFor({ action, hook, removal, movedFrom, cause }: Resource): string[] {
+  const role = hook?.includes("Skip")
+    ? "never applied"
+    : action === "delete"
+      ? "no longer runs"
+      : "runs on sync";
+  const unexplained = action === "delete" && !hook ? ["no longer in Git"] : [];
+  return [
+    ...(hook ? [`${`${hook.join(", ")} hook`.trim()}: ${role}`] : []),
+    ...(removal ? [`${FATES[removal.fate]}: ${removal.reason}`] : unexplained),
+    ...(movedFrom ? [`moved from ${movedFrom}`] : []),
+    ...(cause ? [cause] : []),
+  ];
 }
 
 function consequencesOf(resource: Resource): string[] {

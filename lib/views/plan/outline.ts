@@ -75,7 +75,10 @@ const RANKS = { delete: 0, replace: 1, "may-replace": 2, create: 3, update: 4, s
 
 function resourceItems(resources: readonly Resource[]): PlanItem[] {
   return resources
-    .filter(({ action, warnings, movedFrom }) => action !== "same" || warnings?.length || movedFrom)
+    .filter(
+      ({ action, refusal, warnings, movedFrom }) =>
+        action !== "same" || refusal || warnings?.length || movedFrom,
+    )
     .sort(
       (a, b) =>
         Number(isDestructive(b)) - Number(isDestructive(a)) ||
@@ -104,7 +107,7 @@ function specItems({ kind, namespace, name, specChanges: changes }: ApplicationP
 }
 
 function changeItems(application: ApplicationPlan): PlanItem[] {
-  const { resources, conditional = [], untried, lifecycle, hooks = [] } = application;
+  const { resources, conditional = [], untried, lifecycle, deferred, hooks = [] } = application;
   const items = [
     ...resourceItems(resources),
     ...specItems(application),
@@ -125,7 +128,11 @@ function changeItems(application: ApplicationPlan): PlanItem[] {
     const destructive = resources.some(isDestructive);
     items.unshift({ ...remark("remove", "the application is removed"), destructive });
   }
-  return items.length > 0 ? [...items, ...hooks.map((hook) => remark("quiet", `runs on sync: ${hook}`))] : [];
+  if (deferred) items.push(remark("warning", deferred.message));
+  const occasion = lifecycle === "removed" ? "deletion" : "sync";
+  return items.length > 0
+    ? [...items, ...hooks.map((hook) => remark("quiet", `runs on ${occasion}: ${hook}`))]
+    : [];
 }
 
 function causeItem(

@@ -45,7 +45,16 @@ function planTotals({ summary, applications, unreadManifests = [] }: Plan): stri
     ...(conditional.length > 0 ? [`${counted(conditional.length, "conditional change")}`] : []),
     ...(failures.length > 0 ? [counted(failures.length, "conditional failure")] : []),
   ].join(", ");
-  const totals = [counts, describeUntried(applications)].filter(Boolean).join("; ");
+  const refused = applications.filter(({ resources }) => resources.some(({ refusal }) => refusal)).length;
+  const deferred = applications.filter((application) => application.deferred).length;
+  const totals = [
+    counts,
+    refused > 0 && `the sync of ${counted(refused, "application")} will fail`,
+    deferred > 0 && `no sync starts for ${counted(deferred, "application")}`,
+    describeUntried(applications),
+  ]
+    .filter(Boolean)
+    .join("; ");
   if (summary.failed > 0) {
     const failed = `Incomplete: ${counted(summary.failed, "application")} could not be planned`;
     return totals ? `${failed}; elsewhere ${totals}` : failed;

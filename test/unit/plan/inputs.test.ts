@@ -1,4 +1,5 @@
 import { describe, expect, test } from "vitest";
+import { parseInstallation } from "../../../lib/argo/installation/installation.ts";
 import { stringifyJson } from "../../../lib/base/json.ts";
 import { maskObjects } from "../../../lib/desired/objects/combine.ts";
 import { createCatalog } from "../../../lib/kube/catalog.ts";
@@ -42,7 +43,7 @@ async function plan(before, after, live?) {
     live: new Map(read.map(({ id, found }) => [id, found])),
     lookFor: () => lookAmong(...live),
   };
-  const diff = await diffApplication({ old, next, liveState });
+  const diff = await diffApplication({ old, next, installation: parseInstallation([]), liveState });
   const of = (name) => diff.resources.find((resource) => resource.name === name);
   return {
     ...diff,

@@ -22,7 +22,7 @@ const configMap = (data) => object("ConfigMap", "app", { data });
 const find = (old, next, changes, { resource, ...facts } = {}) =>
   ownershipFindings(
     { ...updateOf(old, changes), ...resource },
-    { old, next, siblings: [], serverSideApply: true, ...facts },
+    { old, next, siblings: [], method: "server-side", ...facts },
   );
 
 describe("an object's existence", () => {

@@ -109,7 +109,7 @@ describe("a value derived from a Secret", () => {
     const [{ manifest }] = objects;
     const context = { digestKey: DIGEST_KEY, ignored: [] };
     const seen = ownershipFromLive(configMap({ a: TWO, b: "2" }), objects[0], kindOf(manifest), context);
-    const facts = { old: manifest, next: manifest, siblings: [], serverSideApply: true, seen };
+    const facts = { old: manifest, next: manifest, siblings: [], method: "server-side", seen };
     expect(ownershipFindings(resource, facts).drift).toEqual([
       { object: "ConfigMap shop/a", path: "data.a" },
       { object: "ConfigMap shop/a", path: "data.b", git: '"1"', live: '"2"' },

@@ -1,13 +1,13 @@
-import { awaitedBy, isUnknown, unknown } from "../apply/difference/unknown.ts";
-import { attempt, Failure } from "../base/failure.ts";
-import { type IndexPath, parsePath, readPath, writePath } from "../base/field-path.ts";
-import { isList, type Json, type JsonObject } from "../base/json.ts";
-import { fill } from "../dataflow/fill.ts";
-import type { Input } from "../dataflow/input.ts";
-import type { RenderedObject } from "../desired/objects/combine.ts";
-import { targetsOf } from "../guard/claims/inputs.ts";
-import { describeManifest, type Manifest } from "../kube/manifest.ts";
-import { isSecret } from "../secrets/secret.ts";
+import { awaitedBy, isUnknown, unknown } from "../../apply/difference/unknown.ts";
+import { attempt, Failure } from "../../base/failure.ts";
+import { type IndexPath, parsePath, readPath, writePath } from "../../base/field-path.ts";
+import { isList, type Json, type JsonObject } from "../../base/json.ts";
+import { fill } from "../../dataflow/fill.ts";
+import type { Input } from "../../dataflow/input.ts";
+import type { RenderedObject } from "../../desired/objects/combine.ts";
+import { targetsOf } from "../../guard/claims/inputs.ts";
+import { describeManifest, type Manifest } from "../../kube/manifest.ts";
+import { isSecret } from "../../secrets/secret.ts";
 
 /** What one input writes, as far as a plan can tell. */
 export type PredictedInput = {

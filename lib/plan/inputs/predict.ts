@@ -1,18 +1,23 @@
-import { attempt, Failure } from "../base/failure.ts";
-import { parsePath, readPath } from "../base/field-path.ts";
-import { equal, type Json, objectAt, without } from "../base/json.ts";
-import { inDependencyOrder } from "../dataflow/graph.ts";
-import { type Consumer, INPUTS_ANNOTATION, type Input, OUTPUTS_ANNOTATION } from "../dataflow/input.ts";
-import { waiting } from "../dataflow/readiness.ts";
-import { type InputResult, type LiveLookup, resolveInputs, type Unsatisfied } from "../dataflow/resolve.ts";
-import { type Secrecy, secrecyAmong } from "../dataflow/secrecy.ts";
-import type { RenderedObject } from "../desired/objects/combine.ts";
-import { targetsOf } from "../guard/claims/inputs.ts";
-import { objectKey } from "../kube/identity.ts";
-import { describeObject } from "../kube/manifest.ts";
-import { isSecret } from "../secrets/secret.ts";
-import { type PredictedInput, withPredictedInputs } from "./input-values.ts";
-import { type DiffOptions, diffObjects } from "./objects/diff-objects.ts";
+import { attempt, Failure } from "../../base/failure.ts";
+import { parsePath, readPath } from "../../base/field-path.ts";
+import { equal, type Json, objectAt, without } from "../../base/json.ts";
+import { inDependencyOrder } from "../../dataflow/graph.ts";
+import { type Consumer, INPUTS_ANNOTATION, type Input, OUTPUTS_ANNOTATION } from "../../dataflow/input.ts";
+import { waiting } from "../../dataflow/readiness.ts";
+import {
+  type InputResult,
+  type LiveLookup,
+  resolveInputs,
+  type Unsatisfied,
+} from "../../dataflow/resolve.ts";
+import { type Secrecy, secrecyAmong } from "../../dataflow/secrecy.ts";
+import type { RenderedObject } from "../../desired/objects/combine.ts";
+import { targetsOf } from "../../guard/claims/inputs.ts";
+import { objectKey } from "../../kube/identity.ts";
+import { describeObject } from "../../kube/manifest.ts";
+import { isSecret } from "../../secrets/secret.ts";
+import { type DiffOptions, diffObjects } from "../objects/diff-objects.ts";
+import { type PredictedInput, withPredictedInputs } from "./values.ts";
 
 /** Both sides of a plan, with values or unknowns where their inputs write. */
 export type InputPrediction = {

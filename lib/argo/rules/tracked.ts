@@ -1,0 +1,28 @@
+// Whose a live object is, by Argo CD's marks on it.
+
+import { type JsonObject, textAt } from "../../base/json.ts";
+import { annotation, splitApiVersion } from "../../kube/manifest.ts";
+import type { Application } from "../application/application.ts";
+import type { Installation } from "../installation/installation.ts";
+
+/** The name by which Argo CD marks an application's objects. */
+export function instanceNameOf({ metadata }: Application, installation: Installation): string {
+  return metadata.namespace === installation.namespace
+    ? metadata.name
+    : `${metadata.namespace}_${metadata.name}`;
+}
+
+/** The instance name on a live object. An annotation counts only if it names this object, since controllers copy annotations. */
+export function trackerOf(live: JsonObject, { rules }: Installation): string | undefined {
+  if (rules.tracksByLabelOnly)
+    return textAt(live, "metadata", "labels", rules.trackingLabel ?? "") || undefined;
+  const id = annotation(live, "argocd.argoproj.io/tracking-id") ?? "";
+  const [, instance, type, namespace, name] = /^([^:]+):([^:]+):([^/]*)\/(.+)$/.exec(id) ?? [];
+  const { group } = splitApiVersion(textAt(live, "apiVersion") ?? "");
+  // A cluster-scoped object's id holds its application's destination namespace.
+  const isOwn =
+    type === `${group}/${textAt(live, "kind")}` &&
+    name === textAt(live, "metadata", "name") &&
+    namespace === (textAt(live, "metadata", "namespace") ?? namespace);
+  return isOwn ? instance : undefined;
+}

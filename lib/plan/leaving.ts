@@ -1,0 +1,104 @@
+// The objects that leave an application, or go with it.
+
+import type { Application } from "../argo/application/application.ts";
+import { isSkipped } from "../argo/application/automation.ts";
+import { isHook } from "../argo/application/hooks.ts";
+import type { Installation } from "../argo/installation/installation.ts";
+import { whyObjectIsForbidden } from "../argo/rules/permissions.ts";
+import { unlessFailing } from "../base/failure.ts";
+import type { RenderedApplication } from "../desired/fleet/state.ts";
+import type { RenderedObject } from "../desired/objects/combine.ts";
+import { objectKey } from "../kube/identity.ts";
+import { describeObject, type Manifest } from "../kube/manifest.ts";
+import type { LiveState } from "./live/state.ts";
+import type { Removal, Resource } from "./model/resource.ts";
+import { type DiffOptions, diffObjects } from "./objects/diff-objects.ts";
+import { asksConfirmation, LEFT_ON_OLD_CLUSTER, removalByMove, removalFrom, removalWith } from "./removal.ts";
+import { outlivesSync, runsOnDeletion } from "./sync/made-anew.ts";
+import { byKey } from "./sync/objects.ts";
+import type { PredictedSync } from "./sync/sync.ts";
+import { whyUnapplied, withoutUnapplied } from "./sync/unapplied.ts";
+
+type Departure = {
+  readonly old?: RenderedApplication;
+  readonly next?: RenderedApplication;
+  readonly installation: Installation;
+  /** By `objectKey`: the applications that its objects leave for. */
+  readonly leaving?: ReadonlyMap<string, string>;
+  /** Without `next`: what becomes of the Application itself, if Git tells. */
+  readonly removal?: Removal;
+  readonly liveState?: LiveState;
+};
+
+/** What deleting an Application does. Its hooks for a deletion run, with or without the resources finalizer. */
+export async function leavingWithApplication(
+  objects: readonly RenderedObject[],
+  { old, removal }: Departure,
+  options: DiffOptions,
+): Promise<PredictedSync> {
+  const applied = withoutUnapplied({ old: objects, next: [] }, (manifest) => !!options.liveOf?.(manifest));
+  const resources = await diffObjects(applied.old, [], options);
+  const isDeleted = removal?.fate !== "left" && !!old && !isSkipped(old.application);
+  const run = new Set(isDeleted ? resources.filter(runsOnDeletion) : []);
+  return {
+    resources: resources.filter((resource) => !run.has(resource)),
+    reruns: [...run].map((hook) => `${describeObject(hook)} (${hook.hook?.join(", ")})`),
+    warnings: [],
+  };
+}
+
+export async function leftOnOldCluster({ objects, kindOf }: RenderedApplication): Promise<Resource[]> {
+  const resources = await diffObjects(
+    objects.filter((object) => !whyUnapplied(object)),
+    [],
+    { kindOf },
+  );
+  return resources.map((resource) =>
+    resource.hook ? resource : { ...resource, removal: LEFT_ON_OLD_CLUSTER },
+  );
+}
+
+/** Says of each `delete` what becomes of its object. `objects` are those from before the change. */
+export function withRemovals(
+  resources: readonly Resource[],
+  objects: readonly RenderedObject[],
+  application: Application,
+  { old, next, installation, leaving, removal, liveState }: Departure,
+): readonly Resource[] {
+  if (!resources.some(({ action }) => action === "delete")) return resources;
+  const olds = byKey(objects);
+  const leftovers = byKey(liveState?.leftovers?.objects ?? []);
+  const needsConfirmation =
+    !next &&
+    asksConfirmation(
+      application,
+      objects.map(({ manifest }) => manifest),
+    );
+  const isEmptied = next?.objects.every(({ manifest, excluded }) => excluded || isHook(manifest));
+  const fateOf = (manifest: Manifest) =>
+    next
+      ? removalFrom(application, manifest, isEmptied)
+      : removalWith(application, manifest, removal, needsConfirmation);
+
+  return resources.map((resource) => {
+    const key = objectKey(resource);
+    const manifest = olds.get(key)?.manifest;
+    if (resource.action !== "delete" || !manifest) return resource;
+    // A hook is never pruned. One that stays after its run is deleted with its Application, which matters if it holds data.
+    if (resource.hook && (next || !resource.dataAtRisk || !outlivesSync(manifest))) return resource;
+    const forbidden = unlessFailing(() =>
+      whyObjectIsForbidden(
+        { ...resource, isScopeGuessed: old?.kindOf(manifest).isGuessed },
+        application,
+        installation,
+      ),
+    );
+    const alone: Removal = forbidden ? { fate: "left", reason: forbidden } : fateOf(manifest);
+    const taker = leaving?.get(key);
+    return {
+      ...resource,
+      ...(leftovers.has(key) && { cause: "it left Git earlier" }),
+      removal: taker ? removalByMove(taker, alone, !!resource.dataAtRisk) : alone,
+    };
+  });
+}

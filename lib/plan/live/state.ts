@@ -1,0 +1,23 @@
+import type { Installation } from "../../argo/installation/installation.ts";
+import type { JsonObject } from "../../base/json.ts";
+import type { RenderedObject } from "../../desired/objects/combine.ts";
+import type { LookFor } from "../inputs/predict.ts";
+import type { LiveOwnership } from "../ownership/live.ts";
+import type { Lacking } from "../sync/obstacles.ts";
+
+/** What is known of the cluster's objects, by `objectKey`. */
+export type LiveState = {
+  readonly restsOn: "git" | "observed" | "live";
+  readonly seen: ReadonlyMap<string, LiveOwnership>;
+  /** An object that was read and is not there has the value undefined. */
+  readonly live?: ReadonlyMap<string, JsonObject | undefined>;
+  /** What a consumer's inputs are resolved against. */
+  readonly lookFor?: LookFor;
+  /** The installation, with what the cluster adds to it. */
+  readonly installation?: Installation;
+  readonly lacking?: Lacking;
+  /** The names of the other applications that Argo CD has marked objects with. */
+  readonly trackedBy?: ReadonlyMap<string, string>;
+  /** The application's objects that left Git earlier. Looked for only if the change turns pruning on. */
+  readonly leftovers?: { readonly objects: readonly RenderedObject[]; readonly unlisted: readonly string[] };
+};

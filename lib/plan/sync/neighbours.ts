@@ -1,0 +1,156 @@
+// What the other applications of a cluster mean for one application's plan.
+
+import pLimit from "p-limit";
+import type { Application } from "../../argo/application/application.ts";
+import { isHook } from "../../argo/application/hooks.ts";
+import { syncOption } from "../../argo/application/sync-options.ts";
+import { remember } from "../../base/concurrency.ts";
+import { groupBy, own } from "../../base/json.ts";
+import { idOf, serverOf } from "../../desired/fleet/fleet.ts";
+import type { DesiredApplication, DesiredState, RenderedApplication } from "../../desired/fleet/state.ts";
+import type { RenderedObject } from "../../desired/objects/combine.ts";
+import { groupKind, type ObjectType } from "../../kube/catalog.ts";
+import { objectKey } from "../../kube/identity.ts";
+import { splitApiVersion } from "../../kube/manifest.ts";
+import { namespaceToMake } from "./namespace.ts";
+
+/** Another application that has an object after the change. `object` is as it had it before, if it did. */
+export type Holder = { readonly name: string; readonly object?: RenderedObject };
+
+export type Neighbours = {
+  /** Whether the cluster has the destination's namespace before the change, as far as Git shows. */
+  hasNamespace(): boolean;
+  /** By `objectKey`, for the objects that the application gains. */
+  holdersOf(keys: ReadonlySet<string>): Promise<Map<string, Holder>>;
+  /** The name of another application that makes this. */
+  makerOfNamespace(name: string): Promise<string | undefined>;
+  makerOfKind(type: ObjectType): string | undefined;
+};
+
+type Render = Pick<RenderedApplication, "server" | "objects">;
+
+const BUILT_IN_NAMESPACES = ["default", "kube-system", "kube-public", "kube-node-lease"];
+const LOADS_AT_ONCE = 8;
+
+const namespaceOf = ({ spec }: Application) => spec.destination?.namespace ?? "";
+const placeOf = (server: string | undefined, application: Application) =>
+  `${server} ${namespaceOf(application)}`;
+
+export function failsOnSharedObjects(application: Application): boolean {
+  return syncOption("FailOnSharedResource", {}, application) === "true";
+}
+
+/** The keys of the objects that Argo CD tracks for an application in `next`, and did not in `old`. */
+export function gainedKeys(old: Render | undefined, next: Render): Set<string> {
+  const gained = new Set(keysIn(next));
+  if (old?.server === next.server) for (const key of keysIn(old)) gained.delete(key);
+  return gained;
+}
+
+function keysIn({ objects }: Render): string[] {
+  return objects.flatMap(({ manifest, excluded, unapplied }) =>
+    manifest.metadata.name && !excluded && !unapplied && !isHook(manifest) ? objectKey(manifest) : [],
+  );
+}
+
+/** Groups a state's applications when first asked. */
+function indexApplications(state: DesiredState) {
+  const groups = new Map<"server" | "place", Map<string | undefined, DesiredApplication[]>>();
+  const serverIn = (each: DesiredApplication) => serverOf(each, state.installation);
+  const all = () => state.applications.values();
+  const onServer = (server: string) =>
+    remember(groups, "server", () => groupBy(all(), serverIn)).get(server) ?? [];
+  const inPlace = (server: string, application: Application) =>
+    remember(groups, "place", () => groupBy(all(), (each) => placeOf(serverIn(each), each.application))).get(
+      placeOf(server, application),
+    ) ?? [];
+  return {
+    onServer,
+    inPlace,
+    /** Reading a whole cluster's objects is dear, so it is done only where a shared object fails the sync. */
+    mayShareWith: (server: string, application: Application) =>
+      failsOnSharedObjects(application) ? onServer(server) : inPlace(server, application),
+  };
+}
+
+/** The ids of the applications that may have an object which one of the `changed` ones gains. */
+export async function neighboursOfGainers(
+  changed: readonly string[],
+  before: DesiredState,
+  after: DesiredState,
+): Promise<Set<string>> {
+  const { mayShareWith } = indexApplications(after);
+  const groups = new Set<readonly DesiredApplication[]>();
+  for (const id of changed) {
+    const state = after.applications.get(id);
+    const server = state && serverOf(state, after.installation);
+    const group = server ? mayShareWith(server, state.application) : [];
+    if (group.length < 2 || groups.has(group)) continue;
+    const [old, next] = await Promise.all([
+      before.applications.get(id)?.published?.load(),
+      state?.published?.load(),
+    ]);
+    if (next && gainedKeys(old, next).size > 0) groups.add(group);
+  }
+  return new Set([...groups].flatMap((group) => group.map(idOf)));
+}
+
+export function openNeighbours(before: DesiredState, after: DesiredState) {
+  const [earlier, later] = [indexApplications(before), indexApplications(after)];
+  const limit = pLimit(LOADS_AT_ONCE);
+  const keys = new Map<string, Promise<ReadonlySet<string>>>();
+  const keysOf = (state: DesiredApplication) =>
+    remember(keys, idOf(state), () =>
+      limit(async () => new Set(state.published ? keysIn(await state.published.load()) : [])),
+    );
+
+  return (id: string, { server, application }: RenderedApplication): Neighbours => {
+    const isOther = (state: DesiredApplication) => idOf(state) !== id;
+    const namespace = namespaceOf(application);
+    return {
+      hasNamespace() {
+        const isArgoCds = after.installation.isHome(server) && namespace === after.installation.namespace;
+        return (
+          isArgoCds ||
+          BUILT_IN_NAMESPACES.includes(namespace) ||
+          earlier.inPlace(server, application).some(isOther)
+        );
+      },
+
+      async holdersOf(wanted) {
+        const holders = new Map<string, Holder>();
+        const others = wanted.size > 0 ? later.mayShareWith(server, application).filter(isOther) : [];
+        const held = await Promise.all(others.map(keysOf));
+        for (const [index, other] of others.entries()) {
+          const shared = [...wanted].filter((key) => held[index]?.has(key) && !holders.get(key)?.object);
+          const was =
+            shared.length > 0 ? await before.applications.get(idOf(other))?.published?.load() : undefined;
+          const objects = was?.server === server ? was.objects : [];
+          for (const key of shared) {
+            const object = objects.find(({ manifest }) => objectKey(manifest) === key);
+            holders.set(key, { name: other.application.metadata.name, object });
+          }
+        }
+        return holders;
+      },
+
+      async makerOfNamespace(name) {
+        const key = objectKey({ apiVersion: "v1", kind: "Namespace", name });
+        for (const other of later.onServer(server).filter(isOther)) {
+          const isMade = namespaceToMake(other.application, [])?.manifest.metadata.name === name;
+          if (isMade || (await keysOf(other)).has(key)) return other.application.metadata.name;
+        }
+        return undefined;
+      },
+
+      makerOfKind(type) {
+        const defines = ({ published }: DesiredApplication) =>
+          own(
+            own(published?.defines?.kinds, groupKind(type))?.versions,
+            splitApiVersion(type.apiVersion).version,
+          );
+        return later.onServer(server).filter(isOther).find(defines)?.application.metadata.name;
+      },
+    };
+  };
+}

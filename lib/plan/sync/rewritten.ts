@@ -1,0 +1,89 @@
+// A sync writes all of an application's objects, so a change to one can alter, recreate or fail at others.
+
+import { writeOptionsOf } from "../../argo/application/sync-options.ts";
+import { formatPointerPath } from "../../base/field-path.ts";
+import { someOf } from "../../base/printable.ts";
+import type { RenderedObject } from "../../desired/objects/combine.ts";
+import { describeObject } from "../../kube/manifest.ts";
+import type { Resource } from "../model/resource.ts";
+import { type DiffOptions, diffObjects } from "../objects/diff-objects.ts";
+import { type IgnoredPaths, isAmong } from "./ignored.ts";
+import { asRecreated, dataLostByHook, FORCED, isMeantToRunAgain, runsOnSync } from "./made-anew.ts";
+import { type Changed, differsByChance } from "./out-of-sync.ts";
+
+type Writing = {
+  readonly ignored: IgnoredPaths;
+  readonly respectsIgnored: boolean;
+  /** `ApplyOutOfSyncOnly=true`, or a self-heal. */
+  readonly skipsUnchanged: boolean;
+  /** A self-heal runs none. */
+  readonly runsHooks: boolean;
+  readonly options: DiffOptions;
+};
+
+export type Rewritten = {
+  readonly resource: Resource;
+  /** Set if it only runs again, as in `Job shop/migrate (PreSync)`. */
+  readonly rerun?: string;
+};
+
+const REPLACED = "it is unchanged, but Replace=true writes it on every sync";
+
+/** What a sync does to one object, beyond what Git changes in it. */
+export async function rewrite({ resource, old, next }: Changed, writing: Writing): Promise<Rewritten> {
+  if (resource.action === "create" || resource.action === "delete") return { resource };
+  if (resource.hook) return writing.runsHooks ? rerunHook(resource, next) : { resource };
+  if (!old || !next || next.unapplied) return { resource };
+  const { ignored, skipsUnchanged, options } = writing;
+  const isSame = resource.action === "same";
+  // driftgate's own sync writes only what differs, and keeps random values.
+  if (options.applier === "driftgate") return { resource };
+  if (isSame && skipsUnchanged && !differsByChance(next, ignored)) return { resource };
+
+  const live = options.liveOf?.(next.manifest);
+  if (live === null) return { resource };
+  const { method, force } = writeOptionsOf(next.manifest, options.syncOptions, live ?? old.manifest);
+  if (isSame && method === "replace" && force)
+    return isMeantToRunAgain(next.manifest)
+      ? { resource, rerun: `${describeObject(resource)} (${FORCED})` }
+      : { resource: asRecreated(resource, next.manifest, FORCED) };
+
+  const { renewed, warnings } = withNewRandomValues(old, next, writing);
+  if (renewed === next && !(isSame && method === "replace")) return { resource };
+  const [written] = await diffObjects([old], [renewed], { ...options, writesUnchanged: true });
+  if (!written || (written.action === "same" && !written.refusal)) return { resource };
+  const causes = warnings.length > 0 ? warnings : [REPLACED];
+  return { resource: { ...written, warnings: [...causes, ...(written.warnings ?? [])] } };
+}
+
+function rerunHook(resource: Resource, hook: RenderedObject | undefined): Rewritten {
+  const phases = resource.hook?.join(", ") ?? "";
+  if (hook && dataLostByHook(resource, hook.manifest))
+    return { resource: asRecreated(resource, hook.manifest, phases) };
+  const isRerun = resource.action === "same" && runsOnSync(resource);
+  return { resource, ...(isRerun && { rerun: `${describeObject(resource)} (${phases})` }) };
+}
+
+/** Two fields with one id count as equal, so each random field that the sync writes gets an id of its own. */
+function withNewRandomValues(
+  old: RenderedObject,
+  next: RenderedObject,
+  { ignored, respectsIgnored }: Writing,
+) {
+  const kept = respectsIgnored ? ignored(next) : [];
+  const fields = next.unknown?.filter(
+    ({ cause, path, id }) =>
+      cause === "random" && !isAmong(path, kept) && old.unknown?.some((was) => was.id === id),
+  );
+  if (!fields?.length) return { renewed: next, warnings: [] };
+  const unknown = next.unknown?.map((field) =>
+    fields.includes(field) ? { ...field, id: `${field.id} again` } : field,
+  );
+  const paths = someOf(fields.map(({ path }) => formatPointerPath(path)));
+  return {
+    renewed: { ...next, unknown },
+    warnings: [
+      `every sync writes a new random value to ${paths}; to keep it, set it in the chart's values, or use ignoreDifferences with RespectIgnoreDifferences=true`,
+    ],
+  };
+}
