@@ -140,8 +140,8 @@ describeWith(...KUBERNETES)("onboarding", () => {
     const argo = await startOnboarding(cluster, "files");
     const { app, file, cli } = argo;
     await argo.repository.commit({ "a/a.yaml": configMap("a"), "b/b.yaml": configMap("b") });
-    const project = { apiVersion: "argoproj.io/v1alpha1", kind: "AppProject", metadata: { name: "default" } };
-    const good = file("good.yaml", stream(project, app("a"), app("b")));
+    const namespace = { apiVersion: "v1", kind: "Namespace", metadata: { name: "files" } };
+    const good = file("good.yaml", stream(namespace, app("a"), app("b")));
     const names = async () => (await argo.value("status")).applications.map(({ name }) => name);
 
     for (const [content, says] of [
@@ -158,7 +158,7 @@ describeWith(...KUBERNETES)("onboarding", () => {
     expect(await cli(["register", good])).toEqual({
       code: 0,
       stdout: "registered Application files/a\nregistered Application files/b\nApplications: 2 planned\n",
-      stderr: expect.stringMatching(/good.yaml:1: AppProject default: passed over/),
+      stderr: expect.stringMatching(/good.yaml:1: Namespace files: passed over/),
     });
     const broken = file("broken.yaml", stream(app("absent")));
     expect(await cli(["register", broken])).toMatchObject({

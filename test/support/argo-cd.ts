@@ -10,7 +10,7 @@ import { openCrd, startSyncedCluster } from "./synced-cluster.ts";
 /** A real API server that serves Argo CD's kinds. Tests write what its controllers would. */
 export async function startArgoCluster() {
   const cluster = await startSyncedCluster();
-  for (const kind of ["Application", "ApplicationSet"])
+  for (const kind of ["Application", "ApplicationSet", "AppProject"])
     await cluster.define(openCrd(kind, "argoproj.io", { name: "v1alpha1", subresources: {} }));
   return cluster;
 }

@@ -47,6 +47,7 @@ export type Survey = Candidate & {
   readonly isIncomplete: boolean;
   readonly settings: readonly FoundSettings[];
   readonly clusters: readonly Registration[];
+  /** The projects that it renders, also those that the user gives too. */
   readonly projects: readonly Registration[];
   /** For a top that one of its own applications renders: the definition in it that leads to that application. */
   readonly manager?: Definition;
@@ -125,7 +126,7 @@ export function createSurveyor({
       // A parent on another revision reads no file of this change, but its objects tell their paths.
       for (const file of [...files, ...(folders.length > 0 ? filesBehind(objects) : [])]) consumed.add(file);
     }
-    const registered = fleet.installation.registrations.filter((entry) => "parent" in entry);
+    const children = await Promise.all(all.map(({ published }) => published?.children()));
     return {
       ...candidate,
       rendered: await renderedDefinitions(fleet),
@@ -134,8 +135,8 @@ export function createSurveyor({
       sent,
       isIncomplete: [...all, ...fleet.sets.values()].some(({ problem }) => problem),
       settings,
-      clusters: registered.filter(({ type }) => type === "cluster"),
-      projects: registered.filter(({ type }) => type !== "cluster"),
+      clusters: fleet.installation.registrations.filter((entry) => entry.type === "cluster" && entry.parent),
+      projects: children.flatMap((each) => each?.projects ?? []),
       manager,
       problem: standIn?.problem,
     };

@@ -72,19 +72,16 @@ test("a hydrated application fails the plan if its dry source changes, though an
 });
 
 test("a changed manifest that nothing reads is in the headline, and so is an object beside a root", async () => {
-  const project = (description) => ({
-    apiVersion: "argoproj.io/v1alpha1",
-    kind: "AppProject",
-    metadata: { name: "a" },
-    spec: { description },
-  });
   const { commit, cli } = await startPlanning({
-    "apps.yaml": stream(app("shop"), project("1")),
+    "apps.yaml": stream(app("shop"), configMap("beside", { a: "1" })),
     "shop/a.yaml": configMap("a"),
   });
   await commit({ "README.md": "", Makefile: "" });
   expect((await cli([])).stdout).toContain("Summary: No changes");
-  await commit({ "stall/a.yaml": configMap("a"), "apps.yaml": stream(app("shop"), project("2")) });
+  await commit({
+    "stall/a.yaml": configMap("a"),
+    "apps.yaml": stream(app("shop"), configMap("beside", { a: "2" })),
+  });
   expect((await cli(["-o", "markdown"])).stdout).toMatch(
     /^### Plan: No application reads 2 changed manifests\n/,
   );
