@@ -93,10 +93,8 @@ test("an import leaves projects in Git to their parents, and knows which ones do
   const source = { server: "https://hub.example.test", namespace: "argocd", uid: "1" };
   const { id } = await registerImport(service.ports, JSON.stringify({ source, resources: manifests }));
   await service.drain();
-  expect((await service.run(id)).applications).toMatchObject([
-    { name: "projects", outcome: "planned" },
-    { name: "shop", code: "unknown-project" },
-  ]);
+  expect(outcomes(await service.run(id))).toEqual({ projects: "planned", shop: "failed" });
+  expect((await service.status("shop")).conditions[0].message).toContain('"gone" does not exist');
 
   const tracked = (await listTracked(service.ports.store)).resources;
   expect(tracked.find(({ name }) => name === "team")).toMatchObject({

@@ -23,8 +23,8 @@ function matcherFor(dialect: GlobDialect): Matcher {
 /** For names, namespaces, servers and API groups. */
 export const matchesGlob = matcherFor({ braces: true, negation: "!" });
 
-/** For `sourceRepos`, where `*` stays within one segment of the path. */
-export const matchesUrlGlob = matcherFor({ braces: true, negation: "!", stopsAtSlash: true });
+/** For `sourceRepos`, where `*` stays within one segment of the path. Argo CD escapes braces there. */
+export const matchesUrlGlob = matcherFor({ braces: false, negation: "!", stopsAtSlash: true });
 
 /** For a project's lists of kinds, which have the syntax of Go's `filepath.Match`. */
 export const matchesKindGlob = matcherFor({ braces: false, negation: "^", stopsAtSlash: true });

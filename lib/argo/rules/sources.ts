@@ -6,12 +6,16 @@ import type { Project } from "./project.ts";
 
 /**
  * The form in which Argo CD compares URLs. Letter case, a final `.git` and the two spellings of SSH make no difference.
- * The scheme, a port and a final slash do.
+ * The scheme, a port and a final slash do. What is no URL at all becomes empty, as does a pattern with a glob for
+ * its scheme or its port.
  */
-export function comparableUrl(url: string): string {
+function comparableUrl(url: string): string {
   const lower = url.trim().toLowerCase();
   const isScpLike = /^[^/:]*@[^@]+$/.test(lower);
-  return (isScpLike ? lower.replace(":", "/") : lower).replace(/^ssh:\/\//, "").replace(/\.git$/, "");
+  const full = (isScpLike ? `ssh://${lower.replace(":", "/")}` : lower).replace(/\.git$/, "");
+  const hasBadScheme = /^[^/?#]*:/.test(full) && !/^[a-z][a-z\d+.-]*:/.test(full);
+  const hasBadPort = /^[^/]*\/\/[^/?#]*:\d*[^\d/?#:@\]][^/?#:@\]]*(?:[/?#]|$)/.test(full);
+  return hasBadScheme || hasBadPort ? "" : full.replace(/^ssh:\/\//, "");
 }
 
 /** No denial may match the URL. As in Argo CD, a denial also permits every URL that it does not match. */
@@ -19,7 +23,8 @@ export function permitsRepository({ sourceRepos }: Project, url: string): boolea
   const text = comparableUrl(url);
   const entries = (sourceRepos ?? []).map((pattern) => {
     const { isDenial, glob } = readNegation(pattern);
-    return { isDenial, matches: pattern === "*" || matchesUrlGlob(comparableUrl(glob), text) };
+    const comparable = comparableUrl(glob);
+    return { isDenial, matches: (comparable === "*" && !isDenial) || matchesUrlGlob(comparable, text) };
   });
   const denials = entries.filter(({ isDenial }) => isDenial);
   return denials.length > 0

@@ -215,18 +215,15 @@ test("a set leaves alone what its jq expressions select", async () => {
 
 describeWith("kustomize")("a kustomization that is applied by hand", () => {
   test("is held to no project, and its projects count as it patches them", async () => {
-    const patch = "[{op: replace, path: /spec/clusterResourceWhitelist, value: []}]";
+    const closed = project("default", { sourceRepos: [], destinations: [] });
+    const patch = "- {op: replace, path: /spec/clusterResourceWhitelist, value: []}";
     const { plan } = await startPlanning({
       "argo/kustomization.yaml": {
         namespace: "argocd",
         resources: ["all.yaml"],
         patches: [{ target: { kind: "AppProject", name: "team" }, patch }],
       },
-      "argo/all.yaml": stream(
-        project("default", { sourceRepos: [], destinations: [] }),
-        project("team"),
-        shop,
-      ),
+      "argo/all.yaml": `---\n${stream(closed, project("team"), shop)}`,
       "shop/a.yaml": configMap("a"),
     });
     const { brief } = await plan({ "shop/role.yaml": clusterRole("read") });

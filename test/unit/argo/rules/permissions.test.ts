@@ -37,6 +37,10 @@ describe("an application", () => {
     [["*", "!https://git.example.test/team/*"], URL, false],
     [["!https://git.example.test/other/*"], URL, true],
     [["!*"], URL, true],
+    [["*.git"], URL, true],
+    [["*://git.example.test/team/*"], URL, false],
+    [["https://git.example.test:*/team/*"], "https://git.example.test:8443/team/deploy", false],
+    [["https://git.example.test/team/{deploy,other}"], URL, false],
     [["https://git.example.test/team/[deploy"], URL, false],
     [[], URL, false],
   ])("sourceRepos %j and %s", (sourceRepos, repoURL, isPermitted) => {
