@@ -1,4 +1,12 @@
-import { equal, isList, type Json, type JsonObject, objectAt } from "../../base/json.ts";
+import {
+  equal,
+  isList,
+  type Json,
+  type JsonObject,
+  mapValues,
+  objectAt,
+  withoutNulls,
+} from "../../base/json.ts";
 import { applyMergePatch } from "../../base/merge-patch.ts";
 import type { Kind } from "../../kube/catalog.ts";
 import { resolveSchema } from "../../kube/schema/builtin-types.ts";
@@ -10,6 +18,9 @@ import { makePatch } from "./make-patch.ts";
 import { makeMergePatch } from "./merge-patch.ts";
 
 const MAX_ANNOTATION_BYTES = 256 * 1024;
+
+export const TOO_LARGE =
+  "client-side apply copies the manifest into an annotation, and it is too large for the 256 KiB that annotations may take; use the sync option ServerSideApply=true";
 
 /**
  * The live object after `kubectl apply` has patched it, before defaults and without the last-applied annotation.
@@ -35,23 +46,27 @@ export function applyClientSide(
   return isRecorded ? undefined : sides.live;
 }
 
-/** kubectl's record of a manifest always has `annotations`, so other writers' annotations never go with that map. */
-function asRecorded(object: JsonObject): JsonObject {
-  const annotations = objectAt(withoutLastApplied(objectAt(object, "metadata")), "annotations");
-  return withMetadata(object, { annotations });
+/** What `kubectl apply` sends to create an object, without the last-applied annotation. */
+export function createClientSide(manifest: JsonObject): JsonObject {
+  return objectAt(withoutNulls(asRecorded(manifest)));
 }
 
 /**
- * Why the server refuses the copy of the manifest that a client-side apply adds to the annotations, if it does.
- * `result` is the object that would hold the copy.
+ * kubectl rewrites a manifest's annotations before it uses the manifest. So a null there becomes an empty text, and the
+ * map is always present, which spares other writers' annotations when the manifest has none.
  */
-export function whyTooLarge(manifest: JsonObject, result: JsonObject): string | undefined {
+function asRecorded(object: JsonObject): JsonObject {
+  const annotations = objectAt(withoutLastApplied(objectAt(object, "metadata")), "annotations");
+  return withMetadata(object, { annotations: mapValues(annotations, (text) => text ?? "") });
+}
+
+/** Whether the annotations of `result` have no room for the copy of the manifest that a client-side apply adds. */
+export function overflowsAnnotations(manifest: JsonObject, result = manifest): boolean {
   const others = objectAt(asRecorded(result), "metadata", "annotations");
-  if (mostBytesOf(manifest) + mostBytesOf(others) < MAX_ANNOTATION_BYTES - 1024) return undefined;
+  if (mostBytesOf(manifest) + mostBytesOf(others) < MAX_ANNOTATION_BYTES - 1024) return false;
   const texts = [...Object.entries(others).flat(), LAST_APPLIED, lastAppliedText(asRecorded(manifest))];
   const bytes = texts.reduce<number>((sum, text) => sum + Buffer.byteLength(`${text}`), 0);
-  if (bytes <= MAX_ANNOTATION_BYTES) return undefined;
-  return "client-side apply copies the manifest into an annotation, and this one is too large for the 256 KiB that annotations may take; use the sync option ServerSideApply=true";
+  return bytes > MAX_ANNOTATION_BYTES;
 }
 
 /** An upper bound of a value's size as JSON, which is much cheaper than the text. An escaped character takes six bytes. */

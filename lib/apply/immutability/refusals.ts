@@ -11,7 +11,11 @@ import { type ObjectUpdate, type Refusal, refusalOf, strongest } from "./rules.t
 import { refusedTransitions } from "./transitions.ts";
 
 /** A refusal and its path. It holds no values, since they may come from the cluster. */
-export type RefusedField = Refusal & Pick<Difference, "steps">;
+export type RefusedField = Refusal &
+  Pick<Difference, "steps"> & {
+    /** The field may change, but the update leaves it invalid. */
+    readonly isOfResult?: true;
+  };
 
 const MAX_DESCRIBED = 10;
 
@@ -48,12 +52,13 @@ export function toForce(refusal: Refusal | undefined): ForcedReplacement | undef
   return refusal && { action: refusal.action, reason: refusal.reason };
 }
 
-/** Warnings for the refused fields that are not within a listed difference. */
+/** Warnings for the refused fields that no listed difference explains. */
 export function describeUnlisted(refused: readonly RefusedField[], listed: readonly Difference[]): string[] {
   return refused
-    .filter((one) => !listed.some(({ steps }) => isWithin(steps, one.steps)))
+    .filter((one) => one.isOfResult || !listed.some(({ steps }) => isWithin(steps, one.steps)))
     .slice(0, MAX_DESCRIBED)
-    .map(({ steps, action, reason }) => {
+    .map(({ steps, action, reason, isOfResult }) => {
+      if (isOfResult) return `the server refuses ${formatPath(steps)}: ${reason}`;
       const verdict = action === "replace" ? "refuses" : "may refuse";
       return `the server ${verdict} to change ${formatPath(steps)} from what the cluster has: ${reason}`;
     });

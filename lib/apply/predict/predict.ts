@@ -1,9 +1,10 @@
-// The one predictor of writes. It sends a manifest, in thought, and says what the cluster holds afterwards.
+// The one predictor of writes. Given a manifest and how it is written, it says what the cluster holds afterwards.
 
 import { attempt, Failure } from "../../base/failure.ts";
 import type { PointerPath } from "../../base/field-path.ts";
 import type { JsonObject } from "../../base/json.ts";
-import { whyTooLarge } from "../client-side/apply.ts";
+import { LAST_APPLIED } from "../../secrets/secret.ts";
+import { overflowsAnnotations, TOO_LARGE } from "../client-side/apply.ts";
 import { recreatesBinding } from "../client-side/auth-reconcile.ts";
 import { type Difference, differences } from "../difference/difference.ts";
 import { type RefusedField, refusedAmong } from "../immutability/refusals.ts";
@@ -11,6 +12,7 @@ import { type ObjectUpdate, strongest } from "../immutability/rules.ts";
 import { refusedTransitions } from "../immutability/transitions.ts";
 import { checkValidity } from "../validation/validity.ts";
 import type { TypedManifest, WriteOptions, WrittenManifest } from "../write-options.ts";
+import { faultsOfResult } from "./invalid-result.ts";
 import { createdBy, type Prior, priorFromEarlier, priorFromLive, withChoices } from "./prior.ts";
 import { sendOver } from "./send.ts";
 import { asUpdated } from "./stored-by-kind.ts";
@@ -24,6 +26,8 @@ export type WriteRequest = TypedManifest &
     readonly live?: JsonObject | null;
     /** In place of `live`: an object that tells only its status and what the cluster allocated, such as an address. */
     readonly glimpse?: JsonObject;
+    /** Set if the manifest is too large for a client-side apply, and masks hide that. */
+    readonly isOversized?: boolean;
     /** Where the manifest has stand-ins, which are not checked. */
     readonly unknownPaths?: readonly PointerPath[];
   };
@@ -51,45 +55,50 @@ export type Prediction = {
   readonly doubts: readonly string[];
 };
 
-type Update = Pick<Prediction, "outcome" | "after" | "refused" | "obstacle"> &
+/** `kubectl apply --force` deletes the object over this refusal too, and then cannot create it. */
+const OVERFLOW: RefusedField = {
+  steps: ["metadata", "annotations", LAST_APPLIED],
+  action: "replace",
+  reason: "after the update it is too large",
+  isOfResult: true,
+};
+
+type Write = Pick<Prediction, "outcome" | "after" | "refused" | "obstacle"> &
   Partial<Pick<Prediction, "differences">>;
 
+/** Never throws for a write that fails: the prediction says why. */
 export async function predictWrite(request: WriteRequest): Promise<Prediction> {
-  const { manifest, kind, method, earlier, live, unknownPaths } = request;
+  const { manifest, kind, method, force, earlier, live, glimpse } = request;
   const fresh = createdBy(request);
-  const modelled = live || !earlier ? undefined : priorFromEarlier(earlier, request);
+  const modelled = earlier && !live ? priorFromEarlier(earlier, request) : undefined;
   const prior = live
     ? priorFromLive(live, kind)
-    : live === undefined && modelled && withChoices(modelled, request, fresh, request.glimpse);
+    : modelled && live !== null
+      ? withChoices(modelled, request, fresh, glimpse)
+      : undefined;
   const recreatesIfRefused =
-    request.force || (method === "client-side" && !!prior && recreatesBinding(manifest, prior.object));
+    force || (method === "client-side" && !!prior && recreatesBinding(manifest, prior.object));
 
-  const update: Update = prior
+  const write = prior
     ? await predictUpdate(prior, request, fresh, recreatesIfRefused)
-    : { outcome: "created", after: fresh, refused: [] };
-  const { outcome, after } = update;
-  const isNew = outcome === "created" || outcome === "recreated";
-  const checked = attempt(() =>
-    checkValidity(manifest, kind, unknownPaths, method, { old: earlier?.manifest, live }),
-  );
-  const invalid =
-    checked instanceof Failure ? checked : isNew ? await whyNotCreated(fresh, request) : undefined;
-  const obstacle =
-    update.obstacle ??
-    (method === "client-side" && outcome !== "unsent" ? whyTooLarge(manifest, after) : undefined);
+    : predictCreation(request, fresh);
+  const isNew = write.outcome === "created" || write.outcome === "recreated";
+  const validity = await validityOf(request, isNew ? fresh : undefined);
   // A new object gets nothing of what the cluster chose for the old one.
-  const before = isNew && modelled ? modelled.stored : prior ? prior.stored : undefined;
+  const before = (isNew ? (modelled ?? prior) : prior)?.stored;
   return {
-    ...update,
-    outcome: invalid || obstacle ? "refused" : outcome,
+    ...write,
+    ...validity,
+    outcome: validity.invalid || write.obstacle ? "refused" : write.outcome,
     before,
-    differences: update.differences ?? (before ? differences(before, after, kind.schema) : []),
+    differences: write.differences ?? (before ? differences(before, write.after, kind.schema) : []),
     fresh,
     recreatesIfRefused,
-    obstacle,
-    invalid,
-    doubts: checked instanceof Failure ? [] : checked,
   };
+}
+
+function predictCreation(request: WriteRequest, fresh: JsonObject): Write {
+  return { outcome: "created", after: fresh, refused: [], obstacle: sizeObstacle(request, fresh) };
 }
 
 async function predictUpdate(
@@ -97,8 +106,8 @@ async function predictUpdate(
   request: WriteRequest,
   fresh: JsonObject,
   recreatesIfRefused: boolean,
-): Promise<Update> {
-  const { manifest, kind, method, force, earlier, find } = request;
+): Promise<Write> {
+  const { manifest, kind, method, force, earlier, live, glimpse, find } = request;
   const before = prior.stored;
   // driftgate cannot convert between versions, so it compares the two as they are written.
   const isMoved = before.apiVersion !== manifest.apiVersion;
@@ -109,24 +118,39 @@ async function predictUpdate(
 
   const after = asUpdated(before, written, kind);
   const found = differences(before, after, kind.schema);
-  const refused = await refusedAmong(
-    found,
-    { before, after, live: request.live ?? request.glimpse, find },
-    request,
-  );
+  const frozen = await refusedAmong(found, { before, after, live: live ?? glimpse, find }, request);
+  const obstacle = sizeObstacle(request, after);
+  const refused = [
+    ...(frozen.length > 0 ? frozen : faultsOfResult({ before, after, fresh }, request)),
+    ...(obstacle && force ? [OVERFLOW] : []),
+  ];
   const isRefused = strongest(refused)?.action === "replace";
   if ((isRefused && recreatesIfRefused) || (method === "replace" && force))
-    return { outcome: "recreated", after: fresh, refused };
-  return { outcome: isRefused ? "refused" : "updated", after, differences: found, refused };
+    return { outcome: "recreated", after: fresh, refused, obstacle };
+  return { outcome: isRefused ? "refused" : "updated", after, differences: found, refused, obstacle };
 }
 
-/** A CRD's rule with `optionalOldSelf` can refuse a creation. */
-async function whyNotCreated(fresh: JsonObject, { kind }: TypedManifest): Promise<Failure | undefined> {
+function sizeObstacle(
+  { manifest, method, isOversized }: WriteRequest,
+  result: JsonObject,
+): string | undefined {
+  return method === "client-side" && (isOversized || overflowsAnnotations(manifest, result))
+    ? TOO_LARGE
+    : undefined;
+}
+
+/** `created` is the new object, if the write makes one. A CRD's rule with `optionalOldSelf` can refuse that. */
+async function validityOf(
+  request: WriteRequest,
+  created?: JsonObject,
+): Promise<Pick<Prediction, "invalid" | "doubts">> {
+  const { manifest, kind, method, earlier, live, unknownPaths } = request;
   try {
-    await refusedTransitions({ after: fresh }, kind.schema, []);
-    return undefined;
+    const doubts = checkValidity(manifest, kind, unknownPaths, method, { old: earlier?.manifest, live });
+    if (created) await refusedTransitions({ after: created }, kind.schema, []);
+    return { doubts };
   } catch (error) {
-    if (error instanceof Failure) return error;
+    if (error instanceof Failure) return { invalid: error, doubts: [] };
     throw error;
   }
 }

@@ -1,11 +1,12 @@
 // The object that a write meets: as it was read from the cluster, or as the earlier manifest must have left it.
 
-import { at, type JsonObject, objectAt, own, withoutNulls } from "../../base/json.ts";
+import { at, type JsonObject, objectAt, own } from "../../base/json.ts";
 import type { Kind } from "../../kube/catalog.ts";
 import { allocatedPaths } from "../../kube/normalise/allocated.ts";
 import { asStored } from "../../kube/normalise/stored.ts";
 import { edit, fill } from "../../kube/schema/fill.ts";
 import { withoutLastApplied } from "../../secrets/secret.ts";
+import { createClientSide } from "../client-side/apply.ts";
 import { unknown } from "../difference/unknown.ts";
 import { lastAppliedIn } from "../merge/last-applied.ts";
 import { type ManagedFieldsEntry, readEntries } from "../merge/managers.ts";
@@ -37,9 +38,9 @@ export function priorFromLive(live: JsonObject, kind: Kind): Prior {
   };
 }
 
-/** What the server stores when the manifest creates its object. A client-side apply leaves the nulls out. */
+/** What the server stores when the manifest creates its object. */
 export function createdBy({ manifest, kind, method }: WrittenManifest): JsonObject {
-  return asCreated(method === "client-side" ? objectAt(withoutNulls(manifest)) : manifest, kind);
+  return asCreated(method === "client-side" ? createClientSide(manifest) : manifest, kind);
 }
 
 /** What `earlier` created, as the server reads it under the schema of `next`. */

@@ -4,7 +4,7 @@ import { at, isList, type Json, type JsonObject, objectAt, only, without } from 
 import type { Kind } from "../../kube/catalog.ts";
 import { isAdmissionToleration, JOB_LABELS } from "../../kube/normalise/allocated.ts";
 import { asStored } from "../../kube/normalise/stored.ts";
-import { edit, fill } from "../../kube/schema/fill.ts";
+import { edit, editEach, fill } from "../../kube/schema/fill.ts";
 import { withKeptAllocations, withoutFieldsOfOldType } from "../update/service.ts";
 
 const GENERATED = "(generated)";
@@ -19,6 +19,8 @@ export function asCreated(sent: JsonObject, kind: Kind): JsonObject {
       return withBothSources(stored);
     case "core.v1.Pod":
       return withPriority(stored);
+    case "core.v1.ServiceAccount":
+      return withSecretNamesOnly(stored);
     default:
       return stored;
   }
@@ -39,6 +41,8 @@ export function asUpdated(before: JsonObject, written: JsonObject, kind: Kind): 
       return withAdmitted(before, stored);
     case "core.v1.Service":
       return withoutFieldsOfOldType(before, withKeptAllocations(before, stored));
+    case "core.v1.ServiceAccount":
+      return withSecretNamesOnly(stored);
     default:
       return stored;
   }
@@ -78,6 +82,10 @@ function withBothSources(claim: JsonObject): JsonObject {
   return edit(claim, "spec", (spec) =>
     fill(spec, { dataSource: isLocal ? reference : undefined, dataSourceRef: source }),
   );
+}
+
+function withSecretNamesOnly(account: JsonObject): JsonObject {
+  return editEach(account, "secrets", (reference) => only(reference, ["name"]));
 }
 
 /** What admission gives a pod that names no priority class. */

@@ -4,6 +4,7 @@ import {
   type Json,
   type JsonObject,
   mapValues,
+  objectAt,
   only,
   stringifyJson,
   without,
@@ -11,13 +12,16 @@ import {
 import type { Manifest, ManifestInFile } from "../../kube/manifest.ts";
 import {
   isDataKey,
+  isSecret,
   isSecretLike,
   PUBLIC_METADATA,
   SECRET_FIELDS,
   strayFields,
   withoutLastApplied,
 } from "../../secrets/secret.ts";
+import { overflowsAnnotations } from "../client-side/apply.ts";
 import type { PartlyUnknown } from "../difference/unknown-fields.ts";
+import type { WriteMethod } from "../write-options.ts";
 
 export type DiffedObject = PartlyUnknown &
   Pick<ManifestInFile, "unapplied"> & {
@@ -26,7 +30,33 @@ export type DiffedObject = PartlyUnknown &
     readonly sensitive?: readonly PointerPath[];
     /** A Secret's keys that came as `stringData`, which the API server never prunes. */
     readonly stringKeys?: readonly string[];
+    /** A Secret's keys that are null. Their masks are those of an empty text. */
+    readonly nullKeys?: readonly string[];
+    /** The Secret is too large for a client-side apply. */
+    readonly isOversized?: true;
   };
+
+/** What a write of a Secret depends on, and its masks do not show. */
+export function factsBehindMasks(
+  manifest: Manifest,
+): Pick<DiffedObject, "stringKeys" | "nullKeys" | "isOversized"> {
+  if (!isSecret(manifest)) return {};
+  const values = { ...objectAt(manifest, "data"), ...objectAt(manifest, "stringData") };
+  const nullKeys = Object.keys(values).filter((key) => values[key] === null);
+  return {
+    ...(isObject(manifest.stringData) && { stringKeys: Object.keys(manifest.stringData) }),
+    ...(nullKeys.length > 0 && { nullKeys }),
+    ...(overflowsAnnotations(manifest) && { isOversized: true }),
+  };
+}
+
+/** Puts a Secret's nulls back for a client-side apply, which stores no empty text for them. */
+export function asSentBy(method: WriteMethod, written: Manifest, { nullKeys }: DiffedObject): Manifest {
+  if (method !== "client-side" || !nullKeys) return written;
+  const withNulls = (map: Json) =>
+    isObject(map) ? mapValues(map, (value, key) => (nullKeys.includes(key) ? null : value)) : map;
+  return { ...written, ...mapValues(only(written, ["data", "stringData"]), withNulls) };
+}
 
 const BASE64 = /^[A-Za-z0-9+/=\r\n]*$/;
 const PUBLIC_FIELDS = ["apiVersion", "kind", "metadata", "type", "immutable"];

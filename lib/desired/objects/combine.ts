@@ -1,8 +1,8 @@
-import type { DiffedObject } from "../../apply/update/written.ts";
+import { type DiffedObject, factsBehindMasks } from "../../apply/update/written.ts";
 import type { DigestKey } from "../../base/digest.ts";
 import { Failure, within } from "../../base/failure.ts";
 import type { PointerPath } from "../../base/field-path.ts";
-import { isObject, without } from "../../base/json.ts";
+import { without } from "../../base/json.ts";
 import type { Warning } from "../../base/warning.ts";
 import type { Consumer, Input } from "../../dataflow/input.ts";
 import { linkDependencies } from "../../dataflow/link.ts";
@@ -43,15 +43,13 @@ export function maskObjects(objects: readonly PlacedObject[], digestKey: DigestK
       return { manifest: masked, source, file, unapplied, ...(sensitive.length > 0 && { sensitive }) };
     }
     const masked = within(placeOf(object), () => maskSecret(manifest, digestKey));
-    const stringKeys =
-      isSecret(manifest) && isObject(manifest.stringData) && Object.keys(manifest.stringData);
     const inputs = object.inputs?.map((input) => withoutSecretLiterals(input, manifest));
     return {
       manifest: masked,
       source,
       file,
       ...(alsoFrom && { alsoFrom }),
-      ...(stringKeys && { stringKeys }),
+      ...factsBehindMasks(manifest),
       ...(inputs && { inputs }),
     };
   });

@@ -1,6 +1,6 @@
-import { whyTooLarge } from "../../apply/client-side/apply.ts";
+import { overflowsAnnotations, TOO_LARGE } from "../../apply/client-side/apply.ts";
 import { unknownPaths, withUnknowns, withUnknownsAfter } from "../../apply/difference/unknown-fields.ts";
-import { asWritten, type DiffedObject } from "../../apply/update/written.ts";
+import { asSentBy, asWritten, type DiffedObject } from "../../apply/update/written.ts";
 import { hookPhases } from "../../argo/application/hooks.ts";
 import { Failure, locate } from "../../base/failure.ts";
 import { formatPointerPath } from "../../base/field-path.ts";
@@ -15,6 +15,7 @@ import { dataAtRiskIn } from "./consequences.ts";
 import { type Effect, effectOf, type PlannedWrite } from "./effect.ts";
 import { changedKeys } from "./encrypted-file.ts";
 import { redactResources } from "./redact.ts";
+import { describeNullReplicas } from "./surprises.ts";
 
 export type DiffOptions = WriteSettings & {
   readonly kindOf: Catalog;
@@ -113,14 +114,17 @@ async function planWrite(
     options,
     live === undefined ? oldObject?.manifest : (live ?? undefined),
   );
-  const earlier = old && {
-    ...old,
-    method: chooseWrite(old.manifest, { ...options, syncOptions: oldSyncOptions }).method,
-  };
+  const oldMethod = old && chooseWrite(old.manifest, { ...options, syncOptions: oldSyncOptions }).method;
   const write = {
-    ...next,
     ...how,
-    earlier,
+    manifest: asSentBy(how.method, next.manifest, object),
+    kind: next.kind,
+    earlier: oldMethod && {
+      manifest: asSentBy(oldMethod, old.manifest, oldObject),
+      kind: old.kind,
+      method: oldMethod,
+    },
+    isOversized: object.isOversized,
     live,
     find,
     unknownPaths: unknownPaths(object),
@@ -133,11 +137,11 @@ async function planWrite(
 
 /** An unchanged manifest that is invalid makes the sync fail, but is no reason to give up the plan. */
 async function effectOfUnchanged(write: PlannedWrite): Promise<Effect> {
-  const { manifest, method, earlier, live } = write;
+  const { manifest, method, earlier, live, isOversized } = write;
   // Applying a manifest again over what it created changes nothing, so most objects of a sync need no prediction.
   if (!live && method !== "replace" && method === earlier?.method) {
-    const refusal = method === "client-side" && whyTooLarge(manifest, manifest);
-    return refusal ? { ...SAME, refusal } : SAME;
+    const isTooLarge = method === "client-side" && (isOversized || overflowsAnnotations(manifest));
+    return { ...SAME, ...(isTooLarge && { refusal: TOO_LARGE }), warnings: describeNullReplicas(write) };
   }
   try {
     return await effectOf(write);

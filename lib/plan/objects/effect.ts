@@ -11,13 +11,23 @@ import {
 import { strongest } from "../../apply/immutability/rules.ts";
 import { type Prediction, predictWrite, type WriteRequest } from "../../apply/predict/predict.ts";
 import { isSecretAt } from "../../apply/update/written.ts";
+import { isWithin, valueInManifest } from "../../base/field-path.ts";
 import { equal, type JsonObject, without } from "../../base/json.ts";
 import { type Manifest, SERVER_METADATA } from "../../kube/manifest.ts";
 import type { Change, Resource } from "../model/resource.ts";
 import { toChanges } from "./change.ts";
 import { dataAtRiskIn, describeRecreation, replacementUnder } from "./consequences.ts";
 import { withMasks } from "./live-secret.ts";
-import { describeBeyondGit, describeDepartures, describeEmptyMaps, describeType } from "./surprises.ts";
+import {
+  describeBeyondGit,
+  describeDepartures,
+  describeEmptyMaps,
+  describeNullReplicas,
+  describeType,
+  describeUnremoved,
+  remedyForRepeat,
+  repeatsMetBy,
+} from "./surprises.ts";
 
 export type Effect = Pick<
   Resource,
@@ -32,6 +42,7 @@ export type PlannedWrite = Omit<WriteRequest, "glimpse"> & {
 };
 
 const UNLISTED_METADATA = ["name", "generateName", "managedFields", ...SERVER_METADATA];
+const DROP_REPLACE = "stop using Replace=true for it, since a replace drops the fields that the cluster set";
 const MISSING = "it is missing from the cluster, so the sync creates it";
 
 /**
@@ -50,11 +61,12 @@ export async function effectOf(write: PlannedWrite): Promise<Effect> {
   if (verdict.invalid) throw verdict.invalid;
 
   const found = earlier ? fromGit.differences : fieldsCreated(write, fromGit.fresh);
+  const listed = earlier ? found : [];
   const isWritten = found.length > 0 || !earlier || write.isAlwaysWritten;
   const refused = isWritten ? verdict.refused : [];
   const isForced = isWritten && verdict.outcome === "recreated" && write.method === "replace";
   const isMissing = !!earlier && live === null && !isMadeAnew && found.length > 0;
-  const replacement = replacementFor(refused, isForced, verdict, earlier?.manifest ?? manifest);
+  const replacement = replacementFor(refused, isForced, verdict, write);
   const changes = toListed(found, refused, manifest);
   const action =
     replacement?.action ?? (isMissing || !earlier ? "create" : changes.length > 0 ? "update" : "same");
@@ -66,12 +78,15 @@ export async function effectOf(write: PlannedWrite): Promise<Effect> {
     warnings: [
       ...verdict.doubts,
       ...(isMissing ? [MISSING] : []),
-      ...(overLive && !isForced ? describeUnlisted(refused, earlier ? found : []) : []),
+      ...(isForced
+        ? []
+        : describeUnlisted(overLive ? refused : refused.filter(({ isOfResult }) => isOfResult), listed)),
       ...(earlier && action !== "same" ? describeType(write) : []),
       ...describeDepartures(fromGit, write, action !== "replace", overLive),
       ...(overLive && isWritten && !replacement
-        ? describeBeyondGit(overLive, earlier ? found : [], write)
+        ? [...describeBeyondGit(overLive, listed, write), ...describeUnremoved(overLive, listed, write)]
         : []),
+      ...(overLive ? [] : describeNullReplicas(write)),
       ...(action === "replace" ? [] : describeEmptyMaps(write)),
       ...(replacement?.replacement?.sync === "recreates"
         ? describeRecreation(manifest, write, refused.length > 0)
@@ -117,20 +132,30 @@ function replacementFor(
   refused: readonly RefusedField[],
   isForced: boolean,
   { recreatesIfRefused }: Prediction,
-  manifest: Manifest,
+  write: PlannedWrite,
 ): Pick<Effect, "action" | "replacement" | "dataAtRisk"> | undefined {
   const action = isForced ? "replace" : strongest(refused)?.action;
   if (!action) return undefined;
+  const manifest = write.earlier?.manifest ?? write.manifest;
   const dataAtRisk = dataAtRiskIn(manifest);
-  // Offer a field's remedy only if it covers every refused field.
-  const [remedy, ...otherRemedies] = new Set(refused.map((refusal) => refusal.remedy));
   return {
     action,
-    replacement: replacementUnder(
-      { force: recreatesIfRefused },
-      manifest,
-      otherRemedies.length === 0 ? remedy : undefined,
-    ),
+    replacement: replacementUnder({ force: recreatesIfRefused }, manifest, sparingRemedy(refused, write)),
     ...(dataAtRisk && { dataAtRisk }),
   };
+}
+
+/** A remedy that keeps the object, if one covers every refused field. */
+function sparingRemedy(refused: readonly RefusedField[], write: PlannedWrite): string | undefined {
+  const { manifest, method, earlier } = write;
+  const repeat = repeatsMetBy(write).find(({ list }) =>
+    refused.every(({ steps, isOfResult }) => isOfResult && isWithin(steps, list)),
+  );
+  if (repeat?.hasOwnKeys) return remedyForRepeat(repeat);
+  const isSetByCluster = ({ steps }: RefusedField) =>
+    !isSecretAt(manifest, steps) &&
+    [manifest, earlier?.manifest].every((side) => valueInManifest(side, steps) === undefined);
+  if (method === "replace" && refused.every(isSetByCluster)) return DROP_REPLACE;
+  const [remedy, ...others] = new Set(refused.map((refusal) => refusal.remedy));
+  return others.length === 0 ? remedy : undefined;
 }

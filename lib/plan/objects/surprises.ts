@@ -3,10 +3,11 @@
 import { type Repeat, repeatsIn } from "../../apply/client-side/repeats.ts";
 import { type Difference, differences } from "../../apply/difference/difference.ts";
 import { holdsUnknown } from "../../apply/difference/unknown.ts";
+import { lastAppliedIn } from "../../apply/merge/last-applied.ts";
 import type { Prediction, WriteRequest } from "../../apply/predict/predict.ts";
 import { isSecretAt } from "../../apply/update/written.ts";
 import { formatPath, isWithin, pathsOverlap, valueInManifest } from "../../base/field-path.ts";
-import { equal, isObject, type Json, type JsonObject, stringifyJson, without } from "../../base/json.ts";
+import { at, equal, isObject, type Json, type JsonObject, stringifyJson, without } from "../../base/json.ts";
 import { withoutAllocated } from "../../kube/normalise/allocated.ts";
 import { edit } from "../../kube/schema/fill.ts";
 import { toChanges } from "./change.ts";
@@ -40,12 +41,8 @@ export function describeDepartures(
   overLive?: Prediction,
 ): string[] {
   if (equal(fresh, after)) return [];
-  const { manifest, kind, method, earlier } = write;
-  const found = differences(fresh, after, kind.schema);
-  const repeats =
-    method === "client-side"
-      ? [manifest, earlier?.manifest].flatMap((side) => repeatsIn(side, kind.schema))
-      : [];
+  const found = differences(fresh, after, write.kind.schema);
+  const repeats = repeatsMetBy(write);
   const isIn = ({ list }: Repeat, { steps }: Difference) => isWithin(steps, list);
   const confused = new Map(repeats.map((repeat) => [formatPath(repeat.list), repeat]));
   const kept = found
@@ -65,7 +62,8 @@ export function describeDepartures(
 }
 
 /** `found` are the differences from the manifest's list to the resulting list. */
-function describeRepeat({ list, field, value, hasOwnKeys }: Repeat, found: readonly Difference[]): string[] {
+function describeRepeat(repeat: Repeat, found: readonly Difference[]): string[] {
+  const { list, field, value } = repeat;
   const [first] = found.filter(({ type }) => type !== "reorder");
   if (!first) return [];
   const place = formatPath(first.steps.slice(list.length)) || "the list";
@@ -75,12 +73,22 @@ function describeRepeat({ list, field, value, hasOwnKeys }: Repeat, found: reado
     change: "will have another value",
     reorder: "",
   }[first.type];
-  const remedy = hasOwnKeys
+  return [
+    `${formatPath(list)} will differ from Git, since client-side apply cannot tell apart the items with the ${field} ${stringifyJson(value)}: ${place} ${result}; ${remedyForRepeat(repeat)}`,
+  ];
+}
+
+export function remedyForRepeat({ field, hasOwnKeys }: Repeat): string {
+  return hasOwnKeys
     ? "use the sync option ServerSideApply=true"
     : `give each item its own ${field}, and sync again`;
-  return [
-    `${formatPath(list)} will differ from Git, since client-side apply cannot tell apart the items with the ${field} ${stringifyJson(value)}: ${place} ${result}; ${remedy}`,
-  ];
+}
+
+/** The items that a client-side apply confuses, in the new manifest or in the earlier one. */
+export function repeatsMetBy({ manifest, kind, method, earlier }: WriteRequest): Repeat[] {
+  return method === "client-side"
+    ? [manifest, earlier?.manifest].flatMap((side) => repeatsIn(side, kind.schema))
+    : [];
 }
 
 function describeKept(kept: readonly Difference[], { manifest }: WriteRequest): string[] {
@@ -121,6 +129,36 @@ export function describeBeyondGit(
       const values = isQuotable(old) && isQuotable(next) ? ` from ${old} to ${next}` : "";
       return `${cause} ${next === undefined ? "removes" : "resets"} ${formatPath(withoutValuesIn(steps))}${values}, which the manifest does not set`;
     });
+}
+
+/** A client-side apply removes only what the live object's last-applied annotation has. */
+export function describeUnremoved(
+  { after }: Prediction,
+  listed: readonly Difference[],
+  { method, live }: WriteRequest,
+): string[] {
+  if (method !== "client-side" || !live || lastAppliedIn(live)) return [];
+  return listed
+    .filter(
+      ({ type, steps }) =>
+        type === "remove" && typeof steps.at(-1) !== "number" && valueInManifest(after, steps) !== undefined,
+    )
+    .slice(0, MAX_FIELDS)
+    .map(
+      ({ steps }) =>
+        `${formatPath(steps)} leaves Git but stays in the cluster, since no client-side apply has recorded it`,
+    );
+}
+
+/** Unlike leaving the field out, a null is sent on every client-side apply. */
+export function describeNullReplicas({ manifest, kind, method }: WriteRequest): string[] {
+  const isReset =
+    method === "client-side" && kind.origin === "built-in" && at(manifest, "spec", "replicas") === null;
+  return isReset
+    ? [
+        "spec.replicas is null, so every sync resets it to 1, whatever an autoscaler has set: leave the field out",
+      ]
+    : [];
 }
 
 /** A set's member is a live value, so the path ends at the set. */
