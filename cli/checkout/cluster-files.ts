@@ -3,13 +3,13 @@
 import { existsSync, realpathSync } from "node:fs";
 import { join } from "node:path";
 import type { WorkingChange } from "../../lib/adapters/checkout/working-change.ts";
-import { SETTINGS_NAME } from "../../lib/argo/installation/settings.ts";
 import { type Resource, readManifests } from "../../lib/argo/resources.ts";
 import { Failure, invalidInput } from "../../lib/base/failure.ts";
 import { resourcesAmong } from "../../lib/desired/generate.ts";
 import { decodeText } from "../../lib/kube/yaml/text.ts";
 import { bySide, type Sided } from "../../lib/plan/change/sides.ts";
 import { CONFIG_FILE } from "../../lib/plan/discovery/config.ts";
+import { isSettingsName } from "../../lib/plan/discovery/settings.ts";
 import type { Tree } from "../../lib/repository/tree.ts";
 import { readResourceFiles } from "../input/resource-files.ts";
 import { pathInCheckout, readFile } from "./files.ts";
@@ -28,7 +28,7 @@ export async function readClusterFiles(
   const isPublic = (resource: Resource) =>
     "registration" in resource &&
     (["cluster", "project", "project-list"].includes(resource.registration.type) ||
-      resource.registration.name === SETTINGS_NAME);
+      isSettingsName(resource.registration.name));
 
   const found = bySide((): Resource[] => []);
   const trusted: Resource[] = [];

@@ -17,6 +17,7 @@ import { isSecret } from "../secrets/secret.ts";
 import { type Application, toApplication } from "./application/application.ts";
 import { keptMetadata } from "./application/metadata.ts";
 import { type ApplicationSet, toApplicationSet } from "./appset/application-set.ts";
+import { PARAMETERS_NAME, toSetController } from "./installation/parameters.ts";
 import { toPluginSources } from "./installation/plugin-sources.ts";
 import { toRegisteredPlugins } from "./installation/plugins.ts";
 import { isProject, toProject, toProjectList } from "./installation/projects.ts";
@@ -91,6 +92,10 @@ function toRegisteredConfigMap(configMap: Manifest): Resource | undefined {
     const rules = within("data", () => toRuleSettings(data));
     const settings = { ignoreDifferences, rules, kustomizeBuildOptions: data[BUILD_OPTIONS] ?? "" };
     return { registration: { type: "configmap", namespace, name, data: {}, ...settings } };
+  }
+  if (name === PARAMETERS_NAME) {
+    const setController = within("data", () => toSetController(data));
+    return { registration: { type: "configmap", namespace, name, data: {}, setController } };
   }
   const isUsed = Object.entries(data).some(
     ([key, value]) => ["baseUrl", "kind", "matchKey"].includes(key) || value.includes("BEGIN CERTIFICATE"),

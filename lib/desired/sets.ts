@@ -74,6 +74,7 @@ export async function updateSets<App extends ApplicationState, AppSet extends Se
   { generate = generateApplications, start = context.fleet }: { generate?: Generate; start?: Fleet } = {},
 ): Promise<SetUpdate<App, AppSet>[]> {
   const fleet: Fleet<App> = context.fleet;
+  const { setController } = fleet.installation;
   const inOrder = states.toSorted((a, b) => compareText(idOf(a), idOf(b)));
   const atStart = (state: SetState, id: string) => {
     const known = start.applications.get(id);
@@ -82,10 +83,13 @@ export async function updateSets<App extends ApplicationState, AppSet extends Se
 
   /** What the set's policy and ignore rules make of the rows whose applications it has already. */
   async function updatesAmong(rows: readonly Application[], state: SetState) {
+    const { spec } = state.set;
+    const mayUpdate = policyAllows(spec, "update", setController);
     const updates = new Map<Application, Application>();
     for (const row of rows) {
       const before = atStart(state, applicationId(row.metadata));
-      if (before) updates.set(row, await updatedApplication(state.set.spec, before, row, context.ports.jq));
+      if (before)
+        updates.set(row, mayUpdate ? await updatedApplication(spec, before, row, context.ports.jq) : before);
     }
     return { rows, updates };
   }
@@ -111,7 +115,9 @@ export async function updateSets<App extends ApplicationState, AppSet extends Se
 
   const changed = new Map<string, App>();
   const isKept = (state: SetState, existing: App) =>
-    !state.removal && !policyAllows(state.set.spec, "delete") && !!atStart(state, idOf(existing));
+    !state.removal &&
+    !policyAllows(state.set.spec, "delete", setController) &&
+    !!atStart(state, idOf(existing));
   for (const { state, dropped } of expansions)
     for (const existing of dropped)
       if (!isKept(state, existing)) changed.set(idOf(existing), { ...existing, removal: "pending" });

@@ -1,11 +1,12 @@
 import * as z from "zod";
 import { Failure, invalidInput } from "../../base/failure.ts";
-import { at, isObject, type Json, type JsonObject, listAt, textAt } from "../../base/json.ts";
+import { at, isObject, type Json, type JsonObject, listAt, objectAt, textAt } from "../../base/json.ts";
 import { validate } from "../../base/validate.ts";
 import { annotation, type Manifest } from "../../kube/manifest.ts";
 import { findRepository, hasPassword } from "../../repository/repository-url.ts";
 import { GUARD_ANNOTATION, GUARD_MODES, type GuardMode } from "./guard-settings.ts";
 import { checkName, type KeptMetadata, keptMetadata } from "./metadata.ts";
+import { holdsOnlyZeros } from "./source-type.ts";
 
 // Go reads null as "not set", and YAML makes null of a key with nothing after it.
 const text = z.string().nullish();
@@ -69,6 +70,8 @@ export type Application = {
   readonly kind: "Application";
   readonly metadata: KeptMetadata;
   readonly spec: JsonObject & z.infer<typeof applicationSpecShape>;
+  /** The field by which its manifest's `operation` starts another sync than the spec describes, if it does. */
+  readonly unsupportedOperation?: string;
 };
 
 const withSpec = z.object({ spec: applicationSpecShape });
@@ -83,7 +86,28 @@ export function toApplication(manifest: Manifest): Application {
   const [metadata, spec] = [keptMetadata(manifest), toApplicationSpec(manifest.spec)];
   const application = { apiVersion: manifest.apiVersion, kind: "Application", metadata, spec } as const;
   checkRegistrable(application);
-  return application;
+  const field = departureOf(manifest, spec);
+  return field ? { ...application, unsupportedOperation: `operation.sync.${field}` } : application;
+}
+
+/** With any of these, a sync applies or deletes something other than what the sources give. */
+const DEPARTURES = [
+  "manifests",
+  "prune",
+  "resources",
+  "revisions",
+  "source",
+  "sources",
+  "syncOptions",
+  "syncStrategy",
+];
+
+function departureOf(manifest: Manifest, { source }: Application["spec"]): string | undefined {
+  // An export from a cluster may catch a sync that is under way.
+  if (at(manifest, "status", "operationState")) return undefined;
+  const sync = objectAt(manifest, "operation", "sync");
+  if (sync.revision && sync.revision !== (source?.targetRevision || "HEAD")) return "revision";
+  return DEPARTURES.find((field) => !holdsOnlyZeros(sync[field]));
 }
 
 /** What driftgate asks of an Application before it stores one. */

@@ -6,6 +6,7 @@ import type { MissingKey } from "../../gotemplate/runtime/context.ts";
 import type { Manifest } from "../../kube/manifest.ts";
 import { hasPassword } from "../../repository/repository-url.ts";
 import { type KeptMetadata, keptMetadata } from "../application/metadata.ts";
+import { SET_POLICIES } from "../installation/parameters.ts";
 
 const block = z.custom<JsonObject>(isObject, "expected a map");
 const texts = z.array(z.string()).nullish();
@@ -18,7 +19,7 @@ const specShape = z.object({
   templatePatch: z.string().nullish(),
   syncPolicy: z
     .object({
-      applicationsSync: z.enum(["sync", "create-only", "create-update", "create-delete"]).nullish(),
+      applicationsSync: z.enum(SET_POLICIES).nullish(),
       preserveResourcesOnDeletion: z.boolean().nullish(),
     })
     .nullish(),

@@ -4,6 +4,7 @@ import type { Jq } from "../../base/jq.ts";
 import { isList, isObject, type Json, type JsonObject } from "../../base/json.ts";
 import { applyMergePatch, mergePatchBetween } from "../../base/merge-patch.ts";
 import type { Application } from "../application/application.ts";
+import type { SetController } from "../installation/parameters.ts";
 import type { SetSpec } from "./application-set.ts";
 
 const ALWAYS_KEPT_ANNOTATIONS = [
@@ -13,9 +14,14 @@ const ALWAYS_KEPT_ANNOTATIONS = [
 ];
 const ALWAYS_KEPT_FINALIZER = /^(?:pre|post)-delete-finalizer\.argocd\.argoproj\.io(?:\/|$)/;
 
-/** Whether `applicationsSync` allows an update or a deletion. Every policy allows creation. */
-export function policyAllows({ syncPolicy }: SetSpec, action: "update" | "delete"): boolean {
-  const policy = syncPolicy?.applicationsSync ?? "sync";
+/** Whether the policy of the set, or of its controller, allows an update or a deletion. Every policy allows creation. */
+export function policyAllows(
+  { syncPolicy }: SetSpec,
+  action: "update" | "delete",
+  controller: SetController,
+): boolean {
+  const own = controller.forcesPolicy ? undefined : syncPolicy?.applicationsSync;
+  const policy = own ?? controller.policy ?? "sync";
   return policy === "sync" || policy === `create-${action}`;
 }
 
@@ -29,7 +35,6 @@ export async function updatedApplication(
   generated: Application,
   jq: Jq,
 ): Promise<Application> {
-  if (!policyAllows(spec, "update")) return existing;
   const keep = (field: "annotations" | "labels", keys: readonly string[]) => {
     const kept = Object.entries(existing.metadata[field] ?? {}).filter(([key]) => keys.includes(key));
     return kept.length > 0 && { [field]: { ...generated.metadata[field], ...Object.fromEntries(kept) } };

@@ -6,6 +6,7 @@ import { IN_CLUSTER, normaliseServer } from "../../kube/identity.ts";
 import type { Destination, IgnoreRule } from "../application/application.ts";
 import { DEFAULT_NAMESPACE } from "../application/metadata.ts";
 import { type Cluster, destinationServer, SYNC_ANNOTATION, serversNamed } from "./clusters.ts";
+import { PARAMETERS_NAME, type SetController } from "./parameters.ts";
 import { type Plugin, pluginsIn } from "./plugins.ts";
 import type { ProjectRegistration } from "./projects.ts";
 import { type Registration, type RepositoryRegistration, registrationId } from "./registrations.ts";
@@ -33,6 +34,7 @@ export type Installation = {
   readonly settingsKey: string;
   /** The Lua health checks of `argocd-cm`, in the order of their keys. */
   readonly healthChecks: readonly HealthCheck[];
+  readonly setController: SetController;
   /** The known AppProjects, by name. Argo CD reads only those in its own namespace. */
   readonly projects: ReadonlyMap<string, ProjectRegistration>;
   readonly repositories: readonly RepositoryRegistration[];
@@ -95,6 +97,7 @@ export function parseInstallation(
     pluginSources,
     rules,
     healthChecks,
+    setController: configMaps.findLast(({ name }) => name === PARAMETERS_NAME)?.setController ?? {},
     projects: new Map(projects.map((project) => [project.name, project])),
     settingsKey: digest([
       rules,

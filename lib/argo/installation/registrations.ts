@@ -5,6 +5,7 @@ import type { Named } from "../application/metadata.ts";
 import type { PLUGIN_KIND, PluginDefinition } from "../plugin/definition.ts";
 import type { BuiltInTool } from "../plugin/tool-call.ts";
 import type { Cluster } from "./clusters.ts";
+import type { SetController } from "./parameters.ts";
 import {
   PROJECT_KIND,
   type ProjectListRegistration,
@@ -48,6 +49,8 @@ export type ConfigMapRegistration = Named & {
   readonly ignoreDifferences?: readonly IgnoreRule[];
   readonly kustomizeBuildOptions?: string;
   readonly rules?: RuleSettings;
+  /** All that is kept of an `argocd-cmd-params-cm`. */
+  readonly setController?: SetController;
 };
 
 /** What the operator says about the plugin of this name. */

@@ -40,6 +40,8 @@ export type RuleSettings = {
   /** A sync writes as a project's service account. If that is `required`, a sync fails without one. */
   readonly impersonation?: "required" | "optional";
   readonly isInClusterDisabled?: true;
+  /** Of `helm`, `kustomize` and `jsonnet`. Argo CD reads their sources as plain directories. */
+  readonly disabledTools?: readonly string[];
   readonly healthChecks?: readonly HealthCheck[];
 };
 
@@ -51,6 +53,7 @@ const GLOBAL_PROJECTS = "globalProjects";
 const IMPERSONATES = "application.sync.impersonation.enabled";
 const MUST_IMPERSONATE = "application.sync.impersonation.enforced";
 const IN_CLUSTER_ENABLED = "cluster.inClusterEnabled";
+const TOOLS = ["helm", "kustomize", "jsonnet"];
 const HEALTH = "resource.customizations.health.";
 const OPEN_LIBS = "resource.customizations.useOpenLibs.";
 
@@ -64,6 +67,7 @@ export function isRuleSetting(key: string): boolean {
     IMPERSONATES,
     MUST_IMPERSONATE,
     IN_CLUSTER_ENABLED,
+    ...TOOLS.map((tool) => `${tool}.enable`),
   ];
   return plain.includes(key) || key.startsWith(HEALTH) || key.startsWith(OPEN_LIBS);
 }
@@ -86,6 +90,7 @@ export function toRuleSettings(data: Settings): RuleSettings {
       impersonation: data[MUST_IMPERSONATE] === "false" ? "optional" : "required",
     }),
     ...(data[IN_CLUSTER_ENABLED] === "false" && { isInClusterDisabled: true }),
+    disabledTools: TOOLS.filter((tool) => data[`${tool}.enable`] === "false"),
     healthChecks: healthChecksIn(data),
   };
 }

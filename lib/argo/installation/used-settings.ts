@@ -20,7 +20,6 @@ const EFFECTS: readonly (readonly [RegExp, string])[] = [
     "a custom kind's values are compared by its CRD's schema alone",
   ],
   [/^kustomize\.(?:path|version|buildOptions)\./, "one kustomize renders everything"],
-  [/^(?:helm|kustomize|jsonnet)\.enabled?$/, "a source's tool is chosen without it"],
   [/^helm\.valuesFileSchemes$/, "values files are fetched over HTTP and HTTPS only"],
   [/^configManagementPlugins$/, "a source with a plugin is unsupported"],
   [/^(?:repositories|repository\.credentials|helm\.repositories)$/, "register these as repository Secrets"],

@@ -6,7 +6,7 @@ import type { Installation } from "../../argo/installation/installation.ts";
 import type { Credential, Registration } from "../../argo/installation/registrations.ts";
 import { remember } from "../../base/concurrency.ts";
 import { Failure, invalidInput } from "../../base/failure.ts";
-import { own } from "../../base/json.ts";
+import { own, textAt } from "../../base/json.ts";
 import { checkHost, checkListedHost, covers, originOf } from "../../repository/hosts.ts";
 import { hasPassword } from "../../repository/repository-url.ts";
 import type { Fleet, SetState } from "../fleet/state.ts";
@@ -22,7 +22,7 @@ export function generatorInputs(
   installation: Installation,
   { repositories, ports }: { readonly repositories: Repositories; readonly ports: AccessPorts },
 ): GeneratorInputs {
-  const { metadata } = state.set;
+  const { metadata, spec } = state.set;
   const visible = visibleFrom(metadata.namespace, installation);
   const { allowedOrigins, trusted } = repositories;
   const credentials = new Map<string, Promise<Credential | undefined>>();
@@ -38,6 +38,7 @@ export function generatorInputs(
 
   return {
     ...localInputsOf(visible),
+    controller: installation.setController,
     checkHost: (url) => checkHost(url, allowedOrigins),
     openForge: (access) => ports.remote.openForge({ ...access, allowedOrigins }),
 
@@ -55,6 +56,8 @@ export function generatorInputs(
       if (hasPassword(repoURL))
         throw invalidInput("repoURL holds a password or token; move it to a repository Secret");
       const target = targetOf({ repoURL, targetRevision });
+      // A project that is still a template is no project, so it gets only the Secrets that name none.
+      await repositories.checkAccess(target, textAt(spec.template, "spec", "project") ?? "");
       return repositories.tree(target, await repositories.resolve(target));
     },
 

@@ -15,6 +15,7 @@ import { capabilitiesAt } from "./capabilities.ts";
 import type { EvaluationContext } from "./context.ts";
 import type { Resolved } from "./resolve.ts";
 import { sourceContext } from "./source-context.ts";
+import { refuseOtherTools } from "./tools.ts";
 import { startUsage, type Usage } from "./usage.ts";
 
 /** Everything that an application's manifests depend on. Finding it renders nothing. */
@@ -65,6 +66,7 @@ export async function gatherInputs(
       }
       const prepared = await prepareSource({ ...ofSource, capabilities }, instance);
       for (const id of prepared.fileIds) usage.fileIds.add(id);
+      await refuseOtherTools(own.source, prepared, context);
       return prepared;
     });
   const sources = await withApis([]);

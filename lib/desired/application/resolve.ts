@@ -7,7 +7,7 @@ import {
 } from "../../argo/application/application.ts";
 import { type Target, targetOf } from "../../argo/application/revision.ts";
 import { projectNameOf } from "../../argo/installation/projects.ts";
-import { type Failure, unlessFailing, within, withinAsync } from "../../base/failure.ts";
+import { Failure, unlessFailing, within, withinAsync } from "../../base/failure.ts";
 import { gather } from "../../repository/hosts.ts";
 import { idOf } from "../fleet/fleet.ts";
 import type { EvaluationContext } from "./context.ts";
@@ -21,8 +21,9 @@ export function resolveApplication(
   application: Application,
   { fleet, repositories, contain }: EvaluationContext,
 ): Promise<Resolved | Failure> {
-  const { spec } = application;
+  const { spec, unsupportedOperation } = application;
   async function resolve(): Promise<Resolved> {
+    if (unsupportedOperation) throw new Failure("unsupported", `${unsupportedOperation} is not supported`);
     const sources = checkedSources(spec);
     const server = fleet.installation.serverOf(spec.destination);
     const followed = sources.map((source, index) => {

@@ -38,7 +38,13 @@ export function specKeyOf(
   const syncs = server && installation.syncedServers.has(server);
   const settings = [ENGINE_VERSION, server, syncs, digestKey.id, installation.settingsKey].join("\n");
   const limits = [limitsOf(application, installation), secretsWithheld(application, installation)];
-  const key = keyedDigest(digestKey, [settings, application.spec, guardOf(application), limits]);
+  const key = keyedDigest(digestKey, [
+    settings,
+    application.spec,
+    application.unsupportedOperation,
+    guardOf(application),
+    limits,
+  ]);
   specKeys.set(application, { installation, digestKeyId: digestKey.id, key });
   return key;
 }

@@ -16,7 +16,6 @@ import {
 import { assumeNamespace } from "../../argo/installation/namespace.ts";
 import { isProject } from "../../argo/installation/projects.ts";
 import { type Registration, registrationId } from "../../argo/installation/registrations.ts";
-import { SETTINGS_NAME } from "../../argo/installation/settings.ts";
 import { equal, textAt } from "../../base/json.ts";
 import { describeDefinition } from "../../desired/fleet/fleet.ts";
 import type { Definition } from "../../desired/fleet/state.ts";
@@ -254,10 +253,11 @@ function installationOf(
   { registrations, knowsAllClusters }: Request,
   side: SideName,
 ): Installation {
-  const isSettings = ({ type, name }: Registration) => type === "configmap" && name === SETTINGS_NAME;
   const given = registrations[side];
   const settings = registrationsOf(found, found.namespace).filter(
-    (entry) => !isSettings(entry) || !given.some(isSettings),
+    (entry) =>
+      entry.type !== "configmap" ||
+      !given.some(({ type, name }) => type === entry.type && name === entry.name),
   );
   const empty = parseInstallation([], { knowsAllClusters, assumedNamespace: found.namespace });
   return withRegistrations(empty, [...settings, ...found.clusters, ...given]);

@@ -1,6 +1,7 @@
 // Argo CD's settings, plugins, projects and clusters, as a checkout holds or renders them.
 
 import { DEFAULT_NAMESPACE } from "../../argo/application/metadata.ts";
+import { PARAMETERS_NAME } from "../../argo/installation/parameters.ts";
 import { pluginsDefinedIn } from "../../argo/installation/plugins.ts";
 import { isProject, toProjectSource } from "../../argo/installation/projects.ts";
 import type { Registration } from "../../argo/installation/registrations.ts";
@@ -39,8 +40,12 @@ import { fileReader, type Mentioning } from "./snapshot.ts";
 
 /** What one file or one render says of Argo CD itself. */
 export type FoundSettings = {
-  /** All or part of an `argocd-cm`. */
-  readonly settings: readonly { readonly namespace?: string; readonly data: JsonObject }[];
+  /** All or part of an `argocd-cm` or an `argocd-cmd-params-cm`. */
+  readonly settings: readonly {
+    readonly name: string;
+    readonly namespace?: string;
+    readonly data: JsonObject;
+  }[];
   readonly plugins: readonly Registration[];
 };
 
@@ -143,16 +148,21 @@ export function settingsAmong(manifests: readonly Manifest[]): FoundSettings {
   return {
     settings: manifests.flatMap((manifest) => {
       const data = settingsOf(manifest);
-      return data ? { namespace: manifest.metadata.namespace, data } : [];
+      const name = manifest.kind === "ConfigMap" ? `${manifest.metadata.name}` : SETTINGS_NAME;
+      return data ? { name, namespace: manifest.metadata.namespace, data } : [];
     }),
     plugins: manifests.flatMap((manifest) => unlessFailing(() => pluginsDefinedIn(manifest)) ?? []),
   };
 }
 
-/** The data of an `argocd-cm`, or what Argo CD's operator would write there. */
+export function isSettingsName(name: string | undefined): boolean {
+  return name === SETTINGS_NAME || name === PARAMETERS_NAME;
+}
+
+/** The data of one of Argo CD's own ConfigMaps, or what its operator would write into `argocd-cm`. */
 function settingsOf(manifest: Manifest): JsonObject | undefined {
   const { apiVersion, kind, metadata } = manifest;
-  if (kind === "ConfigMap" && metadata.name === SETTINGS_NAME) return objectAt(manifest, "data");
+  if (kind === "ConfigMap" && isSettingsName(metadata.name)) return objectAt(manifest, "data");
   if (kind !== "ArgoCD" || !apiVersion.startsWith("argoproj.io/")) return undefined;
   const fields = Object.entries(OPERATOR_FIELDS).flatMap(([field, key]) => {
     const text = textAt(manifest, "spec", field);
@@ -169,12 +179,13 @@ function madeByChartValues(value: Json, depth = 0): Manifest[] {
       ? madeByChartValues(unlessFailing(() => parseYaml(value, "")) ?? null, depth + 1)
       : [];
   if (!isObject(value) && !isList(value)) return [];
-  const data = at(value, "configs", "cm");
+  const configMaps = Object.entries({ cm: SETTINGS_NAME, params: PARAMETERS_NAME }).flatMap(([key, name]) => {
+    const data = at(value, "configs", key);
+    return isObject(data) ? { apiVersion: "v1", kind: "ConfigMap", metadata: { name }, data } : [];
+  });
   const plugins = Object.entries(objectAt(value, "configs", "cmp", "plugins"));
   return [
-    ...(isObject(data)
-      ? [{ apiVersion: "v1", kind: "ConfigMap", metadata: { name: SETTINGS_NAME }, data }]
-      : []),
+    ...configMaps,
     ...plugins.map(([name, spec]) => ({
       apiVersion: "argoproj.io/v1alpha1",
       kind: PLUGIN_KIND,
@@ -190,36 +201,45 @@ function madeByChartValues(value: Json, depth = 0): Manifest[] {
  * a patch, or another environment's. Among files, the later wins. Settings in another namespace than its
  * Applications' are those of another Argo CD.
  */
-export function registrationsOf(
-  { rendered, held }: { rendered: readonly FoundSettings[]; held: readonly HeldFile[] },
-  assumedNamespace: string,
-): Registration[] {
+export function registrationsOf(found: Found, assumedNamespace: string): Registration[] {
+  const plugins = [...found.held, ...found.rendered].flatMap((each) => each.plugins);
+  const parameters = mergedConfigMap(PARAMETERS_NAME, found, assumedNamespace);
+  const settings = mergedConfigMap(SETTINGS_NAME, found, assumedNamespace);
+  const others = [...plugins, ...(parameters ? [parameters.registration] : [])];
+  if (!settings) return others;
+
+  const { registration, data, isRendered } = settings;
+  const areOptionsHidden =
+    !isRendered && !data[BUILD_OPTIONS] && found.held.some((file) => file.mentionsBuildOptions);
+  // A file may be a patch, or a chart's values. Then the stock exclusions stay.
+  const keepsStock = !isRendered && !Object.hasOwn(data, EXCLUSIONS);
+  const rules = { ...registration.rules, ...(keepsStock && { exclusions: undefined }) };
+  return [
+    ...others,
+    { ...registration, rules, ...(areOptionsHidden && { kustomizeBuildOptions: undefined }) },
+  ];
+}
+
+type Found = { readonly rendered: readonly FoundSettings[]; readonly held: readonly HeldFile[] };
+
+function mergedConfigMap(name: string, { rendered, held }: Found, assumedNamespace: string) {
   const ours = (found: readonly FoundSettings[]) =>
     found
       .flatMap(({ settings }) => settings)
+      .filter((part) => part.name === name)
       .filter(({ namespace }) => !namespace || [assumedNamespace, DEFAULT_NAMESPACE].includes(namespace));
   const isRendered = ours(rendered).length > 0;
   const parts = ours(isRendered ? rendered : held);
-  const plugins = [...held, ...rendered].flatMap((found) => found.plugins);
-  if (parts.length === 0) return plugins;
+  if (parts.length === 0) return undefined;
 
   const merged: JsonObject = Object.assign({}, ...parts.map(({ data }) => data));
   const namespace = parts.findLast((part) => part.namespace)?.namespace ?? assumedNamespace;
   const data = mapValues(merged, asSetting);
   const resource = unlessFailing(() =>
-    toResource({ apiVersion: "v1", kind: "ConfigMap", metadata: { namespace, name: SETTINGS_NAME }, data }),
+    toResource({ apiVersion: "v1", kind: "ConfigMap", metadata: { namespace, name }, data }),
   );
-  if (!resource || !("registration" in resource) || resource.registration.type !== "configmap")
-    return plugins;
-  const areOptionsHidden =
-    !isRendered && !data[BUILD_OPTIONS] && held.some((file) => file.mentionsBuildOptions);
-  // A file may be a patch, or a chart's values. Then the stock exclusions stay.
-  const keepsStock = !isRendered && !Object.hasOwn(data, EXCLUSIONS);
-  const rules = { ...resource.registration.rules, ...(keepsStock && { exclusions: undefined }) };
-  return [
-    ...plugins,
-    { ...resource.registration, rules, ...(areOptionsHidden && { kustomizeBuildOptions: undefined }) },
-  ];
+  const registration = resource && "registration" in resource ? resource.registration : undefined;
+  return registration?.type === "configmap" ? { registration, data, isRendered } : undefined;
 }
 
 /** Argo CD's chart turns a value that is no string into its YAML. */

@@ -230,3 +230,51 @@ describeWith("kustomize")("a kustomization that is applied by hand", () => {
     expect(Object.entries(brief).filter(([, outcome]) => outcome === "failed")).toEqual([["shop", "failed"]]);
   });
 });
+
+test("the controller's policy keeps what a set drops, unless a set may override it", async () => {
+  const set = (...names) =>
+    applicationSet([list(...names.map((name) => ({ name })))], {
+      source: { repoURL: REMOTE, path: "{{.name}}" },
+      syncPolicy: { applicationsSync: "sync" },
+    });
+  const parameters = (more = {}) =>
+    configMap("argocd-cmd-params-cm", { "applicationsetcontroller.policy": "create-update", ...more });
+  const { plan } = await startPlanning({
+    "set.yaml": set("a", "b"),
+    "argo/parameters.yaml": parameters(),
+    "a/a.yaml": configMap("a"),
+    "b/b.yaml": configMap("b"),
+  });
+  expect(entry(await plan({ "set.yaml": set("a") }), "b").lifecycle).toBeUndefined();
+  const lenient = outsideFile(parameters({ "applicationsetcontroller.enable.policy.override": "true" }));
+  expect(entry(await plan({ "README.md": "" }, "--clusters", lenient), "b").lifecycle).toBe("removed");
+});
+
+test("an operation that departs from the spec is unsupported", async () => {
+  const { plan } = await startPlanning({ "apps.yaml": shop, "shop/a.yaml": configMap("a") });
+  const under = async (sync) => entry(await plan({ "apps.yaml": { ...shop, operation: { sync } } }), "shop");
+  expect((await under({ revision: "HEAD", syncStrategy: { hook: {} } })).outcome).toBe("unaffected");
+  expect(await under({ prune: true })).toMatchObject({
+    outcome: "unsupported",
+    message: "operation.sync.prune is not supported",
+  });
+});
+
+describeWith("kustomize")("Kustomize", () => {
+  test("is unsupported in another major version, or if argocd-cm turns it off", async () => {
+    const { plan } = await startPlanning({
+      "apps.yaml": stream(
+        app("shop", {}, { kustomize: { version: "v5.0.0" } }),
+        app("old", {}, { path: "shop", kustomize: { version: "v3.5.4" } }),
+      ),
+      "shop/kustomization.yaml": { resources: ["a.yaml"] },
+      "shop/a.yaml": configMap("a"),
+    });
+    const { brief } = await plan({ "shop/a.yaml": configMap("a", { b: "c" }) });
+    expect(brief).toEqual({ shop: ["update ConfigMap a"], old: "unsupported" });
+    const off = outsideFile(configMap("argocd-cm", { "kustomize.enable": "false" }));
+    expect(entry(await plan({ "README.md": "" }, "--clusters", off), "shop").message).toContain(
+      "kustomize.enable",
+    );
+  });
+});

@@ -2,6 +2,7 @@ import { invalidInput } from "../../../base/failure.ts";
 import type { JsonObject } from "../../../base/json.ts";
 import type { Tree } from "../../../repository/tree.ts";
 import type { Cluster } from "../../installation/clusters.ts";
+import type { SetController } from "../../installation/parameters.ts";
 import type { RemoteInputs } from "./remote-inputs.ts";
 
 /** One set of parameters. Nested with `goTemplate`, flat without. Its numbers are never bigints. */
@@ -16,6 +17,8 @@ export type LocalInputs = {
 /** All that generators read, from the CLI or the service. A failed read throws a Failure, and never returns empty. */
 export type GeneratorInputs = LocalInputs &
   RemoteInputs & {
+    /** Without it, the controller has its default flags. */
+    readonly controller?: SetController;
     tree(repoURL: string, revision: string): Promise<Tree>;
     /** Call it before each use of a URL from a spec. It throws if the host is not allowed. */
     checkHost(url: string): void;

@@ -2,6 +2,7 @@ import { Failure, invalidInput, unlessFailing } from "../../../base/failure.ts";
 import { compileGlob, type GlobDialect } from "../../../base/glob.ts";
 import { compareText } from "../../../base/json.ts";
 import { submoduleFailure, type Tree, walkTree } from "../../../repository/tree.ts";
+import type { SetController } from "../../installation/parameters.ts";
 import type { Matcher } from "./remote-spec.ts";
 
 type PathRule = { readonly path: string; readonly exclude?: boolean | null };
@@ -51,6 +52,17 @@ function filePattern(written: string): Matcher {
     path.startsWith(fixed) && (path === pattern || path.startsWith(`${pattern}/`) || glob(path));
 }
 
+/** The new file globbing: nothing crosses a slash, but a segment that is `**` stands for any number of folders. */
+function doubleStarPattern(written: string): Matcher {
+  const segments = written.split("/").filter((segment) => segment !== "" && segment !== ".");
+  const parts = segments.map((segment, index) => {
+    const isLast = index === segments.length - 1;
+    if (segment === "**") return isLast ? "**" : "{,**/}";
+    return segment.replace(/\*+/g, "*") + (isLast ? "" : "/");
+  });
+  return globOrNothing(parts.join(""), { braces: true, negation: "!^", stopsAtSlash: true });
+}
+
 /** In the order of a walk. Dot directories, and all below them, are no candidates. */
 export function matchingDirectories(tree: Tree, rules: readonly PathRule[]): string[] {
   const deepest = Math.max(...rules.map(({ path }) => path.split("/").length));
@@ -73,13 +85,17 @@ function mayMatchBelow(directory: string, rules: readonly PathRule[]): boolean {
   });
 }
 
-/** Argo CD asks `git ls-files`, which does not look into submodules. */
-export function matchingFiles(tree: Tree, rules: readonly PathRule[]): string[] {
-  const files = walkTree(tree, tree.root, (_, { isSubmodule }) => !isSubmodule).filter(
+/** Argo CD asks `git ls-files`, which does not look into submodules. With the new globbing, it searches a checkout. */
+export function matchingFiles(
+  tree: Tree,
+  rules: readonly PathRule[],
+  { hasNewGlobbing }: SetController = {},
+): string[] {
+  const files = walkTree(tree, tree.root, (_, { isSubmodule }) => hasNewGlobbing || !isSubmodule).filter(
     ({ type }) => type === "file" || type === "symlink",
   );
   return files
     .map(({ path }) => path)
-    .filter(compileRules(rules, filePattern))
+    .filter(compileRules(rules, hasNewGlobbing ? doubleStarPattern : filePattern))
     .sort(compareText);
 }

@@ -49,7 +49,7 @@ export const gitGenerator: Generator = {
     if (directories?.length)
       return matchingDirectories(tree, directories).map((directory) => parameters(directory));
 
-    const paths = matchingFiles(tree, files ?? []);
+    const paths = matchingFiles(tree, files ?? [], inputs.controller);
     const parseBudget = newParseBudget();
     const budget = newFieldBudget();
     // Read concurrently, so that the files are fetched in one batch. The first file's error is reported.

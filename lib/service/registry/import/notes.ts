@@ -53,7 +53,7 @@ export function leftOutOf(
 }
 
 function notesOn(
-  { namespace, secrets, parameters, certificates, elsewhere, plugins, projects }: ArgoObjects,
+  { namespace, secrets, certificates, elsewhere, plugins, projects }: ArgoObjects,
   { fromGit, syncing }: Record<"fromGit" | "syncing", readonly ResourceName[]>,
 ): string[] {
   const listed = (names: readonly ResourceName[]) => names.map(({ name }) => name).join(", ");
@@ -62,7 +62,6 @@ function notesOn(
     .filter((secret) => secretData(secret).sshPrivateKey)
     .map(({ metadata }) => metadata.name);
   const hosts = Object.keys(textsOf(certificates));
-  const policy = textsOf(parameters)["applicationsetcontroller.policy"];
   const accounts = CONTROLLERS.map((name) => `system:serviceaccount:${namespace}:${name}`);
   return [
     otherNamespaces.length > 0 &&
@@ -77,9 +76,6 @@ function notesOn(
       `driftgate fetches over HTTPS, so it needs a token in place of the SSH key of: ${overSsh.join(", ")}`,
     hosts.length > 0 &&
       `argocd-tls-certs-cm is not read, so these need a publicly trusted certificate: ${hosts.join(", ")}`,
-    !!policy &&
-      policy !== "sync" &&
-      `applicationsetcontroller.policy is ${policy}, but only a set's own applicationsSync counts`,
     namespace !== DEFAULT_NAMESPACE &&
       `the guard trusts Argo CD only in the namespace ${DEFAULT_NAMESPACE}. Before connecting, run: driftgate trust ${IN_CLUSTER.name} ${accounts.join(" ")}`,
   ].filter((note) => note !== false);

@@ -11,6 +11,8 @@ import type { ArgoObjects } from "./read.ts";
 import {
   configMapToSend,
   definitionToSend,
+  hasUsedParameters,
+  parametersToSend,
   pluginsToSend,
   secretToSend,
   settingsToSend,
@@ -51,6 +53,7 @@ function candidatesIn(
   const projectLists = names.length > 0 ? [projectListOf(argo.namespace, names)] : [];
   const all = [
     ...each(argo.settings ? [argo.settings] : [], settingsToSend),
+    ...each(hasUsedParameters(argo.parameters) ? [argo.parameters] : [], parametersToSend),
     ...each(argo.configMaps, configMapToSend),
     ...each(argo.plugins ?? [], pluginsToSend),
     ...each(pluginSources, (made) => made),

@@ -1,5 +1,6 @@
 import { keptMetadata } from "../../../argo/application/metadata.ts";
 import { SYNC_ANNOTATION } from "../../../argo/installation/clusters.ts";
+import { usedParameters } from "../../../argo/installation/parameters.ts";
 import { secretType } from "../../../argo/installation/secrets.ts";
 import { usedSettings } from "../../../argo/installation/used-settings.ts";
 import { pluginConfigsIn } from "../../../argo/plugin/definition.ts";
@@ -51,6 +52,14 @@ export function pluginsToSend(live: Manifest): Manifest {
 
 export function settingsToSend(live: Manifest): Manifest {
   return stripped(live, { data: usedSettings(textsOf(live)) }, isOurs);
+}
+
+export function hasUsedParameters(live: Manifest | undefined): live is Manifest {
+  return Object.values(usedParameters(textsOf(live))).some(Boolean);
+}
+
+export function parametersToSend(live: Manifest): Manifest {
+  return stripped(live, { data: usedParameters(textsOf(live)) }, isOurs);
 }
 
 /** The keys that hold a labelled Secret's credentials. An SSH key is of no use to driftgate, so it is never sent. */

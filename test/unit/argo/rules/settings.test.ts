@@ -1,7 +1,8 @@
 import { expect, test } from "vitest";
+import { matchingFiles } from "../../../../lib/argo/appset/generators/git-paths.ts";
 import { exclusionsAt } from "../../../../lib/argo/rules/exclusions.ts";
 import { trackingKeysOf, withoutTrackingKeys } from "../../../../lib/argo/rules/tracking.ts";
-import { configMap } from "../../../support/fixtures.ts";
+import { configMap, memoryTree } from "../../../support/fixtures.ts";
 import { installationOf } from "../../../support/projects.ts";
 import { clusterSecret } from "../../../support/sets.ts";
 
@@ -63,4 +64,18 @@ test("health checks are read in both forms, and change no render", () => {
     { key: "a.test/Old", script: "new", useOpenLibs: true },
   ]);
   expect(installation.settingsKey).toBe(under({}).settingsKey);
+});
+
+test.each([
+  ["apps/*/config.json", "apps/a/config.json"],
+  ["apps/**/config.json", "apps/a/b/config.json apps/a/config.json apps/config.json"],
+  ["./apps/{a,x}/**", "apps/a/b/config.json apps/a/config.json"],
+  ["apps/**.json", "apps/config.json"],
+  ["apps", ""],
+])("with the new file globbing, %s matches '%s'", (path, files) => {
+  const { setController } = installationOf([
+    configMap("argocd-cmd-params-cm", { "applicationsetcontroller.enable.new.git.file.globbing": "true" }),
+  ]);
+  const tree = memoryTree({ "apps/config.json": "", "apps/a/config.json": "", "apps/a/b/config.json": "" });
+  expect(matchingFiles(tree, [{ path }], setController).join(" ")).toBe(files);
 });
