@@ -77,8 +77,8 @@ function merge(file: string, options: Options): void {
 function describeChanges(previousCrds: readonly string[], kind: Kind, object: Manifest): string[] {
   const previous = createCatalog(readCrds(previousCrds))(object);
   const type = `${object.kind} in ${object.apiVersion}`;
-  if (previous.origin !== "crd") throw invalidInput(`--previous-crd does not define ${type}`);
-  if (kind.origin !== "crd") throw invalidInput(`--previous-crd needs a --crd that defines ${type}`);
+  if (!previous.schemaId) throw invalidInput(`--previous-crd does not define ${type}`);
+  if (!kind.schemaId) throw invalidInput(`--previous-crd needs a --crd that defines ${type}`);
   const { entries } = readEntries(object);
   return schemaChanges({ before: previous.schema, after: kind.schema, object, entries }).map(
     (change) => `${describeManifest(object)}: ${describeSchemaChange(change)}`,

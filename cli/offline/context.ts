@@ -78,7 +78,7 @@ export function openOfflineContext(
   const schemas = new Map<string, Schema>();
 
   async function kind(server: string, type: ObjectType): Promise<KindSummary | undefined> {
-    const found = given(type).origin === "none" ? await extras.liveKind?.(server, type) : given(type);
+    const found = given(type).schemaId ? given(type) : await extras.liveKind?.(server, type);
     if (found?.schemaId) schemas.set(found.schemaId, found.schema);
     return found && summaryOf(found);
   }

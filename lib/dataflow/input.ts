@@ -1,3 +1,4 @@
+import { INPUTS_ANNOTATION } from "../apply/difference/unknown-fields.ts";
 import { digest } from "../base/digest.ts";
 import type { Json, JsonObject } from "../base/json.ts";
 import type { ObjectReference } from "../kube/identity.ts";
@@ -6,7 +7,7 @@ import { annotation, type Manifest } from "../kube/manifest.ts";
 // Inputs are stored with their render, so later releases must read these shapes. Paths are kept as they were written.
 
 export const OUTPUTS_ANNOTATION = "driftgate.io/data-outputs";
-export const INPUTS_ANNOTATION = "driftgate.io/data-inputs";
+export { INPUTS_ANNOTATION };
 
 export type Condition = {
   readonly op: "eq" | "notEq" | "notEmpty";

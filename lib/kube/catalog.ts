@@ -1,14 +1,16 @@
 import { digest } from "../base/digest.ts";
 import type { PointerPath } from "../base/field-path.ts";
 import { at, isObject, type Json, listAt, own, textAt } from "../base/json.ts";
+import { ARGO_KINDS } from "./argo-kinds.ts";
 import { guessPlural } from "./identity.ts";
 import { type Manifest, splitApiVersion } from "./manifest.ts";
 import { BUILTIN_KINDS } from "./schema/builtin-schemas.generated.ts";
 import { resolveSchema } from "./schema/builtin-types.ts";
 import { asResource, fromOpenApi } from "./schema/openapi.ts";
 import type { KindInfo, Schema } from "./schema/schema.ts";
+import { wellKnownNaming } from "./well-known.ts";
 
-/** Where a kind's schema came from. `crd` covers any custom kind's schema, from Git or from a cluster. */
+/** Where a kind's schema came from. `crd` covers any custom kind's schema, from Git, from a cluster, or shipped for Argo CD's kinds. */
 export type SchemaOrigin = "built-in" | "crd" | "none";
 
 /** A kind without its schema, small enough to be stored wherever it is used. */
@@ -24,7 +26,12 @@ export type Kind = KindSummary & {
   readonly origin: SchemaOrigin;
   /** Nothing defines the kind, so its plural and its scope are guesses. */
   readonly isGuessed?: true;
+  /** Set in an application's catalog, which is for one cluster. */
+  readonly unserved?: Unserved;
 };
+
+/** Why a cluster does not serve a type, or may not. */
+export type Unserved = { readonly cause: string; readonly isCertain: boolean };
 
 export type ObjectType = { readonly apiVersion: string; readonly kind: string };
 export type Catalog = (type: ObjectType) => Kind;
@@ -52,7 +59,7 @@ export function crdsAmong(manifests: readonly Manifest[]): Map<string, Manifest>
   );
 }
 
-/** Looks in the built-in kinds, then the CRDs in `manifests`, then `others`. An unknown kind counts as namespaced. */
+/** Looks in the built-in kinds, then the CRDs in `manifests`, then `others`. The rest are as `undefinedKind` gives them. */
 export function createCatalog(
   manifests: readonly Manifest[],
   others: ReadonlyMap<string, Kind> = new Map(),
@@ -67,32 +74,40 @@ export function createCatalog(
       builtinKind(type) ??
       (crd && kindInCrd(crd, splitApiVersion(type.apiVersion).version)) ??
       others.get(typeName(type)) ??
-      guessedKind(type);
+      undefinedKind(type);
     known.set(typeName(type), found);
     return found;
   };
 }
 
-function guessedKind({ kind }: ObjectType): Kind {
-  return { ...withSchema({ plural: guessPlural(kind), namespaced: true }, undefined), isGuessed: true };
+/** What is taken of a kind whose CRD is not at hand. One that is not even well known counts as namespaced. */
+export function undefinedKind(type: ObjectType): Kind {
+  const ofArgo = own(ARGO_KINDS, typeName(type));
+  // It has no `schemaId`, which names a stored schema. So no change of schema is warned of when the CRD turns up.
+  if (ofArgo) return { ...ofArgo, origin: "crd" };
+  const naming = wellKnownNaming(splitApiVersion(type.apiVersion).group, type.kind);
+  if (naming) return withSchema(naming, undefined);
+  return { ...withSchema({ plural: guessPlural(type.kind), namespaced: true }, undefined), isGuessed: true };
 }
 
-/** The types among `manifests` that are neither built in nor defined there. */
-export function foreignTypes(manifests: readonly Manifest[]): ObjectType[] {
+/** The types among `manifests`, but for those that CRDs there define. */
+export function typesUsedIn(manifests: readonly Manifest[]): ObjectType[] {
   const crds = crdsAmong(manifests);
   const types = new Map(
     manifests.map(({ apiVersion, kind }) => [typeName({ apiVersion, kind }), { apiVersion, kind }]),
   );
-  return [...types.values()].filter(
-    (type) => !own(BUILTIN_KINDS, groupKind(type)) && !crds.has(groupKind(type)),
-  );
+  return [...types.values()].filter((type) => !crds.has(groupKind(type)));
+}
+
+export function hasBuiltinSchema(type: ObjectType): boolean {
+  return builtinKind(type)?.origin === "built-in";
 }
 
 export function withSchema(summary: KindSummary, schema: Schema | undefined): Kind {
   return { ...summary, schema: schema ?? SCHEMALESS, origin: schema ? "crd" : "none" };
 }
 
-export function summaryOf({ schema, origin, isGuessed, ...summary }: Kind): KindSummary {
+export function summaryOf({ schema, origin, isGuessed, unserved, ...summary }: Kind): KindSummary {
   return summary;
 }
 

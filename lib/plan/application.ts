@@ -19,6 +19,7 @@ import { warnOfLeftovers, warnOfNewNamespace } from "./sync/doubts.ts";
 import type { Holder, Neighbours } from "./sync/neighbours.ts";
 import { asShared, asTakenOver, withLacking } from "./sync/obstacles.ts";
 import { type PredictedSync, predictSync } from "./sync/sync.ts";
+import { withoutGuessedDeletions } from "./unknown-scope.ts";
 
 export type ApplicationChange = {
   readonly old?: RenderedApplication;
@@ -70,7 +71,8 @@ export async function diffApplication(change: ApplicationChange): Promise<Applic
     ? await syncOf(change, next, filled, options)
     : await leavingWithApplication(filled.old, change, options);
   const owned = withOwnership(sync.resources, { application, installation, applier, filled, liveState });
-  const all = underDeletedNamespaces(withRemovals(owned.resources, filled.old, application, change));
+  const removed = withRemovals(owned.resources, filled.old, application, change);
+  const all = underDeletedNamespaces(await withoutGuessedDeletions(removed, filled, options));
   const isShown = ({ action, refusal }: Resource) => action !== "same" || !!refusal;
   const resources = all.filter(isShown);
   const same = all.filter((resource) => !isShown(resource));

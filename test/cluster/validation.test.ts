@@ -3,7 +3,8 @@ import { afterAll, beforeAll, expect, test } from "vitest";
 import { checkValidity } from "../../lib/apply/validation/validity.ts";
 import { attempt, Failure } from "../../lib/base/failure.ts";
 import { formatPath, valueAt, writePath } from "../../lib/base/field-path.ts";
-import { createCatalog } from "../../lib/kube/catalog.ts";
+import { createCatalog, typeName } from "../../lib/kube/catalog.ts";
+import { apisOfRelease, isBuiltinGroup, releaseOf } from "../../lib/kube/releases.ts";
 import { connect } from "../support/merge-server.ts";
 import { describeWith, KUBERNETES } from "../support/programs.ts";
 import { EXAMPLES, pathsIn } from "../support/refusal-cases/all.ts";
@@ -60,6 +61,22 @@ describeWith(...KUBERNETES)("validation, against a real API server", () => {
       await server.send("DELETE", `${path}/${reply.body.metadata.name}`);
     return reply;
   }
+
+  test("the APIs that driftgate expects of this release are those that it serves", async () => {
+    const get = async (path) => (await server.send("GET", path)).body;
+    const groups = (await get("/apis")).groups.filter(({ name }) => isBuiltinGroup(name));
+    const served = [];
+    for (const apiVersion of [
+      "v1",
+      ...groups.flatMap(({ versions }) => versions.map(({ groupVersion }) => groupVersion)),
+    ]) {
+      const { resources } = await get(`${apiVersion === "v1" ? "/api" : "/apis"}/${apiVersion}`);
+      for (const { kind, verbs } of resources)
+        if (verbs.includes("list")) served.push(`${apiVersion}/${kind}`);
+    }
+    const expected = apisOfRelease(releaseOf((await get("/version")).gitVersion));
+    expect(expected.map(typeName).sort()).toEqual(served.sort());
+  });
 
   test.each(EXAMPLES)("$name is refused, and its near miss is not", async ({ refused, accepted }) => {
     const { status, body } = await create(accepted);

@@ -5,6 +5,9 @@ import { equal, isList, isObject, type Json, own, textAt } from "../../base/json
 import type { Manifest } from "../../kube/manifest.ts";
 import { unknown, unknownFrom } from "./unknown.ts";
 
+/** Lists the fields of a manifest that are filled in from other objects. */
+export const INPUTS_ANNOTATION = "driftgate.io/data-inputs";
+
 export type UnknownField = {
   readonly path: PointerPath;
   /** A chart generates the value, SOPS encrypted it, or it is a placeholder of argocd-vault-plugin. */

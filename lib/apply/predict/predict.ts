@@ -146,7 +146,10 @@ async function validityOf(
 ): Promise<Pick<Prediction, "invalid" | "doubts">> {
   const { manifest, kind, method, earlier, live, unknownPaths } = request;
   try {
-    const doubts = checkValidity(manifest, kind, unknownPaths, method, { old: earlier?.manifest, live });
+    const doubts = checkValidity(manifest, kind, unknownPaths, method, {
+      old: earlier?.manifest,
+      live: live === undefined ? request.glimpse : live,
+    });
     if (created) await refusedTransitions({ after: created }, kind.schema, []);
     return { doubts };
   } catch (error) {

@@ -4,13 +4,13 @@ import { Failure } from "../../base/failure.ts";
 import { formatPath, type PointerPath } from "../../base/field-path.ts";
 import type { JsonObject } from "../../base/json.ts";
 import type { Kind } from "../../kube/catalog.ts";
-import type { Manifest } from "../../kube/manifest.ts";
+import { annotation, type Manifest } from "../../kube/manifest.ts";
 import { unknown } from "../difference/unknown.ts";
-import { replaceAt } from "../difference/unknown-fields.ts";
+import { INPUTS_ANNOTATION, replaceAt } from "../difference/unknown-fields.ts";
 import type { FieldProblem } from "../merge/check.ts";
 import type { WriteMethod } from "../write-options.ts";
-import { type Fault, REQUIRED } from "./field.ts";
-import { faultsIn } from "./rules.ts";
+import { faultsIn } from "./rules/faults.ts";
+import { type Fault, REQUIRED } from "./rules/field.ts";
 import { schemaProblemsIn } from "./schema-problems.ts";
 
 /** What is known of the object that a write meets. */
@@ -36,10 +36,15 @@ export function checkValidity(
   method: WriteMethod = "server-side",
   existing: Existing = {},
 ): string[] {
+  const { unserved } = kind;
+  const ofType = unserved
+    ? refuseIfCertain([{ message: unserved.cause, isCertain: unserved.isCertain }])
+    : [];
   const ofSchema = schemaProblemsIn(manifest, kind, unknownPaths, method);
   // A value of the wrong type ends the check here: the rules would take it for an absent one, and add false causes.
   const doubts = refuseIfCertain(ofSchema.map(toFinding));
   return [
+    ...ofType,
     ...doubts,
     ...refuseIfCertain(findingsOfRules(manifest, kind, unknownPaths, method, existing), doubts),
   ].map((doubt) => `${doubt}, so the API server may refuse the object`);
@@ -97,12 +102,16 @@ function findingsOfRules(
     method !== "replace" && (applied ? earlier.some(isEssential) : mayExist && faults.some(isEssential));
   const isFolded = method === "client-side" && !!before;
 
-  return faults.map((fault) => {
-    const isCertain = { invalid: true, missing: !isPartial, repeated: !isFolded, doubtful: false }[
-      fault.type
-    ];
-    return { message: describe(fault), isCertain: isCertain && !tolerated.has(describe(fault)) };
-  });
+  // A plan leaves out the items that an unchanged data input appends to a list, which may be volumes.
+  const mayGainVolumes = annotation(applied, INPUTS_ANNOTATION) !== undefined;
+
+  function isCertain(fault: Fault): boolean {
+    if (fault.type === "doubtful" || tolerated.has(describe(fault))) return false;
+    if (fault.type === "missing")
+      return !isPartial && !(mayGainVolumes && fault.path.includes("volumeMounts"));
+    return fault.type === "invalid" || !isFolded;
+  }
+  return faults.map((fault) => ({ message: describe(fault), isCertain: isCertain(fault) }));
 }
 
 /** Whether it lacks a part that a whole manifest would hardly forget, such as its selector, ports or image. */

@@ -1,20 +1,17 @@
-import type { Capabilities } from "../../kube/catalog.ts";
-import { BUILTIN_KINDS, KUBERNETES_VERSION } from "../../kube/schema/builtin-schemas.generated.ts";
+import { type Capabilities, type ObjectType, typeName, type Unserved } from "../../kube/catalog.ts";
+import { apisOfRelease, isBuiltinGroup, releaseOf } from "../../kube/releases.ts";
+import { KUBERNETES_VERSION } from "../../kube/schema/builtin-schemas.generated.ts";
+import { whyUnserved } from "../../kube/served.ts";
 import type { Cluster } from "./clusters.ts";
 
 export type KnownCapabilities = Capabilities & { readonly assumed: readonly (keyof Capabilities)[] };
 
-function builtinApiVersions(): string[] {
-  const names = Object.entries(BUILTIN_KINDS).flatMap(([groupAndKind, { types }]) => {
-    const [group, kind] = groupAndKind.split("/");
-    return Object.keys(types)
-      .map((version) => (group ? `${group}/${version}` : version))
-      .flatMap((apiVersion) => [apiVersion, `${apiVersion}/${kind}`]);
-  });
-  return [...new Set(names)].sort();
-}
+const ASSUMED_VERSION = `${KUBERNETES_VERSION}.0`;
 
-const BUILTIN_GROUPS = new Set(Object.keys(BUILTIN_KINDS).map(groupOfApi));
+function builtinApiVersions(kubeVersion: string): string[] {
+  const release = releaseOf(kubeVersion) ?? releaseOf(ASSUMED_VERSION) ?? 0;
+  return [...new Set(apisOfRelease(release).flatMap((api) => [api.apiVersion, typeName(api)]))].sort();
+}
 
 /** The group of `GROUP/VERSION` or `GROUP/VERSION/KIND`. */
 function groupOfApi(api: string): string {
@@ -23,7 +20,7 @@ function groupOfApi(api: string): string {
 
 /** Whether Kubernetes itself decides if the API is there. */
 export function isBuiltinApi(api: string): boolean {
-  return BUILTIN_GROUPS.has(groupOfApi(api));
+  return isBuiltinGroup(groupOfApi(api));
 }
 
 /** A cluster Secret's annotations come first, then what was read from the cluster, then the built-in schemas' release. */
@@ -38,8 +35,13 @@ export function capabilitiesOf(
     ?.split(/[\s,]+/)
     .filter(Boolean);
   return {
-    kubeVersion: kubeVersion ?? `${KUBERNETES_VERSION}.0`,
-    apiVersions: [...new Set([...(read?.apiVersions ?? builtinApiVersions()), ...(added ?? [])])],
+    kubeVersion: kubeVersion ?? ASSUMED_VERSION,
+    apiVersions: [
+      ...new Set([
+        ...(read?.apiVersions ?? builtinApiVersions(kubeVersion ?? ASSUMED_VERSION)),
+        ...(added ?? []),
+      ]),
+    ],
     assumed: [
       ...(kubeVersion ? [] : (["kubeVersion"] as const)),
       ...(read || added ? [] : (["apiVersions"] as const)),
@@ -54,4 +56,13 @@ export function describeAssumed({ kubeVersion, assumed }: KnownCapabilities): st
       : "has only the built-in APIs and the CRDs in Git",
   );
   return parts.length > 0 ? [`for Helm, it is assumed that the cluster ${parts.join(" and ")}`] : [];
+}
+
+/** Why the cluster does not serve a type. If that rests on an assumed version, it says how to give the real one. */
+export function whyUnservedBy(capabilities: KnownCapabilities, type: ObjectType): Unserved | undefined {
+  const unserved = whyUnserved(type, capabilities);
+  if (!unserved?.isCertain || !capabilities.assumed.includes("kubeVersion")) return unserved;
+  const advice =
+    "the cluster's version is assumed; give it in its Secret's annotation driftgate.io/kube-version";
+  return { ...unserved, cause: `${unserved.cause} (${advice})` };
 }

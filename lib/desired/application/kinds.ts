@@ -1,3 +1,4 @@
+import { whyUnservedBy } from "../../argo/installation/capabilities.ts";
 import { remember } from "../../base/concurrency.ts";
 import { digest } from "../../base/digest.ts";
 import { compareText, equal, own } from "../../base/json.ts";
@@ -5,16 +6,21 @@ import {
   type Catalog,
   createCatalog,
   groupKind,
+  hasBuiltinSchema,
   type ObjectType,
+  summaryOf,
   typeName,
+  typesUsedIn,
+  type Unserved,
+  undefinedKind,
   withSchema,
 } from "../../kube/catalog.ts";
 import { type KindDefinition, summaryAt } from "../../kube/definitions.ts";
-import { guessPlural } from "../../kube/identity.ts";
 import { type Manifest, splitApiVersion } from "../../kube/manifest.ts";
+import { dependsOnRelease } from "../../kube/served.ts";
 import { idOf } from "../fleet/fleet.ts";
 import type { ApplicationState, Checked, Fleet, FoundKinds, RenderSummary } from "../fleet/state.ts";
-import { apisInGit } from "./capabilities.ts";
+import { apisInGit, capabilitiesAt } from "./capabilities.ts";
 import type { EvaluationContext } from "./context.ts";
 
 /** An application, its cluster, and the types that it uses without defining them. */
@@ -52,7 +58,28 @@ export function definitionsDiffer(before: Fleet, after: Fleet): boolean {
   return old.size !== now.size || [...now].some(([name, definers]) => !equal(definers, old.get(name)));
 }
 
-/** Looks each type up in the CRDs that other applications render for the cluster, and then in the cluster itself. */
+async function whyUnservedAt(
+  server: string,
+  type: ObjectType,
+  context: EvaluationContext,
+): Promise<Unserved | undefined> {
+  return dependsOnRelease(type) ? whyUnservedBy(await capabilitiesAt(server, context), type) : undefined;
+}
+
+/** The types to look up: those that neither `manifests` nor the built-in schemas define, and those too new for the cluster. */
+export async function foreignTypes(
+  manifests: readonly Manifest[],
+  server: string,
+  context: EvaluationContext,
+): Promise<ObjectType[]> {
+  const types = typesUsedIn(manifests);
+  const areForeign = await Promise.all(
+    types.map((type) => !hasBuiltinSchema(type) || whyUnservedAt(server, type, context)),
+  );
+  return types.filter((_, index) => areForeign[index]);
+}
+
+/** Looks each type up in the CRDs that other applications render for the cluster, in the cluster itself, and then in its release. */
 export async function findKinds(
   { state, server, types }: KindQuery,
   context: EvaluationContext,
@@ -67,6 +94,8 @@ export async function findKinds(
     }
     const served = await context.clusterReader.kind(server, type, context.fleet.installation);
     if (served) return { ...served, from: "cluster" };
+    const unserved = await whyUnservedAt(server, type, context);
+    if (unserved) return { ...summaryOf(undefinedKind(type)), unserved, from: "release" };
     // A CRD that leaves Git may stay in the cluster. A guess at its scope could give its objects a new identity.
     const earlier = own(state.published?.naming, typeName(type));
     return earlier && { ...earlier, from: "earlier" };
@@ -81,12 +110,17 @@ export async function loadCatalog(
   found: FoundKinds,
   context: Pick<EvaluationContext, "schema">,
 ): Promise<Catalog> {
-  const others = Object.entries(found).map(async ([name, { from, ...summary }]) => {
+  const served = Object.entries(found).filter(([, { unserved }]) => !unserved);
+  const others = served.map(async ([name, { from, ...summary }]) => {
     const schema = summary.schemaId ? await context.schema(summary.schemaId) : undefined;
     return [name, withSchema(summary, schema)] as const;
   });
   const manifests = objects.map(({ manifest }) => manifest);
-  return createCatalog(manifests, new Map(await Promise.all(others)));
+  const kindOf = createCatalog(manifests, new Map(await Promise.all(others)));
+  return (type) => {
+    const unserved = own(found, typeName(type))?.unserved;
+    return unserved ? { ...kindOf(type), unserved } : kindOf(type);
+  };
 }
 
 export async function checkKinds(query: KindQuery, context: EvaluationContext): Promise<Checked["kinds"]> {
@@ -116,7 +150,8 @@ export async function kindsUnchanged(state: ApplicationState, context: Evaluatio
 export function namingIn(manifests: readonly Manifest[], kindOf: Catalog): RenderSummary["naming"] {
   const unusual = manifests.flatMap((manifest) => {
     const { origin, plural, namespaced } = kindOf(manifest);
-    const isGuessable = namespaced && plural === guessPlural(manifest.kind);
+    const assumed = undefinedKind(manifest);
+    const isGuessable = namespaced === assumed.namespaced && plural === assumed.plural;
     return origin === "built-in" || isGuessable
       ? []
       : [[typeName(manifest), { plural, namespaced }] as const];

@@ -2,14 +2,14 @@ import type { Application } from "../../argo/application/application.ts";
 import { Failure } from "../../base/failure.ts";
 import { someOf } from "../../base/printable.ts";
 import type { Warning } from "../../base/warning.ts";
-import { type Catalog, foreignTypes, type ObjectType } from "../../kube/catalog.ts";
+import type { Catalog, ObjectType } from "../../kube/catalog.ts";
 import type { SourceRender } from "../../render/renderer/renderer.ts";
 import type { FoundKinds } from "../fleet/state.ts";
 import { type Assembled, assembleObjects, withOamExpanded } from "../objects/assemble.ts";
 import { apisInGit, unansweredQuestions, unshownApis } from "./capabilities.ts";
 import type { EvaluationContext } from "./context.ts";
 import { forEachSource, type Inputs } from "./inputs.ts";
-import { loadCatalog } from "./kinds.ts";
+import { foreignTypes, loadCatalog } from "./kinds.ts";
 
 export type ApplicationRender = Assembled & {
   /** The kinds that it took from other applications or from the cluster. */
@@ -35,7 +35,8 @@ export async function renderApplication(
   const rendered = await renderSources(application, inputs, options, context);
   const renders = withOamExpanded(rendered.renders);
   const written = renders.flatMap(({ manifests }) => manifests);
-  const kinds = await findKinds(foreignTypes(written.map(({ manifest }) => manifest)));
+  const manifests = written.map(({ manifest }) => manifest);
+  const kinds = await findKinds(await foreignTypes(manifests, inputs.server, context));
   const kindOf = await loadCatalog(written, kinds, context);
   const namespace = application.spec.destination?.namespace ?? "";
   const assembled = assembleObjects(renders, { namespace, kindOf, digestKey: context.digestKey });

@@ -8,7 +8,7 @@ import type { ProjectRegistration, ProjectSourceRegistration } from "../../argo/
 import type { ClusterRegistration, MaybeImported } from "../../argo/installation/registrations.ts";
 import type { Problem } from "../../base/failure.ts";
 import type { Untried, Warning } from "../../base/warning.ts";
-import type { Catalog, KindSummary, ObjectType } from "../../kube/catalog.ts";
+import type { Catalog, KindSummary, ObjectType, Unserved } from "../../kube/catalog.ts";
 import type { KindDefinitions } from "../../kube/definitions.ts";
 import type { Program } from "../../render/renderer/job.ts";
 import type { RenderedObject } from "../objects/combine.ts";
@@ -30,8 +30,13 @@ export type Children = {
   readonly projects?: readonly (ProjectRegistration | ProjectSourceRegistration)[];
 };
 
-/** Kinds that an application takes from elsewhere, by `typeName`. `from` is an application's id, `cluster`, or `earlier`. */
-export type FoundKinds = Readonly<Record<string, KindSummary & { readonly from: string }>>;
+/**
+ * Kinds that an application takes from elsewhere, by `typeName`. `from` is an application's id, `cluster`, or `earlier`.
+ * It is `release` for a type that the cluster's version of Kubernetes does not serve.
+ */
+export type FoundKinds = Readonly<
+  Record<string, KindSummary & { readonly from: string; readonly unserved?: Unserved }>
+>;
 
 /** What an application's manifests depend on besides its spec and its sources' commits. */
 export type Uses = {

@@ -77,10 +77,12 @@ function withoutSecretLiterals(input: Input, consumer: Manifest): Input {
   };
 }
 
-/** One note for each type that has no schema. */
+/** One note for each type that has no schema, or that the cluster does not serve. */
 export function describeSchemaless(objects: readonly PlacedObject[], kindOf: Catalog): string[] {
   const notes = objects.flatMap(({ manifest }) => {
-    if (kindOf(manifest).origin !== "none") return [];
+    const { origin, unserved } = kindOf(manifest);
+    if (unserved?.isCertain) return unserved.cause;
+    if (origin !== "none") return [];
     const scope = manifest.metadata.namespace ? "namespaced" : "cluster-scoped";
     return `no schema for ${manifest.kind} in ${manifest.apiVersion}, so it is taken as ${scope}, with atomic lists`;
   });

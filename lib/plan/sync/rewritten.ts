@@ -32,6 +32,8 @@ const REPLACED = "it is unchanged, but Replace=true writes it on every sync";
 /** What a sync does to one object, beyond what Git changes in it. */
 export async function rewrite({ resource, old, next }: Changed, writing: Writing): Promise<Rewritten> {
   if (resource.action === "create" || resource.action === "delete") return { resource };
+  const unserved = next && writing.options.kindOf(next.manifest).unserved;
+  if (unserved?.isCertain) return { resource: { ...resource, refusal: unserved.cause } };
   if (resource.hook) return writing.runsHooks ? rerunHook(resource, next) : { resource };
   if (!old || !next || next.unapplied) return { resource };
   const { ignored, skipsUnchanged, options } = writing;

@@ -61,6 +61,7 @@ describe("what a write meets decides between a refusal and a warning", () => {
     "spec.containers[0].volumeMounts": mount,
   });
   const inject = { "metadata.annotations": { "example.com/inject": "true" } };
+  const inputs = { "metadata.annotations": { "driftgate.io/data-inputs": "[]" } };
   const serverSide = { method: "server-side" };
 
   // biome-ignore format: one case to a line
@@ -77,6 +78,7 @@ describe("what a write meets decides between a refusal and a warning", () => {
     ["a whole object that is cut down to a part", partial, { ...serverSide, old: DEPLOYMENT }, "refused"],
     ["a wrong value in a part", edited(partial, { "spec.replicas": -1 }), serverSide, "refused"],
     ["a whole object that lacks a volume, applied server-side", mounting, serverSide, "refused"],
+    ["a mount whose volume a data input may append", edited(mounting, inputs), { old: edited(DEPLOYMENT, inputs) }, "doubted"],
     ["a repeated volume in a client-side patch", twice, { old: DEPLOYMENT }, "doubted"],
     ["a repeated variable, applied client-side", repeatedEnv, {}, "accepted"],
     ["a repeated variable, applied server-side", repeatedEnv, serverSide, "refused"],

@@ -1,11 +1,11 @@
-import { checkUnique, type Field } from "../field.ts";
-import { checkLabelsAndAnnotations } from "../labels.ts";
-import { DNS_LABEL, DNS_SUBDOMAIN, IP_ADDRESS } from "../values.ts";
-import { checkContainer } from "./container.ts";
-import { checkInitProbes, checkProbes } from "./probes.ts";
-import { checkScheduling } from "./scheduling.ts";
-import { checkPodSecurity } from "./security.ts";
-import { checkMounts, checkVolumes } from "./volumes.ts";
+import { checkUnique, type Field } from "./field.ts";
+import { checkLabelsAndAnnotations } from "./labels.ts";
+import { checkContainer } from "./pod-container.ts";
+import { checkInitProbes, checkProbes } from "./pod-probes.ts";
+import { checkScheduling } from "./pod-scheduling.ts";
+import { checkPodSecurity } from "./pod-security.ts";
+import { checkMounts, checkVolumes } from "./pod-volumes.ts";
+import { DNS_LABEL, DNS_SUBDOMAIN, IP_ADDRESS } from "./values.ts";
 
 type PodOptions = {
   /** A StatefulSet's `volumeClaimTemplates`. Its controller adds a volume for each. */

@@ -1,6 +1,6 @@
-import type { IndexPath } from "../../base/field-path.ts";
-import { isList, isObject, type Json, own } from "../../base/json.ts";
-import { holdsUnknown, isUnknown } from "../difference/unknown.ts";
+import type { IndexPath } from "../../../base/field-path.ts";
+import { isList, isObject, type Json, own } from "../../../base/json.ts";
+import { holdsUnknown, isUnknown } from "../../difference/unknown.ts";
 
 /**
  * - `invalid`: the value is wrong, whatever the rest of the object holds.

@@ -1,6 +1,6 @@
 import type { Field, Syntax } from "./field.ts";
 import { checkSelected, checkSelector } from "./labels.ts";
-import { checkPodTemplate } from "./pods/pod.ts";
+import { checkPodTemplate } from "./pod.ts";
 import { SCHEDULE, TIME_ZONE } from "./schedule.ts";
 
 const COUNTS = [

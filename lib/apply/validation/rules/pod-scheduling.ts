@@ -1,6 +1,6 @@
-import type { Field } from "../field.ts";
-import { checkLabels, checkSelector, checkTerm } from "../labels.ts";
-import { LABEL_KEY, LABEL_VALUE } from "../values.ts";
+import type { Field } from "./field.ts";
+import { checkLabels, checkSelector, checkTerm } from "./labels.ts";
+import { LABEL_KEY, LABEL_VALUE } from "./values.ts";
 
 const REQUIRED_TERMS = "requiredDuringSchedulingIgnoredDuringExecution";
 const PREFERRED_TERMS = "preferredDuringSchedulingIgnoredDuringExecution";

@@ -1,4 +1,4 @@
-import type { JsonObject } from "../../base/json.ts";
+import type { JsonObject } from "../../../base/json.ts";
 import type { Field, Syntax } from "./field.ts";
 import { checkSelector } from "./labels.ts";
 import {

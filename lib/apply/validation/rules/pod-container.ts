@@ -1,4 +1,5 @@
-import { checkUnique, type Field, type Syntax } from "../field.ts";
+import { checkUnique, type Field, type Syntax } from "./field.ts";
+import { checkContainerSecurity } from "./pod-security.ts";
 import {
   amountOf,
   checkProtocol,
@@ -7,8 +8,7 @@ import {
   DNS_SUBDOMAIN,
   MAX_PORT,
   PORT_NAME,
-} from "../values.ts";
-import { checkContainerSecurity } from "./security.ts";
+} from "./values.ts";
 
 const ENV_NAME: Syntax = {
   accepts: (text) => /^[ -<>-~]+$/.test(text),

@@ -1,6 +1,6 @@
 import type { Field } from "./field.ts";
 import { checkSelected, checkSelector } from "./labels.ts";
-import { checkPodTemplate } from "./pods/pod.ts";
+import { checkPodTemplate } from "./pod.ts";
 import { checkClaimSpec } from "./storage.ts";
 import { checkCountOrPercent, DNS_LABEL } from "./values.ts";
 

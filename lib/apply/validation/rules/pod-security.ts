@@ -1,4 +1,4 @@
-import type { Field } from "../field.ts";
+import type { Field } from "./field.ts";
 
 const MAX_ID = 2 ** 31 - 1;
 

@@ -1,12 +1,12 @@
-import { type JsonObject, own } from "../../base/json.ts";
-import type { Kind } from "../../kube/catalog.ts";
-import type { Manifest } from "../../kube/manifest.ts";
+import { type JsonObject, own } from "../../../base/json.ts";
+import type { Kind } from "../../../kube/catalog.ts";
+import type { Manifest } from "../../../kube/manifest.ts";
 import { checkConfigMap, checkSecret } from "./config.ts";
 import { type Fault, Field } from "./field.ts";
 import { checkCronJob, checkJob } from "./jobs.ts";
 import { checkMetadata } from "./metadata.ts";
 import { checkIngress, checkNetworkPolicy } from "./network.ts";
-import { checkPod } from "./pods/pod.ts";
+import { checkPod } from "./pod.ts";
 import { checkBinding, checkRole } from "./rbac.ts";
 import { checkAutoscaler, checkDisruptionBudget } from "./scaling.ts";
 import { checkService } from "./service.ts";

@@ -1,4 +1,4 @@
-import { own } from "../../base/json.ts";
+import { own } from "../../../base/json.ts";
 import type { Field } from "./field.ts";
 import { checkKeys, DATA_KEY } from "./values.ts";
 

@@ -1,7 +1,7 @@
 // The syntax of values that many kinds share.
 
-import { isDnsLabel, isDnsSubdomain, isLabelKey, isLabelValue } from "../../kube/names.ts";
-import { quantityAmount } from "../../kube/quantity.ts";
+import { isDnsLabel, isDnsSubdomain, isLabelKey, isLabelValue } from "../../../kube/names.ts";
+import { quantityAmount } from "../../../kube/quantity.ts";
 import type { Field, Syntax } from "./field.ts";
 
 const ENDS = "with a letter or digit at each end";

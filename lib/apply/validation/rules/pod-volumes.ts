@@ -1,7 +1,7 @@
 import { resolveSchema } from "../../../kube/schema/builtin-types.ts";
-import { checkUnique, type FaultType, type Field } from "../field.ts";
-import { checkClaimSpec } from "../storage.ts";
-import { DNS_LABEL, RELATIVE_PATH } from "../values.ts";
+import { checkUnique, type FaultType, type Field } from "./field.ts";
+import { checkClaimSpec } from "./storage.ts";
+import { DNS_LABEL, RELATIVE_PATH } from "./values.ts";
 
 /** The field that each source needs in order to find what it mounts. */
 const NEEDED = {

@@ -1,5 +1,5 @@
-import type { Kind } from "../../kube/catalog.ts";
-import { type Manifest, splitApiVersion } from "../../kube/manifest.ts";
+import type { Kind } from "../../../kube/catalog.ts";
+import { type Manifest, splitApiVersion } from "../../../kube/manifest.ts";
 import type { Field, Syntax } from "./field.ts";
 import { checkLabelsAndAnnotations } from "./labels.ts";
 import { DNS_LABEL, DNS_SUBDOMAIN, LABEL_KEY } from "./values.ts";

@@ -1,4 +1,4 @@
-import { type JsonObject, textAt } from "../../base/json.ts";
+import { type JsonObject, textAt } from "../../../base/json.ts";
 import { checkUnique, type Field } from "./field.ts";
 import { checkLabels } from "./labels.ts";
 import {

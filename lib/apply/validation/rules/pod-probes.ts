@@ -1,5 +1,5 @@
-import type { Field } from "../field.ts";
-import { checkPortReference, MAX_PORT } from "../values.ts";
+import type { Field } from "./field.ts";
+import { checkPortReference, MAX_PORT } from "./values.ts";
 
 const PROBES = ["livenessProbe", "readinessProbe", "startupProbe"];
 const COUNTS = [
