@@ -1,6 +1,6 @@
 import { equal, type JsonObject, objectAt } from "../../base/json.ts";
 import type { RefusedField } from "../immutability/refusals.ts";
-import { faultsIn } from "../validation/rules.ts";
+import { faultsIn } from "../validation/rules/faults.ts";
 import type { TypedManifest } from "../write-options.ts";
 
 type Objects = { readonly before: JsonObject; readonly after: JsonObject; readonly fresh: JsonObject };
