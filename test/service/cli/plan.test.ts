@@ -450,15 +450,15 @@ describeWith("helm", "kustomize")("with Helm and Kustomize", () => {
     ]);
   });
 
-  test("a chart's random values are no change, and are marked", async () => {
+  test("a chart's random values are no change by themselves, and are marked", async () => {
     const template = `apiVersion: v1\nkind: Secret\nmetadata: {name: a}\nstringData: {key: {{ randAlpha 9 | quote }} }\n---\n${COLOURED}`;
     const { plan } = await startPlanning({
       ...chart("shop", template),
       "shop/values.yaml": "colour: red",
       "app.yaml": app("shop"),
     });
-    const planned = await plan({ "shop/values.yaml": "colour: blue" });
-    expect(planned.brief).toEqual({ shop: ["update ConfigMap shop"] });
+    const planned = await plan({ "shop/values.yaml": "colour: red # as before" });
+    expect(planned.brief).toEqual({ shop: [] });
     expect(planned.plan.applications[0].notes).toContain("Secret shop/a differs on every render at data.key");
   });
 });
