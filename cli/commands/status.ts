@@ -1,7 +1,7 @@
 import type { Command } from "commander";
-import { statusPatch } from "../../lib/argo/application/status.ts";
+import { sendablePatch, wholeStatusPatch } from "../../lib/argo/application/status.ts";
 import { invalidInput } from "../../lib/base/failure.ts";
-import { objectAt, stringifyJson } from "../../lib/base/json.ts";
+import { objectAt, stringifyJson, without } from "../../lib/base/json.ts";
 import type { Overview } from "../../lib/service/queries/overview.ts";
 import { statusText } from "../../lib/views/status.ts";
 import { example, format } from "../options/flags.ts";
@@ -13,6 +13,7 @@ export function define(command: Command): void {
     .description("show applications, pauses, drift, and what the guard denied or warned of")
     .argument("[application]", "NAME, or NAMESPACE/NAME")
     .addOption(format("text", "json", "patch"))
+    .option("--whole", "with -o patch: the whole status, for an Application that no Argo CD keeps")
     .addHelpText(
       "after",
       example(
@@ -24,14 +25,19 @@ export function define(command: Command): void {
 
 async function status(
   application: string | undefined,
-  options: { output: ReportFormat | "patch" },
+  options: { output: ReportFormat | "patch"; whole?: boolean },
 ): Promise<void> {
   const { call } = clientFromEnvironment();
   if (options.output === "patch") {
     if (!application) throw invalidInput("-o patch is for one application: name it");
     const found = objectAt(await call(applicationPath(application, "")), "status");
-    return console.log(stringifyJson(statusPatch(found)));
+    const whole = wholeStatusPatch(found);
+    const patch = options.whole ? whole : sendablePatch(whole);
+    // Only a run knows when conditions come and go, so beside Argo CD this patch leaves them alone.
+    const keepsConditions = options.whole || found.operationState;
+    return console.log(stringifyJson({ status: keepsConditions ? patch : without(patch, ["conditions"]) }));
   }
+  if (options.whole) throw invalidInput("--whole goes with -o patch");
   let overview = (await call(
     application ? applicationPath(application, "/overview") : "/api/status",
   )) as Overview;

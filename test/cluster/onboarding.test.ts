@@ -175,7 +175,7 @@ describeWith(...KUBERNETES)("onboarding", () => {
     expect((await cli(["unregister"])).stderr).toContain("give either names, --file or --all");
   });
 
-  test("status -o patch gives kubectl the whole status, and clears what an earlier one had", async () => {
+  test("status -o patch --whole gives kubectl the whole status, and clears what an earlier one had", async () => {
     const argo = await startOnboarding(cluster, "patched");
     await argo.repository.commit({ "shop/a.yaml": configMap("a") });
     const single = argo.app("shop");
@@ -183,7 +183,7 @@ describeWith(...KUBERNETES)("onboarding", () => {
     await argo.apply(single);
     for (const application of [single, { ...single, spec: { ...spec, sources: [source] } }, single]) {
       await argo.dev.register(application);
-      const patch = await argo.text("status", "patched/shop", "-o", "patch");
+      const patch = await argo.text("status", "patched/shop", "-o", "patch", "--whole");
       const live = await argo.kubectl([
         "patch",
         "application/shop",
@@ -197,5 +197,33 @@ describeWith(...KUBERNETES)("onboarding", () => {
       expect(JSON.parse(live).status).toEqual(await argo.dev.status("shop?namespace=patched"));
     }
     expect((await argo.cli(["status", "-o", "patch"])).stderr).toContain("for one application");
+  });
+
+  test("neither status -o patch nor a run's patch overwrites what Argo CD has from the cluster", async () => {
+    const argo = await startOnboarding(cluster, "beside");
+    const revision = await argo.repository.commit({ "shop/a.yaml": configMap("a") });
+    const status = {
+      sync: { status: "Synced", revision: "earlier", comparedTo: { destination: { name: "a" } } },
+      health: { status: "Healthy" },
+      sourceType: "Plugin",
+      resources: [{ kind: "ConfigMap", name: "a", status: "Synced" }],
+      conditions: [{ type: "OrphanedResourceWarning", message: "Argo CD's own" }],
+    };
+    await argo.apply({ ...argo.app("shop"), status });
+    const send = async (patch) =>
+      JSON.parse(
+        await argo.kubectl(["patch", "application/shop", "--type", "merge", "-p", patch, "-o", "json"]),
+      ).status;
+    const expected = { ...status, sync: { ...status.sync, revision } };
+
+    const { patches } = await argo.dev.register(argo.app("shop"));
+    expect(await send(JSON.stringify(patches[0].patch))).toEqual(expected);
+    expect(await send(await argo.text("status", "beside/shop", "-o", "patch"))).toEqual(expected);
+
+    // Argo CD would sync back to the last good revision of a failing application.
+    await argo.dev.register({ ...argo.app("shop"), spec: argo.app("missing").spec });
+    expect(JSON.parse(await argo.text("status", "beside/shop", "-o", "patch")).status).not.toHaveProperty(
+      "sync",
+    );
   });
 });

@@ -71,6 +71,7 @@ test("the namespace of argocd-cm is Argo CD's own, for applications' names and f
     within("team", set),
   );
   const { applications, patches } = await service.register(within("gitops", configMap("argocd-cm")));
-  expect(patches.find(({ name }) => name === "shop").patch.status.resources).toMatchObject([{ name: "b" }]);
+  expect(patches).toContainEqual(expect.objectContaining({ name: "shop" }));
+  expect((await service.status("shop")).resources).toMatchObject([{ name: "b" }]);
   expect(applications).toContainEqual({ namespace: "team", name: "edge", outcome: "planned" });
 });

@@ -51,8 +51,8 @@ test("a proposal that was never stored is forgotten at the next review", async (
 test("drift outlasts other commits, and ends without a review when Git changes that field", async () => {
   const service = await start();
   await service.admit(review(git, hotfix));
-  const { patches } = await service.push({ "shop/web.yaml": deployment({ replicas: 4 }) });
-  expect(patches[0].patch.status.sync.status).toBe("OutOfSync");
+  await service.push({ "shop/web.yaml": deployment({ replicas: 4 }) });
+  expect((await service.status("shop")).sync.status).toBe("OutOfSync");
   await service.push({ "shop/web.yaml": hotfix });
   expect(await sync(service)).toEqual(UNKNOWN);
 });

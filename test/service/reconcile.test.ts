@@ -39,7 +39,11 @@ test("a registration gives a status patch in Argo CD's shape, and claims with fi
     resources: [{ version: "v1", kind: "ConfigMap", namespace: "shop", name: "a" }],
     conditions: [],
   };
-  expect(registered.patches[0]).toEqual({ namespace: "argocd", name: "a", patch: { status } });
+  expect(registered.patches[0]).toEqual({
+    namespace: "argocd",
+    name: "a",
+    patch: { status: { sync: { revision: first } } },
+  });
   expect(await service.status("a")).toEqual(status);
   expect(await service.claims("a")).toMatchObject([
     { application: "argocd/a", file: "a/a.yaml", commit: first, guard: "enforce" },
@@ -84,7 +88,8 @@ test("there is one full revision per source, in order, with ref-only and repeate
   ];
 
   const run = await service.register(application("multi", sources));
-  const { sync, sourceTypes } = run.patches[0].patch.status;
+  const { sync } = run.patches[0].patch.status;
+  const { sourceTypes } = await service.status("multi");
   expect(sync.revisions).toEqual([commit, valuesCommit, first, first, commit]);
   expect(sync).not.toHaveProperty("revision");
   expect(sourceTypes).toEqual(["Directory", "", "Directory", "Directory", ""]);
@@ -176,7 +181,7 @@ test("broken YAML fails that application alone, which keeps its last good revisi
     resources: [{ name: "a" }],
     conditions: [{ type: "ComparisonError" }],
   });
-  expect(run.patches[0].patch.status).toEqual(failed);
+  expect(run.patches[0].patch.status).toEqual({ conditions: failed.conditions });
   expect((await service.status("b")).sync.revision).toBe(commit);
   expect((await service.admit(driftOnA)).allowed).toBe(false);
 
@@ -279,17 +284,23 @@ test.each([
   },
 );
 
-test("each patch turns the status before it into the status after it", async () => {
+test("each patch brings the revisions and conditions up to date, and leaves the rest alone", async () => {
   const { service, source } = await start();
+  let kept = { sync: { status: "Synced" }, resources: [{ status: "Synced" }] };
   for (const sources of [
     source("a", { directory: { recurse: true } }),
     [source("a")],
     source("gone"),
     source("a"),
   ]) {
-    const before = await service.status("a");
     const { patches } = await service.register(application("a", sources));
-    expect(applyMergePatch(before, patches[0].patch.status)).toEqual(await service.status("a"));
+    kept = applyMergePatch(kept, patches[0].patch.status);
+    const { sync, conditions } = await service.status("a");
+    expect({ conditions: [], ...kept }).toEqual({
+      sync: { status: "Synced", revision: sync.revision, revisions: sync.revisions },
+      resources: [{ status: "Synced" }],
+      conditions,
+    });
   }
 });
 

@@ -1,4 +1,13 @@
-import { isObject, type JsonObject, mapValues } from "../../base/json.ts";
+import {
+  isObject,
+  type JsonObject,
+  listAt,
+  mapValues,
+  objectAt,
+  only,
+  textAt,
+  without,
+} from "../../base/json.ts";
 import { withDeletions } from "../../base/merge-patch.ts";
 import { type ObjectReference, objectKey } from "../../kube/identity.ts";
 import { type Manifest, splitApiVersion } from "../../kube/manifest.ts";
@@ -57,7 +66,7 @@ export function resourceStatus(manifest: Manifest): ResourceStatus {
 
 /**
  * An Application's `status` in Argo CD's shape. Reviews can show that objects have `drifted`, but never that all
- * are in sync, so `sync.status` is `OutOfSync` or `Unknown`. Lists are there even when empty, so that as a merge patch it clears old entries.
+ * are in sync, so `sync.status` is `OutOfSync` or `Unknown`.
  */
 export function applicationStatus(
   compared: Compared | undefined,
@@ -105,7 +114,8 @@ const nulls = (...keys: string[]) => Object.fromEntries(keys.map((key) => [key, 
 
 /** The fields that a status may have at one time and lack at another. */
 const OPTIONAL_FIELDS = {
-  ...nulls("sourceType", "sourceTypes", "notes", "dependency"),
+  ...nulls("sourceType", "sourceTypes", "notes"),
+  dependency: nulls("stale"),
   sync: {
     ...nulls("revision", "revisions"),
     comparedTo: {
@@ -117,8 +127,31 @@ const OPTIONAL_FIELDS = {
 };
 
 /** A JSON merge patch for an Application whose present status is not known. It clears what an earlier one may have set. */
-export function statusPatch(status: JsonObject): JsonObject {
-  return { status: withDeletions(status, deletionsWithin(status, OPTIONAL_FIELDS)) };
+export function wholeStatusPatch(status: JsonObject): JsonObject {
+  return withDeletions(status, deletionsWithin(status, OPTIONAL_FIELDS));
+}
+
+/**
+ * The part of a status patch that may be sent to an Application. Until driftgate has synced the application, Argo CD
+ * keeps its status. So the patch leaves out what Argo CD has from the cluster, such as `sync.status` and `resources`.
+ */
+export function sendablePatch(patch: JsonObject): JsonObject {
+  const cleared = withDeletions(patch, isObject(patch.dependency) ? { dependency: { stale: null } } : {});
+  if (patch.operationState) return cleared;
+  // Argo CD compares with the revision in the status between its fetches, and syncs to it. A failing application's
+  // revision is an old one.
+  const isFailing = listAt(patch, "conditions").some((each) => textAt(each, "type")?.endsWith("Error"));
+  const sync = isFailing ? {} : only(objectAt(patch, "sync"), ["revision", "revisions"]);
+  return {
+    ...(Object.keys(sync).length > 0 && { sync }),
+    ...(patch.conditions !== undefined && { conditions: patch.conditions ?? [] }),
+    ...only(cleared, ["dependency", "notes"]),
+  };
+}
+
+/** A merge patch replaces a list whole, so an empty list of conditions would clear those of Argo CD. */
+export function withoutEmptyConditions(status: JsonObject): JsonObject {
+  return listAt(status, "conditions").length > 0 ? status : without(status, ["conditions"]);
 }
 
 /** Where `values` lacks a map altogether, that is deleted whole. */

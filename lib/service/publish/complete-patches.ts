@@ -1,4 +1,5 @@
 import pLimit from "p-limit";
+import { withoutEmptyConditions } from "../../argo/application/status.ts";
 import { withDeletions } from "../../base/merge-patch.ts";
 import { idOf } from "../../desired/fleet/fleet.ts";
 import { applicationId } from "../../kube/identity.ts";
@@ -25,7 +26,8 @@ export async function completePatches(
   const movers = new Set<string>();
   const neighbours = new Set<string>();
 
-  async function complete(id: string) {
+  /** `clearsConditions`: the application may have lost a warning. */
+  async function complete(id: string, { clearsConditions }: { clearsConditions: boolean }) {
     const [record, entry] = [after.applications.get(id), entries.get(id)];
     const revision = record && (await publishedRevision(store, record));
     if (!record || !revision) return [];
@@ -34,7 +36,11 @@ export async function completePatches(
     const { namespace, name } = record.application.metadata;
     const { problem } = record;
     const outcome = problem ? outcomeOfProblem(problem) : "unaffected";
-    const patch = { status: withDeletions(status, entry?.patch?.status ?? {}) };
+    const earlier = entry?.patch?.status ?? {};
+    const setsConditions = clearsConditions || "conditions" in earlier;
+    const patch = {
+      status: withDeletions(setsConditions ? status : withoutEmptyConditions(status), earlier),
+    };
     completed.set(id, { ...(entry ?? { namespace, name, outcome, message: problem?.message }), patch });
     return objectStatuses;
   }
@@ -57,17 +63,22 @@ export async function completePatches(
     [...entries.values()].filter(({ patch, released }) => patch || released).map(applicationId),
   );
   await limit.map(changed, async (id) => {
-    const [objectStatuses, previous] = await Promise.all([complete(id), revisionBefore(id)]);
+    const [objectStatuses, previous] = await Promise.all([
+      complete(id, { clearsConditions: false }),
+      revisionBefore(id),
+    ]);
     const left = new Set(previous?.objects.map((object) => object.id));
     const joined = objectStatuses.filter(({ object }) => !left.delete(object.id));
     for (const { sharedWith } of joined) for (const other of sharedWith) neighbours.add(other);
-    for (const { claims } of await store.readObjects([...left]))
+    const released = await store.readObjects([...left]);
+    if (released.some(({ claims }) => claims.length > 0)) await complete(id, { clearsConditions: true });
+    for (const { claims } of released)
       for (const { application } of claims) {
         neighbours.add(application);
         if (changed.has(application)) movers.add(id).add(application);
       }
   });
   for (const id of changed) neighbours.delete(id);
-  await limit.map([...neighbours], complete);
+  await limit.map([...neighbours], (id) => complete(id, { clearsConditions: true }));
   return { entries: completed, movers: [...movers].flatMap((id) => completed.get(id) ?? []) };
 }

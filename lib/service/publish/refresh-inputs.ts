@@ -1,4 +1,5 @@
 import pLimit from "p-limit";
+import { withoutEmptyConditions } from "../../argo/application/status.ts";
 import { allFinished } from "../../base/concurrency.ts";
 import { equal } from "../../base/json.ts";
 import { idOf, withStates } from "../../desired/fleet/fleet.ts";
@@ -49,7 +50,7 @@ export async function refreshInputs(
     const after = { ...settled, dependency };
     const touched = [...new Set([...intent, ...changedConsumers(record.dependency, dependency)])];
     await publish({ before: record, after, touched, claims }, context);
-    const patch = { status: statusOf(after, revision, context.fleet.pointers) };
+    const patch = { status: withoutEmptyConditions(statusOf(after, revision, context.fleet.pointers)) };
     progress.applications.set(idOf(after), { ...(await report({ record: after }, context)), patch });
     return [after];
   }

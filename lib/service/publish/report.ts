@@ -1,3 +1,4 @@
+import { withoutEmptyConditions } from "../../argo/application/status.ts";
 import type { Problem } from "../../base/failure.ts";
 import type { JsonObject } from "../../base/json.ts";
 import { deletionsBetween, withDeletions } from "../../base/merge-patch.ts";
@@ -16,7 +17,8 @@ export function noteChange(
   { needsPatch, planProblem }: { needsPatch: boolean; planProblem?: Problem },
   { run, fleet }: TaskContext,
 ): ApplicationRecord {
-  const status = ({ record, revision }: State) => statusOf(record, revision, fleet.pointers);
+  const status = ({ record, revision }: State) =>
+    withoutEmptyConditions(statusOf(record, revision, fleet.pointers));
   // What this run did before it was interrupted still belongs in its patch.
   const earlier = before.record.lastChange?.run === run ? before.record.lastChange.deletions : undefined;
   const deletions = needsPatch
@@ -46,7 +48,7 @@ export async function report(
       revision ?? (await publishedRevision(ports.store, record)),
       fleet.pointers,
     );
-    patch = { status: withDeletions(status, change.deletions) };
+    patch = { status: withDeletions(withoutEmptyConditions(status), change.deletions) };
   }
   if (!problem) return { namespace, name, outcome: change ? "planned" : "unaffected", patch };
   return {

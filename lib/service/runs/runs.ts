@@ -1,4 +1,5 @@
 import type { Named } from "../../argo/application/metadata.ts";
+import { sendablePatch } from "../../argo/application/status.ts";
 import { compareText, type JsonObject, stringifyJson } from "../../base/json.ts";
 import { withDeletions } from "../../base/merge-patch.ts";
 import { applicationId } from "../../kube/identity.ts";
@@ -112,7 +113,10 @@ function withSyncs(result: RunResult, syncs: readonly SyncResult[]): RunResult &
     return {
       ...entry,
       ...(report && { sync: { phase: report.phase, message: report.message } }),
-      ...(status && entry.patch && { patch: { status: withDeletions(status, entry.patch.status) } }),
+      ...(status &&
+        entry.patch && {
+          patch: { status: withDeletions(status.operationState ? status : {}, entry.patch.status) },
+        }),
     };
   });
   const sync = syncs.find(({ isManual }) => isManual)?.report;
@@ -160,7 +164,7 @@ function pageOf({ entries: all, ...run }: RunResult, offset: number): Run {
     },
     applications: page.map(({ patch, ...entry }) => entry),
     patches: page.flatMap(({ kind, namespace, name, patch }) =>
-      patch && !kind ? [{ namespace, name, patch }] : [],
+      patch && !kind ? [{ namespace, name, patch: { status: sendablePatch(patch.status) } }] : [],
     ),
     ...(offset === 0 && applicationSets.length > 0 && { applicationSets }),
     ...(offset + page.length < entries.length && { nextOffset: offset + page.length }),

@@ -1,7 +1,7 @@
 import type { Application } from "../../argo/application/application.ts";
 import { digest } from "../../base/digest.ts";
 import { Failure } from "../../base/failure.ts";
-import { type JsonObject, objectAt, only, without } from "../../base/json.ts";
+import { at, type JsonObject, objectAt, only, without } from "../../base/json.ts";
 import { mergePatchBetween } from "../../base/merge-patch.ts";
 import { Refused } from "../ports/cluster-writer.ts";
 import { uidOf } from "./cluster.ts";
@@ -30,6 +30,8 @@ export async function sendStatus(
   const live = cluster.outage ? undefined : await cluster.readOther(object);
   const status = live && !(live instanceof Failure) && (await readStatus());
   if (!status) return;
+  // Only Argo CD sets `reconciledAt`. The status stays Argo CD's until driftgate has synced the application.
+  if (!status.operationState && at(live, "status", "reconciledAt")) return;
   const reported = digest([uidOf(live), status]);
   if (reported === journal.record.reported) return;
 

@@ -61,7 +61,9 @@ export const examples = [
       await service.register(desk.read("application.yaml"));
       await desk.run(command);
       const live = succeeded(await cluster.kubectl("get --namespace=argocd application/shop -o json"));
-      expect(JSON.parse(live).status).toEqual(await service.status("shop"));
+      expect(JSON.parse(live).status).toEqual({
+        sync: { revision: (await service.status("shop")).sync.revision },
+      });
     },
   },
 ];
