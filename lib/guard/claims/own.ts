@@ -42,7 +42,7 @@ type OwnerContext = IgnoreSource & {
   >;
 };
 
-/** What Git owns of each rendered object. Hooks, unapplied objects and objects without a name are not owned. */
+/** What Git owns of each rendered object. Hooks, and unapplied, excluded or nameless objects, are not owned. */
 export function ownObjects(
   objects: readonly RenderedObject[],
   context: OwnerContext,
@@ -63,7 +63,7 @@ export function ownObjects(
   return objects.flatMap((object): OwnedObject[] => {
     const { manifest, source, file, alsoFrom, inputs, selected = [], sensitive = [] } = object;
     const { apiVersion, kind, metadata } = manifest;
-    if (!metadata.name || isHook(manifest) || object.unapplied) return [];
+    if (!metadata.name || isHook(manifest) || object.unapplied || object.excluded) return [];
     const { plural, schema, origin, schemaId, replicasPath } = kindOf(manifest);
     const id = objectIdIn(cluster, {
       apiVersion,

@@ -77,7 +77,8 @@ export async function loadDesired(basis: Basis, context: WorkerContext): Promise
   const byKey = new Map(objects.map((object) => [object.key, object]));
   const definitions = crdsAmong(manifests);
   return {
-    objects,
+    // An excluded object stays in `byKey`, so that it is not pruned.
+    objects: objects.filter(({ excluded }) => !excluded),
     byKey,
     kindOf,
     definitionOf(manifest) {
