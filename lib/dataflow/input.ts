@@ -8,6 +8,8 @@ import { annotation, type Manifest } from "../kube/manifest.ts";
 
 export const OUTPUTS_ANNOTATION = "driftgate.io/data-outputs";
 export { INPUTS_ANNOTATION };
+/** A write that gives this annotation a new value asks for the consumer's inputs to be filled in again. */
+export const REFILL_ANNOTATION = "driftgate.io/refill";
 
 export type Condition = {
   readonly op: "eq" | "notEq" | "notEmpty";

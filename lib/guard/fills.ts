@@ -34,7 +34,7 @@ export function describeUnclaimed(review: Review): string | undefined {
     : undefined;
 }
 
-function isEmpty(value: Json): boolean {
+export function isEmpty(value: Json): boolean {
   return typeof value === "object" ? Object.keys(value ?? {}).length === 0 : !value;
 }
 

@@ -1,24 +1,37 @@
 import { valueAt, writePath } from "../base/field-path.ts";
-import { at, equal, type JsonObject, listAt } from "../base/json.ts";
+import { equal, type JsonObject } from "../base/json.ts";
 import { printable } from "../base/printable.ts";
-import { INPUTS_ANNOTATION } from "../dataflow/input.ts";
-import { gitPath } from "./claims/claim.ts";
+import { type Claim, gitPath } from "./claims/claim.ts";
 import { exemption, type Facts, isLifted, rulingClaim } from "./decide.ts";
 import { isUnfilled, operationAt, placeOfFill } from "./fills.ts";
 import { appliesManifest, awaited, declaresAsClaimed, takesInputs } from "./hold.ts";
+import { asksRefill, isReapply, trimLastApplied } from "./reapply.ts";
 import { ALLOWED, type Review, type Verdict } from "./review.ts";
 
 /** Fills a consumer's met inputs by JSON Patch. Never denies: the validating webhook does the holding. */
 export function mutate(review: Review, facts: Facts): Verdict {
+  if (!takesInputs(review)) return ALLOWED;
   const claim = rulingClaim(review, facts);
-  if (!claim?.inputs || !takesInputs(review)) return ALLOWED;
+  const { patch, warnings } = claim ? fillInputs(review, claim, facts) : NO_FILLS;
+  const whole = [...patch, ...trimLastApplied(review, claim)];
+  return whole.length > 0 ? { allowed: true, warnings, patch: whole } : ALLOWED;
+}
+
+type Fills = { readonly patch: readonly JsonObject[]; readonly warnings: readonly string[] };
+
+const NO_FILLS: Fills = { patch: [], warnings: [] };
+
+function fillInputs(review: Review, claim: Claim, facts: Facts): Fills {
+  if (!claim.inputs) return NO_FILLS;
   const lifted = isLifted(claim, facts);
+  const isRefill = asksRefill(review);
   // The server may refuse a new input value, so a write of only a label or a finalizer must not fill it in.
-  const isReapplied = isByManifestsManager(review) && (lifted || awaited(review, claim).length === 0);
-  if (!isReapplied && !appliesManifest(review, claim)) return ALLOWED;
+  const isReapplied =
+    (isRefill || isReapply(review, claim)) && (lifted || awaited(review, claim).length === 0);
+  if (!isReapplied && !appliesManifest(review, claim)) return NO_FILLS;
 
   const isApplier = review.operation === "CREATE" || exemption(review, claim, facts) === "trusted";
-  const isCurrent = !lifted && declaresAsClaimed(review, claim);
+  const isCurrent = (!lifted || isRefill) && declaresAsClaimed(review, claim);
   let object = review.object ?? {};
   const patch: JsonObject[] = [];
   const notices: string[] = [];
@@ -35,17 +48,8 @@ export function mutate(review: Review, facts: Facts): Verdict {
     if (stored !== undefined && typeof stored !== "object" && !equal(stored, fill.value))
       notices.push(`${gitPath(claim, fill.path)} takes a new value from its input.`);
   }
-  if (patch.length === 0) return ALLOWED;
+  if (patch.length === 0) return NO_FILLS;
   for (const output of claim.inputs.unconfirmed ?? [])
     notices.push(`the value of ${output} is unconfirmed: the write that showed it may have been refused.`);
-  return { allowed: true, warnings: notices.map((notice) => printable(`driftgate: ${notice}`)), patch };
-}
-
-/** Whether the writer manages the inputs annotation. This tells a re-apply that changes nothing from other writes. */
-function isByManifestsManager({ object, options }: Review): boolean {
-  return listAt(object, "metadata", "managedFields").some(
-    (entry) =>
-      at(entry, "manager") === options?.fieldManager &&
-      at(entry, "fieldsV1", "f:metadata", "f:annotations", `f:${INPUTS_ANNOTATION}`) !== undefined,
-  );
+  return { warnings: notices.map((notice) => printable(`driftgate: ${notice}`)), patch };
 }

@@ -16,7 +16,7 @@ import {
   stringifyJson,
   without,
 } from "../base/json.ts";
-import type { Claim } from "./claims/claim.ts";
+import type { Claim, Fill } from "./claims/claim.ts";
 import {
   type ComparedObject,
   type Comparison,
@@ -27,6 +27,7 @@ import {
 } from "./comparison.ts";
 import { type Decision, exemption, type Facts, rulingClaim } from "./decide.ts";
 import type { Review } from "./review.ts";
+import { type FilledValue, missingFills, observeFilled } from "./stale.ts";
 import { trustIn } from "./trust.ts";
 
 /** How an object came to differ from Git. `found`: no review showed it happening. */
@@ -54,6 +55,8 @@ export type Observation = {
   readonly managersConfirmed: boolean;
   readonly differences: readonly ObservedDifference[];
   readonly deleted?: Cause;
+  /** For a consumer: the values of its inputs that it has. */
+  readonly filled?: readonly FilledValue[];
 };
 
 const UNSEEN: Observation = { managers: [], managersConfirmed: true, differences: [] };
@@ -108,7 +111,10 @@ export function observe(
       };
     });
   const unseen = known.differences.filter(({ path }) => !canSee(comparison, path.map(decodeStep)));
+  const stored = verdict.allowed ? review.object : review.oldObject;
+  const filled = observeFilled(review, claim, stored ?? {}, known.filled);
   const observation = {
+    ...(filled && { filled }),
     ...managersAfter(comparison, latest, known),
     differences: [...differences, ...unseen].sort((a, b) => compareText(a.path.join(), b.path.join())),
   };
@@ -191,6 +197,16 @@ export function currentDifferences(observation: Observation | undefined, claim: 
     if (!declared || digestOf(declared) === git) return !!declared;
     return value !== undefined && !isBranch(declared) && !matchesValue(declared, value);
   });
+}
+
+/** The inputs' values that have not reached a consumer. Where somebody has set another value, that is drift instead. */
+export function staleFills(observation: Observation | undefined, claim: Claim): Fill[] {
+  const edited = currentDifferences(observation, claim).filter(
+    (each) => isDrift(each) && each.cause !== "found",
+  );
+  return missingFills(claim, observation?.filled).filter(
+    (fill) => !edited.some(({ path }) => pathsOverlap(path.map(decodeStep), fill.path)),
+  );
 }
 
 export function declaredAt(claim: Claim, path: FieldsV1Path): Declared | undefined {

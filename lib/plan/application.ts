@@ -94,7 +94,11 @@ export async function diffApplication(change: ApplicationChange): Promise<Applic
       ...warnOfNewNamespace(change, resources),
       ...warnOfLeftovers(change),
       ...warningsOf("input-not-compared", filled.notes),
-      ...warningsOf("input-pending", pendingValues(filled, liveState)),
+      ...warningsOf("input-pending", [
+        ...pendingValues(filled, liveState),
+        ...filled.late,
+        ...(liveState?.stale ?? []),
+      ]),
       ...same.flatMap((resource) =>
         warningsOf(
           "unchanged-object",

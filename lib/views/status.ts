@@ -1,5 +1,6 @@
-import { printable } from "../base/printable.ts";
+import { printable, shellWord } from "../base/printable.ts";
 import type { Cause } from "../guard/observation.ts";
+import { describeStale } from "../guard/stale.ts";
 import type { PauseView } from "../service/access/pauses.ts";
 import type { Overview } from "../service/queries/overview.ts";
 import type { CountedIncident } from "../service/state/guard-store.ts";
@@ -26,6 +27,13 @@ export function statusText(overview: Overview): string {
     section("Failing", having("problem")),
     section("Degraded", having("degraded")),
     section("Syncing", having("syncing")),
+    section(
+      "Stale inputs",
+      overview.stale?.map((consumer) => [describeStale(consumer)]) ??
+        applications.flatMap(({ name, isStale }) =>
+          isStale ? [[name, `see driftgate status ${shellWord(name)}`]] : [],
+        ),
+    ),
     section(
       "Warnings",
       warnings.map((warning) => [warning]),

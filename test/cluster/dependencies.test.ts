@@ -1,6 +1,9 @@
 import { readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, afterEach, beforeAll, describe, expect, test } from "vitest";
+import { LAST_APPLIED } from "../../lib/secrets/secret.ts";
+import { getHistory, getRevisionPlan } from "../../lib/service/queries/applications.ts";
+import { listFleet } from "../../lib/service/queries/web/fleet.ts";
 import { component, configuration, input, offers, takes, thing } from "../support/dependencies.ts";
 import { application, configMap, secret, stream } from "../support/fixtures.ts";
 import { startGuardedCluster } from "../support/guarded-cluster.ts";
@@ -225,6 +228,116 @@ describeWith(...KUBERNETES)("data dependencies, with kubectl as the applier", ()
     succeeded(await apply(stream(...objects)));
     expect((await get("secret/login")).data).toEqual({ password: btoa("p"), host: btoa("h") });
     expect((await kubectl(["patch secret/login -p", { stringData: { host: "x" } }])).code).toBe(1);
+  });
+
+  describe("under client-side apply, which sends no request for an empty patch", () => {
+    const clientSide = async (...objects) => succeeded(await apply(stream(...objects), "--validate=true"));
+    const sourceOf = (name) => configMap(`${name}-source`, {}, { annotations: offers("host", "data.host") });
+    async function offer(name, host) {
+      succeeded(await kubectl([`patch configmap/${name}-source -p`, { data: { host } }]));
+      await service.takeWakes();
+    }
+    async function start(name, consumer) {
+      await track(name, sourceOf(name), consumer);
+      await clientSide(sourceOf(name));
+      await offer(name, "first");
+      await clientSide(consumer);
+      expect(await dependency(name)).not.toHaveProperty("stale");
+    }
+    /** Runs the command that the status names. */
+    async function remedy(name) {
+      const [{ remedy }] = (await dependency(name)).stale;
+      return kubectl(/run kubectl ([^;]+)/.exec(remedy)[1].replace("$(date +%s)", "1"));
+    }
+    const consumerOf = (name, data = {}) =>
+      configMap(name, data, { annotations: takes("host", ["data.host"]) });
+
+    test("a changed input shows as stale, and arrives with an apply of the unchanged manifest", async () => {
+      const consumer = consumerOf("plain", { kept: "1", dropped: "2" });
+      await start("plain", consumer);
+      for (const host of ["second", "third"]) {
+        await offer("plain", host);
+        expect((await dependency("plain")).stale).toMatchObject([
+          { to: { kind: "ConfigMap", namespace: "shop", name: "plain", fieldPaths: ["data.host"] } },
+        ]);
+        await clientSide(consumer);
+        expect((await get("configmap/plain")).data.host).toBe(host);
+        expect(await dependency("plain")).not.toHaveProperty("stale");
+      }
+
+      const { resourceVersion } = (await get("configmap/plain")).metadata;
+      await clientSide(consumer);
+      expect((await get("configmap/plain")).metadata.resourceVersion).toBe(resourceVersion);
+      // The annotation still tells kubectl what to delete.
+      await track("plain", sourceOf("plain"), consumerOf("plain", { kept: "1" }));
+      await clientSide(consumerOf("plain", { kept: "1" }));
+      expect((await get("configmap/plain")).data).toEqual({ kept: "1", host: "third" });
+    });
+
+    test("status, the web page's rows and the plan name a stale consumer, and the remedy fills it", async () => {
+      await start("told", consumerOf("told"));
+      await offer("told", "second");
+      // Another write neither fills it in, nor makes it drift.
+      succeeded(await kubectl("label configmap/told a=b"));
+      const note = "ConfigMap shop/told lacks its input's present value at data.host: run kubectl annotate";
+      const text = await cluster.cli("status", "told");
+      expect(text).toContain(note);
+      expect(text).not.toMatch(/Drift|OutOfSync/);
+      expect(await cluster.cli("status")).toMatch(/Stale inputs:\n +argocd\/told /);
+      const { rows } = await listFleet(service.ports, { state: "stale" }, 1);
+      expect(rows.items.map(({ summary }) => summary.name)).toEqual(["argocd/told"]);
+      await track("told", sourceOf("told"), consumerOf("told"), configMap("more"));
+      const [{ number }] = (await getHistory(service.ports.store, "argocd/told")).history;
+      expect(JSON.stringify(await getRevisionPlan(service.ports.store, "argocd/told", number))).toContain(
+        note,
+      );
+
+      succeeded(await remedy("told"));
+      expect((await get("configmap/told")).data.host).toBe("second");
+      expect(await cluster.cli("status")).not.toContain("Stale");
+    });
+
+    test("an input that returns to the consumer's value leaves nothing stale", async () => {
+      await start("back", consumerOf("back"));
+      await offer("back", "second");
+      succeeded(await kubectl("label configmap/back a=b"));
+      await offer("back", "first");
+      expect(await dependency("back")).not.toHaveProperty("stale");
+    });
+
+    test("a Secret's manifest is in no reply, so only the remedy fills it", async () => {
+      const login = secret(
+        "stale-login",
+        { stringData: { password: "p" } },
+        { annotations: takes("host", ["stringData.host"]) },
+      );
+      await start("stale-login", login);
+      await offer("stale-login", "second");
+      const stored = async () => await get("secret/stale-login");
+      expect((await stored()).metadata.annotations[LAST_APPLIED]).toMatch(/\n$/);
+      succeeded(await remedy("stale-login"));
+      expect((await stored()).data).toEqual({ password: btoa("p"), host: btoa("second") });
+      expect(await dependency("stale-login")).not.toHaveProperty("stale");
+    });
+
+    test("an immutable field stays stale, and does not make a forced apply recreate its object", async () => {
+      const frozen = { ...consumerOf("frozen"), immutable: true };
+      await start("frozen", frozen);
+      const { uid } = (await get("configmap/frozen")).metadata;
+      await offer("frozen", "second");
+      succeeded(await apply(stream(frozen), "--force"));
+      expect(await get("configmap/frozen")).toMatchObject({ metadata: { uid }, data: { host: "first" } });
+      expect((await dependency("frozen")).stale[0].remedy).toContain("which loses what it holds");
+    });
+
+    test("a consumer that was created before its application was known is filled by the next apply", async () => {
+      await clientSide(consumerOf("early"));
+      await track("early", sourceOf("early"), consumerOf("early"));
+      await clientSide(sourceOf("early"));
+      await offer("early", "first");
+      await clientSide(consumerOf("early"));
+      expect((await get("configmap/early")).data).toEqual({ host: "first" });
+    });
   });
 
   test("a pause lifts a hold, and so does a guard that fails", async () => {

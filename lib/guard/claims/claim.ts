@@ -51,6 +51,8 @@ type ClaimedInputs = {
   readonly fills: readonly Fill[];
   /** Why the consumer is held. A gate blocks updates, but not creation. */
   readonly waits: readonly { readonly reason: string; readonly isGate?: true }[];
+  /** The server may refuse to change a field that an input writes. */
+  readonly mayBeImmutable?: true;
   /** The outputs whose values come from a reviewed write that may not have been stored. */
   readonly unconfirmed?: readonly string[];
 };
@@ -59,6 +61,13 @@ type ClaimedInputs = {
 
 export function isSecretPath(claim: Claim, path: FieldPath): boolean {
   return claim.digestKeyId !== undefined && path[0] === "data";
+}
+
+/** Whether the object is a Secret, or has a value that derives from one. */
+export function holdsSecret(claim: Claim): boolean {
+  const isSensitive = (node: Declared): boolean =>
+    !!node.sensitive || (isBranch(node) && Object.values(node.fields).some(isSensitive));
+  return claim.digestKeyId !== undefined || isSensitive(claim.declared);
 }
 
 /** A declared field's path as text, with sensitive set members and list keys hidden. */

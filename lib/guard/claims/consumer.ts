@@ -7,6 +7,7 @@ import { declarationOf } from "../../dataflow/input.ts";
 import { edgeOf, type Resolution, type Unsatisfied } from "../../dataflow/resolve.ts";
 import type { Kind } from "../../kube/catalog.ts";
 import { isSecret } from "../../secrets/secret.ts";
+import { mayRefuseNewValues } from "./immutable-inputs.ts";
 import { asPointerPath, filledIn, targetsOf } from "./inputs.ts";
 import type { OwnedObject } from "./own.ts";
 
@@ -14,12 +15,12 @@ const MAX_FILLS_LENGTH = 64 * 1024;
 const MAX_WAITS = 50;
 
 /** Adds to a consumer's claim the values to fill in, and what it still waits for. Filled values count as Git's. */
-export function withInputs(
+export async function withInputs(
   object: OwnedObject,
   resolution: Resolution,
   kind: Kind,
   key: DigestKey,
-): { claim: OwnedObject["claim"]; unsatisfied: Unsatisfied[] } {
+): Promise<{ claim: OwnedObject["claim"]; unsatisfied: Unsatisfied[] }> {
   const { manifest, claim } = object;
   const met = resolution.readings.filter(({ obstacle }) => !obstacle);
   const filled = attempt(() => {
@@ -55,9 +56,12 @@ export function withInputs(
     ...unusable.map(({ reason }) => ({ reason })),
   ];
   const unconfirmed = met.flatMap((reading) => ("unconfirmed" in reading ? reading.input.output : []));
+  const targets = claim.inputs?.targets ?? [];
+  const mayBeImmutable = await mayRefuseNewValues(resolution.manifest, targets, kind);
   const inputs = {
     declaration: declarationOf(manifest),
-    targets: claim.inputs?.targets ?? [],
+    targets,
+    ...(mayBeImmutable && { mayBeImmutable }),
     fills: filled instanceof Failure ? [] : filled.fills,
     waits: waits.slice(0, MAX_WAITS),
     ...(unconfirmed.length > 0 && { unconfirmed: [...new Set(unconfirmed)] }),

@@ -14,7 +14,7 @@ import { type Secrecy, secrecyAmong } from "../../dataflow/secrecy.ts";
 import type { RenderedObject } from "../../desired/objects/combine.ts";
 import { targetsOf } from "../../guard/claims/inputs.ts";
 import { objectKey } from "../../kube/identity.ts";
-import { describeObject } from "../../kube/manifest.ts";
+import { describeManifest, describeObject } from "../../kube/manifest.ts";
 import { isSecret } from "../../secrets/secret.ts";
 import { type DiffOptions, diffObjects } from "../objects/diff-objects.ts";
 import { type PredictedInput, withPredictedInputs } from "./values.ts";
@@ -25,6 +25,8 @@ export type InputPrediction = {
   readonly next: readonly RenderedObject[];
   readonly unsatisfied: readonly Unsatisfied[];
   readonly notes: readonly string[];
+  /** Notes on the consumers whose new values come only after their sources are updated. */
+  readonly late: readonly string[];
   /** By `objectKey`: the objects whose live values may be secret. */
   readonly secretive: ReadonlySet<string>;
   /** The objects that cannot be compared with their live state: the `secretive` objects, and those with unknown inputs. */
@@ -45,7 +47,7 @@ export async function predictInputs(
   const secretive = new Set<string>();
   const incomparable = new Set<string>();
   if (![...old, ...next].some(({ inputs }) => inputs))
-    return { old, next, unsatisfied: [], notes: [], secretive, incomparable };
+    return { old, next, unsatisfied: [], notes: [], late: [], secretive, incomparable };
 
   const secrecy = secrecyAmong(old, next);
   const inOld = new Set(old.map(({ manifest }) => objectKey(manifest)));
@@ -75,6 +77,7 @@ export async function predictInputs(
   const after = new Map<RenderedObject, RenderedObject>();
   const unsatisfied: Unsatisfied[] = [];
   const notes: string[] = [];
+  const late = new Set<string>();
 
   for (const object of inDependencyOrder(next)) {
     const { was, predicted: known = [] } = earlier.get(objectKey(object.manifest)) ?? {};
@@ -86,6 +89,8 @@ export async function predictInputs(
       if (!obstacle && input.fieldPath && !inOld.has(source)) notes.push(describeAdopted(input));
       const update = changed.get(source);
       const isStale = update !== undefined && mayAlter(update, input);
+      if (isStale && was && !input.secret && input.toFieldPaths.length > 0)
+        late.add(describeLate(object, input));
       const kept = isStale ? undefined : known.find((other) => writeAlike(other.input, input));
       if (kept) return kept;
       const fresh = predictInput(reading, object, isStale);
@@ -103,6 +108,7 @@ export async function predictInputs(
     next: next.map((object) => after.get(object) ?? object),
     unsatisfied,
     notes: [...new Set(notes)],
+    late: [...late],
     secretive,
     incomparable: new Set([...incomparable, ...secretive]),
   };
@@ -143,6 +149,10 @@ function predictInput(reading: InputResult, { manifest }: RenderedObject, isStal
 
 function describeAdopted({ output, from }: Input): string {
   return `${output} is read from ${describeObject(from)} as it is now, and may change once the sync takes that over`;
+}
+
+function describeLate({ manifest }: RenderedObject, { output }: Input): string {
+  return `${describeManifest(manifest)}: a new value of ${output} does not start a sync by Argo CD; if one comes, driftgate status says how to fill it in`;
 }
 
 /** Whether two inputs write the same value to the same place. Conditions only decide when, so they are ignored. */

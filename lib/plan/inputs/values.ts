@@ -6,6 +6,8 @@ import { fill } from "../../dataflow/fill.ts";
 import type { Input } from "../../dataflow/input.ts";
 import type { RenderedObject } from "../../desired/objects/combine.ts";
 import { targetsOf } from "../../guard/claims/inputs.ts";
+import { refillCommand } from "../../guard/stale.ts";
+import { referenceTo } from "../../kube/identity.ts";
 import { describeManifest, type Manifest } from "../../kube/manifest.ts";
 import { isSecret } from "../../secrets/secret.ts";
 
@@ -76,7 +78,7 @@ export function describePending(old: RenderedObject, next: RenderedObject, live:
     const isPending =
       typeof after !== "object" && after !== undefined && after === before && after !== stored;
     return isPending && !isUnknown(after) && (after || stored)
-      ? `${describeManifest(next.manifest)}: the input for ${target} has a new value, which the next apply writes`
+      ? `${describeManifest(next.manifest)}: the input for ${target} has a new value, which the next apply writes; or run ${refillCommand(referenceTo(next.manifest))}`
       : [];
   });
 }

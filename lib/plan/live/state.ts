@@ -13,6 +13,8 @@ export type LiveState = {
   readonly live?: ReadonlyMap<string, JsonObject | undefined>;
   /** What a consumer's inputs are resolved against. */
   readonly lookFor?: LookFor;
+  /** Notes on the consumers that reviews have shown to be stale. */
+  readonly stale?: readonly string[];
   /** The installation, with what the cluster adds to it. */
   readonly installation?: Installation;
   readonly lacking?: Lacking;

@@ -10,19 +10,28 @@ import { waiting } from "../../dataflow/readiness.ts";
 import type { LiveLookup, LookupResult } from "../../dataflow/resolve.ts";
 import type { RenderedApplication } from "../../desired/fleet/state.ts";
 import { watchedPaths } from "../../guard/claims/inputs.ts";
+import { describeStale } from "../../guard/stale.ts";
 import {
   MAX_WATCHED_LENGTH,
   type WatchedFields,
   watchedBy,
   watchedFieldsOf,
 } from "../../guard/watched-fields.ts";
-import { clusterId, type ObjectReference, objectIdIn, objectKey } from "../../kube/identity.ts";
+import {
+  applicationId,
+  clusterId,
+  type ObjectReference,
+  objectIdIn,
+  objectKey,
+  referenceTo,
+} from "../../kube/identity.ts";
 import type { LookFor } from "../../plan/inputs/predict.ts";
 import type { LiveState } from "../../plan/live/state.ts";
 import { type LiveOwnership, ownershipFromReviews } from "../../plan/ownership/live.ts";
 import { isSecret } from "../../secrets/secret.ts";
 import { accessTo, type Ports } from "../ports/ports.ts";
 import type { GuardReader, ObjectFacts } from "../state/guard-store.ts";
+import { staleIn } from "../state/object-status.ts";
 
 type Watched = Collection & {
   readonly id: string;
@@ -150,15 +159,19 @@ export async function observedState(
   );
   const seen = new Map<string, LiveOwnership>();
   const watchedFields = new Map<string, WatchedState>();
+  const stale: string[] = [];
   for (const [index, manifest] of manifests.entries()) {
     const { observed, sighted, claims: [claim] = [] } = facts[index] ?? {};
     if (observed && claim) seen.set(objectKey(manifest), ownershipFromReviews(observed, claim));
+    const consumer = staleIn(facts[index], referenceTo(manifest), applicationId(render.application.metadata));
+    if (consumer) stale.push(describeStale(consumer));
     if (sighted) watchedFields.set(objectKey(manifest), { sighted });
   }
   return {
     restsOn: seen.size + watchedFields.size > 0 ? "observed" : "git",
     seen,
     lookFor: lookAmong(watchedFields),
+    stale,
   };
 }
 

@@ -34,12 +34,17 @@ export async function depend(
   const seen = new Map(watched.map((object, index) => [objectKey(object), states[index] ?? {}]));
   const ownedKeys = new Set(owned.map(({ manifest }) => objectKey(manifest)));
 
-  const resolved = consumers.map((object) => {
+  const resolving = consumers.map(async (object) => {
     // A hook's outputs are known to the sync that ran it.
     const inputs = storableInputs(object).filter(({ from }) => ownedKeys.has(objectKey(from)));
     const consumer = { manifest: object.manifest, inputs };
     const resolution = resolveInputs(consumer, lookIn(seen, consumer));
-    const { claim, unsatisfied } = withInputs(object, resolution, kindOf(object.manifest), context.digestKey);
+    const { claim, unsatisfied } = await withInputs(
+      object,
+      resolution,
+      kindOf(object.manifest),
+      context.digestKey,
+    );
     const unconfirmed = resolution.readings.flatMap((reading) =>
       "unconfirmed" in reading ? edgeOf(object.manifest, reading.input) : [],
     );
@@ -52,6 +57,7 @@ export async function depend(
     return { id: object.id, claim, unconfirmed, unsatisfied: unsatisfied.map(withOutage) };
   });
 
+  const resolved = await Promise.all(resolving);
   const byId = new Map(resolved.map(({ id, claim }) => [id, claim]));
   return {
     claims: claims.map(({ id, claim }) => ({ id, claim: byId.get(id) ?? claim })),

@@ -5,7 +5,9 @@ import type { Installation } from "../../argo/installation/installation.ts";
 import { remember } from "../../base/concurrency.ts";
 import { compareText } from "../../base/json.ts";
 import { idOf, serverOf } from "../../desired/fleet/fleet.ts";
+import { staleFills } from "../../guard/observation.ts";
 import { covers, isActive, type Pause } from "../../guard/pause.ts";
+import type { StaleConsumer } from "../../guard/stale.ts";
 import { clusterId } from "../../kube/identity.ts";
 import { describeObject } from "../../kube/manifest.ts";
 import { type PauseView, viewOf } from "../access/pauses.ts";
@@ -13,7 +15,7 @@ import type { Ports } from "../ports/ports.ts";
 import { readApplication, type StoredApplication } from "../state/application-status.ts";
 import { currentCommits, loadFleet, loadInstallation, type Pointers } from "../state/fleet.ts";
 import type { CountedIncident } from "../state/guard-store.ts";
-import { type CurrentDrift, currentDrift, sharedWarnings } from "../state/object-status.ts";
+import { type CurrentDrift, currentDrift, sharedWarnings, staleAmong } from "../state/object-status.ts";
 import type { ApplicationRecord } from "../state/records.ts";
 import { withSyncSummaries } from "./sync-summary.ts";
 
@@ -28,6 +30,8 @@ export type ApplicationSummary = {
   readonly syncing?: string;
   /** The first object that its last sync found degraded or could not judge, and why. */
   readonly degraded?: string;
+  /** Set if an object lacks the present value of a data input. */
+  readonly isStale?: true;
   readonly guard: GuardMode | "paused";
   readonly problem?: string;
 };
@@ -40,12 +44,13 @@ export type WouldDeny = {
   readonly applications: readonly string[];
 };
 
-/** What `driftgate status` shows. `drift` and `warnings` are there only for a single application. */
+/** What `driftgate status` shows. `drift`, `stale` and `warnings` are there only for a single application. */
 export type Overview = {
   readonly applications: readonly ApplicationSummary[];
   readonly nextOffset?: number;
   readonly pauses: readonly PauseView[];
   readonly drift?: readonly (CurrentDrift & { readonly object: string })[];
+  readonly stale?: readonly StaleConsumer[];
   readonly warnings?: readonly string[];
   /** Newest first. */
   readonly incidents: readonly CountedIncident[];
@@ -67,6 +72,14 @@ export async function surveyFleet({ store, clock }: OverviewPorts) {
   const outOfSync = new Set(
     drifted.filter((facts) => currentDrift(facts).length > 0).map(({ claims }) => claims[0]?.application),
   );
+  const consumers = [...fleet.applications.values()].flatMap(({ dependency }) =>
+    Object.keys(dependency?.claims ?? {}),
+  );
+  const stale = new Set(
+    (await store.readObjects([...new Set(consumers)])).flatMap(({ claims: [claim], observed }) =>
+      claim && staleFills(observed, claim).length > 0 ? claim.application : [],
+    ),
+  );
   const placeOf = placesIn(fleet.installation);
   return {
     fleet,
@@ -76,7 +89,7 @@ export async function surveyFleet({ store, clock }: OverviewPorts) {
       summarise(
         record,
         { place: placeOf(record), pointers: fleet.pointers, pauses },
-        outOfSync.has(idOf(record)),
+        { hasDrift: outOfSync.has(idOf(record)), isStale: stale.has(idOf(record)) },
       ),
   };
 }
@@ -113,6 +126,7 @@ export async function applicationOverview(ports: OverviewPorts, id: string): Pro
     drift: drift
       .slice(0, MAX_LISTED)
       .map(({ object, ...rest }) => ({ object: describeObject(object), ...rest })),
+    ...(summary.isStale && { stale: staleAmong(objectStatuses).slice(0, MAX_LISTED) }),
     warnings: [...(revision?.warnings ?? []), ...sharedWarnings(objectStatuses)].map(
       ({ message }) => message,
     ),
@@ -128,7 +142,8 @@ export async function summariseApplication(
   const [installation, pauses] = await Promise.all([loadInstallation(ports.store), activePauses(ports)]);
   const context = { place: placesIn(installation)(record), pointers, pauses };
   const hasDrift = objectStatuses.some(({ drift }) => drift.length > 0);
-  const summary = { ...summarise(record, context, hasDrift), problem: record.problem?.message };
+  const isStale = objectStatuses.some(({ stale }) => stale);
+  const summary = { ...summarise(record, context, { hasDrift, isStale }), problem: record.problem?.message };
   return {
     summary: await withSyncSummaries(ports.store, installation)(record, summary),
     pauses: pausesOver(record, context).map(viewOf),
@@ -183,7 +198,7 @@ function pausesOver(record: ApplicationRecord, { place, pauses }: SummaryContext
 function summarise(
   record: ApplicationRecord,
   context: SummaryContext,
-  hasDrift: boolean,
+  { hasDrift, isStale }: { hasDrift: boolean; isStale: boolean },
 ): ApplicationSummary {
   const mode = record.published?.guard ?? context.place?.guard ?? "warn";
   return {
@@ -191,6 +206,7 @@ function summarise(
     cluster: context.place?.names[0],
     revisions: currentCommits(record, context.pointers) ?? [],
     sync: hasDrift ? "OutOfSync" : "Unknown",
+    ...(isStale && { isStale }),
     guard: pausesOver(record, context).length > 0 ? "paused" : mode,
     problem: record.problem && excerpt(record.problem.message),
   };

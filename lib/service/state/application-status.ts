@@ -4,7 +4,7 @@ import { isLive } from "../../desired/fleet/fleet.ts";
 import type { SyncRecord } from "../../sync/record.ts";
 import { withSyncStatus } from "../../sync/status.ts";
 import { currentCommits, loadInstallation, loadPointers, type Pointers, publishedRevision } from "./fleet.ts";
-import { type ObjectStatus, objectStatusesOf, sharedWarnings } from "./object-status.ts";
+import { type ObjectStatus, objectStatusesOf, sharedWarnings, staleAmong } from "./object-status.ts";
 import type { ApplicationRecord, Revision } from "./records.ts";
 import type { FleetStore, Store } from "./store.ts";
 
@@ -47,7 +47,8 @@ export function statusOf(
   );
   if (!record.dependency) return status;
   const { unsatisfied, unconfirmed } = record.dependency;
-  return { ...status, dependency: { unsatisfied, unconfirmed } };
+  const stale = staleAmong(objectStatuses);
+  return { ...status, dependency: { unsatisfied, unconfirmed, ...(stale.length > 0 && { stale }) } };
 }
 
 /** Undefined unless driftgate syncs where the revision goes. */

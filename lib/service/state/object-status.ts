@@ -1,7 +1,10 @@
 import { decodeStep } from "../../apply/merge/field-set.ts";
+import { pathsOverlap } from "../../base/field-path.ts";
 import { someOf } from "../../base/printable.ts";
 import { gitPath, gitValue } from "../../guard/claims/claim.ts";
-import { type Cause, currentDifferences, declaredAt, isDrift } from "../../guard/observation.ts";
+import { type Cause, currentDifferences, declaredAt, isDrift, staleFills } from "../../guard/observation.ts";
+import { type StaleConsumer, staleConsumer } from "../../guard/stale.ts";
+import type { ObjectReference } from "../../kube/identity.ts";
 import { describeObject } from "../../kube/manifest.ts";
 import type { GuardReader, ObjectFacts } from "./guard-store.ts";
 import type { Revision, RevisionObject } from "./records.ts";
@@ -19,6 +22,7 @@ export type CurrentDrift = Cause & {
 export type ObjectStatus = {
   readonly object: RevisionObject;
   readonly drift: readonly CurrentDrift[];
+  readonly stale?: StaleConsumer;
   readonly sharedWith: readonly string[];
   /** The application with the oldest claim. */
   readonly ruledBy: string | undefined;
@@ -36,10 +40,27 @@ export async function objectStatusesOf(
     return {
       object,
       drift: facts[index] ? currentDrift(facts[index], application) : [],
+      stale: staleIn(facts[index], { name: "", ...object }, application),
       sharedWith: claimants.filter((other) => other !== application),
       ruledBy: claimants[0],
     };
   });
+}
+
+/** Set if the object is a stale consumer of this application. */
+export function staleIn(
+  facts: ObjectFacts | undefined,
+  object: ObjectReference,
+  application: string,
+): StaleConsumer | undefined {
+  const claim = facts?.claims[0];
+  if (claim?.application !== application) return undefined;
+  const missing = staleFills(facts?.observed, claim);
+  return missing.length > 0 ? staleConsumer(object, claim, missing) : undefined;
+}
+
+export function staleAmong(statuses: readonly ObjectStatus[]): StaleConsumer[] {
+  return statuses.flatMap(({ stale }) => stale ?? []);
 }
 
 /** Reviews are compared with the ruling claim, so the drift is that application's alone. */
@@ -50,8 +71,11 @@ export function currentDrift(
   if (!claim || claim.application !== (application ?? claim.application)) return [];
   // No later review can confirm a deletion.
   if (observed?.deleted) return [{ ...observed.deleted, confirmed: false }].filter(isDrift);
+  const stale = staleFills(observed, claim);
   return currentDifferences(observed, claim)
-    .filter(isDrift)
+    .filter(
+      (each) => isDrift(each) && !stale.some(({ path }) => pathsOverlap(path, each.path.map(decodeStep))),
+    )
     .map(({ path: steps, git, removed, value, ...rest }) => {
       const path = steps.map(decodeStep);
       const declared = declaredAt(claim, steps) ?? { fields: {} };

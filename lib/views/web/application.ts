@@ -46,6 +46,12 @@ export function applicationView(inspected: Inspected, guarded: GuardRecord): Vie
     "application",
     inspected.pauses.map((pause) => notice("warning", "The guard is paused for", describePause(pause))),
     waits(inspected),
+    inspected.summary.isStale &&
+      notice(
+        "warning",
+        "An input's value has not reached its object.",
+        html`See ${tabLink("dependencies", inspected.summary.name)}.`,
+      ),
     factsOf(inspected),
     conditions(inspected),
     section("Sources", sources(inspected)),

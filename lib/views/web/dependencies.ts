@@ -10,7 +10,7 @@ import type {
 import { clip, visible } from "../plan/abbreviate.ts";
 import { inApplication } from "./application-frame.ts";
 import type { View } from "./document.ts";
-import { type Html, html, joined } from "./html.ts";
+import { type Content, type Html, html, joined } from "./html.ts";
 import {
   amount,
   amountOf,
@@ -51,6 +51,7 @@ export function dependenciesView(inspected: Inspected, { inputs, unmet, held }: 
         `Not met: ${amount(unmet)} of ${amountOf(inputs.total, "input")}.`,
         `That holds ${amountOf(held, "object")}. A held object is neither created nor updated.`,
       ),
+    staleSection(inspected),
     graphPicture(inputs.items),
     html`<p>${quiet(`An arrow leads from a source to the object that takes its value. It is dashed unless the input is met.${part}`)}</p>`,
     section(
@@ -74,6 +75,26 @@ export function dependenciesView(inspected: Inspected, { inputs, unmet, held }: 
     pager(inputs, { application: inspected.summary.name }),
   );
 }
+
+function staleSection({ objectStatuses }: Inspected): Content {
+  const rows = objectStatuses.flatMap(({ object, stale }) => (stale ? { object, ...stale } : []));
+  return (
+    rows.length > 0 &&
+    section(
+      "Stale inputs",
+      html`<p>${quiet("These objects lack the present value of an input.")}</p>`,
+      table("Stale inputs", rows.slice(0, STALE_SHOWN), {
+        Object: ({ object, to }) => [
+          objectLink(object),
+          aside(joined(to.fieldPaths.map(fieldPath), html`<br>`)),
+        ],
+        Remedy: ({ remedy }) => code(remedy),
+      }),
+    )
+  );
+}
+
+const STALE_SHOWN = 100;
 
 const INPUT_TONES: Record<InputState, Tone> = {
   invalid: "bad",

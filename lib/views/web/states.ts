@@ -9,6 +9,7 @@ export const STATE_NAMES: Record<State, { readonly text: string; readonly tone: 
   failing: { text: "Failing", tone: "bad" },
   degraded: { text: "Degraded", tone: "bad" },
   "out-of-sync": { text: "Out of sync", tone: "warning" },
+  stale: { text: "Stale inputs", tone: "warning" },
   waiting: { text: "Waiting", tone: "info" },
   syncing: { text: "Syncing", tone: "info" },
   paused: { text: "Paused", tone: "warning" },

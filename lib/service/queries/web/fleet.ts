@@ -10,7 +10,15 @@ import { withSyncSummaries } from "../sync-summary.ts";
 import { type Page, pageOf, searchFor } from "./paging.ts";
 
 /** What may call for attention, the most urgent first. An application can be in several. */
-export const STATES = ["failing", "degraded", "out-of-sync", "waiting", "syncing", "paused"] as const;
+export const STATES = [
+  "failing",
+  "degraded",
+  "out-of-sync",
+  "stale",
+  "waiting",
+  "syncing",
+  "paused",
+] as const;
 export type State = (typeof STATES)[number];
 
 export type FleetFilter = {
@@ -42,6 +50,7 @@ const TESTS: Record<State, (row: Row) => boolean> = {
   failing: ({ summary }) => summary.problem !== undefined,
   degraded: ({ summary }) => summary.degraded !== undefined,
   "out-of-sync": ({ summary }) => summary.sync === "OutOfSync",
+  stale: ({ summary }) => !!summary.isStale,
   waiting: ({ record }) => !!record.dependency?.unsatisfied.length,
   syncing: ({ summary }) => summary.syncing !== undefined,
   paused: ({ summary }) => summary.guard === "paused",
