@@ -37,13 +37,6 @@ const MOST_RETRIES = 100;
 
 const UNIT_SECONDS: Readonly<Record<string, number>> = { ms: 0.001, s: 1, m: 60, h: 3600 };
 
-export function isAutomated({ metadata, spec }: Application): boolean {
-  const automated = spec.syncPolicy?.automated;
-  // As Go reads a boolean.
-  const isSkipped = /^(?:1|t|true)$/i.test(metadata.annotations?.["argocd.argoproj.io/skip-reconcile"] ?? "");
-  return !!automated && automated.enabled !== false && !isSkipped;
-}
-
 /** The delay before the next pass, after `fruitless` passes in a row that wrote nothing. */
 export function waitSeconds(fruitless: number): number {
   return Math.min(WAIT_SECONDS * (fruitless + 1), LONGEST_WAIT_SECONDS);
@@ -61,6 +54,12 @@ export function retrySeconds(
   const factor = Math.max(Number(at(retry, "backoff", "factor")) || DEFAULT_RETRY.factor, 1);
   const longest = secondsIn(at(retry, "backoff", "maxDuration")) ?? DEFAULT_RETRY.maxSeconds;
   return Math.max(1, Math.ceil(Math.min(first * factor ** retries, longest)));
+}
+
+/** Whether a manual sync that waits for a retry goes on with a new revision. An automated sync always does. */
+export function retriesWithLatest({ spec }: Application, { phase, manual, retryAt }: Operation): boolean {
+  const isWaiting = phase === "Running" && !!manual && retryAt !== undefined;
+  return isWaiting && at(spec, "syncPolicy", "retry", "refresh") === true;
 }
 
 /** A bare number of seconds, or a Go duration such as `1m30s`. */

@@ -3,7 +3,7 @@ import { FIELD_MANAGER } from "../argo/application/guard-settings.ts";
 import { isCrd, syncOption } from "../argo/application/sync-options.ts";
 import { at, isList, type JsonObject, textAt } from "../base/json.ts";
 import { kindRank } from "../dataflow/sync-order.ts";
-import type { Manifest } from "../kube/manifest.ts";
+import { type Manifest, splitApiVersion } from "../kube/manifest.ts";
 import { asksConfirmation, removalFrom, removalWith } from "../plan/removal.ts";
 import type { Applied, ManualSync, Release } from "./record.ts";
 
@@ -11,12 +11,26 @@ type Propagation = "Foreground" | "Background" | "Orphan";
 
 export type PruneDecision =
   | { readonly kind: "left"; readonly reason: string }
-  | { readonly kind: "deleted"; readonly propagation: Propagation; readonly isLast: boolean };
+  | { readonly kind: "deleted"; readonly propagation?: Propagation; readonly isLast: boolean };
 
 const PROPAGATIONS: readonly Propagation[] = ["Foreground", "Background", "Orphan"];
 
-function propagationNamed(name: string | undefined): Propagation {
-  return PROPAGATIONS.find((policy) => policy.toLowerCase() === name) ?? "Background";
+function propagationNamed(name: string | undefined): Propagation | undefined {
+  return PROPAGATIONS.find((policy) => policy.toLowerCase() === name);
+}
+
+/** The built-in groups whose objects own no others. */
+const CHILDLESS_GROUP = /^(?:|autoscaling|policy|(?:\w+|rbac\.authorization)\.k8s\.io)$/;
+
+/**
+ * Argo CD deletes in the foreground, where an object stays until what it owns is gone. That makes a difference only if a
+ * later wave waits for the object. The background needs no finalizer, so it cannot get stuck.
+ */
+export function defaultPropagation(
+  { apiVersion }: Applied,
+  { isAwaited }: { isAwaited: boolean },
+): Propagation {
+  return isAwaited && !CHILDLESS_GROUP.test(splitApiVersion(apiVersion).group) ? "Foreground" : "Background";
 }
 
 /** Deleting a namespace deletes what is in it. */
@@ -65,10 +79,10 @@ export function decideRelease(
     removalOf(object).fate !== "pruned";
   if (live.kind === "Namespace" && all.some(holdsKept))
     return { kind: "left", reason: "deleting it would delete an object that is to be kept" };
-  const asksForeground = application.metadata.finalizers?.some((name) =>
-    name.endsWith("argoproj.io/foreground"),
+  const [named] = (application.metadata.finalizers ?? []).flatMap(
+    (name) => /^resources-finalizer\.argocd\.argoproj\.io\/(foreground|background)$/.exec(name)?.[1] ?? [],
   );
-  return { kind: "deleted", propagation: asksForeground ? "Foreground" : "Background", isLast: false };
+  return { kind: "deleted", propagation: propagationNamed(named), isLast: false };
 }
 
 /** Groups objects in the reverse order of applying: highest wave first, and dependents first within a wave. */

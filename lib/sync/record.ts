@@ -56,7 +56,7 @@ export type Operation = {
   /** How many stages have been applied once, and how many of them have become healthy. */
   readonly visited: number;
   readonly passed: number;
-  /** How the present attempt's dry run ended. Unset while any object has yet to be checked. */
+  /** How the checks before the present attempt's writes ended. Unset while any object has yet to be checked. */
   readonly check?: "passed" | "failed";
   /** The uids of the Jobs, Pods and Workflows that `Force=true,Replace=true` makes anew for these manifests. */
   readonly reruns?: readonly string[];

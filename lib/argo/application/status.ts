@@ -21,6 +21,7 @@ export type Condition = {
     | "InvalidSpecError"
     | "SyncError"
     | "RollingSyncWarning"
+    | "SyncHeldWarning"
     | "RepeatedResourceWarning"
     | "SharedResourceWarning"
     | "SchemaChangeWarning";

@@ -1,6 +1,6 @@
 import { digest, keyedDigest } from "../../base/digest.ts";
 import { Failure } from "../../base/failure.ts";
-import type { FieldPath, PointerPath } from "../../base/field-path.ts";
+import type { FieldPath } from "../../base/field-path.ts";
 import { equal, type Json, type JsonObject, own } from "../../base/json.ts";
 import { isHidden } from "../../dataflow/input.ts";
 import {
@@ -19,6 +19,7 @@ import { isSecret, maskSecret } from "../../secrets/secret.ts";
 import { refuseStandIns } from "../../sync/placeholders.ts";
 import type { ObjectSyncState, Survey } from "../../sync/record.ts";
 import { type Takeover, takeoverOf } from "../../sync/takeover.ts";
+import { trackingPaths } from "../../sync/tracking.ts";
 import type { Pass } from "./context.ts";
 import type { Wanted } from "./desired.ts";
 import { findLeftovers } from "./prune.ts";
@@ -125,12 +126,6 @@ export function ignoredIn({ manifest, selected = [] }: Wanted, { application: { 
   return { ...ignored, paths: [...ignored.paths, ...selected] };
 }
 
-const TRACKING_MARKS: readonly PointerPath[] = [
-  ["metadata", "annotations", "argocd.argoproj.io/tracking-id"],
-  ["metadata", "annotations", "argocd.argoproj.io/installation-id"],
-  ["metadata", "labels", "app.kubernetes.io/instance"],
-];
-
 /** The fields to take over from earlier appliers. Argo CD's tracking marks stay its own, so that it can come back. */
 export function takeoverIn(
   live: JsonObject,
@@ -140,7 +135,7 @@ export function takeoverIn(
 ): Takeover | undefined {
   return takeoverOf(live, filled.manifest, {
     application: pass.application,
-    kept: [...TRACKING_MARKS, ...(keepsIgnored ? ignoredIn(object, pass).paths : [])],
+    kept: [...trackingPaths(pass.installation), ...(keepsIgnored ? ignoredIn(object, pass).paths : [])],
     wasReplaced: own(pass.journal.record.inventory, object.key)?.wasReplaced,
   });
 }

@@ -3,6 +3,7 @@ import { remember } from "../../base/concurrency.ts";
 import { Failure } from "../../base/failure.ts";
 import { type JsonObject, textAt } from "../../base/json.ts";
 import { objectKey } from "../../kube/identity.ts";
+import type { Limits } from "../../sync/limits.ts";
 import type { Located } from "../../sync/record.ts";
 import type { ClusterWriter, WriteOptions } from "../ports/cluster-writer.ts";
 
@@ -11,11 +12,9 @@ export type Live = JsonObject | undefined | Failure;
 
 type Deletion = Omit<Parameters<ClusterWriter["delete"]>[2], "dryRun">;
 
-type PatchOptions = Parameters<ClusterWriter["patch"]>[3];
-
 export type Updater = {
   apply(object: Located, manifest: JsonObject): Promise<JsonObject>;
-  patch(object: Located, patch: JsonObject, options?: PatchOptions): Promise<JsonObject | undefined>;
+  patch(object: Located, patch: JsonObject, options?: WriteOptions): Promise<JsonObject | undefined>;
 };
 
 /** A cluster during one pass. Each object is read once and cached. A write replaces the cached copy with its reply. */
@@ -28,6 +27,8 @@ export type ClusterSession = Updater & {
   readonly trial: Updater & {
     create(object: Located, manifest: JsonObject, options: WriteOptions): Promise<JsonObject>;
   };
+  /** For the Application's own status, which no project limits. */
+  patchStatus(object: Located, status: JsonObject): Promise<void>;
   delete(object: Located, deletion: Deletion): Promise<void>;
   /** Why something could not be read or written. From then on the pass prunes nothing. */
   readonly outage: string | undefined;
@@ -47,10 +48,17 @@ export async function readFrom(open: () => Promise<ClusterWriter>, object: Locat
   }
 }
 
-/** `confirm` precedes every write, and throws if the pass may not make it. */
+type SessionOptions = {
+  readonly dryRun: boolean;
+  readonly limits: Limits;
+  /** Precedes every write, and throws if the pass may not make it. */
+  confirm(): Promise<void>;
+};
+
+/** No write that is beyond the `limits` is sent, whichever part of a sync asks for it. */
 export function openCluster(
   open: () => Promise<ClusterWriter>,
-  { dryRun, confirm }: { dryRun: boolean; confirm(): Promise<void> },
+  { dryRun, limits, confirm }: SessionOptions,
 ): ClusterSession {
   const cache = new Map<string, Promise<Live>>();
   const others = new Map<string, Promise<Live>>();
@@ -72,7 +80,11 @@ export function openCluster(
     return live;
   }
 
-  async function write<T>(send: (writer: ClusterWriter) => Promise<T>): Promise<T> {
+  async function write<T>(
+    refusal: string | undefined,
+    send: (writer: ClusterWriter) => Promise<T>,
+  ): Promise<T> {
+    if (refusal) throw new Failure("invalid-spec", refusal, { code: "forbidden" });
     await confirm();
     try {
       const reply = await send(await open());
@@ -103,7 +115,12 @@ export function openCluster(
     },
     readOther: (object) => remember(others, objectKey(object), () => readFrom(open, object)),
     apply: async (object, manifest) =>
-      learn(object, await write((writer) => writer.apply(object, object.name, manifest, { dryRun }))),
+      learn(
+        object,
+        await write(limits.whyNoWrite(object), (writer) =>
+          writer.apply(object, object.name, manifest, { dryRun }),
+        ),
+      ),
     trial: {
       apply: (object, manifest) =>
         attempt((writer) => writer.apply(object, object.name, manifest, { dryRun: true })),
@@ -115,10 +132,20 @@ export function openCluster(
     patch: async (object, patch, options) =>
       learn(
         object,
-        await write((writer) => writer.patch(object, object.name, patch, { ...options, dryRun })),
+        await write(limits.whyNoWrite(object), (writer) =>
+          writer.patch(object, object.name, patch, { ...options, dryRun }),
+        ),
       ),
+    async patchStatus(object, status) {
+      const send = (subresource?: "status") =>
+        write(undefined, (writer) => writer.patch(object, object.name, { status }, { dryRun, subresource }));
+      // In Argo CD's CRD, `status` is no subresource.
+      if (!(await send("status"))) await send();
+    },
     async delete(object, deletion) {
-      await write((writer) => writer.delete(object, object.name, { ...deletion, dryRun }));
+      await write(limits.whyNoDeletion(object), (writer) =>
+        writer.delete(object, object.name, { ...deletion, dryRun }),
+      );
       if (dryRun) learn(object, undefined);
       else cache.delete(objectKey(object));
     },

@@ -1,6 +1,8 @@
 import type { Application } from "../../argo/application/application.ts";
+import type { Installation } from "../../argo/installation/installation.ts";
 import { bareReference, type ObjectReference } from "../../kube/identity.ts";
 import type { HealthJudge } from "../../sync/health/judge.ts";
+import type { Limits } from "../../sync/limits.ts";
 import type { Result } from "../../sync/record.ts";
 import type { WorkerContext } from "../clusters/context.ts";
 import type { SyncPorts } from "../ports/cluster-writer.ts";
@@ -12,6 +14,9 @@ import type { Journal } from "./journal.ts";
 export type BasePass = {
   readonly ports: SyncPorts;
   readonly id: string;
+  /** As it was when the pass began, which may be later than the worker's context. */
+  readonly installation: Installation;
+  readonly limits: Limits;
   readonly cluster: ClusterSession;
   readonly journal: Journal;
   readonly health: HealthJudge;

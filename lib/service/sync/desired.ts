@@ -12,6 +12,7 @@ import { type OwnedObject, ownObjects } from "../../guard/claims/own.ts";
 import { type Catalog, crdsAmong, groupKind } from "../../kube/catalog.ts";
 import { applicationId, clusterId, objectKey, referenceTo } from "../../kube/identity.ts";
 import type { Manifest } from "../../kube/manifest.ts";
+import type { Limits } from "../../sync/limits.ts";
 import type { Intended } from "../../sync/record.ts";
 import type { WorkerContext } from "../clusters/context.ts";
 import { loadRender } from "../publish/desired-state.ts";
@@ -32,7 +33,7 @@ export type NonHook = Wanted & { readonly owned: OwnedObject };
 
 export const isNonHook = (object: Wanted): object is NonHook => !!object.owned;
 
-/** A revision's objects, from its stored render. */
+/** A revision's objects, from its stored render, without those of excluded kinds. */
 export type Desired = {
   readonly objects: readonly Wanted[];
   readonly byKey: ReadonlyMap<string, Wanted>;
@@ -45,10 +46,11 @@ type Basis = {
   readonly application: Application;
   readonly revision: Revision;
   readonly commits: readonly string[];
+  readonly limits: Limits;
 };
 
 export async function loadDesired(basis: Basis, context: WorkerContext): Promise<Desired> {
-  const { application, revision } = basis;
+  const { application, revision, limits } = basis;
   const { objects: planned, kindOf } = await loadRender(revision, context);
   const rendered = planned.filter(({ unapplied }) => !unapplied);
   const manifests = rendered.map(({ manifest }) => manifest);
@@ -61,7 +63,7 @@ export async function loadDesired(basis: Basis, context: WorkerContext): Promise
   );
   const renderedAgain = once(() => renderAgain(basis, rendered, context));
 
-  const objects = rendered.map((object, index): Wanted => {
+  const all = rendered.map((object, index): Wanted => {
     const { manifest } = object;
     const reference = referenceTo(manifest);
     return {
@@ -74,6 +76,7 @@ export async function loadDesired(basis: Basis, context: WorkerContext): Promise
       reveal: async () => (await renderedAgain())[index] as PlacedObject,
     };
   });
+  const objects = all.filter(({ excluded, manifest }) => !excluded && !limits.isExcluded(manifest));
   const byKey = new Map(objects.map((object) => [object.key, object]));
   const definitions = crdsAmong(manifests);
   return {

@@ -4,12 +4,14 @@ import { ownerOf } from "../../desired/fleet/fleet.ts";
 import { covers, isActive } from "../../guard/pause.ts";
 import { clusterId } from "../../kube/identity.ts";
 import { describeObject, timestamp } from "../../kube/manifest.ts";
-import { isAutomated, startOperation } from "../../sync/operation.ts";
+import { isAutomated, narrowedBy } from "../../sync/automation.ts";
+import { retriesWithLatest, startOperation } from "../../sync/operation.ts";
 import type { Operation } from "../../sync/record.ts";
 import type { ApplicationRecord, Revision } from "../state/records.ts";
 import type { SyncReport } from "../state/sync-store.ts";
 import { survey } from "./assess.ts";
 import type { Pass } from "./context.ts";
+import { type LiveApplication, readLiveApplication, whyLiveHolds, whyWindowsHold } from "./hold.ts";
 import { followHooks } from "./hooks.ts";
 import { recoverIntent } from "./journal.ts";
 import { describeResults, endOperation, operate } from "./operate.ts";
@@ -35,7 +37,9 @@ export async function dryRunSync(subject: SyncTarget, pass: Pass): Promise<SyncR
   await recoverIntent(pass);
   const operation = operationFor(subject, pass);
   pass.journal.note({ operation });
-  await runStages(operation, { first: true, later: true }, pass);
+  const live = isAutomated(pass.application) ? await readLiveApplication(pass.application, pass) : undefined;
+  const application = narrowedBy(live?.copies ?? [], pass.application);
+  await runStages(operation, { first: true, later: true }, { ...pass, application });
   const failure = describeResults(pass, "fail") ?? pass.cluster.outage;
   const resources = [...pass.results.values()];
   return {
@@ -49,7 +53,7 @@ export async function dryRunSync(subject: SyncTarget, pass: Pass): Promise<SyncR
 /** One pass over an existing application: syncs as far as its policy or a request allows, then compares with Git. */
 export async function drive(subject: SyncTarget, pass: Pass): Promise<SyncProgress> {
   const { record, revision } = subject;
-  const { journal, cluster, ports, desired } = pass;
+  const { journal, cluster, ports, desired, limits } = pass;
   const setId = ownerOf(record);
   const set = setId && (await ports.store.getSet(setId));
   const isRolling =
@@ -58,9 +62,16 @@ export async function drive(subject: SyncTarget, pass: Pass): Promise<SyncProgre
   await recoverIntent(pass);
 
   const automated = isAutomated(record.application) && !isRolling;
-  const report = record.problem ? undefined : await advance(subject, { automated }, pass);
-  if (record.problem && journal.record.operation?.phase === "Running")
-    journal.noteOperation({ message: `waiting for the application to be mended: ${record.problem.message}` });
+  const problem = record.problem ?? limits.refusal;
+  const live = automated && !problem ? await readLiveApplication(record.application, pass) : { copies: [] };
+  const hold = problem ? undefined : whyHeld(subject, { automated, live }, pass);
+  const application = narrowedBy(live.copies, record.application);
+  const report =
+    problem || hold ? undefined : await advance(subject, { automated }, { ...pass, application });
+  const isRunning = journal.record.operation?.phase === "Running";
+  if (problem && isRunning)
+    journal.noteOperation({ message: `waiting for the application to be mended: ${problem.message}` });
+  if (hold && isRunning) journal.noteOperation({ message: `waiting, since ${hold}` });
   // A write that got no answer may have been made all the same.
   if (!cluster.outage) journal.note({ intent: undefined });
 
@@ -74,11 +85,31 @@ export async function drive(subject: SyncTarget, pass: Pass): Promise<SyncProgre
     ["SyncError", failure || undefined],
     ["ComparisonError", compared.problem],
     ["RollingSyncWarning", isRolling ? rolling : undefined],
+    ["SyncHeldWarning", hold && `nothing is synced, since ${hold}`],
   ]);
-  const isHeld = automated && operation?.phase === "Succeeded" && !!describeResults(pass, "wait");
-  return { report, waits: report?.phase === "Running" || isHeld };
+  // The schedule ends any other hold, which may last for days.
+  if (hold) return { waits: !!live.outage };
+  const hasHeldObject = automated && operation?.phase === "Succeeded" && !!describeResults(pass, "wait");
+  return { report, waits: report?.phase === "Running" || hasHeldObject };
 }
 
+/** Why this pass may not write what its policy, or a manual sync that is under way, asks for. */
+function whyHeld(
+  { record, revision, manual }: SyncTarget,
+  { automated, live }: { automated: boolean; live: LiveApplication },
+  pass: Pass,
+): string | undefined {
+  // A new request has been checked against the windows already.
+  if (manual) return undefined;
+  const { operation } = pass.journal.record;
+  const running =
+    operation?.phase === "Running" && operation.revision === revision.number ? operation : undefined;
+  if (running?.manual) return whyWindowsHold(record.application, { manual: true, running }, pass);
+  if (!automated) return undefined;
+  return whyLiveHolds(live) ?? whyWindowsHold(record.application, { manual: false, running }, pass);
+}
+
+/** `pass.application` has only the automation that the live Application allows too. */
 async function advance(
   subject: SyncTarget,
   { automated }: { automated: boolean },
@@ -86,10 +117,12 @@ async function advance(
 ): Promise<SyncReport | undefined> {
   const { revision, manual, record } = subject;
   const { journal } = pass;
+  const policy = pass.application.spec.syncPolicy?.automated;
   const before = journal.record.operation;
   const isBehind = before?.revision !== revision.number;
+  const mayPruneAgain = before?.phase === "Succeeded" && !!before.withoutPrune && !!policy?.prune;
 
-  if (manual ? before?.manual?.run !== manual.run : automated && isBehind) {
+  if (manual ? before?.manual?.run !== manual.run : automated && (isBehind || mayPruneAgain)) {
     const [running] = await followHooks(pass);
     // A new commit must not interrupt a running hook, such as a migration. A manual sync may.
     if (running && !manual) {
@@ -98,6 +131,10 @@ async function advance(
       return { phase: "Running", message, resources: [] };
     }
     journal.note({ operation: operationFor(subject, pass) });
+  } else if (before && isBehind && retriesWithLatest(record.application, before)) {
+    if (whyWindowsHold(record.application, { manual: true }, pass)) return undefined;
+    const operation = operationFor({ ...subject, manual: before.manual }, pass);
+    journal.note({ operation: { ...operation, retries: before.retries + 1 } });
   } else if (before?.phase === "Running" && (isBehind || !(automated || before.manual))) {
     endOperation(
       pass,
@@ -108,9 +145,12 @@ async function advance(
 
   const { operation } = journal.record;
   const isPaused = automated && (await isUnderPause(pass));
-  const heals = automated && !isPaused && !!record.application.spec.syncPolicy?.automated?.selfHeal;
+  const heals = automated && !isPaused && !!policy?.selfHeal;
   if (operation?.phase === "Running") {
-    await operate(operation, { first: !!operation.manual || !isPaused, later: heals }, pass);
+    if (record.application.spec.syncPolicy?.automated?.prune && !policy?.prune)
+      journal.noteOperation({ withoutPrune: true });
+    const running = journal.record.operation ?? operation;
+    await operate(running, { first: !!operation.manual || !isPaused, later: heals }, pass);
   } else if (!manual) {
     if (operation?.phase === "Succeeded" && automated && !isPaused)
       await reconcileBetweenSyncs({ heals }, pass);

@@ -1,8 +1,8 @@
 import { idOf, leavingIn, ownerOf, serverOf, withStates } from "../../desired/fleet/fleet.ts";
 import { ancestorsOf, rootOf } from "../../desired/fleet/lineage.ts";
 import { applicationId } from "../../kube/identity.ts";
-import type { Removal } from "../../plan/model/resource.ts";
 import { removalOfDefinition } from "../../plan/removal.ts";
+import type { Release } from "../../sync/record.ts";
 import type { Lease } from "../ports/lease.ts";
 import type { RunContext } from "../publish/publish.ts";
 import { publishedRevision, type StoredFleet } from "../state/fleet.ts";
@@ -45,20 +45,19 @@ export async function handOverReleases({ ports: { store }, run, fleet }: RunCont
     const sync = await store.getSync(idOf(record));
     // What it left on an earlier cluster stays there.
     if (!sync || sync.server !== (await publishedRevision(store, record))?.server) return;
-    const release = {
-      application: record.application,
-      definition: await fateOfDefinition(record, fleet, store),
-    };
+    const release = { application: record.application, ...(await fateOfDefinition(record, fleet, store)) };
     await store.queueSync({ run, application: idOf(record), release });
   });
 }
+
+const left = (reason: string) => ({ definition: { fate: "left", reason } }) as const;
 
 /** As the plan has it. Where in doubt, nothing is deleted. */
 async function fateOfDefinition(
   record: ApplicationRecord,
   fleet: StoredFleet,
   store: Store,
-): Promise<Removal | undefined> {
+): Promise<Omit<Release, "application">> {
   const leaving = leavingIn(fleet);
   // A set that has left is a tombstone by now.
   const owners = new Set(leaving.flatMap((each) => ownerOf(each) ?? []).filter((id) => !fleet.sets.has(id)));
@@ -74,16 +73,18 @@ async function fateOfDefinition(
 
   // Only unregistering removes what was registered directly.
   const root = rootOf(record, base);
-  if (root.origin.kind === "direct" && root.removal) return { fate: "left", reason: "it was unregistered" };
+  if (root.origin.kind === "direct" && root.removal) return left("it was unregistered");
 
   for (const id of ancestorsOf(record, base)) {
     const parent = base.applications.get(id);
-    if (!parent) return { fate: "left", reason: `what became of ${id} is no longer known` };
+    if (!parent) return left(`what became of ${id} is no longer known`);
     if (parent.removal) continue;
     const isEmptied = (await publishedRevision(store, parent))?.objects.length === 0;
     if (isEmptied && !parent.application.spec.syncPolicy?.automated?.allowEmpty)
-      return { fate: "left", reason: `automated sync does not empty ${id} without allowEmpty` };
-    break;
+      return left(`automated sync does not empty ${id} without allowEmpty`);
+    // Undefined if a set that stays has dropped the application, and then no parent has a part.
+    const definition = removalOfDefinition(record, base, head);
+    return { definition, ...(definition && { prunedBy: id }) };
   }
-  return removalOfDefinition(record, base, head);
+  return { definition: removalOfDefinition(record, base, head) };
 }

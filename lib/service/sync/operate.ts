@@ -53,7 +53,7 @@ function noteResults({ results: earlier }: Operation, { journal, results }: Base
 async function fail(operation: Operation, failure: string, pass: Pass): Promise<void> {
   const { journal, ports, application } = pass;
   journal.noteOperation({ failure, message: `waiting for the SyncFail hooks, after ${failure}` });
-  // As in Argo CD, a sync that fails its dry run starts no hook.
+  // As in Argo CD, a sync that is forbidden or fails its dry run starts no hook.
   if (journal.record.operation?.check !== "failed" && (await runHooksOf("SyncFail", pass)) === "running")
     return;
   await deleteEndedHooks("failed", pass);

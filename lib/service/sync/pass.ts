@@ -8,6 +8,7 @@ import { equal, isObject, textAt } from "../../base/json.ts";
 import { isLive } from "../../desired/fleet/fleet.ts";
 import { clusterId } from "../../kube/identity.ts";
 import { createHealthJudge } from "../../sync/health/judge.ts";
+import { type Limits, limitsOn } from "../../sync/limits.ts";
 import { emptyRecord, type SyncRecord } from "../../sync/record.ts";
 import type { WorkerContext } from "../clusters/context.ts";
 import type { ClusterWriter, SyncPorts } from "../ports/cluster-writer.ts";
@@ -20,6 +21,7 @@ import { type ClusterSession, openCluster } from "./cluster.ts";
 import type { BasePass } from "./context.ts";
 import { loadDesired } from "./desired.ts";
 import { drive, dryRunSync, type SyncProgress } from "./drive.ts";
+import { whyWindowsHold } from "./hold.ts";
 import { openJournal } from "./journal.ts";
 import { clearReleased } from "./release.ts";
 import { sendStatus } from "./status-patch.ts";
@@ -79,13 +81,17 @@ export async function runPass(
   const obstacle = server ? whyNoSync(server, installation) : "it has no revision";
   const problem = record?.problem?.message ?? (record ? obstacle : "the application is gone");
   if (manual && problem) return refusal(`it cannot be synced: ${problem}`);
-  if (!server || obstacle) return { waits: false };
+  const release = request.release ?? stored?.release;
+  const application = record?.application ?? release?.application;
+  if (!server || obstacle || !application) return { waits: false };
+  const limits = limitsOn(server, application, installation);
+  if (manual && limits.refusal) return refusal(`it cannot be synced: ${limits.refusal.message}`);
 
   const journal = openJournal(stored ?? emptyRecord(server), manual?.dryRun ? async () => {} : permit.store);
   // The application has moved. Its objects on the old cluster are left there.
   if (journal.record.server !== server) journal.replace(emptyRecord(server));
   const dryRun = !!manual?.dryRun;
-  const cluster = connect(server, installation.credentialOf(server), { dryRun, permit }, ports);
+  const cluster = connect(server, installation.credentialOf(server), { dryRun, limits, permit }, ports);
   const health = createHealthJudge({
     application: id,
     checks: installation.healthChecks,
@@ -96,6 +102,8 @@ export async function runPass(
   const visit: BasePass = {
     ports,
     id,
+    installation,
+    limits,
     journal,
     cluster,
     health,
@@ -105,15 +113,15 @@ export async function runPass(
   };
 
   if (!record || !revision) {
-    const release = request.release ?? stored?.release;
     const report = release && (await clearReleased(release, visit, context));
     await journal.save();
     return { report, waits: report?.phase === "Running", hasWritten: cluster.writes > 0 };
   }
+  const window = manual && !dryRun && whyWindowsHold(application, { manual: true }, visit);
+  if (window) return refusal(`it cannot be synced now: ${window}`);
   journal.note({ release: undefined });
-  const { application } = record;
   const commits = currentCommits(record, context.fleet.pointers) ?? revision.revisions;
-  const desired = await loadDesired({ application, revision, commits }, context);
+  const desired = await loadDesired({ application, revision, commits, limits }, context);
   const pass = { ...visit, context, application, desired };
   const subject = {
     record,
@@ -141,13 +149,13 @@ export async function runPass(
 function connect(
   server: string,
   credential: string | undefined,
-  { dryRun, permit }: { dryRun: boolean; permit: WritePermit },
+  { permit, ...options }: { dryRun: boolean; limits: Limits; permit: WritePermit },
   ports: SyncPorts,
 ): ClusterSession {
   const access = once(() => accessTo(server, credential, ports.credentials));
   const writer = once(async () => ports.openClusterWriter(await access()));
   const introduce = once(async () => trustOwnUser(await access(), await writer(), ports));
-  return openCluster(writer, { dryRun, confirm: () => permit.confirm().then(introduce) });
+  return openCluster(writer, { ...options, confirm: () => permit.confirm().then(introduce) });
 }
 
 export function passOfFailure(error: unknown): PassResult {

@@ -4,7 +4,7 @@ import { MAX_ROUNDS } from "../../desired/evaluate.ts";
 import { idOf, serverOf } from "../../desired/fleet/fleet.ts";
 import { clusterId, objectIdIn } from "../../kube/identity.ts";
 import { isSecret } from "../../secrets/secret.ts";
-import { inDeletionWaves, type PruneDecision } from "../../sync/prune.ts";
+import { defaultPropagation, inDeletionWaves, type PruneDecision } from "../../sync/prune.ts";
 import type { Applied, Operation } from "../../sync/record.ts";
 import { readable, uidOf } from "./cluster.ts";
 import { type BasePass, type Pass, resultFor } from "./context.ts";
@@ -19,8 +19,10 @@ type Leftover = { readonly key: string; readonly entry: Applied; readonly live: 
  * by somebody else, or is claimed by another application.
  */
 export async function findLeftovers(isInGit: (key: string) => boolean, visit: BasePass): Promise<Leftover[]> {
-  const { journal, cluster, ports, id } = visit;
-  const entries = Object.entries(journal.record.inventory).filter(([key]) => !isInGit(key));
+  const { journal, cluster, limits, ports, id } = visit;
+  const entries = Object.entries(journal.record.inventory).filter(
+    ([key, entry]) => !isInGit(key) && !limits.isExcluded(entry),
+  );
   const ids = entries.map(([, entry]) => objectIdIn(clusterId(journal.record.server), entry));
   const [facts, lives] = await Promise.all([
     ports.store.readObjects(ids),
@@ -64,9 +66,10 @@ export async function prune(
   decide: (live: JsonObject) => PruneDecision,
   visit: BasePass,
 ): Promise<boolean> {
-  const { cluster, results } = visit;
+  const { cluster, limits, results } = visit;
   const toDelete = leftovers.flatMap((leftover) => {
-    const decision = decide(leftover.live);
+    const reason = limits.whyNoDeletion(leftover.entry);
+    const decision: PruneDecision = reason ? { kind: "left", reason } : decide(leftover.live);
     if (decision.kind === "deleted") return [{ ...leftover, propagation: decision.propagation }];
     results.set(leftover.key, resultFor(leftover.entry, "leave", decision.reason));
     return [];
@@ -74,12 +77,13 @@ export async function prune(
   const waves = inDeletionWaves(toDelete);
   for (const wave of waves) {
     let isGone = true;
-    for (const { key, entry, live, propagation } of wave) {
+    const isAwaited = wave !== waves.at(-1);
+    for (const { key, entry, live, propagation = defaultPropagation(entry, { isAwaited }) } of wave) {
       if (cluster.outage) return false;
       const result = await catchAsResult(entry, { isSecret: isSecret(entry) }, async () => {
         if (!at(live, "metadata", "deletionTimestamp"))
           await cluster.delete(entry, { uid: entry.uid, propagation });
-        const lingers = wave !== waves.at(-1) && uidOf(readable(await cluster.read(entry))) === entry.uid;
+        const lingers = isAwaited && uidOf(readable(await cluster.read(entry))) === entry.uid;
         return lingers ? resultFor(entry, "wait", "it is being deleted") : resultFor(entry, "delete");
       });
       if (result) results.set(key, result);

@@ -1,10 +1,12 @@
 import type { JsonObject } from "../../base/json.ts";
+import { narrowedBy, skipsReconcile } from "../../sync/automation.ts";
 import { decideRelease } from "../../sync/prune.ts";
 import { emptyRecord, type HookEnd, type Release } from "../../sync/record.ts";
 import type { WorkerContext } from "../clusters/context.ts";
 import type { SyncReport } from "../state/sync-store.ts";
 import type { BasePass, Pass } from "./context.ts";
 import { loadDesired } from "./desired.ts";
+import { readLiveApplication, whyLiveHolds, whyWindowsHold } from "./hold.ts";
 import { deleteEndedHooks } from "./hooks.ts";
 import { recoverIntent } from "./journal.ts";
 import { describeResults } from "./operate.ts";
@@ -18,16 +20,18 @@ export async function clearReleased(
   visit: BasePass,
   context: WorkerContext,
 ): Promise<SyncReport> {
-  const { journal, cluster, results, ports, id } = visit;
+  const { journal, cluster, limits, results, ports, id } = visit;
   const { operation, server } = journal.record;
   const { application } = release;
   journal.note({ release });
   await journal.save();
   let outcome: HookEnd | "running" = "succeeded";
   if (operation && decideRelease(release, {}).kind === "deleted") {
+    const hold = await whyReleaseWaits(release, visit);
+    if (hold) return { phase: "Running", message: `waiting, since ${hold}`, resources: [] };
     // The delete hooks are those of the revision that was last synced.
     const revision = await ports.store.getRevision(id, operation.revision);
-    const desired = await loadDesired({ application, revision, commits: operation.commits }, context);
+    const desired = await loadDesired({ application, revision, commits: operation.commits, limits }, context);
     outcome = await deleteAll(release, { ...visit, context, application, desired });
   }
 
@@ -39,6 +43,24 @@ export async function clearReleased(
   // Log it, because a removed application has no status to show the failure.
   ports.log.warn("a delete hook or a deletion failed, and what remains is left", { application: id, cause });
   return { phase: "Failed", message: `what remains is left, after ${cause}`, resources };
+}
+
+/** In Argo CD a child is deleted by its parent's sync, so whatever keeps the parent from pruning keeps the child's objects. */
+async function whyReleaseWaits(
+  { application, prunedBy }: Release,
+  visit: BasePass,
+): Promise<string | undefined> {
+  const own = await readLiveApplication(application, visit);
+  if (own.copies.some(skipsReconcile)) return "the Application in the cluster has skip-reconcile";
+  const parent = prunedBy && (await visit.ports.store.getApplication(prunedBy))?.application;
+  if (!parent) return own.outage;
+  const live = await readLiveApplication(parent, visit);
+  const prunes = narrowedBy(live.copies, parent).spec.syncPolicy?.automated?.prune;
+  const cause =
+    whyLiveHolds(live) ??
+    whyWindowsHold(parent, { manual: false }, visit) ??
+    (prunes ? undefined : "automated pruning is off");
+  return cause ? `its parent ${prunedBy} does not prune now: ${cause}` : own.outage;
 }
 
 async function deleteAll(release: Release, pass: Pass): Promise<HookEnd | "running"> {

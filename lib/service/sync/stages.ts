@@ -13,6 +13,7 @@ import { type Pass, resultFor } from "./context.ts";
 import { converge } from "./converge.ts";
 import type { Wanted } from "./desired.ts";
 import { runHook } from "./hooks.ts";
+import { isPermitted } from "./permitted.ts";
 import { findLeftovers, mayHaveMoved, prune } from "./prune.ts";
 import { joinScopes, leaveOldScopes } from "./scopes.ts";
 import { catchAsResult } from "./write.ts";
@@ -92,7 +93,10 @@ async function pruneAfterSync(
  */
 export async function runStages(operation: Operation, healing: Healing, pass: Pass): Promise<boolean> {
   const { journal, cluster, dryRun } = pass;
-  if (waitsOrFailed(await ensureNamespace(pass))) return false;
+  if (!(await isPermitted(pass)) || waitsOrFailed(await ensureNamespace(pass))) {
+    if (hasFailed(pass)) journal.noteOperation({ check: "failed" });
+    return false;
+  }
   const healsAt = (stage: number) => (stage >= operation.visited ? healing.first : healing.later);
   if (!operation.check && !(await checkWrites(healsAt, pass))) return false;
   const stages = stagesIn(pass, "PreSync", "Sync", "PostSync");
@@ -147,6 +151,7 @@ function stagesIn({ desired }: Pass, ...phases: Phase[]): Stage<Wanted>[] {
 
 /** Applies changed inputs and, with `heals`, undoes drift. Runs no hooks and prunes nothing. */
 export async function reconcileBetweenSyncs({ heals }: { heals: boolean }, pass: Pass): Promise<void> {
+  if (!(await isPermitted(pass))) return;
   if (heals) await ensureNamespace(pass);
   for (const stage of stagesOf(pass.desired.objects.filter(({ owned }) => owned)))
     await runStage(stage, heals, pass);

@@ -6,6 +6,7 @@ import { mergePatchBetween } from "../../base/merge-patch.ts";
 import { Refused } from "../ports/cluster-writer.ts";
 import { uidOf } from "./cluster.ts";
 import type { BasePass } from "./context.ts";
+import { locateApplication } from "./hold.ts";
 
 /** driftgate's own status fields, which Argo CD's CRD does not allow. */
 const ADDITIONS = ["dependency", "notes"];
@@ -22,11 +23,11 @@ const FIELDS = [
 
 /** Sends the status to the Application in the destination cluster, if there is one. A failure is left to a later pass. */
 export async function sendStatus(
-  { apiVersion, kind, metadata: { namespace, name } }: Application,
+  application: Application,
   readStatus: () => Promise<JsonObject | undefined>,
   { cluster, journal, ports, id }: BasePass,
 ): Promise<void> {
-  const object = { apiVersion, kind, namespace, name, plural: "applications" };
+  const object = locateApplication(application);
   const live = cluster.outage ? undefined : await cluster.readOther(object);
   const status = live && !(live instanceof Failure) && (await readStatus());
   if (!status) return;
@@ -36,10 +37,7 @@ export async function sendStatus(
   if (reported === journal.record.reported) return;
 
   const changes = mergePatchBetween(only(objectAt(live, "status"), FIELDS), status);
-  // In Argo CD's CRD, `status` is no subresource.
-  const send = async (patch: JsonObject) =>
-    (await cluster.patch(object, { status: patch }, { subresource: "status" })) ??
-    cluster.patch(object, { status: patch });
+  const send = (patch: JsonObject) => cluster.patchStatus(object, patch);
   try {
     await send(changes).catch((error) => {
       if (error instanceof Refused && [400, 422].includes(error.status))

@@ -1,9 +1,10 @@
 import { expect, test } from "vitest";
 import { deletePoliciesOf } from "../../../lib/argo/application/hook-policies.ts";
 import { stagesOf } from "../../../lib/dataflow/sync-order.ts";
+import { isAutomated } from "../../../lib/sync/automation.ts";
 import { hookName } from "../../../lib/sync/hooks.ts";
 import { withLiveValues } from "../../../lib/sync/live-values.ts";
-import { isAutomated, retrySeconds } from "../../../lib/sync/operation.ts";
+import { retrySeconds } from "../../../lib/sync/operation.ts";
 import { decidePrune } from "../../../lib/sync/prune.ts";
 import { input, linked, offering, taking, thing } from "../../support/dependencies.ts";
 import { application, configMap, deployment, secret } from "../../support/fixtures.ts";
@@ -57,7 +58,7 @@ test.each([
 });
 
 test.each([
-  { option: "", manual: undefined, want: { kind: "deleted", propagation: "Background" } },
+  { option: "", manual: undefined, want: { kind: "deleted", propagation: undefined } },
   { option: "PrunePropagationPolicy=orphan", manual: undefined, want: { propagation: "Orphan" } },
   { option: "Prune=confirm", manual: undefined, want: { kind: "left" } },
   { option: "Prune=confirm", manual: { prune: true }, want: { kind: "deleted" } },

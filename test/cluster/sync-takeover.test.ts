@@ -1,0 +1,145 @@
+import { beforeAll, expect, test } from "vitest";
+import { Failure } from "../../lib/base/failure.ts";
+import { thing } from "../support/dependencies.ts";
+import { configMap, deployment, secret, stream } from "../support/fixtures.ts";
+import { succeeded } from "../support/processes.ts";
+import { describeWith, KUBERNETES } from "../support/programs.ts";
+import { tableText } from "../support/service.ts";
+import { annotated, openCrd, startSyncedCluster } from "../support/synced-cluster.ts";
+
+const web = (options = {}) => deployment({ ...options, metadata: { namespace: undefined } });
+const tracked = (manifest) => annotated(manifest, { "tracking-id": "shop:/Kind:shop/name" });
+const NO_RETRY = { automated: { prune: true }, retry: { limit: 0 } };
+const LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration";
+const BY_ARGO_CD = ["apply", "--field-manager=argocd-controller"];
+const APPLIERS = [
+  { name: "Argo CD's client-side apply", command: BY_ARGO_CD },
+  { name: "Argo CD's server-side apply", command: [...BY_ARGO_CD, "--server-side"] },
+  { name: "kubectl apply", command: ["apply"] },
+];
+const settings = (...keys) => configMap("settings", Object.fromEntries(keys.map((key) => [key, "1"])));
+
+describeWith(...KUBERNETES)("a sync that takes over", () => {
+  let cluster;
+  beforeAll(async () => {
+    cluster = await startSyncedCluster();
+    await cluster.define(openCrd("Widget"));
+  });
+
+  const kubectl = async ({ namespace }, command, ...objects) =>
+    succeeded(
+      await cluster.kube.kubectl(["-n", namespace, ...command, "--validate=ignore", "-f", "-"], {
+        input: `---\n${stream(...objects)}`,
+      }),
+    );
+  const keysIn = async (shop) => Object.keys((await shop.get(settings())).data);
+
+  test.each(APPLIERS)("from $name changes nothing, and what Git drops later goes", async ({ command }) => {
+    const shop = await cluster.startShop();
+    const container = { env: [{ name: "OLD", value: "1" }], livenessProbe: { httpGet: { port: 80 } } };
+    const before = [
+      web({ container }),
+      settings("kept", "old"),
+      thing("Widget", "one", { spec: { a: 1, b: 2 } }),
+    ];
+    await kubectl(shop, command, ...before.map(tracked));
+    await shop.patch(settings(), { data: { patched: "1" } });
+    await kubectl(shop, ["apply", "--server-side", "--field-manager=other"], settings("applied"));
+    const { spec } = await shop.get(web());
+
+    const run = await shop.register(before, NO_RETRY);
+    expect(run.applications[0].sync).toMatchObject({ phase: "Succeeded", resources: [] });
+    expect((await shop.get(web())).spec).toEqual(spec);
+
+    await shop.push([web(), settings("kept"), thing("Widget", "one", { spec: { a: 1 } })]);
+    const [live, , widget] = await Promise.all(before.map(shop.get));
+    expect(Object.keys(live.spec.template.spec.containers[0])).toEqual(
+      expect.not.arrayContaining(["env", "livenessProbe"]),
+    );
+    expect([widget.spec, await keysIn(shop)]).toEqual([{ a: 1 }, ["applied", "kept", "patched"]]);
+    expect(Object.keys(live.metadata.annotations)).toEqual(["argocd.argoproj.io/tracking-id"]);
+    expect((await shop.status()).sync.status).toBe("Synced");
+    expect(await shop.writesOf(shop.sync)).toEqual([]);
+  });
+
+  test.each(APPLIERS)(
+    "from $name shows what Git dropped before as OutOfSync, and removes it",
+    async ({ command }) => {
+      const shop = await cluster.startShop();
+      await kubectl(shop, command, settings("kept", "old"));
+      await shop.register([settings("kept")], {});
+      expect((await shop.status()).sync.status).toBe("OutOfSync");
+      expect((await shop.sync({ dryRun: true })).resources).toMatchObject([{ action: "update" }]);
+      expect(await keysIn(shop)).toEqual(["kept", "old"]);
+      await shop.sync();
+      expect([await keysIn(shop), (await shop.status()).sync.status]).toEqual([["kept"], "Synced"]);
+    },
+  );
+
+  test("makes a change that is valid only once the old fields are gone, and leaves an autoscaler its replicas", async () => {
+    const shop = await cluster.startShop();
+    const withVolume = (source, replicas) => {
+      const manifest = web({ pod: { volumes: [{ name: "data", ...source }] } });
+      return { ...manifest, spec: { ...manifest.spec, replicas } };
+    };
+    await kubectl(shop, BY_ARGO_CD, withVolume({ configMap: { name: "old" } }, 2));
+    succeeded(await cluster.kube.kubectl(["-n", shop.namespace, "scale", "deployment/web", "--replicas=7"]));
+    await shop.register([withVolume({ emptyDir: {} }, undefined)], NO_RETRY);
+    const { spec } = await shop.get(web());
+    expect([spec.replicas, spec.template.spec.volumes]).toEqual([7, [{ name: "data", emptyDir: {} }]]);
+  });
+
+  test("removes what Helm installed, or a hotfix set, if Argo CD has applied it since", async () => {
+    const shop = await cluster.startShop();
+    await kubectl(shop, ["create", "--field-manager=helm"], settings("kept", "installed", "foreign"));
+    await shop.patch(settings(), { data: { fixed: "1" } });
+    await kubectl(shop, BY_ARGO_CD, settings("kept", "installed", "fixed"));
+    await shop.register([settings("kept")], NO_RETRY);
+    expect(await keysIn(shop)).toEqual(["foreign", "kept"]);
+  });
+
+  test("removes a Secret's old key and kubectl's copy of it, and stores neither", async () => {
+    const shop = await cluster.startShop();
+    const db = (data, stringData?) => secret("db", { data, stringData });
+    await kubectl(shop, BY_ARGO_CD, db({ kept: btoa("1"), old: btoa("CANARY") }, { text: "CANARY" }));
+    await shop.register([db({ kept: btoa("1") })], NO_RETRY);
+    const { data, metadata } = await shop.get(db({}));
+    // As under Argo CD, a key that leaves `stringData` stays.
+    expect([Object.keys(data), metadata.annotations?.[LAST_APPLIED]]).toEqual([["kept", "text"], undefined]);
+    expect(await tableText(shop.service.table)).not.toMatch(new RegExp(`CANARY|${btoa("CANARY")}`));
+  });
+
+  test.each([
+    { option: "ClientSideApplyMigration=false", command: ["apply"] },
+    { option: "ServerSideApply=true", command: ["apply", "--field-manager=addon-manager"] },
+  ])("with $option leaves the rest of an object that Git has a part of", async ({ option, command }) => {
+    const shop = await cluster.startShop();
+    await kubectl(shop, command, settings("theirs"));
+    await shop.register([settings("ours")], { ...NO_RETRY, syncOptions: [option] });
+    expect([await keysIn(shop), (await shop.status()).sync.status]).toEqual([["ours", "theirs"], "Synced"]);
+  });
+
+  test("keeps an ignored field under RespectIgnoreDifferences", async () => {
+    const shop = await cluster.startShop();
+    await kubectl(shop, BY_ARGO_CD, settings("kept", "ignored", "old"));
+    await shop.register(
+      [settings("kept")],
+      { ...NO_RETRY, syncOptions: ["RespectIgnoreDifferences=true"] },
+      { ignoreDifferences: [{ kind: "ConfigMap", jsonPointers: ["/data/ignored"] }] },
+    );
+    expect([await keysIn(shop), (await shop.status()).sync.status]).toEqual([["ignored", "kept"], "Synced"]);
+  });
+
+  test("heals a field that kubectl applies later, even if the cluster is away half way", async () => {
+    const shop = await cluster.startShop();
+    await shop.register([settings("kept")], { automated: { selfHeal: true } });
+    await kubectl(shop, ["apply"], settings("kept", "added"));
+    shop.intercept = (what, send) =>
+      what.startsWith("apply") ? Promise.reject(new Failure("unavailable", "away")) : send();
+    await shop.service.tick();
+    expect((await shop.status()).sync.status).not.toBe("Synced");
+    shop.intercept = undefined;
+    await shop.service.tick();
+    expect([await keysIn(shop), (await shop.status()).sync.status]).toEqual([["kept"], "Synced"]);
+  });
+});
