@@ -21,6 +21,8 @@ export type Applied = Intended & {
   readonly randomIds?: readonly string[];
   /** The last write was a replace, so the next apply must take its fields over. */
   readonly wasReplaced?: true;
+  /** Fields that Git has dropped were taken over, and no apply has removed them yet. */
+  readonly hasDroppedFields?: true;
 };
 
 export type HookEnd = "succeeded" | "failed";
@@ -109,6 +111,8 @@ export type SyncRecord = {
   /** Objects that an unfinished pass may have created. The next pass looks for them in the cluster. */
   readonly intent?: readonly Intended[];
   readonly memberships: readonly Membership[];
+  /** A digest of the Namespace that `managedNamespaceMetadata` last asked for. */
+  readonly managedNamespace?: string;
   readonly operation?: Operation;
   readonly survey?: Survey;
   readonly conditions?: readonly Condition[];

@@ -299,7 +299,7 @@ describeWith(...KUBERNETES)("a sync under the installation's rules", () => {
       await shop.register([a], HEALS);
       expect([shop.writes, await conditionOf(shop, "SyncHeldWarning")]).toEqual([
         [],
-        expect.stringContaining("has no syncPolicy.automated"),
+        expect.stringContaining("has automated sync off"),
       ]);
     });
   });

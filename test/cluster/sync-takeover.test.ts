@@ -42,13 +42,13 @@ describeWith(...KUBERNETES)("a sync that takes over", () => {
       settings("kept", "old"),
       thing("Widget", "one", { spec: { a: 1, b: 2 } }),
     ];
+    await kubectl(shop, ["apply", "--server-side", "--field-manager=other"], settings("applied"));
     await kubectl(shop, command, ...before.map(tracked));
     await shop.patch(settings(), { data: { patched: "1" } });
-    await kubectl(shop, ["apply", "--server-side", "--field-manager=other"], settings("applied"));
     const { spec } = await shop.get(web());
 
-    const run = await shop.register(before, NO_RETRY);
-    expect(run.applications[0].sync).toMatchObject({ phase: "Succeeded", resources: [] });
+    await shop.register(before, NO_RETRY);
+    expect(await shop.operation()).toMatchObject({ phase: "Succeeded", syncResult: { resources: [] } });
     expect((await shop.get(web())).spec).toEqual(spec);
 
     await shop.push([web(), settings("kept"), thing("Widget", "one", { spec: { a: 1 } })]);
@@ -117,6 +117,26 @@ describeWith(...KUBERNETES)("a sync that takes over", () => {
     await kubectl(shop, command, settings("theirs"));
     await shop.register([settings("ours")], { ...NO_RETRY, syncOptions: [option] });
     expect([await keysIn(shop), (await shop.status()).sync.status]).toEqual([["ours", "theirs"], "Synced"]);
+  });
+
+  test("removes a label that leaves managedNamespaceMetadata, and none that kubectl applied", async () => {
+    const shop = await cluster.startShop({ hasNamespace: false });
+    const namespace = (labels?) => ({
+      apiVersion: "v1",
+      kind: "Namespace",
+      metadata: { name: shop.namespace, labels },
+    });
+    const managing = (labels) => ({
+      ...NO_RETRY,
+      syncOptions: ["CreateNamespace=true"],
+      managedNamespaceMetadata: { labels },
+    });
+    await kubectl(shop, [...BY_ARGO_CD, "--server-side"], namespace({ kept: "1", old: "1" }));
+    await kubectl(shop, ["apply"], namespace({ theirs: "1" }));
+    await shop.register([settings("kept")], managing({ kept: "1", old: "1" }));
+    await shop.service.register(shop.define(managing({ kept: "1" })));
+    const { labels } = (await shop.get(namespace())).metadata;
+    expect(Object.keys(labels)).toEqual(["kept", "kubernetes.io/metadata.name", "theirs"]);
   });
 
   test("keeps an ignored field under RespectIgnoreDifferences", async () => {

@@ -1,6 +1,6 @@
 import { digest, keyedDigest } from "../../base/digest.ts";
 import { Failure } from "../../base/failure.ts";
-import type { FieldPath } from "../../base/field-path.ts";
+import { type FieldPath, valueInManifest } from "../../base/field-path.ts";
 import { equal, type Json, type JsonObject, own } from "../../base/json.ts";
 import { isHidden } from "../../dataflow/input.ts";
 import {
@@ -15,11 +15,13 @@ import type { OwnedObject } from "../../guard/claims/own.ts";
 import { driftedPaths } from "../../guard/comparison.ts";
 import { bareReference, objectKey } from "../../kube/identity.ts";
 import { annotation } from "../../kube/manifest.ts";
+import { normalise } from "../../kube/normalise/stored.ts";
 import { isSecret, maskSecret } from "../../secrets/secret.ts";
 import { refuseStandIns } from "../../sync/placeholders.ts";
 import type { ObjectSyncState, Survey } from "../../sync/record.ts";
 import { type Takeover, takeoverOf } from "../../sync/takeover.ts";
 import { trackingPaths } from "../../sync/tracking.ts";
+import { dropsUnknownFields } from "../../sync/undeclared-fields.ts";
 import type { Pass } from "./context.ts";
 import type { Wanted } from "./desired.ts";
 import { findLeftovers } from "./prune.ts";
@@ -99,7 +101,7 @@ export async function driftIn(
   live: JsonObject,
   owned: OwnedObject,
   filled: Filled,
-  { ports, context }: Pass,
+  { ports, context, application, desired }: Pass,
 ): Promise<LiveDrift> {
   const { digestKey } = context;
   // Match inputs by their paths, since a second render gives new `Input` objects.
@@ -110,11 +112,15 @@ export async function driftIn(
   const manifest = filled.isRevealed ? maskSecret(filled.manifest, digestKey) : filled.manifest;
   const claim = { ...owned.claim, ...(owned.inputs && { declared: owned.declareWith(manifest, met) }) };
   const { ignoredManagers, ignoredExpressions, ...strict } = claim;
-  const all = driftedPaths(live, strict, { digestKey });
+  const known = dropsUnknownFields(manifest, application) && normalise(manifest, desired.kindOf(manifest));
+  // A field that neither the schema nor the live object has was dropped on purpose.
+  const isKept = (path: FieldPath) =>
+    !known || (valueInManifest(known, path) ?? valueInManifest(live, path)) !== undefined;
+  const all = driftedPaths(live, strict, { digestKey }).filter(isKept);
   if (all.length === 0 || !(ignoredManagers || ignoredExpressions)) return { paths: all, ceded: [] };
 
   const [selected = []] = ignoredExpressions ? await ports.jq.selectPaths(ignoredExpressions, [live]) : [];
-  const paths = driftedPaths(live, claim, { digestKey, selected: [[], selected] });
+  const paths = driftedPaths(live, claim, { digestKey, selected: [[], selected] }).filter(isKept);
   const counted = new Set(paths.map((path) => JSON.stringify(path)));
   return { paths, ceded: all.filter((path) => !counted.has(JSON.stringify(path))) };
 }
@@ -180,10 +186,11 @@ async function syncStateOf(object: Wanted, filled: Filled, pass: Pass): Promise<
   const health = await pass.health.inStatus(live);
   const isBlind = filled.unsatisfied.some(({ state }) => state === "unreadable");
   // Drift shows a changed field. A field that Git has dropped shows in the fingerprint, or with an earlier applier.
-  const applied = own(pass.journal.record.inventory, key)?.fingerprint ?? filled.fingerprint;
+  const entry = own(pass.journal.record.inventory, key);
   const differs =
     filled.held ||
-    applied !== filled.fingerprint ||
+    (entry?.fingerprint ?? filled.fingerprint) !== filled.fingerprint ||
+    entry?.hasDroppedFields ||
     takeoverIn(live, object, { filled, keepsIgnored: true }, pass)?.hasDroppedFields ||
     (await driftIn(live, owned, filled, pass)).paths.length > 0;
   return { status: isBlind ? "Unknown" : differs ? "OutOfSync" : "Synced", ...(health && { health }) };

@@ -72,10 +72,10 @@ async function takeOver(write: Write, { cluster, journal, dryRun }: Pass): Promi
   const { object, takeover } = write;
   if (!takeover || dryRun) return write;
   const live = await cluster.patch(object.at, takeover.patch);
-  // Nothing shows the dropped fields any more. Without a fingerprint, the object is OutOfSync until the apply succeeds.
+  // The live object no longer shows which fields are dropped, and the apply may yet fail.
   if (live && takeover.hasDroppedFields) {
-    const { randomIds } = own(journal.record.inventory, object.key) ?? {};
-    noteApplied(journal, object.at, live, { randomIds });
+    const { fingerprint, randomIds } = own(journal.record.inventory, object.key) ?? {};
+    noteApplied(journal, object.at, live, { fingerprint, randomIds, hasDroppedFields: true });
   }
   return { ...write, live };
 }

@@ -1,10 +1,11 @@
+import { isAutomated } from "../../argo/application/automation.ts";
 import type { Condition } from "../../argo/application/status.ts";
 import { textAt } from "../../base/json.ts";
 import { ownerOf } from "../../desired/fleet/fleet.ts";
 import { covers, isActive } from "../../guard/pause.ts";
 import { clusterId } from "../../kube/identity.ts";
 import { describeObject, timestamp } from "../../kube/manifest.ts";
-import { isAutomated, narrowedBy } from "../../sync/automation.ts";
+import { narrowedBy } from "../../sync/live-application.ts";
 import { retriesWithLatest, startOperation } from "../../sync/operation.ts";
 import type { Operation } from "../../sync/record.ts";
 import type { ApplicationRecord, Revision } from "../state/records.ts";

@@ -3,9 +3,9 @@
 import type { Application } from "../../argo/application/application.ts";
 import { whyWindowsBlock } from "../../argo/rules/windows.ts";
 import { Failure } from "../../base/failure.ts";
-import type { JsonObject } from "../../base/json.ts";
+import { isObject } from "../../base/json.ts";
 import { normaliseServer } from "../../kube/identity.ts";
-import { whyNotAutomated } from "../../sync/automation.ts";
+import { whyNotAutomated } from "../../sync/live-application.ts";
 import type { Located, Operation } from "../../sync/record.ts";
 import { accessTo } from "../ports/ports.ts";
 import { readFrom } from "./cluster.ts";
@@ -13,7 +13,7 @@ import type { BasePass } from "./context.ts";
 
 export type LiveApplication = {
   /** The Application object in the destination cluster and in Argo CD's own, as far as they have one. */
-  readonly copies: readonly JsonObject[];
+  readonly copies: readonly Application[];
   /** Why a cluster that may have one gave no answer. */
   readonly outage?: string;
 };
@@ -42,7 +42,11 @@ export async function readLiveApplication(
   const [outage] = answers.flatMap((each) =>
     each instanceof Failure && each.kind === "unavailable" ? each.message : [],
   );
-  return { copies: answers.flatMap((each) => (each && !(each instanceof Failure) ? [each] : [])), outage };
+  // Its CRD has checked its types.
+  const copies = answers.flatMap((each) =>
+    !(each instanceof Failure) && isObject(each?.spec) ? [each as Application] : [],
+  );
+  return { copies, outage };
 }
 
 /** Why the live Application allows no automated sync. */

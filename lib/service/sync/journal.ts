@@ -44,7 +44,7 @@ export function noteApplied(
   journal: Journal,
   object: Intended,
   stored: JsonObject,
-  content: Pick<Applied, "fingerprint" | "randomIds" | "wasReplaced"> = {},
+  content: Partial<Applied> = {},
 ): void {
   const entry = { ...object, uid: uidOf(stored) ?? "", ...content };
   const key = objectKey(object);

@@ -52,7 +52,7 @@ export async function prepareWrite(
     !isChanged || syncOption("RespectIgnoreDifferences", object.manifest, pass.application) === "true";
   const drift = live && (await driftIn(live, object.owned, filled, pass));
   const takeover = live && takeoverIn(live, object, { filled, keepsIgnored }, pass);
-  const differs = !drift || drift.paths.length > 0 || !!takeover?.hasDroppedFields;
+  const differs = !drift || drift.paths.length > 0 || takeover?.hasDroppedFields || entry?.hasDroppedFields;
   if (!isChanged && !differs && !isRerun && entry?.uid === uidOf(live)) return undefined;
 
   // All applications write as one manager, so two would take each other's fields away for ever.

@@ -1,5 +1,6 @@
+import { isSkipped } from "../../argo/application/automation.ts";
 import type { JsonObject } from "../../base/json.ts";
-import { narrowedBy, skipsReconcile } from "../../sync/automation.ts";
+import { narrowedBy } from "../../sync/live-application.ts";
 import { decideRelease } from "../../sync/prune.ts";
 import { emptyRecord, type HookEnd, type Release } from "../../sync/record.ts";
 import type { WorkerContext } from "../clusters/context.ts";
@@ -51,7 +52,7 @@ async function whyReleaseWaits(
   visit: BasePass,
 ): Promise<string | undefined> {
   const own = await readLiveApplication(application, visit);
-  if (own.copies.some(skipsReconcile)) return "the Application in the cluster has skip-reconcile";
+  if (own.copies.some(isSkipped)) return "the Application in the cluster has skip-reconcile";
   const parent = prunedBy && (await visit.ports.store.getApplication(prunedBy))?.application;
   if (!parent) return own.outage;
   const live = await readLiveApplication(parent, visit);

@@ -1,12 +1,12 @@
 // The requests that write a manifest. The dry run and the sync send the same ones, each through its own `Updater`.
 
-import { syncOption, writeOptionsOf } from "../../argo/application/sync-options.ts";
+import { writeOptionsOf } from "../../argo/application/sync-options.ts";
 import { at, equal, type JsonObject, objectAt, only, without } from "../../base/json.ts";
 import { mergePatchBetween } from "../../base/merge-patch.ts";
 import { type Manifest, SERVER_METADATA } from "../../kube/manifest.ts";
 import { replacementUnder } from "../../plan/objects/consequences.ts";
 import type { Located } from "../../sync/record.ts";
-import { withoutUndeclaredFields } from "../../sync/undeclared-fields.ts";
+import { dropsUnknownFields, withoutUndeclaredFields } from "../../sync/undeclared-fields.ts";
 import { Refused } from "../ports/cluster-writer.ts";
 import type { Updater } from "./cluster.ts";
 import type { Pass } from "./context.ts";
@@ -28,12 +28,6 @@ function asApplied(manifest: Manifest, over?: JsonObject): JsonObject {
   };
 }
 
-/** `Validate=false` drops unknown fields. In Argo CD too, it has no effect on a server-side apply. */
-function dropsUnknownFields(manifest: Manifest, { application }: Pass): boolean {
-  const { method } = writeOptionsOf(manifest, application.spec.syncPolicy?.syncOptions ?? []);
-  return method !== "server-side" && syncOption("Validate", manifest, application) === "false";
-}
-
 export async function applyManifest(
   { at, manifest, live }: Placed & { readonly live?: JsonObject },
   updater: Updater,
@@ -43,7 +37,7 @@ export async function applyManifest(
     try {
       return await updater.apply(at, body);
     } catch (error) {
-      if (!(error instanceof Refused && dropsUnknownFields(manifest, pass))) throw error;
+      if (!(error instanceof Refused && dropsUnknownFields(manifest, pass.application))) throw error;
       const declared = withoutUndeclaredFields(body, error.message);
       if (equal(declared, body)) throw error;
       body = declared;
@@ -63,7 +57,7 @@ async function replaceObject(
     ...objectAt(patch, "metadata"),
     ...only(objectAt(live, "metadata"), ["resourceVersion"]),
   };
-  const options = { ignoresUnknownFields: dropsUnknownFields(manifest, pass) };
+  const options = { ignoresUnknownFields: dropsUnknownFields(manifest, pass.application) };
   const stored = await updater.patch(at, { ...patch, metadata }, options);
   return stored ?? applyManifest({ at, manifest }, updater, pass);
 }
@@ -71,7 +65,7 @@ async function replaceObject(
 /** Why the server would refuse to create the object. It validates before it checks the name, so a taken name is no refusal. */
 export async function refusalToCreate({ at, manifest }: Placed, pass: Pass): Promise<Refused | undefined> {
   try {
-    const options = { ignoresUnknownFields: dropsUnknownFields(manifest, pass) };
+    const options = { ignoresUnknownFields: dropsUnknownFields(manifest, pass.application) };
     await pass.cluster.trial.create(at, asApplied(manifest), options);
     return undefined;
   } catch (error) {

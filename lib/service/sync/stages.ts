@@ -1,18 +1,16 @@
 import type { Phase } from "../../argo/application/hooks.ts";
 import { Failure } from "../../base/failure.ts";
-import { at, type JsonObject, objectAt, own } from "../../base/json.ts";
+import { type JsonObject, own } from "../../base/json.ts";
 import { type Stage, stagesOf } from "../../dataflow/sync-order.ts";
-import { objectKey, referenceTo } from "../../kube/identity.ts";
-import { namespaceToMake } from "../../plan/sync/namespace.ts";
 import { decidePrune } from "../../sync/prune.ts";
 import type { HookEnd, Operation, Result } from "../../sync/record.ts";
 import { fingerprintOf, holdsSecrets } from "./assess.ts";
 import { checkWrites } from "./check.ts";
-import { readable } from "./cluster.ts";
 import { type Pass, resultFor } from "./context.ts";
 import { converge } from "./converge.ts";
 import type { Wanted } from "./desired.ts";
 import { runHook } from "./hooks.ts";
+import { ensureNamespace } from "./namespace.ts";
 import { isPermitted } from "./permitted.ts";
 import { findLeftovers, mayHaveMoved, prune } from "./prune.ts";
 import { joinScopes, leaveOldScopes } from "./scopes.ts";
@@ -155,29 +153,4 @@ export async function reconcileBetweenSyncs({ heals }: { heals: boolean }, pass:
   if (heals) await ensureNamespace(pass);
   for (const stage of stagesOf(pass.desired.objects.filter(({ owned }) => owned)))
     await runStage(stage, heals, pass);
-}
-
-/** `CreateNamespace=true`. The Namespace is not in the inventory, so it is never pruned. */
-async function ensureNamespace({
-  application,
-  desired,
-  cluster,
-  results,
-}: Pass): Promise<Result | undefined> {
-  const { manifest } = namespaceToMake(application, desired.objects) ?? {};
-  if (!manifest) return undefined;
-  const namespace = { ...referenceTo(manifest), plural: "namespaces" };
-  const result = await catchAsResult(namespace, { isSecret: false }, async () => {
-    const live = readable(await cluster.read(namespace));
-    const isSet = ["labels", "annotations"].every((field) =>
-      Object.entries(objectAt(manifest.metadata, field)).every(
-        ([name, text]) => at(live, "metadata", field, name) === text,
-      ),
-    );
-    if (live && isSet) return undefined;
-    await cluster.apply(namespace, manifest);
-    return resultFor(namespace, live ? "update" : "create");
-  });
-  if (result) results.set(`${objectKey(namespace)} (destination)`, result);
-  return result;
 }

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
+import { isAutomated } from "../../../lib/argo/application/automation.ts";
 import { deletePoliciesOf } from "../../../lib/argo/application/hook-policies.ts";
 import { stagesOf } from "../../../lib/dataflow/sync-order.ts";
-import { isAutomated } from "../../../lib/sync/automation.ts";
 import { hookName } from "../../../lib/sync/hooks.ts";
 import { withLiveValues } from "../../../lib/sync/live-values.ts";
 import { retrySeconds } from "../../../lib/sync/operation.ts";
