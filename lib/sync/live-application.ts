@@ -17,7 +17,9 @@ export function narrowedBy(live: readonly Application[], application: Applicatio
   const { syncPolicy } = application.spec;
   if (!syncPolicy?.automated || live.length === 0) return application;
   const isOn = (flag: string) =>
-    [application, ...live].every((each) => at(each, "spec", "syncPolicy", "automated", flag) === true);
+    [application, ...live].every(
+      (each) => !whyNotAutomated(each) && at(each, "spec", "syncPolicy", "automated", flag) === true,
+    );
   const automated = {
     ...syncPolicy.automated,
     prune: isOn("prune"),

@@ -171,6 +171,18 @@ describeWith(...KUBERNETES)("a sync's checks and options", () => {
       expect(await shop.writesOf(() => shop.service.tick().then(() => shop.sync()))).toEqual([]);
     });
 
+    test("a Job that is slow to go is made anew in a later pass", async () => {
+      const shop = await cluster.startShop();
+      const migrate = withOptions(
+        "Force=true,Replace=true",
+        job({ name: "migrate", finalizers: ["example.com/a"] }),
+      );
+      await shop.register([migrate]);
+      await shop.push([a, migrate]);
+      await shop.patch(migrate, { metadata: { finalizers: null } });
+      expect(await shop.writesOf(shop.requeue)).toEqual(["apply jobs/migrate"]);
+    });
+
     test("Replace=true removes what others have set when Git changes the object, and an apply can follow it", async () => {
       const shop = await cluster.startShop();
       const replaced = (data) => withOptions("Replace=true", configMap("a", data));

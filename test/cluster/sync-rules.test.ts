@@ -269,7 +269,7 @@ describeWith(...KUBERNETES)("a sync under the installation's rules", () => {
 
     test("lets a sync by hand through, which prunes only if asked", async ({ onTestFinished }) => {
       const { shop, edit } = await startWithLive(onTestFinished);
-      await edit(automated(null));
+      await edit(automated({ enabled: false }));
       await shop.commit([a, c]);
       await shop.sync();
       expect(await shop.existing(b, c)).toEqual(["b", "c"]);

@@ -196,5 +196,9 @@ async function refusalElsewhere({ at, manifest }: Pending, pass: Pass): Promise<
       return undefined;
     },
   );
-  return refusal && causeOf(refusal) === "invalid" ? refusal : undefined;
+  if (!refusal || causeOf(refusal) !== "invalid") return undefined;
+  return new Refused(
+    `its namespace does not exist yet, so it was checked in ${namespace}: ${refusal.message}`,
+    refusal,
+  );
 }

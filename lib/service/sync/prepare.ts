@@ -45,7 +45,9 @@ export async function prepareWrite(
 
   const entry = own(inventory, object.key);
   const isChanged = entry?.fingerprint !== filled.fingerprint;
-  const isRerun = operation?.phase === "Running" && !!operation.reruns?.includes(uidOf(live) ?? "");
+  // Once the earlier run is gone, only the inventory has its uid.
+  const isRerun =
+    operation?.phase === "Running" && !!operation.reruns?.includes(uidOf(live) ?? entry?.uid ?? "");
   if (!isChanged && !heals && !isRerun) return undefined;
   if (at(live, "metadata", "deletionTimestamp")) return resultFor(object.at, "wait", "it is being deleted");
   const keepsIgnored =
