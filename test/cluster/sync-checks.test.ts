@@ -229,6 +229,39 @@ describeWith(...KUBERNETES)("a sync's checks and options", () => {
       ]);
     });
 
+    test.each([
+      { name: "an immutable field", before: frozen("1"), after: frozen("2") },
+      { name: "Force=true", before: frozen("1"), after: withOptions("Force=true", frozen("2")) },
+      {
+        name: "Force=true in the cluster",
+        before: withOptions("Force=true", frozen("1")),
+        after: frozen("2"),
+      },
+      { name: "Force=true,Replace=true", before: a, after: withOptions("Force=true,Replace=true", a) },
+      {
+        name: "Replace=true on a Job",
+        before: job({ name: "a" }),
+        after: withOptions("Replace=true", job({ name: "a" })),
+      },
+      {
+        name: "a Job that runs again",
+        before: job({ name: "a" }),
+        after: withOptions("Force=true,Replace=true", job({ name: "a" })),
+      },
+      { name: "a generateName", before: b, after: job({ generateName: "a-" }) },
+    ])("the plan and the sync agree on $name", async ({ before, after }) => {
+      const shop = await cluster.startShop();
+      await shop.register([before], {});
+      await shop.sync();
+      await shop.push([after]);
+      const { store } = shop.service.ports;
+      const { published } = await store.getApplication("argocd/shop");
+      const { resources } = await store.getRevisionPlan("argocd/shop", published.number);
+      const { action, refusal, replacement } = resources.find(({ kind }) => kind === after.kind);
+      const planned = refusal || replacement?.sync === "fails" ? "fail" : action;
+      expect((await shop.sync()).resources).toMatchObject([{ action: planned }]);
+    });
+
     test("a binding is made anew when its role changes", async () => {
       const shop = await cluster.startShop();
       const apiGroup = "rbac.authorization.k8s.io";

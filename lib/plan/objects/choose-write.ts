@@ -27,7 +27,10 @@ export function chooseWrite(
   present?: JsonObject,
 ): SyncWriteOptions {
   if (method) return { method, force: false };
-  if (applier === "driftgate") return ownWriteOptionsOf(manifest, syncOptions);
+  if (applier === "driftgate") {
+    const isUnnamed = manifest.metadata.name === undefined && !isHook(manifest);
+    return { ...ownWriteOptionsOf(manifest, syncOptions, present), ...(isUnnamed && { refusal: UNNAMED }) };
+  }
   const options = writeOptionsOf(manifest, syncOptions, present);
   if (!applier)
     return options.method === "client-side" && !options.force
