@@ -63,8 +63,9 @@ function adviceOn(type: ObjectType, release: number): string {
   const { group } = splitApiVersion(type.apiVersion);
   const homes = apisOfRelease(release).filter(({ kind }) => kind === type.kind);
   const inGroup = homes.filter(({ apiVersion }) => splitApiVersion(apiVersion).group === group);
-  const versions = (inGroup.length > 0 ? inGroup : homes).map(({ apiVersion }) => apiVersion);
-  if (versions.length > 0) return `; use ${versions.join(" or ")}`;
+  const versions = (inGroup.length > 0 ? inGroup : homes).map(({ apiVersion }) => apiVersion).sort();
+  const newest = versions.findLast((apiVersion) => !apiVersion.includes("beta")) ?? versions.at(-1);
+  if (newest) return `; use ${newest}`;
   const meant = misspelt(type, release);
   return meant ? `; did you mean ${meant.kind}?` : "";
 }

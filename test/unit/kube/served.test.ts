@@ -12,7 +12,7 @@ function typeOf(text) {
 
 // biome-ignore format: one case to a line
 test.each([
-  ["1.26", "autoscaling/v2beta2 HorizontalPodAutoscaler", "it was removed in 1.26; use autoscaling/v1 or autoscaling/v2"],
+  ["1.26", "autoscaling/v2beta2 HorizontalPodAutoscaler", "it was removed in 1.26; use autoscaling/v2"],
   ["v1.25.3-eks-1", "policy/v1beta1 PodSecurityPolicy", "it was removed in 1.25"],
   ["1.22", "extensions/v1beta1 Ingress", "it was removed in 1.22; use networking.k8s.io/v1"],
   ["1.20", "batch/v1 CronJob", "it comes with 1.21; use batch/v1beta1"],
