@@ -173,7 +173,13 @@ test("each push's plan is stored with its revision, without a Secret's value", a
   }));
   await service.register(app("shop"));
   const { spec, ...web } = deployment();
-  const reselected = { ...web, spec: { ...spec, selector: { matchLabels: { app: "web", tier: "front" } } } };
+  const reselected = {
+    ...web,
+    spec: {
+      ...spec,
+      selector: { matchLabels: { app: "web" }, matchExpressions: [{ key: "app", operator: "Exists" }] },
+    },
+  };
   const commit = await repository.commit({ "shop/web.yaml": reselected, "shop/api.yaml": api("CANARY-2") });
   await service.push(repository);
 

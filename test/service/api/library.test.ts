@@ -48,7 +48,7 @@ describe("the answer is the command's, and no argument is changed", () => {
     ]);
     const moved = {
       ...deployment({ replicas: 4 }).spec,
-      selector: { matchLabels: { app: "web", tier: "a" } },
+      selector: { matchLabels: { app: "web" }, matchExpressions: [{ key: "app", operator: "Exists" }] },
     };
     const next = frozen([
       { ...deployment(), spec: moved },
@@ -133,7 +133,7 @@ describe("merge", () => {
 
   test("an immutable field is left to diff", async () => {
     const { object: live } = merge(deployment(), { manager: "ci" });
-    const selector = { matchLabels: { app: "web", tier: "a" } };
+    const selector = { matchLabels: { app: "web" }, matchExpressions: [{ key: "app", operator: "Exists" }] };
     const next = { ...deployment(), spec: { ...deployment().spec, selector } };
     expect(merge(next, { manager: "ci", live }).outcome).toBe("merged");
     expect((await diff([deployment()], [next])).resources).toMatchObject([{ action: "replace" }]);
