@@ -62,7 +62,8 @@ export async function diffApplication(change: ApplicationChange): Promise<Applic
   const { application, server, kindOf } = present;
   const applier: Applier = installation.syncedServers.has(server) ? "driftgate" : "argo-cd";
   const syncOptions = application.spec.syncPolicy?.syncOptions ?? [];
-  const fromGit = { kindOf, oldKindOf: old?.kindOf, syncOptions, applier };
+  const oldSyncOptions = old && (old.application.spec.syncPolicy?.syncOptions ?? []);
+  const fromGit = { kindOf, oldKindOf: old?.kindOf, syncOptions, oldSyncOptions, applier };
   const before = [...existingObjects(change), ...(liveState?.leftovers?.objects ?? [])];
   const filled = await predictInputs(before, next?.objects ?? [], fromGit, liveState?.lookFor);
   const options = { ...fromGit, liveOf: (manifest: Manifest) => comparableLive(manifest, filled, liveState) };

@@ -172,13 +172,6 @@ describeWith(...KUBERNETES)("client-side apply, against kubectl and a real API s
     }
     for (let batch = 0; batch * OBJECTS_PER_BATCH * ROUNDS < STEPS; batch++) await play(SEED + batch, report);
     if (process.env.APPLY_STEPS) console.log(seen, `${disagreements.length} disagreements`);
-    if (process.env.DUMP)
-      (await import("node:fs")).writeFileSync(
-        process.env.DUMP,
-        JSON.stringify(disagreements, (k, v) =>
-          k === "schema" || k === "managedFields" ? undefined : k === "invalid" ? v?.message : v,
-        ),
-      );
 
     for (const { step, real, predicted } of disagreements) {
       const { manifest, live } = step;

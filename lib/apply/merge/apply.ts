@@ -6,7 +6,7 @@ import type { Schema } from "../../kube/schema/schema.ts";
 import { LAST_APPLIED } from "../../secrets/secret.ts";
 import { checkCustom, checkTypes } from "./check.ts";
 import { compare } from "./compare.ts";
-import { difference, type FieldSet, NOTHING, union, withoutSubtrees } from "./field-set.ts";
+import { difference, type FieldSet, isEmpty, NOTHING, union, withoutSubtrees } from "./field-set.ts";
 import { lastAppliedIn, lastAppliedText } from "./last-applied.ts";
 import { conflictsWith, type ManagedFieldsEntry, release, sameWriter, type Writer } from "./managers.ts";
 import { overlay } from "./overlay.ts";
@@ -109,8 +109,11 @@ export function mergeConfig(
 ): { result: JsonObject; applied: FieldSet } {
   const schema = resolveSchema(endpoint.kind.schema);
   const applied = withoutSubtrees(toFieldSet(config, schema), ignoredAt(endpoint));
+  const overlaid = overlay(live, config, schema);
+  // Pruning is costly, and most applies give up no field.
+  if (isEmpty(difference(previous, applied))) return { result: objectAt(overlaid), applied };
   const current = others.map(({ fields }) => fields).reduce(union, applied);
-  return { result: objectAt(prune(overlay(live, config, schema), { previous, current }, schema)), applied };
+  return { result: objectAt(prune(overlaid, { previous, current }, schema)), applied };
 }
 
 /**

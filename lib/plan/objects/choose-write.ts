@@ -1,4 +1,3 @@
-import type { WriteMethod } from "../../apply/write-options.ts";
 import { isHook } from "../../argo/application/hooks.ts";
 import {
   type Applier,
@@ -14,8 +13,6 @@ export type WriteSettings = {
   readonly syncOptions?: readonly string[];
   /** Who writes the objects. Without one, an object that does not choose otherwise gets a server-side apply. */
   readonly applier?: Applier;
-  /** Overrides every option, for a caller that asks what this method would do. */
-  readonly method?: WriteMethod;
 };
 
 const UNNAMED = "an object with only a generateName cannot be applied: give it a name, or make it a hook";
@@ -23,10 +20,9 @@ const UNNAMED = "an object with only a generateName cannot be applied: give it a
 /** How the manifest is written. `present` is the object that the cluster has, or the manifest that made it. */
 export function chooseWrite(
   manifest: Manifest,
-  { syncOptions, applier, method }: WriteSettings,
+  { syncOptions, applier }: WriteSettings,
   present?: JsonObject,
 ): SyncWriteOptions {
-  if (method) return { method, force: false };
   if (applier === "driftgate") {
     const isUnnamed = manifest.metadata.name === undefined && !isHook(manifest);
     return { ...ownWriteOptionsOf(manifest, syncOptions, present), ...(isUnnamed && { refusal: UNNAMED }) };

@@ -15,7 +15,6 @@ import { dataAtRiskIn } from "./consequences.ts";
 import { type Effect, effectOf, type PlannedWrite } from "./effect.ts";
 import { changedKeys } from "./encrypted-file.ts";
 import { redactResources } from "./redact.ts";
-import { describeNullReplicas } from "./surprises.ts";
 
 export type DiffOptions = WriteSettings & {
   readonly kindOf: Catalog;
@@ -141,7 +140,7 @@ async function effectOfUnchanged(write: PlannedWrite): Promise<Effect> {
   // Applying a manifest again over what it created changes nothing, so most objects of a sync need no prediction.
   if (!live && method !== "replace" && method === earlier?.method) {
     const isTooLarge = method === "client-side" && (isOversized || overflowsAnnotations(manifest));
-    return { ...SAME, ...(isTooLarge && { refusal: TOO_LARGE }), warnings: describeNullReplicas(write) };
+    return isTooLarge ? { ...SAME, refusal: TOO_LARGE } : SAME;
   }
   try {
     return await effectOf(write);

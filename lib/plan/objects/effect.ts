@@ -22,7 +22,6 @@ import {
   describeBeyondGit,
   describeDepartures,
   describeEmptyMaps,
-  describeNullReplicas,
   describeType,
   describeUnremoved,
   remedyForRepeat,
@@ -86,7 +85,6 @@ export async function effectOf(write: PlannedWrite): Promise<Effect> {
       ...(overLive && isWritten && !replacement
         ? [...describeBeyondGit(overLive, listed, write), ...describeUnremoved(overLive, listed, write)]
         : []),
-      ...(overLive ? [] : describeNullReplicas(write)),
       ...(action === "replace" ? [] : describeEmptyMaps(write)),
       ...(replacement?.replacement?.sync === "recreates"
         ? describeRecreation(manifest, write, refused.length > 0)

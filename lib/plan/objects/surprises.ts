@@ -6,8 +6,14 @@ import { holdsUnknown } from "../../apply/difference/unknown.ts";
 import { lastAppliedIn } from "../../apply/merge/last-applied.ts";
 import type { Prediction, WriteRequest } from "../../apply/predict/predict.ts";
 import { isSecretAt } from "../../apply/update/written.ts";
-import { formatPath, isWithin, pathsOverlap, valueInManifest } from "../../base/field-path.ts";
-import { at, equal, isObject, type Json, type JsonObject, stringifyJson, without } from "../../base/json.ts";
+import {
+  type FieldPath,
+  formatPath,
+  isWithin,
+  pathsOverlap,
+  valueInManifest,
+} from "../../base/field-path.ts";
+import { equal, isObject, type Json, type JsonObject, stringifyJson, without } from "../../base/json.ts";
 import { withoutAllocated } from "../../kube/normalise/allocated.ts";
 import { edit } from "../../kube/schema/fill.ts";
 import { toChanges } from "./change.ts";
@@ -43,17 +49,24 @@ export function describeDepartures(
   if (equal(fresh, after)) return [];
   const found = differences(fresh, after, write.kind.schema);
   const repeats = repeatsMetBy(write);
-  const isIn = ({ list }: Repeat, { steps }: Difference) => isWithin(steps, list);
-  const confused = new Map(repeats.map((repeat) => [formatPath(repeat.list), repeat]));
+  const isBehind = ({ list, field, value }: Repeat, { steps }: Difference) => {
+    const step = steps[list.length];
+    return (
+      isWithin(steps, list) && (typeof step !== "object" || ("key" in step && equal(step.key[field], value)))
+    );
+  };
+  const confused = new Map(
+    repeats.map((repeat) => [formatPath(repeat.list) + stringifyJson(repeat.value), repeat]),
+  );
   const kept = found
-    .filter((difference) => !repeats.some((repeat) => isIn(repeat, difference)))
+    .filter((difference) => !repeats.some((repeat) => isBehind(repeat, difference)))
     .filter(({ steps, next }) => steps.at(-1) !== "serviceAccount" && next !== undefined)
     .filter(({ steps }) => !overLive || valueInManifest(overLive.after, steps) !== undefined);
   return [
     ...[...confused.values()].flatMap((repeat) =>
       describeRepeat(
         repeat,
-        found.filter((difference) => isIn(repeat, difference)),
+        found.filter((difference) => isBehind(repeat, difference)),
       ),
     ),
     // An unknown may be what a default depends on.
@@ -62,7 +75,7 @@ export function describeDepartures(
 }
 
 /** `found` are the differences from the manifest's list to the resulting list. */
-function describeRepeat(repeat: Repeat, found: readonly Difference[]): string[] {
+function describeRepeat(repeat: MetRepeat, found: readonly Difference[]): string[] {
   const { list, field, value } = repeat;
   const [first] = found.filter(({ type }) => type !== "reorder");
   if (!first) return [];
@@ -78,17 +91,21 @@ function describeRepeat(repeat: Repeat, found: readonly Difference[]): string[] 
   ];
 }
 
-export function remedyForRepeat({ field, hasOwnKeys }: Repeat): string {
-  return hasOwnKeys
-    ? "use the sync option ServerSideApply=true"
-    : `give each item its own ${field}, and sync again`;
+/** `isEnded`: only the earlier manifest has the repeat. */
+type MetRepeat = Repeat & { readonly isEnded: boolean };
+
+export function remedyForRepeat({ field, hasOwnKeys, isEnded }: MetRepeat): string {
+  if (hasOwnKeys) return "use the sync option ServerSideApply=true";
+  return isEnded ? "a second sync mends it" : `give each item its own ${field}`;
 }
 
-/** The items that a client-side apply confuses, in the new manifest or in the earlier one. */
-export function repeatsMetBy({ manifest, kind, method, earlier }: WriteRequest): Repeat[] {
-  return method === "client-side"
-    ? [manifest, earlier?.manifest].flatMap((side) => repeatsIn(side, kind.schema))
-    : [];
+/** The items that a client-side apply confuses, in the earlier manifest and then in the new one. */
+export function repeatsMetBy({ manifest, kind, method, earlier }: WriteRequest): MetRepeat[] {
+  if (method !== "client-side") return [];
+  return [
+    ...repeatsIn(earlier?.manifest, kind.schema).map((repeat) => ({ ...repeat, isEnded: true })),
+    ...repeatsIn(manifest, kind.schema).map((repeat) => ({ ...repeat, isEnded: false })),
+  ];
 }
 
 function describeKept(kept: readonly Difference[], { manifest }: WriteRequest): string[] {
@@ -117,12 +134,16 @@ export function describeBeyondGit(
   if (!before || outcome !== "updated" || method === "server-side") return [];
   const cause = method === "replace" ? "Replace=true" : "client-side apply";
   const isQuotable = (value: Json | undefined) => typeof value === "number" || typeof value === "boolean";
+  // `replicasWarning` speaks of these, since it knows the autoscalers.
+  const isWorkloadsReplicas = (steps: FieldPath) =>
+    kind.origin === "built-in" && formatPath(steps) === "spec.replicas";
   const comparable = (object: JsonObject) => withoutTracking(withoutAllocated(object, fresh, kind));
   return differences(comparable(before), comparable(after), kind.schema)
     .filter(
       ({ steps, type }) =>
         type !== "add" && type !== "reorder" && valueInManifest(manifest, steps) === undefined,
     )
+    .filter(({ steps }) => !isWorkloadsReplicas(steps))
     .filter(({ steps }) => !listed.some((change) => pathsOverlap(change.steps, steps)))
     .slice(0, MAX_FIELDS)
     .map(({ steps, old, next }) => {
@@ -150,19 +171,8 @@ export function describeUnremoved(
     );
 }
 
-/** Unlike leaving the field out, a null is sent on every client-side apply. */
-export function describeNullReplicas({ manifest, kind, method }: WriteRequest): string[] {
-  const isReset =
-    method === "client-side" && kind.origin === "built-in" && at(manifest, "spec", "replicas") === null;
-  return isReset
-    ? [
-        "spec.replicas is null, so every sync resets it to 1, whatever an autoscaler has set: leave the field out",
-      ]
-    : [];
-}
-
 /** A set's member is a live value, so the path ends at the set. */
-function withoutValuesIn(steps: Difference["steps"]): Difference["steps"] {
+function withoutValuesIn(steps: FieldPath): FieldPath {
   return steps.filter((step) => typeof step !== "object" || "key" in step);
 }
 

@@ -69,6 +69,20 @@ test("a server's view keeps what no server allocates", async () => {
   expect(actionsOf(answer)).toEqual([1, "replace Service"]);
 });
 
+test("--client-side predicts Argo CD's default write", async () => {
+  const files = {
+    old: object("ConfigMap", { data: { a: "1" } }),
+    nulled: object("ConfigMap", { data: { a: null } }),
+    unnamed: object("ConfigMap", { metadata: { generateName: "a-" } }),
+  };
+  expect((await diff(files, ["old", "nulled"])).stdout).toContain('data.a: "1" -> ""');
+  expect((await diff(files, ["old", "nulled", "--client-side"])).stdout).toContain("- data");
+  expect(await diff(files, ["old", "unnamed", "--client-side"])).toMatchObject({
+    code: 1,
+    stdout: expect.stringContaining("the sync will fail"),
+  });
+});
+
 test("stdin is read, and no difference is exit 0", async () => {
   const answer = await diff(
     { old: bucket(1), crd: RULED_CRD },

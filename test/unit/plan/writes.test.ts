@@ -152,7 +152,7 @@ describe("under client-side apply", () => {
       old: env(["A", "1"], ["A", "2"], ["B", "1"]),
       next: env(["A", "2"], ["B", "1"]),
       want: ['remove env[name="A"]', 'remove env[name="A"]'],
-      warning: /env will differ from Git.*its own name/,
+      warning: /env will differ from Git.*a second sync/,
     },
     {
       name: "the only variables go when one leaves",
@@ -314,19 +314,16 @@ describe("an unchanged object that a sync writes", () => {
   });
 
   test.each([
-    { manifest: deployment({ replicas: null }), options: {}, cause: "client-side apply" },
+    { manifest: deployment({ revisionHistoryLimit: null }), options: {}, cause: "client-side apply" },
     { manifest: deployment(), options: REPLACE, cause: "Replace=true" },
-  ])("loses the replicas that an autoscaler set to $cause", async ({ manifest, options, cause }) => {
+  ])("loses what another writer set to $cause", async ({ manifest, options, cause }) => {
     const tracked = { metadata: { annotations: { "argocd.argoproj.io/tracking-id": "a" } } };
-    const live = [lastApplied(manifest), tracked, spec({ replicas: 7 })].reduce(applyMergePatch, manifest);
+    const live = [lastApplied(manifest), tracked, spec({ revisionHistoryLimit: 7 })].reduce(
+      applyMergePatch,
+      manifest,
+    );
     expect((await rewrite(manifest, { ...options, liveOf: () => live })).warnings).toEqual([
-      `${cause} resets spec.replicas from 7 to 1, which the manifest does not set`,
-    ]);
-  });
-
-  test("null replicas are a warning without the live object too", async () => {
-    expect((await rewrite(deployment({ replicas: null }))).warnings).toEqual([
-      expect.stringContaining("resets it to 1"),
+      `${cause} resets spec.revisionHistoryLimit from 7 to 10, which the manifest does not set`,
     ]);
   });
 });
