@@ -24,9 +24,10 @@ function pathOf(manifest) {
   return `${root}${namespaced ? "/namespaces/default" : ""}/${plural}/${metadata.name}`;
 }
 
+/** Leaves finalizers out: a replace drops a claim's protection, and only a controller would put it back. */
 function contentOf({
   status,
-  metadata: { resourceVersion, generation, managedFields, ...metadata },
+  metadata: { resourceVersion, generation, managedFields, finalizers, ...metadata },
   ...rest
 }) {
   const { annotations = {}, ...others } = withoutLastApplied(metadata);

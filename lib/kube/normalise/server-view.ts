@@ -5,6 +5,7 @@ import {
   type Json,
   type JsonObject,
   listAt,
+  objectAt,
   textAt,
   without,
 } from "../../base/json.ts";
@@ -24,7 +25,8 @@ export function withoutServerChoices(view: Manifest, manifest: Manifest, kind: K
   const stored = asStored(manifest, kind);
   const wanted = kind.schema.ref === "core.v1.Service" ? alignedWith(view, stored) : stored;
   const rest = withoutAllocated(view, wanted, kind);
-  const left = kind.schema.ref === "core.v1.Pod" ? withoutAdmitted(rest, wanted) : rest;
+  const bare = kind.schema.ref === "batch.v1.Job" ? withoutEmptyTemplateMetadata(rest) : rest;
+  const left = kind.schema.ref === "core.v1.Pod" ? withoutAdmitted(bare, wanted) : bare;
   const metadata = isObject(left.metadata) ? left.metadata : view.metadata;
   return { ...left, apiVersion: view.apiVersion, kind: view.kind, metadata };
 }
@@ -39,6 +41,13 @@ function alignedWith(view: JsonObject, wanted: JsonObject): JsonObject {
       (port) => listAt(spec, "ports").find((own) => keyOf(own) === keyOf(port)) ?? {},
     ),
   }));
+}
+
+/** A Job's template may have had metadata only for the generated labels. */
+function withoutEmptyTemplateMetadata(job: JsonObject): JsonObject {
+  const fields = Object.values(objectAt(job, "spec", "template", "metadata"));
+  if (fields.some((value) => value !== null)) return job;
+  return edit(job, "spec", (spec) => edit(spec, "template", (template) => without(template, ["metadata"])));
 }
 
 /** Admission gives a pod two tolerations, a service account and a volume with its token. */
