@@ -1,3 +1,7 @@
+import { decodeStep, type FieldSet, isEmpty, NOTHING, subsetAt } from "../apply/merge/field-set.ts";
+import { readEntries } from "../apply/merge/managers.ts";
+import { isApply } from "../apply/merge/owners.ts";
+import { FIELD_MANAGER } from "../argo/application/guard-settings.ts";
 import { childAt, type FieldPath, valueAt } from "../base/field-path.ts";
 import {
   at,
@@ -18,32 +22,44 @@ import { isSecret, secretData } from "../secrets/secret.ts";
 
 /**
  * Copies the live value into the manifest at each path where both have a value. Leaving the field out of the manifest
- * instead would remove it from the cluster.
+ * instead would remove it from the cluster. For the same reason, a field that driftgate applied and Git has dropped is put back.
  */
 export function withLiveValues(manifest: Manifest, live: JsonObject, paths: readonly FieldPath[]): Manifest {
   const touchesData = isSecret(manifest) && paths.some(([field]) => field === "data");
   const start = touchesData ? { ...without(manifest, ["stringData"]), data: secretData(manifest) } : manifest;
+  const entries = paths.length > 0 ? readEntries(live).entries : [];
+  const applied =
+    entries.find((entry) => entry.manager === FIELD_MANAGER && isApply(entry))?.fields ?? NOTHING;
   return paths
     .filter(({ length }) => length > 0)
-    .reduce<Json>((kept, path) => keep(kept, live, path), start) as Manifest;
+    .reduce<Json>((kept, path) => keep(kept, live, path, applied), start) as Manifest;
 }
 
-function keep(ours: Json, live: Json | undefined, [step, ...rest]: FieldPath): Json {
+/** `applied` is the part of `live` that driftgate owns. */
+function keep(ours: Json, live: Json | undefined, [step, ...rest]: FieldPath, applied: FieldSet): Json {
   if (live === undefined) return ours;
   if (step === undefined) return live;
   if (isObject(ours) && typeof step === "string") {
     const child = own(ours, step);
-    return child === undefined ? ours : { ...ours, [step]: keep(child, at(live, step), rest) };
+    const below = subsetAt(applied, [step]);
+    if (child === undefined && isEmpty(below)) return ours;
+    const kept = keep(child === undefined ? {} : child, at(live, step), rest, below);
+    return child === undefined && equal(kept, {}) ? ours : { ...ours, [step]: kept };
   }
   if (!isList(ours) || !isList(live)) return ours;
+  const keepItem = (item: Json, twin: Json | undefined) => {
+    const [, fields = NOTHING] =
+      [...applied.children].find(([key]) => childAt(live, decodeStep(key)) === twin) ?? [];
+    return keep(item, twin, rest, fields);
+  };
   if (typeof step === "object") {
     // A key may have a default, such as a port's protocol, which only the live item spells out.
     const isMeant = (item: Json) =>
       "key" in step && Object.entries(step.key).every(([name, value]) => (at(item, name) ?? value) === value);
-    return ours.map((item) => (isMeant(item) ? keep(item, childAt(live, step), rest) : item));
+    return ours.map((item) => (isMeant(item) ? keepItem(item, childAt(live, step)) : item));
   }
   return ours.map((item, index) =>
-    `${index}` === `${step}` ? keep(item, twinOf(item, index, live), rest) : item,
+    `${index}` === `${step}` ? keepItem(item, twinOf(item, index, live)) : item,
   );
 }
 

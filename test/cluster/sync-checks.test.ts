@@ -1,5 +1,6 @@
 import { beforeAll, describe, expect, test } from "vitest";
 import { Failure } from "../../lib/base/failure.ts";
+import { withoutNulls } from "../../lib/base/json.ts";
 import { thing } from "../support/dependencies.ts";
 import { configMap, deployment, secret } from "../support/fixtures.ts";
 import { pluginDefinition, sh } from "../support/plugins.ts";
@@ -260,6 +261,23 @@ describeWith(...KUBERNETES)("a sync's checks and options", () => {
       const { action, refusal, replacement } = resources.find(({ kind }) => kind === after.kind);
       const planned = refusal || replacement?.sync === "fails" ? "fail" : action;
       expect((await shop.sync()).resources).toMatchObject([{ action: planned }]);
+    });
+
+    test("RespectIgnoreDifferences=true keeps an ignored field that Git drops", async () => {
+      const shop = await cluster.startShop();
+      const jsonPointers = ["/spec/replicas", "/spec/template/spec/containers/0/resources/requests"];
+      const resources = { requests: { cpu: "1" }, limits: { cpu: "2" } };
+      await shop.register([web({ container: { resources } })], under("RespectIgnoreDifferences=true"), {
+        ignoreDifferences: [{ group: "apps", kind: "Deployment", jsonPointers }],
+      });
+      await shop.push([web({ replicas: null, image: "web:2" })].map(withoutNulls));
+      const { replicas, template } = (await shop.get(web())).spec;
+      const [container] = template.spec.containers;
+      expect([replicas, container.image, container.resources]).toEqual([
+        3,
+        "web:2",
+        { requests: { cpu: "1" } },
+      ]);
     });
 
     test("a binding is made anew when its role changes", async () => {

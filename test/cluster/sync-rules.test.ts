@@ -176,6 +176,47 @@ describeWith(...KUBERNETES)("a sync under the installation's rules", () => {
     });
   });
 
+  describe("a child's objects", () => {
+    async function startFamily(change = (child) => child) {
+      const shop = await cluster.startShop();
+      const argocd = await cluster.newNamespace();
+      const child = change(shop.define(HEALS));
+      child.metadata.finalizers = ["resources-finalizer.argocd.argoproj.io"];
+      await shop.repository.commit({ "shop/a.yaml": a, "root/all.yaml": stream(child, c) });
+      const home = cluster.clusterSecret();
+      const alias = {
+        ...home,
+        metadata: { ...home.metadata, name: "home" },
+        stringData: { ...home.stringData, name: "in-cluster" },
+      };
+      const destination = { name: "prod", namespace: argocd.namespace };
+      await shop.service.register(home, alias, shop.define(HEALS, { name: "root", destination }));
+      await shop.requeue();
+      expect(await shop.existing(a)).toEqual(["a"]);
+      return Object.assign(shop, {
+        async leaveInRoot(...objects) {
+          await shop.repository.commit({ "root/all.yaml": stream(...objects) });
+          await shop.service.push(shop.repository);
+          await shop.requeue();
+        },
+      });
+    }
+
+    test("stay until its parent's sync passes the dry run", async () => {
+      const shop = await startFamily();
+      await shop.leaveInRoot(configMap("c", { "no spaces": "1" }));
+      expect(await shop.existing(a)).toEqual(["a"]);
+      await shop.leaveInRoot(c);
+      expect(await shop.existing(a)).toEqual([]);
+    });
+
+    test("stay if its Application has Prune=confirm", async () => {
+      const shop = await startFamily((child) => annotated(child, { "sync-options": "Prune=confirm" }));
+      await shop.leaveInRoot(c);
+      expect([await shop.existing(a), await shop.service.ports.store.listDueSyncs()]).toEqual([["a"], []]);
+    });
+  });
+
   describe("FailOnSharedResource", () => {
     const ALONE = { ...HEALS, syncOptions: ["FailOnSharedResource=true"] };
     const trackedBy = (name, manifest) => annotated(manifest, { "tracking-id": `${name}:/ConfigMap:shop/a` });

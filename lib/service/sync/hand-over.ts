@@ -1,5 +1,6 @@
-import { idOf, leavingIn, ownerOf, serverOf, withStates } from "../../desired/fleet/fleet.ts";
-import { ancestorsOf, rootOf } from "../../desired/fleet/lineage.ts";
+import { syncOption } from "../../argo/application/sync-options.ts";
+import { definitionOf, idOf, leavingIn, ownerOf, serverOf, withStates } from "../../desired/fleet/fleet.ts";
+import { ancestorsOf, lineageOf, makerOf, rootOf } from "../../desired/fleet/lineage.ts";
 import { applicationId } from "../../kube/identity.ts";
 import { removalOfDefinition } from "../../plan/removal.ts";
 import type { Release } from "../../sync/record.ts";
@@ -78,6 +79,12 @@ async function fateOfDefinition(
   for (const id of ancestorsOf(record, base)) {
     const parent = base.applications.get(id);
     if (!parent) return left(`what became of ${id} is no longer known`);
+    const child = lineageOf(record, base).find((link) => makerOf(link, base) === parent);
+    const option = parent.removal ? "Delete" : "Prune";
+    const asks = child && syncOption(option, definitionOf(child), parent.application) === "confirm";
+    // A set that stays drops its Applications by itself.
+    if (asks && removalOfDefinition(record, base, head))
+      return left(`${option}=confirm holds up its removal from ${id}`);
     if (parent.removal) continue;
     const isEmptied = (await publishedRevision(store, parent))?.objects.length === 0;
     if (isEmptied && !parent.application.spec.syncPolicy?.automated?.allowEmpty)

@@ -1,9 +1,11 @@
 import { isSkipped } from "../../argo/application/automation.ts";
 import type { JsonObject } from "../../base/json.ts";
+import { idOf, serverOf } from "../../desired/fleet/fleet.ts";
 import { narrowedBy } from "../../sync/live-application.ts";
 import { decideRelease } from "../../sync/prune.ts";
 import { emptyRecord, type HookEnd, type Release } from "../../sync/record.ts";
 import type { WorkerContext } from "../clusters/context.ts";
+import type { ApplicationRecord } from "../state/records.ts";
 import type { SyncReport } from "../state/sync-store.ts";
 import type { BasePass, Pass } from "./context.ts";
 import { loadDesired } from "./desired.ts";
@@ -53,15 +55,24 @@ async function whyReleaseWaits(
 ): Promise<string | undefined> {
   const own = await readLiveApplication(application, visit);
   if (own.copies.some(isSkipped)) return "the Application in the cluster has skip-reconcile";
-  const parent = prunedBy && (await visit.ports.store.getApplication(prunedBy))?.application;
-  if (!parent) return own.outage;
-  const live = await readLiveApplication(parent, visit);
-  const prunes = narrowedBy(live.copies, parent).spec.syncPolicy?.automated?.prune;
-  const cause =
-    whyLiveHolds(live) ??
-    whyWindowsHold(parent, { manual: false }, visit) ??
-    (prunes ? undefined : "automated pruning is off");
+  const parent = prunedBy && (await visit.ports.store.getApplication(prunedBy));
+  const cause = parent && (await whyNoPruning(parent, visit));
   return cause ? `its parent ${prunedBy} does not prune now: ${cause}` : own.outage;
+}
+
+async function whyNoPruning(parent: ApplicationRecord, visit: BasePass): Promise<string | undefined> {
+  const { application, published } = parent;
+  const live = await readLiveApplication(application, visit);
+  const hold = whyLiveHolds(live) ?? whyWindowsHold(application, { manual: false }, visit);
+  if (hold) return hold;
+  if (!narrowedBy(live.copies, application).spec.syncPolicy?.automated?.prune)
+    return "automated pruning is off";
+  const { installation, ports } = visit;
+  if (parent.removal || !installation.syncedServers.has(serverOf(parent, installation) ?? ""))
+    return undefined;
+  const { operation } = (await ports.store.getSync(idOf(parent))) ?? {};
+  const hasPassed = operation?.revision === published?.number && operation?.check === "passed";
+  return hasPassed ? undefined : "its sync has not passed its dry run";
 }
 
 async function deleteAll(release: Release, pass: Pass): Promise<HookEnd | "running"> {
