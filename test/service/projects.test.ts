@@ -134,3 +134,22 @@ test("an object of an excluded kind is not guarded", async () => {
   await service.register(configMap("argocd-cm", { "resource.exclusions": "[{kinds: [ConfigMap]}]" }));
   expect(await service.claims("a")).toEqual([]);
 });
+
+test("a project or a setting that holds a sync back cannot be unregistered", async () => {
+  const { service, app } = await start({});
+  const cluster = { name: "prod", server: "https://127.0.0.1:1" };
+  await service.register(
+    argoSecret("cluster", "prod", cluster, { "driftgate.io/sync": "true" }),
+    configMap("argocd-cm", { "resource.exclusions": "[{kinds: [Secret]}]" }),
+    strict,
+    project("idle"),
+    app("shop", { destination: { name: "prod", namespace: "shop" } }),
+  );
+  const leave = (kind, name) =>
+    unregister(service.ports, JSON.stringify({ resources: [{ kind, name }], dryRun: true }));
+  await expect(leave("AppProject", "team")).rejects.toThrow(
+    "shop syncs under the rules of AppProject argocd/team",
+  );
+  await expect(leave("ConfigMap", "argocd-cm")).rejects.toThrow("syncs under the settings of");
+  expect((await leave("AppProject", "idle")).resources).toHaveLength(1);
+});

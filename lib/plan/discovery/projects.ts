@@ -4,7 +4,7 @@ import { isProject, toProject, toProjectSource } from "../../argo/installation/p
 import { type Registration, registrationId } from "../../argo/installation/registrations.ts";
 import { digest } from "../../base/digest.ts";
 import { unlessFailing } from "../../base/failure.ts";
-import { groupBy } from "../../base/json.ts";
+import { groupBy, isObject, stringifyJson, without } from "../../base/json.ts";
 import type { Manifest } from "../../kube/manifest.ts";
 import type { HeldFile } from "./settings.ts";
 
@@ -31,15 +31,17 @@ export function projectsAmong(files: readonly HeldFile[], installation: Installa
   const { namespace, rootFiles, rendered } = installation;
   const taken = new Set(rendered.map(registrationId));
   const found = files.flatMap((file) =>
-    file.projects.flatMap((manifest) => {
-      const placed = { ...manifest, metadata: { namespace, ...manifest.metadata } };
-      const registration = unlessFailing(() =>
-        isProject(placed) ? toProject(placed) : toProjectSource(placed),
-      );
-      return registration?.namespace === namespace && !taken.has(registrationId(registration))
-        ? { file, manifest, registration }
-        : [];
-    }),
+    file.projects
+      .filter((manifest) => !hasPlaceholders(manifest))
+      .flatMap((manifest) => {
+        const placed = { ...manifest, metadata: { namespace, ...manifest.metadata } };
+        const registration = unlessFailing(() =>
+          isProject(placed) ? toProject(placed) : toProjectSource(placed),
+        );
+        return registration?.namespace === namespace && !taken.has(registrationId(registration))
+          ? { file, manifest, registration }
+          : [];
+      }),
   );
   return [...groupBy(found, ({ registration }) => registrationId(registration)).values()].flatMap(
     (rivals) => {
@@ -48,6 +50,13 @@ export function projectsAmong(files: readonly HeldFile[], installation: Installa
       const nearest = byNearness.get(Math.max(...byNearness.keys())) ?? [];
       return new Set(nearest.map(({ registration }) => digest(registration))).size === 1 ? nearest : [];
     },
+  );
+}
+
+/** A file that a script fills in before it is applied, as with `${REPO_URL}`, does not say what the project permits. */
+function hasPlaceholders({ spec = {} }: Manifest): boolean {
+  return /\$[{(A-Z]|\{\{/.test(
+    stringifyJson(isObject(spec) ? without(spec, ["description", "roles"]) : spec),
   );
 }
 

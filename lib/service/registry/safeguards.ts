@@ -2,8 +2,9 @@ import pLimit from "p-limit";
 import { sourcesOf } from "../../argo/application/application.ts";
 import { allNodes } from "../../argo/appset/nodes.ts";
 import { clusterNameOf } from "../../argo/installation/clusters.ts";
-import { parseInstallation } from "../../argo/installation/installation.ts";
+import { type Installation, parseInstallation } from "../../argo/installation/installation.ts";
 import { isReportedAsPlugin } from "../../argo/installation/plugin-sources.ts";
+import { projectNameOf } from "../../argo/installation/projects.ts";
 import type { Registration } from "../../argo/installation/registrations.ts";
 import { attempt, Failure, invalidInput } from "../../base/failure.ts";
 import { shellWord } from "../../base/printable.ts";
@@ -89,16 +90,14 @@ export async function refuseIfSyncCouldWrite(
   }
 
   const staying = onSynced.filter((record) => !isLeaving(nameOf(record)));
-  const settings = fleet.installation.registrations.find(
-    (registration) =>
-      registration.type === "configmap" &&
-      registration.ignoreDifferences?.length &&
-      isLeaving(nameOf({ registration })),
-  );
-  if (settings && staying[0])
-    throw refuse(
-      `${labelOf(nameOf(staying[0]))} syncs under the ignoreDifferences of ${labelOf(nameOf({ registration: settings }))}`,
-    );
+  for (const registration of fleet.installation.registrations) {
+    const name = nameOf({ registration });
+    if (!isLeaving(name)) continue;
+    for (const record of staying) {
+      const rules = rulesOver(record, registration, fleet.installation);
+      if (rules) throw refuse(`${labelOf(nameOf(record))} syncs under the ${rules} of ${labelOf(name)}`);
+    }
+  }
 
   const stayingSteerers = [...steering.values()].filter((record) => !isLeaving(nameOf(record)));
   for (const registration of fleet.installation.registrations) {
@@ -115,6 +114,24 @@ export async function refuseIfSyncCouldWrite(
     throw refuse(
       `${labelOf(nameOf(waiting))} has objects that may have moved to ${labelOf(nameOf(failing))}`,
     );
+}
+
+/** What in a registration may keep a sync of this application from writing. */
+function rulesOver(
+  { application, problem }: ApplicationRecord,
+  registration: Registration,
+  { rules: { globalProjects } }: Installation,
+): string | undefined {
+  if (registration.type === "project") {
+    const isGlobal = globalProjects?.some(({ projectName }) => projectName === registration.name);
+    return isGlobal || projectNameOf(application) === registration.name ? "rules" : undefined;
+  }
+  if (registration.type === "project-list") return problem?.code === "unknown-project" ? "names" : undefined;
+  if (registration.type !== "configmap") return undefined;
+  if (registration.ignoreDifferences?.length) return "ignoreDifferences";
+  const { healthChecks, ...rules } = registration.rules ?? {};
+  const values = Object.values({ ...rules, ...registration.setController });
+  return values.some((value) => !Array.isArray(value) || value.length > 0) ? "settings" : undefined;
 }
 
 /** Whether a registration may be what gives a source to a plugin. A source that names its plugin stays a plugin's. */

@@ -139,6 +139,15 @@ test("each installation has its own projects, and rival files for one project fo
   });
 });
 
+test("a project file that a script fills in forbids nothing", async () => {
+  const { plan } = await startPlanning({
+    "apps.yaml": shop,
+    "team.yaml": project("team", { sourceRepos: ["$REPO_URL"] }),
+    "shop/a.yaml": configMap("a"),
+  });
+  expect((await plan({ "shop/b.yaml": configMap("b") })).brief).toEqual({ shop: ["create ConfigMap b"] });
+});
+
 test("a project tells where Argo CD runs, when its Applications are guests elsewhere", async () => {
   const team = (spec) => project("team", spec, { namespace: "argocd" });
   const { plan } = await startPlanning({
