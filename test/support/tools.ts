@@ -26,7 +26,7 @@ export type Programs = Partial<Record<Program, string>>;
 
 const NAMES = Object.keys(PROGRAMS) as Packaged[];
 
-function onPath(file: string): string | undefined {
+export function onPath(file: string): string | undefined {
   return (process.env.PATH ?? "")
     .split(delimiter)
     .map((folder) => resolve(folder, file))

@@ -1,0 +1,165 @@
+// Runs Argo CD's processes on an API server of their own. Nothing here needs `argocd-server`.
+
+import { randomUUID } from "node:crypto";
+import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import { delimiter, join } from "node:path";
+import { loadAll } from "js-yaml";
+import { startKubernetes } from "../../support/kubernetes.ts";
+import { eventually, freePort, startProcess, succeeded } from "../../support/processes.ts";
+import { onPath } from "../../support/tools.ts";
+import { type Manifest, namespace, object, project } from "../manifests.ts";
+import { streamOf } from "../scenario.ts";
+import { connect } from "./cluster.ts";
+import { requireLoopbackAlone } from "./requirements.ts";
+
+export type ArgoCd = Awaited<ReturnType<typeof startArgoCd>>;
+
+type Process = ReturnType<typeof startProcess>;
+
+/** These finish deletions. No controller makes Pods or writes a status. */
+const KUBERNETES_CONTROLLERS = ["garbagecollector", "namespace", "pvc-protection", "pv-protection"];
+
+const address = async () => `127.0.0.1:${await freePort()}`;
+
+/** `folder` gets each process's log. */
+export async function startArgoCd(installFile: string, folder: string) {
+  requireLoopbackAlone();
+  const kube = await startKubernetes(
+    Object.fromEntries(["etcd", "kube-apiserver", "kubectl"].map((name) => [name, onPath(name)])),
+  );
+  const cluster = connect(kube);
+  const running = new Map<string, Process>();
+  const kubectl = async (args: string[], manifests: readonly Manifest[] = []) =>
+    succeeded(await kube.kubectl(args, { input: `---\n${streamOf(manifests)}` }));
+
+  const bin = join(folder, "bin");
+  mkdirSync(bin, { recursive: true });
+  // The repository server runs this script of Argo CD's image on every commit. An unsigned commit has no output.
+  writeFileSync(join(bin, "git-verify-wrapper.sh"), "#!/bin/sh\n", { mode: 0o755 });
+  const kubeconfig = join(folder, "kubeconfig");
+  writeFileSync(kubeconfig, kubeconfigFor(kube.url, readFileSync(kube.tls.certificate, "base64")));
+  const environment = {
+    PATH: [bin, process.env.PATH].join(delimiter),
+    HOME: folder,
+    TMPDIR: folder,
+    KUBECONFIG: kubeconfig,
+    AWS_EC2_METADATA_DISABLED: "true",
+    ARGOCD_FAKE_IN_CLUSTER: "true",
+    ARGOCD_GPG_ENABLED: "false",
+    ARGOCD_ASK_PASS_SOCK: join(folder, "ask-pass.sock"),
+    ARGOCD_PLUGINSOCKFILEPATH: bin,
+    ARGOCD_SSH_DATA_PATH: bin,
+    ARGOCD_TLS_DATA_PATH: bin,
+    // A busy machine must not look like a broken repository.
+    ARGOCD_EXEC_TIMEOUT: "10m",
+    ARGOCD_GIT_REQUEST_TIMEOUT: "10m",
+  };
+
+  /** One binary holds all of Argo CD's programs, and a variable chooses among them. */
+  function start(name: string, args: string[]): Process {
+    const env = { ...environment, ARGOCD_BINARY_NAME: name };
+    const started =
+      running.get(name) ?? startProcess(name.replace(/^argocd-.*/, "argocd"), args, { cwd: folder, env });
+    running.set(name, started);
+    return started;
+  }
+
+  async function end(names: readonly string[]) {
+    for (const name of names) {
+      const ending = running.get(name);
+      running.delete(name);
+      await ending?.stop();
+      writeFileSync(join(folder, `${name}.log`), ending?.output() ?? "", { flag: "a" });
+    }
+  }
+
+  async function stop() {
+    await end([...running.keys()]);
+    await cluster.close();
+    await kube.stop();
+  }
+
+  const redisPort = await freePort();
+  const repoPort = await freePort();
+  const redis = `--redis=127.0.0.1:${redisPort}`;
+  try {
+    const install = loadAll(readFileSync(installFile, "utf8")) as Manifest[];
+    const definitions = install.filter(({ kind }) => kind === "CustomResourceDefinition");
+    await kubectl(["create", "--validate=false", "-f", "-"], [namespace("argocd"), ...definitions]);
+    await eventually("Argo CD's CRDs", () =>
+      kubectl(["get", "applications,applicationsets,appprojects"]).then(() => true),
+    );
+    // `argocd-server` would make these two.
+    const keys = object("v1", "Secret", "argocd-secret", {
+      stringData: { "server.secretkey": randomUUID() },
+    });
+    const settings = install.filter(({ kind }) => kind === "ConfigMap");
+    await kubectl(["apply", "--namespace=argocd", "-f", "-"], [...settings, keys, project("default")]);
+
+    start("kube-controller-manager", [
+      `--kubeconfig=${kubeconfig}`,
+      `--controllers=${KUBERNETES_CONTROLLERS.join(",")}`,
+      "--leader-elect=false",
+      "--secure-port=0",
+    ]);
+    const cache = start("redis-server", ["--bind", "127.0.0.1", "--port", `${redisPort}`, "--save", ""]);
+    await cache.ready(() => cache.output().includes("Ready to accept connections"));
+    const metricsPort = await freePort();
+    await start("argocd-repo-server", [
+      "--address=127.0.0.1",
+      `--port=${repoPort}`,
+      "--metrics-address=127.0.0.1",
+      `--metrics-port=${metricsPort}`,
+      redis,
+      "--disable-tls",
+      "--client-ca-path=",
+      "--parallelismlimit=4",
+    ]).ready(async () => (await fetch(`http://127.0.0.1:${metricsPort}/healthz`)).ok);
+  } catch (error) {
+    await stop();
+    throw error;
+  }
+
+  return {
+    cluster,
+    kubectl,
+    stop,
+    /** Does nothing if the controller is running, as does `startSetController`. */
+    async startApplicationController() {
+      start("argocd-application-controller", [
+        redis,
+        `--repo-server=127.0.0.1:${repoPort}`,
+        "--repo-server-plaintext",
+        "--repo-server-timeout-seconds=600",
+        "--repo-error-grace-period-seconds=0",
+        `--commit-server=${await address()}`,
+        `--metrics-port=${await freePort()}`,
+        // The suite asks for each refresh itself.
+        "--app-resync=86400",
+      ]);
+    },
+    async startSetController() {
+      start("argocd-applicationset-controller", [
+        `--argocd-repo-server=127.0.0.1:${repoPort}`,
+        "--repo-server-plaintext",
+        "--repo-server-timeout-seconds=600",
+        "--enable-scm-providers=false",
+        `--metrics-addr=${await address()}`,
+        `--probe-addr=${await address()}`,
+        `--webhook-addr=${await address()}`,
+      ]);
+    },
+    stopControllers: () => end(["argocd-application-controller", "argocd-applicationset-controller"]),
+  };
+}
+
+function kubeconfigFor(server: string, authority: string): string {
+  return JSON.stringify({
+    apiVersion: "v1",
+    kind: "Config",
+    "current-context": "suite",
+    contexts: [{ name: "suite", context: { cluster: "suite", user: "argocd", namespace: "argocd" } }],
+    clusters: [{ name: "suite", cluster: { server, "certificate-authority-data": authority } }],
+    users: [{ name: "argocd", user: { token: "argocd" } }],
+  });
+}
