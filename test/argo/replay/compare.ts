@@ -11,7 +11,6 @@ import {
 } from "../recording.ts";
 import { disagreeingFields } from "./changes.ts";
 
-type Planned = ApplicationPlan & { readonly deferred?: { readonly code: string } };
 type Outcome = Extract<ObservedObject, string> | "updated" | "recreated" | "updated or recreated";
 
 const outcomeOf = (object: ObservedObject = "untouched") =>
@@ -21,12 +20,10 @@ const hasFailed = (app?: ObservedApplication) => app?.sync === "failed" || app?.
 
 const isRefused = ({ refusal, replacement }: Resource) => !!refusal || replacement?.sync === "fails";
 
-const fails = ({ outcome, resources }: Planned) => outcome === "failed" || resources.some(isRefused);
-
-const isUnapplied = (resource: Resource) => "unapplied" in resource;
+const fails = ({ outcome, resources }: ApplicationPlan) => outcome === "failed" || resources.some(isRefused);
 
 function predictedOutcome(resource: Resource): Outcome {
-  if (isRefused(resource) || isUnapplied(resource)) return "untouched";
+  if (isRefused(resource)) return "untouched";
   if (resource.action === "delete") return resource.removal?.fate === "pruned" ? "deleted" : "untouched";
   const outcomes = {
     create: "created",
@@ -41,9 +38,9 @@ function predictedOutcome(resource: Resource): Outcome {
 const isWrittenHook = ({ hook, action }: Resource) => !!hook && action !== "delete";
 
 /** The hooks that the plan has for a sync, by key, with their phases as text. */
-function hooksOf({ resources, hooks = [] }: Planned): [string, string][] {
+function hooksOf({ resources, hooks = [] }: ApplicationPlan): [string, string][] {
   const changed = resources.filter(
-    (resource) => isWrittenHook(resource) && !isUnapplied(resource) && !isRefused(resource),
+    (resource) => isWrittenHook(resource) && !isRefused(resource),
   );
   return [
     ...changed.map((resource): [string, string] => [objectKey(resource), `${resource.hook}`]),
@@ -51,7 +48,7 @@ function hooksOf({ resources, hooks = [] }: Planned): [string, string][] {
   ];
 }
 
-function compareSync(app: Planned, observed: ObservedApplication): string[] {
+function compareSync(app: ApplicationPlan, observed: ObservedApplication): string[] {
   const faults: string[] = [];
   if (fails(app) !== hasFailed(observed))
     faults.push(
@@ -81,7 +78,7 @@ function compareSync(app: Planned, observed: ObservedApplication): string[] {
 }
 
 /** `apps` are those whose plans should have been carried out by the time of the observation. */
-function compareObjects(apps: readonly Planned[], { applications, objects }: Observation): string[] {
+function compareObjects(apps: readonly ApplicationPlan[], { applications, objects }: Observation): string[] {
   // A plan that fails lists no objects, so it makes no claim about them.
   if (apps.some(({ outcome }) => outcome === "failed")) return [];
   const ranAsHooks = Object.values(applications).flatMap(({ hooks = [] }) => hooks);
@@ -111,7 +108,7 @@ function compareObjects(apps: readonly Planned[], { applications, objects }: Obs
   });
 }
 
-function compareStage(apps: readonly Planned[], observation: Observation): string[] {
+function compareStage(apps: readonly ApplicationPlan[], observation: Observation): string[] {
   const syncs = apps.flatMap((app) =>
     compareSync(app, observation.applications[app.name] ?? { sync: "none" }).map(
       (fault) => `${app.name}: ${fault}`,
@@ -120,7 +117,7 @@ function compareStage(apps: readonly Planned[], observation: Observation): strin
   return [...syncs, ...compareObjects(apps, observation)];
 }
 
-function compareStart(app: Planned, observed: ObservedApplication | undefined): string[] {
+function compareStart(app: ApplicationPlan, observed: ObservedApplication | undefined): string[] {
   const faults = [
     app.outcome === "unsupported" && `it is unsupported: ${app.message}`,
     app.deferred &&
@@ -138,10 +135,12 @@ function compareStart(app: Planned, observed: ObservedApplication | undefined): 
 
 /** One sentence for each disagreement. */
 export function disagreements(plan: Pick<Plan, "applications">, recording: Recording): string[] {
+  // A set or a project has no sync, so its entry counts only if it fails.
+  const listed = plan.applications.filter(({ kind, code }) => !kind || code);
   const unlisted = Object.keys(recording.applications)
-    .filter((name) => !plan.applications.some((app) => app.name === name))
+    .filter((name) => !listed.some((app) => app.name === name))
     .map(
-      (name): Planned => ({
+      (name): ApplicationPlan => ({
         namespace: "argocd",
         name,
         outcome: "unaffected",
@@ -150,8 +149,8 @@ export function disagreements(plan: Pick<Plan, "applications">, recording: Recor
         unsatisfied: [],
       }),
     );
-  const apps: Planned[] = [...plan.applications, ...unlisted];
-  const waits = (app: Planned) =>
+  const apps: ApplicationPlan[] = [...listed, ...unlisted];
+  const waits = (app: ApplicationPlan) =>
     app.outcome === "planned" &&
     app.lifecycle !== "removed" &&
     !!(app.deferred || recording.applications[app.name]?.manual);

@@ -1,0 +1,12 @@
+argoCd: v3.5.1
+scenario: d97555568a52983f
+applications:
+  custom-value-outside-its-enum:
+    sync: failed
+    failedAt:
+      - Gadget custom-value-outside-its-enum/one
+objects:
+  APIService v1.custom-value-outside-its-enum.example.test: untouched
+  CustomResourceDefinition gadgets.custom-value-outside-its-enum.example.test: untouched
+  Gadget custom-value-outside-its-enum/one: untouched
+  Namespace custom-value-outside-its-enum: untouched

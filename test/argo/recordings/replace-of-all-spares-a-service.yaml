@@ -1,0 +1,16 @@
+argoCd: v3.5.1
+scenario: 00a892bea2d4a375
+applications:
+  replace-of-all-spares-a-service:
+    sync: succeeded
+objects:
+  ConfigMap replace-of-all-spares-a-service/trigger:
+    was: updated
+    fields:
+      /data/version: '2'
+    before:
+      metadata: {}
+      data: {version: '1'}
+  Namespace replace-of-all-spares-a-service: untouched
+  PersistentVolumeClaim replace-of-all-spares-a-service/data: untouched
+  Service replace-of-all-spares-a-service/web: untouched
