@@ -73,7 +73,7 @@ export async function diffApplication(change: ApplicationChange): Promise<Applic
     : await leavingWithApplication(filled.old, change, options);
   const owned = withOwnership(sync.resources, { application, installation, applier, filled, liveState });
   const removed = withRemovals(owned.resources, filled.old, application, change);
-  const all = underDeletedNamespaces(await withoutGuessedDeletions(removed, filled, options));
+  const all = await withoutGuessedDeletions(underDeletedNamespaces(removed), filled, options);
   const isShown = ({ action, refusal }: Resource) => action !== "same" || !!refusal;
   const resources = all.filter(isShown);
   const same = all.filter((resource) => !isShown(resource));

@@ -119,6 +119,19 @@ test.each([
   expect(widgets[0].warnings.at(-1)).toMatch(new RegExp(`^the scope of Widget is not known.* ${fate}$`));
 });
 
+test("an object of an unknown scope may go with its old Namespace, even with Prune=false", async () => {
+  const kept = {
+    ...WIDGET,
+    metadata: { name: "x", annotations: { "argocd.argoproj.io/sync-options": "Prune=false" } },
+  };
+  const namespace = { apiVersion: "v1", kind: "Namespace", metadata: { name: "shop" } };
+  const shop = await shopAfter(
+    { "shop/b.yaml": kept, "shop/n.yaml": namespace },
+    { ...movedTo("other"), "shop/n.yaml": null },
+  );
+  expect(linesOf(shop, "Widget")).toEqual(["may-replace other"]);
+});
+
 test("a CRD that shows a kind to be cluster-scoped leaves only the real change to its object", async () => {
   const crd = {
     apiVersion: "apiextensions.k8s.io/v1",
