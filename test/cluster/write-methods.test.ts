@@ -24,14 +24,15 @@ function pathOf(manifest) {
   return `${root}${namespaced ? "/namespaces/default" : ""}/${plural}/${metadata.name}`;
 }
 
-/** Leaves finalizers out: a replace drops a claim's protection, and only a controller would put it back. */
+/** A replace drops a claim's protection finalizer, and only a controller would put it back. */
 function contentOf({
   status,
-  metadata: { resourceVersion, generation, managedFields, finalizers, ...metadata },
+  metadata: { resourceVersion, generation, managedFields, finalizers = [], ...metadata },
   ...rest
 }) {
   const { annotations = {}, ...others } = withoutLastApplied(metadata);
-  return { ...rest, metadata: { ...others, annotations } };
+  const own = finalizers.filter((name) => !name.endsWith("-protection"));
+  return { ...rest, metadata: { ...others, annotations, finalizers: own } };
 }
 
 describeWith(...KUBERNETES)("the plan's verdict on Argo CD's ways of writing, against kubectl", () => {
