@@ -4,6 +4,7 @@ import { beforeAll, expect, test } from "vitest";
 import { startArgoCluster, startOnboarding } from "../support/argo-cd.ts";
 import { argoSecret, configMap, secret, stream } from "../support/fixtures.ts";
 import { describeWith, KUBERNETES } from "../support/programs.ts";
+import { project } from "../support/projects.ts";
 import { serve } from "../support/repositories.ts";
 import { applicationSet, list } from "../support/sets.ts";
 
@@ -128,7 +129,10 @@ describeWith(...KUBERNETES)("driftgate import", () => {
       secret("argocd-secret", {
         stringData: { "plugin.token": "plugin-token", "server.secretkey": "signing-key" },
       }),
-      configMap("argocd-cm", { "oidc.config": "clientSecret: oidc-secret", "resource.exclusions": "[]" }),
+      configMap("argocd-cm", {
+        "oidc.config": "clientSecret: oidc-secret",
+        "kustomize.path.v4": "/bin/kustomize4",
+      }),
       configMap("teams", { baseUrl: plugin.url, token: "$plugin.token" }),
       applicationSet([{ plugin: { configMapRef: { name: "teams" } } }], {
         source: { repoURL: repository.url, path: "shop" },
@@ -153,7 +157,7 @@ describeWith(...KUBERNETES)("driftgate import", () => {
     const without = await through();
     expect(without).toMatchObject({ code: 2, stderr: expect.stringContaining("1 failed") });
     expect(without.stdout).toMatch(/--credentials sends them:\n.*edge\n.*forge\n.*argocd-secret\n/);
-    expect(without.stdout).toMatch(/Ignored in argocd-cm:\n {2}resource.exclusions: .*\n {2}oidc.config\n/);
+    expect(without.stdout).toMatch(/Ignored in argocd-cm:\n {2}kustomize.path.v4: .*\n {2}oidc.config\n/);
     expect(without.stdout).toContain("in place of the SSH key of: forge");
     expect(leaked(sent.join() + without.stdout, ...used, ...unused, "cluster-token")).toEqual([]);
 
@@ -324,6 +328,33 @@ describeWith(...KUBERNETES)("driftgate import", () => {
       expect.stringMatching(/- remove +\S+ \S+old.*= keep +\S+ \S+shop +\(.* would take/s),
     ]);
     expect(Object.keys(await argo.tracked()).sort()).toEqual(["argocd-cm", "prod", "root", "shop"]);
+  });
+
+  test("takes projects, a cluster's namespaces and the set controller's policy", async () => {
+    const argo = await start();
+    await argo.repository.commit(objects("a", "b", "c", "d"));
+    await argo.apply(
+      project("default"),
+      project("team", { sourceRepos: [] }),
+      configMap("argocd-cmd-params-cm", { "applicationsetcontroller.policy": "create-only" }),
+      argoSecret("cluster", "prod", { name: "prod", server: "https://127.0.0.1:1", namespaces: "till" }),
+      argo.app("a"),
+      argo.app("b", { project: "team" }),
+      argo.app("c", { project: "absent" }),
+      argo.app("d", { destination: { name: "prod", namespace: "shop" } }),
+    );
+    const report = JSON.parse((await argo.cli(["import", "-n", argo.namespace, "-o", "json"])).stdout);
+    expect(actions(report)).toMatchObject({
+      team: "create",
+      projects: "create",
+      "argocd-cmd-params-cm": "create",
+    });
+    expect(Object.fromEntries(report.applications.map(({ name, message }) => [name, message]))).toEqual({
+      a: undefined,
+      b: expect.stringContaining("(sourceRepos)"),
+      c: expect.stringContaining('"absent" does not exist'),
+      d: expect.stringContaining("allows only the namespaces till"),
+    });
   });
 
   test("reads the other namespaces that Argo CD watches, and refuses another Argo CD", async () => {

@@ -107,7 +107,7 @@ export async function readArgo(
           if (!(error instanceof Failure)) throw error;
           return undefined;
         })
-      : undefined,
+      : [],
   ]);
   if (!settings && applications.length + sets.length === 0)
     throw invalidInput(
