@@ -36,6 +36,9 @@ export const options = (...list: string[]) => annotated({ "sync-options": list.j
 export const configMap = (name: string, data: Fields = { key: "value" }, metadata?: Fields) =>
   object("v1", "ConfigMap", name, { data }, metadata);
 
+/** It runs with every sync, and so shows whether the plan expects one. */
+export const witness = configMap("witness", undefined, annotated({ hook: "PreSync" }));
+
 export const secret = (body: Fields, metadata?: Fields) => object("v1", "Secret", "login", body, metadata);
 
 export const namespace = (name: string, metadata?: Fields) => object("v1", "Namespace", name, {}, metadata);

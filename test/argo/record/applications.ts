@@ -21,6 +21,13 @@ export function isAutomated(app: LiveObject): boolean {
   return automated !== undefined && at(automated, "enabled") !== false;
 }
 
+export function prunesByItself(app: LiveObject): boolean {
+  const refusesToEmpty = JSON.stringify(listAt(app, "status", "conditions")).includes(
+    "wipe out all resources",
+  );
+  return isAutomated(app) && at(app, "spec", "syncPolicy", "automated", "prune") === true && !refusesToEmpty;
+}
+
 export const messageOf = (app: LiveObject) => textAt(operationOf(app), "message") ?? "";
 
 export const isBlockedByWindow = (app: LiveObject) => messageOf(app).includes("blocked by sync window");

@@ -16,8 +16,14 @@ export type ArgoCd = Awaited<ReturnType<typeof startArgoCd>>;
 
 type Process = ReturnType<typeof startProcess>;
 
-/** These finish deletions. No controller makes Pods or writes a status. */
-const KUBERNETES_CONTROLLERS = ["garbagecollector", "namespace", "pvc-protection", "pv-protection"];
+/** These bind claims and finish deletions. No controller makes Pods or writes a status. */
+const KUBERNETES_CONTROLLERS = [
+  "garbagecollector",
+  "namespace",
+  "persistentvolume-binder",
+  "pvc-protection",
+  "pv-protection",
+];
 
 const address = async () => `127.0.0.1:${await freePort()}`;
 

@@ -65,6 +65,8 @@ const keyOf = ({ kind, metadata }: LiveObject) =>
 function deployedIn({ objects }: Snapshot): Map<string, LiveObject> {
   const deployed = objects
     .filter((object) => object.metadata.namespace !== "argocd" || annotationOf(object, "tracking-id"))
+    // The API server registers each CRD's group by itself.
+    .filter((object) => !at(object, "metadata", "labels", "kube-aggregator.kubernetes.io/automanaged"))
     .sort((a, b) => a.metadata.creationTimestamp.localeCompare(b.metadata.creationTimestamp));
   return new Map(deployed.map((object) => [keyOf(object), object]));
 }

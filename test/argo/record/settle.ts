@@ -9,6 +9,7 @@ import {
   isSkipped,
   messageOf,
   operationOf,
+  prunesByItself,
   syncIdOf,
 } from "./applications.ts";
 import type { ArgoCd } from "./argo-cd.ts";
@@ -141,8 +142,7 @@ export async function settle(batch: Batch, scenarios: readonly (string | undefin
 export async function syncByHand(batch: Batch, apps: readonly LiveObject[]): Promise<Snapshot> {
   for (const app of apps) {
     const policy = at(app, "spec", "syncPolicy");
-    const prune = at(policy, "automated", "prune") === true && at(policy, "automated", "enabled") !== false;
-    const sync = { prune, syncOptions: at(policy, "syncOptions") };
+    const sync = { prune: prunesByItself(app), syncOptions: at(policy, "syncOptions") };
     await batch.argo.cluster.patch(argoPath("applications", app.metadata.name), {
       operation: { initiatedBy: { username: "suite" }, sync },
       status: { operationState: null },

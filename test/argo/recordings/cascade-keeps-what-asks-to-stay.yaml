@@ -5,7 +5,6 @@ applications:
     sync: none
     lifecycle: deleted
 objects:
-  APIService v1.cascade-keeps-what-asks-to-stay.example.test: untouched
   ConfigMap cascade-keeps-what-asks-to-stay/plain: deleted
   ConfigMap cascade-keeps-what-asks-to-stay/undeleted: untouched
   ConfigMap cascade-keeps-what-asks-to-stay/unpruned: deleted

@@ -4,7 +4,6 @@ applications:
   custom-cluster-scope-ignores-namespace:
     sync: succeeded
 objects:
-  APIService v1.custom-cluster-scope-ignores-namespace.example.test: untouched
   CustomResourceDefinition gadgets.custom-cluster-scope-ignores-namespace.example.test: untouched
   Gadget one:
     was: updated
@@ -12,5 +11,5 @@ objects:
       /spec/size: m
     before:
       metadata: {}
-      spec: {size: s}
+      spec: { size: s }
   Namespace custom-cluster-scope-ignores-namespace: untouched

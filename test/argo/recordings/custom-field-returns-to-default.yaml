@@ -4,7 +4,6 @@ applications:
   custom-field-returns-to-default:
     sync: succeeded
 objects:
-  APIService v1.custom-field-returns-to-default.example.test: untouched
   CustomResourceDefinition gadgets.custom-field-returns-to-default.example.test: untouched
   Gadget custom-field-returns-to-default/one:
     was: updated
@@ -12,5 +11,5 @@ objects:
       /spec/tier: basic
     before:
       metadata: {}
-      spec: {size: s, tier: gold}
+      spec: { size: s, tier: gold }
   Namespace custom-field-returns-to-default: untouched

@@ -4,7 +4,6 @@ applications:
   custom-keyed-list-is-replaced:
     sync: succeeded
 objects:
-  APIService v1.custom-keyed-list-is-replaced.example.test: untouched
   CustomResourceDefinition gadgets.custom-keyed-list-is-replaced.example.test: untouched
   Gadget custom-keyed-list-is-replaced/one:
     was: updated
@@ -14,5 +13,5 @@ objects:
       /spec/routes/1/name: c
     before:
       metadata: {}
-      spec: {routes: [{name: a, weight: 5}, {name: b, weight: 1}]}
+      spec: { routes: [{ name: a, weight: 5 }, { name: b, weight: 1 }] }
   Namespace custom-keyed-list-is-replaced: untouched

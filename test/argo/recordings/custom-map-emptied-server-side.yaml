@@ -6,7 +6,6 @@ applications:
     failedAt:
       - Gadget custom-map-emptied-server-side/one
 objects:
-  APIService v1.custom-map-emptied-server-side.example.test: untouched
   CustomResourceDefinition gadgets.custom-map-emptied-server-side.example.test: untouched
   Gadget custom-map-emptied-server-side/one: untouched
   Namespace custom-map-emptied-server-side: untouched

@@ -4,7 +4,6 @@ applications:
   custom-nested-null:
     sync: succeeded
 objects:
-  APIService v1.custom-nested-null.example.test: untouched
   CustomResourceDefinition gadgets.custom-nested-null.example.test: untouched
   Gadget custom-nested-null/one:
     was: updated
@@ -12,5 +11,5 @@ objects:
       /spec/tls/renew: null
     before:
       metadata: {}
-      spec: {tls: {issuer: ca, renew: {days: 30}}}
+      spec: { tls: { issuer: ca, renew: { days: 30 } } }
   Namespace custom-nested-null: untouched

@@ -6,7 +6,6 @@ applications:
     failedAt:
       - Gadget custom-rule-forbids-the-change/one
 objects:
-  APIService v1.custom-rule-forbids-the-change.example.test: untouched
   CustomResourceDefinition gadgets.custom-rule-forbids-the-change.example.test: untouched
   Gadget custom-rule-forbids-the-change/one: untouched
   Namespace custom-rule-forbids-the-change: untouched

@@ -4,13 +4,12 @@ applications:
   custom-rule-with-force:
     sync: succeeded
 objects:
-  APIService v1.custom-rule-with-force.example.test: untouched
   CustomResourceDefinition gadgets.custom-rule-with-force.example.test: untouched
   Gadget custom-rule-with-force/one:
     was: recreated
     fields:
       /spec/region: south
     before:
-      metadata: {annotations: {argocd.argoproj.io/sync-options: Force=true}}
-      spec: {region: north}
+      metadata: { annotations: { argocd.argoproj.io/sync-options: Force=true } }
+      spec: { region: north }
   Namespace custom-rule-with-force: untouched

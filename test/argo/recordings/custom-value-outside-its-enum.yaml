@@ -6,7 +6,6 @@ applications:
     failedAt:
       - Gadget custom-value-outside-its-enum/one
 objects:
-  APIService v1.custom-value-outside-its-enum.example.test: untouched
   CustomResourceDefinition gadgets.custom-value-outside-its-enum.example.test: untouched
   Gadget custom-value-outside-its-enum/one: untouched
   Namespace custom-value-outside-its-enum: untouched

@@ -11,4 +11,10 @@ objects:
       /spec/egress: null
     before:
       metadata: {}
-      spec: {podSelector: {}, ingress: [{}], egress: [{ports: [{protocol: TCP, port: 53}]}], policyTypes: [Ingress, Egress]}
+      spec:
+        {
+          podSelector: {},
+          ingress: [{}],
+          egress: [{ ports: [{ protocol: TCP, port: 53 }] }],
+          policyTypes: [Ingress, Egress],
+        }

@@ -1,15 +1,14 @@
 argoCd: v3.5.1
-scenario: 14f62d32258d0b88
+scenario: 6d2f7b5893758ed3
 applications:
   project-glob-covers-the-repository:
-    sync: refused
+    sync: succeeded
 objects:
-  ConfigMap project-glob-covers-the-repository/trigger: untouched
+  ConfigMap project-glob-covers-the-repository/trigger:
+    was: updated
+    fields:
+      /data/version: "2"
+    before:
+      metadata: {}
+      data: { version: "1" }
   Namespace project-glob-covers-the-repository: untouched
-byHand:
-  applications:
-    project-glob-covers-the-repository:
-      sync: refused
-  objects:
-    ConfigMap project-glob-covers-the-repository/trigger: untouched
-    Namespace project-glob-covers-the-repository: untouched

@@ -1,5 +1,5 @@
 argoCd: v3.5.1
-scenario: 00a892bea2d4a375
+scenario: 5399ac1e81614498
 applications:
   replace-of-all-spares-a-service:
     sync: succeeded
@@ -7,10 +7,9 @@ objects:
   ConfigMap replace-of-all-spares-a-service/trigger:
     was: updated
     fields:
-      /data/version: '2'
+      /data/version: "2"
     before:
       metadata: {}
-      data: {version: '1'}
+      data: { version: "1" }
   Namespace replace-of-all-spares-a-service: untouched
-  PersistentVolumeClaim replace-of-all-spares-a-service/data: untouched
   Service replace-of-all-spares-a-service/web: untouched

@@ -1,7 +1,7 @@
 // Holds the changes that a plan lists for one object against the object before and after the sync.
 
 import { canonicalJson, equal, isList, isObject, type Json } from "../../../lib/base/json.ts";
-import type { Change } from "../../../lib/plan/model/resource.ts";
+import type { Change, Resource } from "../../../lib/plan/model/resource.ts";
 import { changedFields, withFields } from "../fields.ts";
 import type { ObservedChange } from "../recording.ts";
 
@@ -71,10 +71,14 @@ function faultOf(change: Change, old: Json | undefined, next: Json | undefined):
 }
 
 /** Each planned change must have happened with those values, and the rest of the object must be as it was. */
-export function disagreeingFields(changes: readonly Change[], { before, fields }: ObservedChange): string[] {
+export function disagreeingFields(
+  { changes, unstable }: Resource,
+  { before, fields }: ObservedChange,
+): string[] {
   const after = withFields(before, fields);
   const located = changes.map((change) => ({
-    change,
+    // In place of a random value, the plan has words about it.
+    change: unstable?.includes(change.path) ? { ...change, old: undefined } : change,
     old: change.type === "add" ? undefined : find(before, change, change.oldIndex),
     next: change.type === "remove" ? undefined : find(after, change, change.newIndex),
   }));

@@ -39,9 +39,7 @@ const isWrittenHook = ({ hook, action }: Resource) => !!hook && action !== "dele
 
 /** The hooks that the plan has for a sync, by key, with their phases as text. */
 function hooksOf({ resources, hooks = [] }: ApplicationPlan): [string, string][] {
-  const changed = resources.filter(
-    (resource) => isWrittenHook(resource) && !isRefused(resource),
-  );
+  const changed = resources.filter((resource) => isWrittenHook(resource) && !isRefused(resource));
   return [
     ...changed.map((resource): [string, string] => [objectKey(resource), `${resource.hook}`]),
     ...hooks.map((text): [string, string] => [text.replace(/ \(.*/, ""), text.replace(/.* \(/, "")]),
@@ -104,7 +102,7 @@ function compareObjects(apps: readonly ApplicationPlan[], { applications, object
       return `${key}: ${predicted} in the plan, ${outcome} by Argo CD${fields}`;
     }
     if (!resource || typeof observed !== "object") return [];
-    return disagreeingFields(resource.changes, observed).map((fault) => `${key}: ${fault}`);
+    return disagreeingFields(resource, observed).map((fault) => `${key}: ${fault}`);
   });
 }
 

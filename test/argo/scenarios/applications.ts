@@ -9,6 +9,7 @@ import {
   namespace,
   options,
   service,
+  witness,
 } from "../manifests.ts";
 import type { Theme } from "../scenario.ts";
 
@@ -44,7 +45,7 @@ export const applications: Theme = {
   }),
   "namespace-in-git-wins-over-metadata": ({ name, to }) => ({
     app: creating(`${name}-b`, { labels: { tier: to("a", "b") } }),
-    objects: [namespace(`${name}-b`, { labels: { tier: "git" } }), settings],
+    objects: [namespace(`${name}-b`, { labels: { tier: "git" } }), settings, witness],
   }),
   "path-moves-to-another-folder": ({ to }) => ({
     app: { path: to("blue", "green") },
@@ -82,6 +83,8 @@ export const applications: Theme = {
     },
   }),
   "shared-object-is-taken-over": ({ name, added }) => ({
+    // An automated owner would write the object back at once, and no snapshot would show the change.
+    app: { automated: false },
     objects: [settings],
     roots: [application(name, { name: `${name}-b`, path: "b" })],
     files: { "b/all.yaml": [configMap("own"), added(configMap("settings", { key: "value", more: "1" }))] },
@@ -97,6 +100,6 @@ export const applications: Theme = {
     objects: [settings, removed(claim({}, options("Prune=false")))],
     app: { automated: {} },
     roots: [application(name, { name: `${name}-b`, path: "b" })],
-    files: { "b/all.yaml": [configMap("own"), added(claim({}, options("Prune=false")))] },
+    files: { "b/all.yaml": [configMap("own"), witness, added(claim({}, options("Prune=false")))] },
   }),
 };

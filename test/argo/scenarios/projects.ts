@@ -1,6 +1,15 @@
 // What an AppProject forbids, and when.
 
-import { configMap, IN_CLUSTER, type Manifest, namespace, object, project, secret } from "../manifests.ts";
+import {
+  configMap,
+  IN_CLUSTER,
+  type Manifest,
+  namespace,
+  object,
+  project,
+  repositoryOf,
+  secret,
+} from "../manifests.ts";
 import type { Context, Theme } from "../scenario.ts";
 
 /** The application's own project has `spec`. */
@@ -62,6 +71,8 @@ export const projects: Theme = {
     }),
   "project-drops-the-repository": (c) => under(c, { sourceRepos: [c.to("*", "https://git.example.test/*")] }),
   "project-glob-covers-the-repository": (c) =>
+    under(c, { sourceRepos: [c.to("*", repositoryOf("project-*"))] }),
+  "project-glob-has-a-wild-port": (c) =>
     under(c, { sourceRepos: [c.to("*", "http://127.0.0.1:*/project-*")] }),
   "project-forbids-making-the-namespace": (c) => ({
     ...under(c, { clusterResourceWhitelist: undefined }),

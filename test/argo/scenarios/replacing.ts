@@ -13,6 +13,7 @@ import {
   secret,
   service,
   statefulSet,
+  witness,
 } from "../manifests.ts";
 import type { Theme } from "../scenario.ts";
 
@@ -46,8 +47,24 @@ export const replacing: Theme = {
   }),
   "replace-of-all-spares-a-service": ({ trigger }) => ({
     app: { syncOptions: ["Replace=true"] },
-    objects: [trigger, service({ type: "NodePort" }), claim()],
+    objects: [trigger, service({ type: "NodePort" })],
   }),
+  "replace-meets-a-bound-claim": ({ name, trigger }) => [
+    trigger,
+    claim({ storageClassName: name }, REPLACE),
+    object("v1", "PersistentVolume", name, {
+      spec: {
+        storageClassName: name,
+        accessModes: ["ReadWriteOnce"],
+        capacity: { storage: "1Gi" },
+        csi: { driver: "disk.example.test", volumeHandle: "one" },
+      },
+    }),
+  ],
+  "replace-misses-a-removed-key": ({ removed }) => [
+    configMap("settings", { a: "1", b: removed("2") }, REPLACE),
+    witness,
+  ],
   "replace-wins-over-server-side": ({ added }) => ({
     app: { syncOptions: ["ServerSideApply=true"] },
     objects: [deployment({ metadata: REPLACE, spec: { strategy: added({ type: "Recreate" }) } })],
@@ -97,5 +114,5 @@ export const replacing: Theme = {
   "mutable-parts-of-a-job": ({ to, added }) => [
     job({ spec: { parallelism: to(1, 3), completions: 6, activeDeadlineSeconds: added(600) } }),
   ],
-  "headless-service-drops-none": ({ removed }) => [service({ clusterIP: removed("None") })],
+  "headless-service-drops-none": ({ removed }) => [service({ clusterIP: removed("None") }), witness],
 };
