@@ -112,7 +112,7 @@ export function summaryOf({ schema, origin, isGuessed, unserved, ...summary }: K
 }
 
 export function customKind(summary: KindSummary, openApi: Json | undefined): Kind {
-  const schema = openApi ? asResource(fromOpenApi(openApi)) : SCHEMALESS;
+  const schema = openApi ? asResource(fromOpenApi(openApi, { keepsLimits: true })) : SCHEMALESS;
   return withSchema({ ...summary, schemaId: digest(schema) }, schema);
 }
 

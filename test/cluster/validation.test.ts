@@ -6,11 +6,13 @@ import { formatPath, valueAt, writePath } from "../../lib/base/field-path.ts";
 import { createCatalog, typeName } from "../../lib/kube/catalog.ts";
 import { apisOfRelease, isBuiltinGroup, releaseOf } from "../../lib/kube/releases.ts";
 import { connect } from "../support/merge-server.ts";
+import { eventually } from "../support/processes.ts";
 import { describeWith, KUBERNETES } from "../support/programs.ts";
 import { EXAMPLES, pathsIn } from "../support/refusal-cases/all.ts";
+import { LIMITED_CRD } from "../support/refusal-cases/custom.ts";
 import { useKubernetes } from "../support/shared-kubernetes.ts";
 
-const kindOf = createCatalog([]);
+const kindOf = createCatalog([LIMITED_CRD]);
 
 const TEXTS = [
   "",
@@ -44,6 +46,9 @@ describeWith(...KUBERNETES)("validation, against a real API server", () => {
   let server;
   beforeAll(async () => {
     server = connect(await useKubernetes());
+    await server.send("POST", "/apis/apiextensions.k8s.io/v1/customresourcedefinitions", LIMITED_CRD);
+    const list = () => server.send("GET", "/apis/example.test/v1/gadgets").catch(() => undefined);
+    await eventually("the CRD", async () => (await list())?.status === 200);
   });
   afterAll(() => server?.close());
 

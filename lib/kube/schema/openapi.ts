@@ -8,16 +8,28 @@ import {
   mapValues,
   textAt,
 } from "../../base/json.ts";
-import type { Schema, TransitionRule } from "./schema.ts";
+import type { Limits, Schema, TransitionRule } from "./schema.ts";
 
 const OBJECT_META = "meta.v1.ObjectMeta";
 
 const SCALARS = ["string", "integer", "number", "boolean"] as const;
 const PATCH_STRATEGIES = ["merge", "retainKeys", "replace"] as const;
 const TIME_FORMATS = ["date", "date-time", "duration"] as const;
+const LIMIT_TYPES: Readonly<Record<keyof Limits, string>> = {
+  enum: "list",
+  pattern: "string",
+  minimum: "number",
+  maximum: "number",
+  exclusiveMinimum: "boolean",
+  exclusiveMaximum: "boolean",
+  minLength: "number",
+  maxLength: "number",
+  minItems: "number",
+  maxItems: "number",
+};
 
 /** What a schema node inherits from its ancestors. `ruled`: an ancestor has a transition rule. */
-type Inherited = { readonly open: boolean; readonly ruled: boolean };
+type Inherited = { readonly open: boolean; readonly ruled: boolean; readonly keepsLimits: boolean };
 
 /** Named types whose published schema hides how they behave. */
 const SPECIAL_TYPES = new Map<string, Schema>([
@@ -36,8 +48,8 @@ export function isSpecialType(name: string): boolean {
 }
 
 /** Converts a node of the API server's OpenAPI v3, or of a CRD's `openAPIV3Schema`. */
-export function fromOpenApi(node: Json | undefined): Schema {
-  return convert(node, { open: false, ruled: false });
+export function fromOpenApi(node: Json | undefined, { keepsLimits = false } = {}): Schema {
+  return convert(node, { open: false, ruled: false, keepsLimits });
 }
 
 /** Below `preserve-unknown-fields` an apply accepts unknown keys at any depth, though it may not store them. */
@@ -50,7 +62,8 @@ function convert(node: Json | undefined, above: Inherited): Schema {
   const format = ruled && TIME_FORMATS.find((name) => name === node.format);
   const mapType = node["x-kubernetes-map-type"];
   const schema: Schema = {
-    ...shapeOf(node, { open, ruled }),
+    ...shapeOf(node, { ...above, open, ruled }),
+    ...(above.keepsLimits && limitsOf(node)),
     ...patchingOf(node),
     ...(open && { open }),
     ...(preserve && { preserve }),
@@ -62,6 +75,14 @@ function convert(node: Json | undefined, above: Inherited): Schema {
     ...(format && { format }),
   };
   return node["x-kubernetes-embedded-resource"] === true ? asResource(schema) : schema;
+}
+
+function limitsOf(node: JsonObject): Schema {
+  const limits = Object.entries(LIMIT_TYPES).flatMap(([name, type]) => {
+    const value = node[name];
+    return (isList(value) ? "list" : typeof value) === type ? [[name, value]] : [];
+  });
+  return limits.length > 0 ? { limits: Object.fromEntries(limits) } : {};
 }
 
 /** A resource has standard metadata, whatever its own schema says. */

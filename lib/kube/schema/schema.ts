@@ -31,6 +31,8 @@ export type Schema = {
   readonly zero?: "omitted" | "unset" | "kept";
   /** The entry of `COMPLETIONS` that this struct goes through. */
   readonly completion?: string;
+  /** Only a custom kind has these. */
+  readonly limits?: Limits;
   readonly transitions?: readonly TransitionRule[];
   /** How a transition rule reads this string. Set only at or below a transition rule. */
   readonly format?: "date" | "date-time" | "duration";
@@ -42,6 +44,20 @@ export type Schema = {
  * - `replace`: the object is replaced.
  */
 export type PatchStrategy = "merge" | "retainKeys" | "replace";
+
+/** The keywords of OpenAPI that narrow a value of the right type. */
+export type Limits = {
+  readonly enum?: readonly Json[];
+  readonly pattern?: string;
+  readonly minimum?: number;
+  readonly maximum?: number;
+  readonly exclusiveMinimum?: boolean;
+  readonly exclusiveMaximum?: boolean;
+  readonly minLength?: number;
+  readonly maxLength?: number;
+  readonly minItems?: number;
+  readonly maxItems?: number;
+};
 
 /** A CRD's validation rule that compares a value with its predecessor. */
 export type TransitionRule = {

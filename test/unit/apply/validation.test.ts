@@ -6,11 +6,12 @@ import { parsePath, pathsOverlap, writePath } from "../../../lib/base/field-path
 import { createCatalog } from "../../../lib/kube/catalog.ts";
 import { diffOne } from "../../support/diff.ts";
 import { EXAMPLES, pathsIn } from "../../support/refusal-cases/all.ts";
+import { LIMITED_CRD } from "../../support/refusal-cases/custom.ts";
 import { edited, object } from "../../support/refusal-cases/example.ts";
 import { CONFIG_MAP, SERVICE } from "../../support/refusal-cases/others.ts";
 import { DEPLOYMENT, TEMPLATE } from "../../support/refusal-cases/pods.ts";
 
-const kindOf = createCatalog([]);
+const kindOf = createCatalog([LIMITED_CRD]);
 const CONTAINER = "spec.template.spec.containers[0]";
 
 const check = (manifest, { method = "client-side", ...existing } = {}, unknownPaths = []) =>

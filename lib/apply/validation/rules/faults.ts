@@ -1,7 +1,9 @@
 import { type JsonObject, own } from "../../../base/json.ts";
 import type { Kind } from "../../../kube/catalog.ts";
 import type { Manifest } from "../../../kube/manifest.ts";
+import { fieldSchema } from "../../../kube/schema/schema.ts";
 import { checkConfigMap, checkSecret } from "./config.ts";
+import { checkCustomValues } from "./custom.ts";
 import { type Fault, Field } from "./field.ts";
 import { checkCronJob, checkJob } from "./jobs.ts";
 import { checkMetadata } from "./metadata.ts";
@@ -46,5 +48,9 @@ export function faultsIn(manifest: Manifest, kind: Kind, before?: JsonObject): F
   const object = new Field(manifest, faults);
   checkMetadata(object.at("metadata"), manifest, kind);
   if (kind.origin === "built-in") own(RULES, manifest.kind)?.(object, before);
+  if (kind.origin === "crd") {
+    const written = object.keys.filter((key) => !(key === "status" && kind.statusSubresource));
+    for (const key of written) checkCustomValues(object.at(key), fieldSchema(kind.schema, key));
+  }
   return faults;
 }

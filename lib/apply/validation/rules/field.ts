@@ -70,6 +70,11 @@ export class Field {
     return this.isSet ? this.#value : undefined;
   }
 
+  /** Unlike `value`, this keeps an empty text or list, as a custom resource does. Undefined if any part is unknown. */
+  get exactValue(): Json | undefined {
+    return this.isKnown ? (this.#value ?? undefined) : undefined;
+  }
+
   get text(): string | undefined {
     return typeof this.value === "string" ? this.value : undefined;
   }
