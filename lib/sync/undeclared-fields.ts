@@ -1,12 +1,11 @@
 import type { Application } from "../argo/application/application.ts";
-import { syncOption, writeOptionsOf } from "../argo/application/sync-options.ts";
+import { skipsValidation } from "../argo/application/sync-options.ts";
 import { isList, isObject, type Json, type JsonObject } from "../base/json.ts";
 import type { Manifest } from "../kube/manifest.ts";
 
 /** `Validate=false`. As in Argo CD, it has no effect with `ServerSideApply=true`. */
 export function dropsUnknownFields(manifest: Manifest, application: Application): boolean {
-  const { method } = writeOptionsOf(manifest, application.spec.syncPolicy?.syncOptions ?? []);
-  return method !== "server-side" && syncOption("Validate", manifest, application) === "false";
+  return skipsValidation(manifest, application.spec.syncPolicy?.syncOptions ?? []);
 }
 
 const UNDECLARED = /(?:: |^ *)(\.[^\n]*): field not declared in schema$/gm;

@@ -13,6 +13,7 @@ import { refusedTransitions } from "../immutability/transitions.ts";
 import { checkValidity } from "../validation/validity.ts";
 import type { TypedManifest, WriteOptions, WrittenManifest } from "../write-options.ts";
 import { faultsOfResult } from "./invalid-result.ts";
+import { withoutMisspelt } from "./misspelt.ts";
 import { createdBy, type Prior, priorFromEarlier, priorFromLive, withChoices } from "./prior.ts";
 import { sendOver } from "./send.ts";
 import { asUpdated } from "./stored-by-kind.ts";
@@ -26,6 +27,8 @@ export type WriteRequest = TypedManifest &
     readonly live?: JsonObject | null;
     /** In place of `live`: an object that tells only its status and what the cluster allocated, such as an address. */
     readonly glimpse?: JsonObject;
+    /** Whether an unknown field fails the write. By default, only a server-side apply is that strict. */
+    readonly isStrict?: boolean;
     /** Set if the manifest is too large for a client-side apply, and masks hide that. */
     readonly isOversized?: boolean;
     /** Where the manifest has stand-ins, which are not checked. */
@@ -51,7 +54,7 @@ export type Prediction = {
   readonly obstacle?: string;
   /** Why the server refuses the object, however it is written. */
   readonly invalid?: Failure;
-  /** What only some servers refuse. */
+  /** What only some servers refuse, and what the server drops. */
   readonly doubts: readonly string[];
 };
 
@@ -68,6 +71,27 @@ type Write = Pick<Prediction, "outcome" | "after" | "refused" | "obstacle"> &
 
 /** Never throws for a write that fails: the prediction says why. */
 export async function predictWrite(request: WriteRequest): Promise<Prediction> {
+  const { method, isStrict = method === "server-side" } = request;
+  const { manifest, misspelt } = withoutMisspelt(request);
+  if (isStrict) {
+    const asked = await predictAsSent(request);
+    const [slip] = misspelt;
+    return slip ? { ...asked, outcome: "refused", obstacle: `${slip}, which the API server refuses` } : asked;
+  }
+  const earlier = request.earlier && {
+    ...request.earlier,
+    manifest: withoutMisspelt(request.earlier).manifest,
+  };
+  const predicted = await predictAsSent({ ...request, manifest, earlier });
+  const dropped = misspelt.map((each) => `${each}, so the API server drops it`);
+  const { invalid, doubts } = predicted;
+  // A misspelt field is often why another is missing.
+  const explained =
+    invalid && new Failure(invalid.kind, [invalid.message, ...misspelt].join("; "), { cause: invalid });
+  return { ...predicted, invalid: explained, doubts: [...dropped, ...doubts] };
+}
+
+async function predictAsSent(request: WriteRequest): Promise<Prediction> {
   const { manifest, kind, method, force, earlier, live, glimpse } = request;
   const fresh = createdBy(request);
   const modelled = earlier && !live ? priorFromEarlier(earlier, request) : undefined;

@@ -12,6 +12,8 @@ export type Applier = "argo-cd" | "driftgate";
 export type SyncWriteOptions = WriteOptions & {
   /** Why every write with these options fails. */
   readonly refusal?: string;
+  /** Whether an unknown field fails the write. By default, only a server-side apply is that strict. */
+  readonly isStrict?: boolean;
 };
 
 const FORCED_SERVER_SIDE =
@@ -43,10 +45,8 @@ export function writeOptionsOf(
   const force = [...optionsOf(object, []), ...inCluster].includes("Force=true");
   if ([...inGit, ...inCluster].includes("Replace=true"))
     return { method: "replace", force: force && !isNeverRecreated(object) };
-  const isServerSide =
-    inGit.includes("ServerSideApply=true") && !optionsOf(object, []).includes("ServerSideApply=false");
   // Only a replace spares CRDs and Namespaces. `kubectl apply --force` deletes whatever it cannot update.
-  if (!isServerSide) return { method: "client-side", force };
+  if (!appliesServerSide(object, ofApplication)) return { method: "client-side", force };
   return { method: "server-side", force: false, ...(force && { refusal: FORCED_SERVER_SIDE }) };
 }
 
@@ -85,4 +85,18 @@ export function isCrd(object: JsonObject): boolean {
     object.kind === "CustomResourceDefinition" &&
     !!textAt(object, "apiVersion")?.startsWith("apiextensions.k8s.io/")
   );
+}
+
+/** Whether the options ask for server-side apply. `Replace=true` overrides that for the write, and not for the comparison. */
+export function appliesServerSide(object: JsonObject, ofApplication: readonly string[] = []): boolean {
+  return (
+    optionsOf(object, ofApplication).includes("ServerSideApply=true") &&
+    !optionsOf(object, []).includes("ServerSideApply=false")
+  );
+}
+
+/** Whether driftgate's own sync drops unknown fields: `Validate=false`. As in Argo CD, it has no effect with `ServerSideApply=true`. */
+export function skipsValidation(object: Manifest, ofApplication: readonly string[] = []): boolean {
+  const option = optionsOf(object, ofApplication).find((each) => each.startsWith("Validate="));
+  return option === "Validate=false" && writeOptionsOf(object, ofApplication).method !== "server-side";
 }

@@ -3,6 +3,7 @@ import {
   type Applier,
   ownWriteOptionsOf,
   type SyncWriteOptions,
+  skipsValidation,
   writeOptionsOf,
 } from "../../argo/application/sync-options.ts";
 import type { JsonObject } from "../../base/json.ts";
@@ -25,7 +26,11 @@ export function chooseWrite(
 ): SyncWriteOptions {
   if (applier === "driftgate") {
     const isUnnamed = manifest.metadata.name === undefined && !isHook(manifest);
-    return { ...ownWriteOptionsOf(manifest, syncOptions, present), ...(isUnnamed && { refusal: UNNAMED }) };
+    return {
+      ...ownWriteOptionsOf(manifest, syncOptions, present),
+      isStrict: !skipsValidation(manifest, syncOptions),
+      ...(isUnnamed && { refusal: UNNAMED }),
+    };
   }
   const options = writeOptionsOf(manifest, syncOptions, present);
   if (!applier)

@@ -11,6 +11,7 @@ import {
 import { strongest } from "../../apply/immutability/rules.ts";
 import { type Prediction, predictWrite, type WriteRequest } from "../../apply/predict/predict.ts";
 import { isSecretAt } from "../../apply/update/written.ts";
+import { Failure } from "../../base/failure.ts";
 import { isWithin, valueInManifest } from "../../base/field-path.ts";
 import { equal, type JsonObject, without } from "../../base/json.ts";
 import { type Manifest, SERVER_METADATA } from "../../kube/manifest.ts";
@@ -57,7 +58,7 @@ export async function effectOf(write: PlannedWrite): Promise<Effect> {
   });
   const overLive = await predictOverLive(write);
   const verdict = overLive ?? fromGit;
-  if (verdict.invalid) throw verdict.invalid;
+  if (verdict.invalid) throw withLossByForce(verdict.invalid, write);
 
   const found = earlier ? fromGit.differences : fieldsCreated(write, fromGit.fresh);
   const listed = earlier ? found : [];
@@ -91,6 +92,17 @@ export async function effectOf(write: PlannedWrite): Promise<Effect> {
         : []),
     ],
   };
+}
+
+/** kubectl deletes a forced object before it learns that the new one is invalid. */
+function withLossByForce(
+  invalid: Failure,
+  { manifest, method, force, earlier, live }: PlannedWrite,
+): Failure {
+  if (!force || method === "server-side" || !(live === undefined ? earlier : live)) return invalid;
+  const loss = dataAtRiskIn(manifest);
+  const message = `${invalid.message}; with Force=true the sync may delete the object before it fails${loss ? `, and ${loss}` : ""}`;
+  return new Failure(invalid.kind, message, { cause: invalid });
 }
 
 /** Undefined where there is no live object that the manifest can be compared with. */

@@ -5,8 +5,9 @@ import { predictWrite } from "../../../lib/apply/predict/predict.ts";
 import { writeOptionsOf } from "../../../lib/argo/application/sync-options.ts";
 import { applyMergePatch } from "../../../lib/base/merge-patch.ts";
 import { createCatalog } from "../../../lib/kube/catalog.ts";
+import { differsForArgoCd } from "../../../lib/plan/objects/argo-comparison.ts";
 import { LAST_APPLIED } from "../../../lib/secrets/secret.ts";
-import { diffOne } from "../../support/diff.ts";
+import { diffOne, rendered } from "../../support/diff.ts";
 import { widgetCrd } from "../../support/merge.ts";
 import { app, claim, podSpec, spec, workload } from "../../support/update-cases/rows.ts";
 
@@ -334,4 +335,98 @@ test("a remedy that deletes a custom resource says what may be lost", async () =
   });
   const [old, next] = ["a", "b"].map((value) => object("example.test/v1", "Widget", { spec: value }));
   expect((await plan(old, next, { crd: frozen })).replacement.remedy).toContain("data included");
+});
+
+describe("a field that a built-in kind lacks", () => {
+  test.each(["imagePulPolicy", "imagepullpolicy", "imagePullPolicyy", "imagePullPoilcy", "imagePullPolici"])(
+    "%s is dropped client-side, and refused server-side",
+    async (name) => {
+      const next = deployment({}, { [name]: "Always" });
+      expect(await plan(deployment(), next)).toMatchObject({
+        action: "same",
+        warnings: [
+          expect.stringContaining(`${name} is a misspelling of imagePullPolicy, so the API server drops it`),
+        ],
+      });
+      for (const options of [{ syncOptions: ["ServerSideApply=true"] }, { applier: "driftgate" }])
+        expect((await plan(deployment(), next, options)).refusal).toContain("misspelling");
+      expect(summaryOf(await plan(next, deployment({}, { imagePullPolicy: "Always" })))).toEqual([
+        "change imagePullPolicy",
+      ]);
+    },
+  );
+
+  test.each(["images", "warmUpPolicy"])("%s may be a newer server's, and is a change", async (name) => {
+    const { action, refusal } = await plan(deployment(), deployment({}, { [name]: "a" }), {
+      syncOptions: ["ServerSideApply=true"],
+    });
+    expect([action, refusal]).toEqual(["update", undefined]);
+  });
+});
+
+test("an invalid manifest with Force=true says what the sync may delete", async () => {
+  const forced = withOptions(volumeClaim, "Force=true");
+  await expect(
+    plan(forced, applyMergePatch(forced, spec({ accessModes: ["Sometimes"] }))),
+  ).rejects.toMatchObject({
+    code: "invalid-object",
+    message: expect.stringContaining("may delete the object before it fails, and the volume's data"),
+  });
+});
+
+describe("Argo CD's own comparison", () => {
+  const secret = (stringData) => object("v1", "Secret", { stringData });
+  const headless = (fields) => applyMergePatch(service([80, "TCP"]), spec(fields));
+  test.each([
+    {
+      name: "a changed value",
+      old: configMap({ a: "1" }),
+      next: configMap({ a: "2" }),
+      sees: [true, true, true],
+    },
+    { name: "a changed Secret", old: secret({ a: "1" }), next: secret({ a: "2" }), sees: [true, true, true] },
+    {
+      name: "a dropped key",
+      old: configMap({ a: "1", b: "1" }),
+      next: configMap({ a: "1" }),
+      sees: [true, false, true],
+    },
+    {
+      name: "a dropped custom field",
+      old: widget({ a: "1", b: "1" }),
+      next: widget({ a: "1" }),
+      sees: [true, false, true],
+    },
+    {
+      name: "a dropped stringData key",
+      old: secret({ a: "1", b: "1" }),
+      next: secret({ a: "1" }),
+      sees: [true, false, false],
+    },
+    {
+      name: "a second protocol",
+      old: service([53, "TCP"]),
+      next: service([53, "TCP"], [53, "UDP"]),
+      sees: [false, false, true],
+    },
+    {
+      name: "a dropped None",
+      old: headless({ clusterIP: "None" }),
+      next: headless({}),
+      sees: [true, false, false],
+    },
+    {
+      name: "a default that is spelt out",
+      old: deployment(),
+      next: deployment({ replicas: 1 }),
+      sees: [false, false, false],
+    },
+  ])("of $name, client-side, after a replace and server-side: $sees", ({ old, next, sees }) => {
+    const [before, after] = rendered(old, next);
+    const kindOf = createCatalog([WIDGETS]);
+    const options = [[], ["Replace=true"], ["ServerSideApply=true"]];
+    expect(options.map((syncOptions) => differsForArgoCd(before, after, { kindOf, syncOptions }))).toEqual(
+      sees,
+    );
+  });
 });
