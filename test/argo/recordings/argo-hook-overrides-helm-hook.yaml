@@ -10,13 +10,13 @@ objects:
     was: recreated
     fields: {}
     before:
-      metadata: { annotations: { argocd.argoproj.io/hook: PostSync, helm.sh/hook: test } }
-      data: { key: value }
+      metadata: {annotations: {argocd.argoproj.io/hook: PostSync, helm.sh/hook: test}}
+      data: {key: value}
   ConfigMap argo-hook-overrides-helm-hook/trigger:
     was: updated
     fields:
-      /data/version: "2"
+      /data/version: '2'
     before:
       metadata: {}
-      data: { version: "1" }
+      data: {version: '1'}
   Namespace argo-hook-overrides-helm-hook: untouched

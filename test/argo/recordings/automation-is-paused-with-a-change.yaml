@@ -15,6 +15,6 @@ byHand:
   objects:
     ConfigMap automation-is-paused-with-a-change/trigger:
       was: updated
-      fields: { /data/version: "2" }
-      before: { metadata: {}, data: { version: "1" } }
+      fields: {/data/version: '2'}
+      before: {metadata: {}, data: {version: '1'}}
     Namespace automation-is-paused-with-a-change: untouched

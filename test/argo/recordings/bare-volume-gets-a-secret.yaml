@@ -9,40 +9,7 @@ objects:
     was: updated
     fields:
       /spec/template/spec/volumes/0/emptyDir: null
-      /spec/template/spec/volumes/0/secret: { secretName: keys, defaultMode: 420 }
+      /spec/template/spec/volumes/0/secret: {secretName: keys, defaultMode: 420}
     before:
       metadata: {}
-      spec:
-        {
-          replicas: 1,
-          selector: { matchLabels: { app: web } },
-          template:
-            {
-              metadata: { labels: { app: web } },
-              spec:
-                {
-                  volumes: [{ name: keys, emptyDir: {} }],
-                  containers:
-                    [
-                      {
-                        name: main,
-                        image: web:1,
-                        resources: {},
-                        terminationMessagePath: /dev/termination-log,
-                        terminationMessagePolicy: File,
-                        imagePullPolicy: IfNotPresent,
-                      },
-                    ],
-                  restartPolicy: Always,
-                  terminationGracePeriodSeconds: 30,
-                  dnsPolicy: ClusterFirst,
-                  securityContext: {},
-                  schedulerName: default-scheduler,
-                },
-            },
-          serviceName: "",
-          podManagementPolicy: OrderedReady,
-          updateStrategy: { type: RollingUpdate, rollingUpdate: { partition: 0 } },
-          revisionHistoryLimit: 10,
-          persistentVolumeClaimRetentionPolicy: { whenDeleted: Retain, whenScaled: Retain },
-        }
+      spec: {replicas: 1, selector: {matchLabels: {app: web}}, template: {metadata: {labels: {app: web}}, spec: {volumes: [{name: keys, emptyDir: {}}], containers: [{name: main, image: web:1, resources: {}, terminationMessagePath: /dev/termination-log, terminationMessagePolicy: File, imagePullPolicy: IfNotPresent}], restartPolicy: Always, terminationGracePeriodSeconds: 30, dnsPolicy: ClusterFirst, securityContext: {}, schedulerName: default-scheduler}}, serviceName: '', podManagementPolicy: OrderedReady, updateStrategy: {type: RollingUpdate, rollingUpdate: {partition: 0}}, revisionHistoryLimit: 10, persistentVolumeClaimRetentionPolicy: {whenDeleted: Retain, whenScaled: Retain}}

@@ -11,9 +11,5 @@ objects:
       /subjects/1/name: three
     before:
       metadata: {}
-      subjects:
-        [
-          { kind: User, apiGroup: rbac.authorization.k8s.io, name: one },
-          { kind: User, apiGroup: rbac.authorization.k8s.io, name: two },
-        ]
-      roleRef: { apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: view }
+      subjects: [{kind: User, apiGroup: rbac.authorization.k8s.io, name: one}, {kind: User, apiGroup: rbac.authorization.k8s.io, name: two}]
+      roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: view}

@@ -13,10 +13,6 @@ byHand:
   objects:
     ConfigMap both-count-once-more-as-they-leave/settings:
       was: recreated
-      fields: { /metadata/annotations: null }
-      before:
-        {
-          metadata: { annotations: { argocd.argoproj.io/sync-options: "Force=true,Replace=true" } },
-          data: { key: value },
-        }
+      fields: {/metadata/annotations: null}
+      before: {metadata: {annotations: {argocd.argoproj.io/sync-options: 'Force=true,Replace=true'}}, data: {key: value}}
     Namespace both-count-once-more-as-they-leave: untouched

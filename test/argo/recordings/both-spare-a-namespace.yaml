@@ -10,9 +10,5 @@ objects:
     fields:
       /metadata/labels/tier: b
     before:
-      metadata:
-        {
-          labels: { kubernetes.io/metadata.name: both-spare-a-namespace-b, tier: a },
-          annotations: { argocd.argoproj.io/sync-options: "Force=true,Replace=true" },
-        }
-      spec: { finalizers: [kubernetes] }
+      metadata: {labels: {kubernetes.io/metadata.name: both-spare-a-namespace-b, tier: a}, annotations: {argocd.argoproj.io/sync-options: 'Force=true,Replace=true'}}
+      spec: {finalizers: [kubernetes]}

@@ -13,4 +13,4 @@ objects:
       /spec/selector/matchLabels/tier: null
     before:
       metadata: {}
-      spec: { minAvailable: 1, selector: { matchLabels: { app: web, tier: a } } }
+      spec: {minAvailable: 1, selector: {matchLabels: {app: web, tier: a}}}

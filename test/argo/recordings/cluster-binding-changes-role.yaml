@@ -10,6 +10,6 @@ objects:
       /roleRef/name: edit
     before:
       metadata: {}
-      subjects: [{ kind: User, apiGroup: rbac.authorization.k8s.io, name: one }]
-      roleRef: { apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: view }
+      subjects: [{kind: User, apiGroup: rbac.authorization.k8s.io, name: one}]
+      roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: view}
   Namespace cluster-binding-changes-role: untouched

@@ -15,10 +15,6 @@ byHand:
     ConfigMap dropped-default-starts-a-sync/bystander:
       was: recreated
       fields: {}
-      before:
-        {
-          metadata: { annotations: { argocd.argoproj.io/sync-options: "Force=true,Replace=true" } },
-          data: { key: value },
-        }
+      before: {metadata: {annotations: {argocd.argoproj.io/sync-options: 'Force=true,Replace=true'}}, data: {key: value}}
     Deployment dropped-default-starts-a-sync/web: untouched
     Namespace dropped-default-starts-a-sync: untouched

@@ -7,8 +7,8 @@ objects:
   ConfigMap excluded-kind-is-never-made/trigger:
     was: updated
     fields:
-      /data/version: "2"
+      /data/version: '2'
     before:
       metadata: {}
-      data: { version: "1" }
+      data: {version: '1'}
   Namespace excluded-kind-is-never-made: untouched

@@ -7,9 +7,9 @@ objects:
   ConfigMap excluded-now-and-so-not-pruned/trigger:
     was: updated
     fields:
-      /data/version: "2"
+      /data/version: '2'
     before:
       metadata: {}
-      data: { version: "1" }
+      data: {version: '1'}
   CronJob excluded-now-and-so-not-pruned/nightly: untouched
   Namespace excluded-now-and-so-not-pruned: untouched

@@ -11,11 +11,4 @@ objects:
       /spec/selector/app: shop
     before:
       metadata: {}
-      spec:
-        {
-          ports: [{ protocol: TCP, port: 80, targetPort: 80 }],
-          selector: { app: web },
-          type: ClusterIP,
-          sessionAffinity: None,
-          internalTrafficPolicy: Cluster,
-        }
+      spec: {ports: [{protocol: TCP, port: 80, targetPort: 80}], selector: {app: web}, type: ClusterIP, sessionAffinity: None, internalTrafficPolicy: Cluster}

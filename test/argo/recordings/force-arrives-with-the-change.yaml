@@ -7,10 +7,10 @@ objects:
   ConfigMap force-arrives-with-the-change/frozen:
     was: recreated
     fields:
-      /data/a: "2"
-      /metadata/annotations: { argocd.argoproj.io/sync-options: Force=true }
+      /data/a: '2'
+      /metadata/annotations: {argocd.argoproj.io/sync-options: Force=true}
     before:
       metadata: {}
       immutable: true
-      data: { a: "1" }
+      data: {a: '1'}
   Namespace force-arrives-with-the-change: untouched

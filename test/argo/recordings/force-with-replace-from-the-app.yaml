@@ -8,13 +8,13 @@ objects:
     was: recreated
     fields: {}
     before:
-      metadata: { annotations: { argocd.argoproj.io/sync-options: Force=true } }
-      data: { key: value }
+      metadata: {annotations: {argocd.argoproj.io/sync-options: Force=true}}
+      data: {key: value}
   ConfigMap force-with-replace-from-the-app/trigger:
     was: updated
     fields:
-      /data/version: "2"
+      /data/version: '2'
     before:
       metadata: {}
-      data: { version: "1" }
+      data: {version: '1'}
   Namespace force-with-replace-from-the-app: untouched

@@ -14,7 +14,7 @@ objects:
     was: recreated
     fields: {}
     before:
-      metadata: { annotations: { argocd.argoproj.io/hook: PreSync } }
-      data: { key: value }
+      metadata: {annotations: {argocd.argoproj.io/hook: PreSync}}
+      data: {key: value}
   Namespace guarded-claim-changes-application: untouched
   PersistentVolumeClaim guarded-claim-changes-application/data: untouched

@@ -10,7 +10,7 @@ objects:
     was: recreated
     fields: {}
     before:
-      metadata: { annotations: { argocd.argoproj.io/hook: PreSync } }
-      data: { key: value }
+      metadata: {annotations: {argocd.argoproj.io/hook: PreSync}}
+      data: {key: value}
   Namespace headless-service-drops-none: untouched
   Service headless-service-drops-none/web: untouched

@@ -7,8 +7,8 @@ objects:
   ConfigMap helm-asks-for-a-built-in-api/helm-asks-for-a-built-in-api-settings:
     was: updated
     fields:
-      /data/budgets: "true"
+      /data/budgets: 'true'
     before:
       metadata: {}
-      data: { budgets: unknown }
+      data: {budgets: unknown}
   Namespace helm-asks-for-a-built-in-api: untouched

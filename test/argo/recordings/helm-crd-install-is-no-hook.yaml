@@ -7,8 +7,8 @@ objects:
   ConfigMap helm-crd-install-is-no-hook/settings:
     was: updated
     fields:
-      /data/version: "2"
+      /data/version: '2'
     before:
-      metadata: { annotations: { helm.sh/hook: crd-install } }
-      data: { version: "1" }
+      metadata: {annotations: {helm.sh/hook: crd-install}}
+      data: {version: '1'}
   Namespace helm-crd-install-is-no-hook: untouched

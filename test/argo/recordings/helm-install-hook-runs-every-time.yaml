@@ -9,15 +9,15 @@ objects:
   ConfigMap helm-install-hook-runs-every-time/trigger:
     was: updated
     fields:
-      /data/version: "2"
+      /data/version: '2'
     before:
       metadata: {}
-      data: { version: "1" }
+      data: {version: '1'}
   Namespace helm-install-hook-runs-every-time: untouched
   Secret helm-install-hook-runs-every-time/login:
     was: recreated
     fields: {}
     before:
-      metadata: { annotations: { helm.sh/hook: pre-install } }
-      data: { pass: c29tZS1wYXNzd29yZA== }
+      metadata: {annotations: {helm.sh/hook: pre-install}}
+      data: {pass: c29tZS1wYXNzd29yZA==}
       type: Opaque

@@ -10,12 +10,12 @@ objects:
       /data/level: debug
     before:
       metadata: {}
-      data: { level: info }
+      data: {level: info}
   ConfigMap helm-random-value-rides-along/helm-random-value-rides-along-token:
     was: updated
     fields:
       /data/token: (random value 2)
     before:
       metadata: {}
-      data: { token: (random value 1) }
+      data: {token: (random value 1)}
   Namespace helm-random-value-rides-along: untouched

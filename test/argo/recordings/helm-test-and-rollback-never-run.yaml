@@ -7,8 +7,8 @@ objects:
   ConfigMap helm-test-and-rollback-never-run/trigger:
     was: updated
     fields:
-      /data/version: "2"
+      /data/version: '2'
     before:
       metadata: {}
-      data: { version: "1" }
+      data: {version: '1'}
   Namespace helm-test-and-rollback-never-run: untouched

@@ -10,5 +10,5 @@ objects:
       /data/level: null
     before:
       metadata: {}
-      data: { fixed: text, level: info }
+      data: {fixed: text, level: info}
   Namespace helm-value-renders-as-null: untouched

@@ -10,5 +10,5 @@ objects:
       /data/level: error
     before:
       metadata: {}
-      data: { level: warn }
+      data: {level: warn}
   Namespace helm-values-come-from-a-reference: untouched

@@ -9,8 +9,8 @@ objects:
   ConfigMap hook-is-deleted-on-success/trigger:
     was: updated
     fields:
-      /data/version: "2"
+      /data/version: '2'
     before:
       metadata: {}
-      data: { version: "1" }
+      data: {version: '1'}
   Namespace hook-is-deleted-on-success: untouched

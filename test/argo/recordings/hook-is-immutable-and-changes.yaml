@@ -9,16 +9,16 @@ objects:
   ConfigMap hook-is-immutable-and-changes/frozen:
     was: recreated
     fields:
-      /data/value: "2"
+      /data/value: '2'
     before:
-      metadata: { annotations: { argocd.argoproj.io/hook: PreSync } }
+      metadata: {annotations: {argocd.argoproj.io/hook: PreSync}}
       immutable: true
-      data: { value: "1" }
+      data: {value: '1'}
   ConfigMap hook-is-immutable-and-changes/trigger:
     was: updated
     fields:
-      /data/version: "2"
+      /data/version: '2'
     before:
       metadata: {}
-      data: { version: "1" }
+      data: {version: '1'}
   Namespace hook-is-immutable-and-changes: untouched

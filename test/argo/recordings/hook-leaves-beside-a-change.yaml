@@ -8,8 +8,8 @@ objects:
   ConfigMap hook-leaves-beside-a-change/trigger:
     was: updated
     fields:
-      /data/version: "2"
+      /data/version: '2'
     before:
       metadata: {}
-      data: { version: "1" }
+      data: {version: '1'}
   Namespace hook-leaves-beside-a-change: untouched

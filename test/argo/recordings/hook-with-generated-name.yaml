@@ -10,13 +10,13 @@ objects:
     was: recreated
     fields: {}
     before:
-      metadata: { generateName: notify-, annotations: { argocd.argoproj.io/hook: PostSync } }
-      data: { key: value }
+      metadata: {generateName: notify-, annotations: {argocd.argoproj.io/hook: PostSync}}
+      data: {key: value}
   ConfigMap hook-with-generated-name/trigger:
     was: updated
     fields:
-      /data/version: "2"
+      /data/version: '2'
     before:
       metadata: {}
-      data: { version: "1" }
+      data: {version: '1'}
   Namespace hook-with-generated-name: untouched

@@ -12,25 +12,25 @@ objects:
     was: recreated
     fields: {}
     before:
-      metadata: { annotations: { argocd.argoproj.io/hook: PostSync } }
-      data: { key: value }
+      metadata: {annotations: {argocd.argoproj.io/hook: PostSync}}
+      data: {key: value}
   ConfigMap hooks-of-each-phase-run-again/presync:
     was: recreated
     fields: {}
     before:
-      metadata: { annotations: { argocd.argoproj.io/hook: PreSync } }
-      data: { key: value }
+      metadata: {annotations: {argocd.argoproj.io/hook: PreSync}}
+      data: {key: value}
   ConfigMap hooks-of-each-phase-run-again/sync:
     was: recreated
     fields: {}
     before:
-      metadata: { annotations: { argocd.argoproj.io/hook: Sync } }
-      data: { key: value }
+      metadata: {annotations: {argocd.argoproj.io/hook: Sync}}
+      data: {key: value}
   ConfigMap hooks-of-each-phase-run-again/trigger:
     was: updated
     fields:
-      /data/version: "2"
+      /data/version: '2'
     before:
       metadata: {}
-      data: { version: "1" }
+      data: {version: '1'}
   Namespace hooks-of-each-phase-run-again: untouched

@@ -13,6 +13,6 @@ byHand:
   objects:
     ConfigMap ignore-rule-with-wildcards/settings:
       was: updated
-      fields: { /metadata/labels/build: "2" }
-      before: { metadata: { labels: { build: "1", team: a } }, data: { key: value } }
+      fields: {/metadata/labels/build: '2'}
+      before: {metadata: {labels: {build: '1', team: a}}, data: {key: value}}
     Namespace ignore-rule-with-wildcards: untouched

@@ -9,9 +9,9 @@ objects:
   ConfigMap immutable-secret-changes/trigger:
     was: updated
     fields:
-      /data/version: "2"
+      /data/version: '2'
     before:
       metadata: {}
-      data: { version: "1" }
+      data: {version: '1'}
   Namespace immutable-secret-changes: untouched
   Secret immutable-secret-changes/login: untouched

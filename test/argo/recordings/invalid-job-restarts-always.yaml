@@ -9,8 +9,8 @@ objects:
   ConfigMap invalid-job-restarts-always/trigger:
     was: updated
     fields:
-      /data/version: "2"
+      /data/version: '2'
     before:
       metadata: {}
-      data: { version: "1" }
+      data: {version: '1'}
   Namespace invalid-job-restarts-always: untouched

@@ -9,8 +9,8 @@ objects:
   ConfigMap invalid-name-has-capitals/trigger:
     was: updated
     fields:
-      /data/version: "2"
+      /data/version: '2'
     before:
       metadata: {}
-      data: { version: "1" }
+      data: {version: '1'}
   Namespace invalid-name-has-capitals: untouched

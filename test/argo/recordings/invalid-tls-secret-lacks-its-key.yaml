@@ -9,8 +9,8 @@ objects:
   ConfigMap invalid-tls-secret-lacks-its-key/trigger:
     was: updated
     fields:
-      /data/version: "2"
+      /data/version: '2'
     before:
       metadata: {}
-      data: { version: "1" }
+      data: {version: '1'}
   Namespace invalid-tls-secret-lacks-its-key: untouched

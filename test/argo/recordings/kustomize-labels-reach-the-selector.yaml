@@ -11,15 +11,8 @@ objects:
   Service kustomize-labels-reach-the-selector/web:
     was: updated
     fields:
-      /metadata/labels: { team: a }
+      /metadata/labels: {team: a}
       /spec/selector/team: a
     before:
       metadata: {}
-      spec:
-        {
-          ports: [{ protocol: TCP, port: 80, targetPort: 80 }],
-          selector: { app: web },
-          type: ClusterIP,
-          sessionAffinity: None,
-          internalTrafficPolicy: Cluster,
-        }
+      spec: {ports: [{protocol: TCP, port: 80, targetPort: 80}], selector: {app: web}, type: ClusterIP, sessionAffinity: None, internalTrafficPolicy: Cluster}

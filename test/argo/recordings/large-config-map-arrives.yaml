@@ -9,8 +9,8 @@ objects:
   ConfigMap large-config-map-arrives/trigger:
     was: updated
     fields:
-      /data/version: "2"
+      /data/version: '2'
     before:
       metadata: {}
-      data: { version: "1" }
+      data: {version: '1'}
   Namespace large-config-map-arrives: untouched

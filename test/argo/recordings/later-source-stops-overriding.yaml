@@ -11,6 +11,6 @@ objects:
       /data/trace: null
     before:
       metadata: {}
-      data: { level: debug, trace: "on" }
+      data: {level: debug, trace: 'on'}
   Namespace later-source-stops-overriding: untouched
   Service later-source-stops-overriding/web: untouched

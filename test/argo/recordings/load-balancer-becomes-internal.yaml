@@ -13,13 +13,4 @@ objects:
       /spec/type: ClusterIP
     before:
       metadata: {}
-      spec:
-        {
-          ports: [{ protocol: TCP, port: 80, targetPort: 80 }],
-          selector: { app: web },
-          type: LoadBalancer,
-          sessionAffinity: None,
-          externalTrafficPolicy: Local,
-          allocateLoadBalancerNodePorts: true,
-          internalTrafficPolicy: Cluster,
-        }
+      spec: {ports: [{protocol: TCP, port: 80, targetPort: 80}], selector: {app: web}, type: LoadBalancer, sessionAffinity: None, externalTrafficPolicy: Local, allocateLoadBalancerNodePorts: true, internalTrafficPolicy: Cluster}

@@ -16,7 +16,7 @@ byHand:
   objects:
     ConfigMap manual-application-changes/trigger:
       was: updated
-      fields: { /data/version: "2" }
-      before: { metadata: {}, data: { version: "1" } }
+      fields: {/data/version: '2'}
+      before: {metadata: {}, data: {version: '1'}}
     Namespace manual-application-changes: untouched
     Service manual-application-changes/web: untouched

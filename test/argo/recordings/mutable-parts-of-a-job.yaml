@@ -10,38 +10,6 @@ objects:
       /spec/activeDeadlineSeconds: 600
       /spec/parallelism: 3
     before:
-      metadata: { labels: { app: web, batch.kubernetes.io/job-name: task, job-name: task } }
-      spec:
-        {
-          parallelism: 1,
-          completions: 6,
-          backoffLimit: 6,
-          manualSelector: false,
-          template:
-            {
-              metadata: { labels: { app: web, batch.kubernetes.io/job-name: task, job-name: task } },
-              spec:
-                {
-                  containers:
-                    [
-                      {
-                        name: main,
-                        image: web:1,
-                        resources: {},
-                        terminationMessagePath: /dev/termination-log,
-                        terminationMessagePolicy: File,
-                        imagePullPolicy: IfNotPresent,
-                      },
-                    ],
-                  restartPolicy: Never,
-                  terminationGracePeriodSeconds: 30,
-                  dnsPolicy: ClusterFirst,
-                  securityContext: {},
-                  schedulerName: default-scheduler,
-                },
-            },
-          completionMode: NonIndexed,
-          suspend: false,
-          podReplacementPolicy: TerminatingOrFailed,
-        }
+      metadata: {labels: {app: web, batch.kubernetes.io/job-name: task, job-name: task}}
+      spec: {parallelism: 1, completions: 6, backoffLimit: 6, manualSelector: false, template: {metadata: {labels: {app: web, batch.kubernetes.io/job-name: task, job-name: task}}, spec: {containers: [{name: main, image: web:1, resources: {}, terminationMessagePath: /dev/termination-log, terminationMessagePolicy: File, imagePullPolicy: IfNotPresent}], restartPolicy: Never, terminationGracePeriodSeconds: 30, dnsPolicy: ClusterFirst, securityContext: {}, schedulerName: default-scheduler}}, completionMode: NonIndexed, suspend: false, podReplacementPolicy: TerminatingOrFailed}
   Namespace mutable-parts-of-a-job: untouched

@@ -11,7 +11,7 @@ objects:
     was: recreated
     fields: {}
     before:
-      metadata: { annotations: { argocd.argoproj.io/hook: PreSync } }
-      data: { key: value }
+      metadata: {annotations: {argocd.argoproj.io/hook: PreSync}}
+      data: {key: value}
   Namespace namespace-in-git-wins-over-metadata: untouched
   Namespace namespace-in-git-wins-over-metadata-b: untouched

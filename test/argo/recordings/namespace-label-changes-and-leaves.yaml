@@ -12,9 +12,5 @@ objects:
       /metadata/labels/team: null
       /metadata/labels/tier: b
     before:
-      metadata:
-        {
-          labels: { kubernetes.io/metadata.name: namespace-label-changes-and-leaves-b, team: x, tier: a },
-          annotations: { argocd.argoproj.io/sync-options: ServerSideApply=true },
-        }
-      spec: { finalizers: [kubernetes] }
+      metadata: {labels: {kubernetes.io/metadata.name: namespace-label-changes-and-leaves-b, team: x, tier: a}, annotations: {argocd.argoproj.io/sync-options: ServerSideApply=true}}
+      spec: {finalizers: [kubernetes]}

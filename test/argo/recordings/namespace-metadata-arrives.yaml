@@ -9,7 +9,7 @@ objects:
   Namespace namespace-metadata-arrives-b:
     was: updated
     fields:
-      /metadata/annotations: { argocd.argoproj.io/sync-options: ServerSideApply=true, owner: x }
+      /metadata/annotations: {argocd.argoproj.io/sync-options: ServerSideApply=true, owner: x}
     before:
-      metadata: { labels: { kubernetes.io/metadata.name: namespace-metadata-arrives-b } }
-      spec: { finalizers: [kubernetes] }
+      metadata: {labels: {kubernetes.io/metadata.name: namespace-metadata-arrives-b}}
+      spec: {finalizers: [kubernetes]}

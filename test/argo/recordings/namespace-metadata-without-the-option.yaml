@@ -7,8 +7,8 @@ objects:
   ConfigMap namespace-metadata-without-the-option/trigger:
     was: updated
     fields:
-      /data/version: "2"
+      /data/version: '2'
     before:
       metadata: {}
-      data: { version: "1" }
+      data: {version: '1'}
   Namespace namespace-metadata-without-the-option: untouched

@@ -9,6 +9,6 @@ objects:
     fields:
       /metadata/labels/tier: null
     before:
-      metadata: { labels: { team: a, tier: web } }
-      data: { key: value }
+      metadata: {labels: {team: a, tier: web}}
+      data: {key: value}
   Namespace null-label-leaves: untouched

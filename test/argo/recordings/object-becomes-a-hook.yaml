@@ -9,15 +9,15 @@ objects:
   ConfigMap object-becomes-a-hook/settings:
     was: recreated
     fields:
-      /metadata/annotations: { argocd.argoproj.io/hook: PreSync }
+      /metadata/annotations: {argocd.argoproj.io/hook: PreSync}
     before:
       metadata: {}
-      data: { key: value }
+      data: {key: value}
   ConfigMap object-becomes-a-hook/trigger:
     was: updated
     fields:
-      /data/version: "2"
+      /data/version: '2'
     before:
       metadata: {}
-      data: { version: "1" }
+      data: {version: '1'}
   Namespace object-becomes-a-hook: untouched

@@ -8,8 +8,8 @@ objects:
   ConfigMap object-becomes-skipped/trigger:
     was: updated
     fields:
-      /data/version: "2"
+      /data/version: '2'
     before:
       metadata: {}
-      data: { version: "1" }
+      data: {version: '1'}
   Namespace object-becomes-skipped: untouched

@@ -7,8 +7,8 @@ objects:
   ConfigMap own-exclusions-replace-the-stock/trigger:
     was: updated
     fields:
-      /data/version: "2"
+      /data/version: '2'
     before:
       metadata: {}
-      data: { version: "1" }
+      data: {version: '1'}
   Namespace own-exclusions-replace-the-stock: untouched

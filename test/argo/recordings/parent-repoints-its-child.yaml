@@ -12,23 +12,12 @@ objects:
       /spec/source/path: green
     before:
       metadata: {}
-      spec:
-        {
-          destination: { namespace: parent-repoints-its-child, server: https://kubernetes.default.svc },
-          project: default,
-          source:
-            {
-              path: blue,
-              repoURL: http://127.0.0.1:8418/parent-repoints-its-child.git,
-              targetRevision: HEAD,
-            },
-          syncPolicy: { automated: { prune: true }, retry: {} },
-        }
+      spec: {destination: {namespace: parent-repoints-its-child, server: https://kubernetes.default.svc}, project: default, source: {path: blue, repoURL: http://127.0.0.1:8418/parent-repoints-its-child.git, targetRevision: HEAD}, syncPolicy: {automated: {prune: true}, retry: {}}}
   ConfigMap parent-repoints-its-child/colour:
     was: updated
     fields:
       /data/is: green
     before:
       metadata: {}
-      data: { is: blue }
+      data: {is: blue}
   Namespace parent-repoints-its-child: untouched

@@ -11,10 +11,4 @@ objects:
       /spec/egress: null
     before:
       metadata: {}
-      spec:
-        {
-          podSelector: {},
-          ingress: [{}],
-          egress: [{ ports: [{ protocol: TCP, port: 53 }] }],
-          policyTypes: [Ingress, Egress],
-        }
+      spec: {podSelector: {}, ingress: [{}], egress: [{ports: [{protocol: TCP, port: 53}]}], policyTypes: [Ingress, Egress]}

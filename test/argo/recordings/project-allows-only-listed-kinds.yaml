@@ -1,5 +1,5 @@
 argoCd: v3.5.1
-scenario: "6455494747942807"
+scenario: '6455494747942807'
 applications:
   project-allows-only-listed-kinds:
     sync: succeeded
@@ -8,8 +8,8 @@ objects:
   ConfigMap project-allows-only-listed-kinds/trigger:
     was: updated
     fields:
-      /data/version: "2"
+      /data/version: '2'
     before:
       metadata: {}
-      data: { version: "1" }
+      data: {version: '1'}
   Namespace project-allows-only-listed-kinds: untouched

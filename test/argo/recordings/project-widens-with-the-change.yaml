@@ -8,8 +8,8 @@ objects:
   ConfigMap project-widens-with-the-change/trigger:
     was: updated
     fields:
-      /data/version: "2"
+      /data/version: '2'
     before:
       metadata: {}
-      data: { version: "1" }
+      data: {version: '1'}
   Namespace project-widens-with-the-change: untouched

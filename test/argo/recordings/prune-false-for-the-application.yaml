@@ -7,9 +7,9 @@ objects:
   ConfigMap prune-false-for-the-application/trigger:
     was: updated
     fields:
-      /data/version: "2"
+      /data/version: '2'
     before:
       metadata: {}
-      data: { version: "1" }
+      data: {version: '1'}
   Namespace prune-false-for-the-application: untouched
   PersistentVolumeClaim prune-false-for-the-application/data: untouched

@@ -10,8 +10,8 @@ objects:
     was: recreated
     fields: {}
     before:
-      metadata: { annotations: { argocd.argoproj.io/hook: PreSync } }
-      data: { key: value }
+      metadata: {annotations: {argocd.argoproj.io/hook: PreSync}}
+      data: {key: value}
   ConfigMap prune-false-still-starts-a-sync/stays: untouched
   Namespace prune-false-still-starts-a-sync: untouched
   Service prune-false-still-starts-a-sync/web: untouched

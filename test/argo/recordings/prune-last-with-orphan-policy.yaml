@@ -7,9 +7,9 @@ objects:
   ConfigMap prune-last-with-orphan-policy/trigger:
     was: updated
     fields:
-      /data/version: "2"
+      /data/version: '2'
     before:
       metadata: {}
-      data: { version: "1" }
+      data: {version: '1'}
   Namespace prune-last-with-orphan-policy: untouched
   Service prune-last-with-orphan-policy/web: deleted

@@ -17,7 +17,7 @@ byHand:
     ConfigMap prune-off-and-only-a-removal/hook:
       was: recreated
       fields: {}
-      before: { metadata: { annotations: { argocd.argoproj.io/hook: PreSync } }, data: { key: value } }
+      before: {metadata: {annotations: {argocd.argoproj.io/hook: PreSync}}, data: {key: value}}
     ConfigMap prune-off-and-only-a-removal/stays: untouched
     Namespace prune-off-and-only-a-removal: untouched
     Service prune-off-and-only-a-removal/web: untouched

@@ -8,9 +8,9 @@ objects:
   ConfigMap prune-waits-for-confirmation/trigger:
     was: updated
     fields:
-      /data/version: "2"
+      /data/version: '2'
     before:
       metadata: {}
-      data: { version: "1" }
+      data: {version: '1'}
   Namespace prune-waits-for-confirmation: untouched
   PersistentVolumeClaim prune-waits-for-confirmation/data: deleted

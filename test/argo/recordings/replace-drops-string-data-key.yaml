@@ -7,16 +7,16 @@ objects:
   ConfigMap replace-drops-string-data-key/trigger:
     was: updated
     fields:
-      /data/version: "2"
+      /data/version: '2'
     before:
       metadata: {}
-      data: { version: "1" }
+      data: {version: '1'}
   Namespace replace-drops-string-data-key: untouched
   Secret replace-drops-string-data-key/login:
     was: updated
     fields:
       /data/pass: null
     before:
-      metadata: { annotations: { argocd.argoproj.io/sync-options: Replace=true } }
-      data: { pass: c29tZS1wYXNzd29yZA==, user: c29tZW9uZQ== }
+      metadata: {annotations: {argocd.argoproj.io/sync-options: Replace=true}}
+      data: {pass: c29tZS1wYXNzd29yZA==, user: c29tZW9uZQ==}
       type: Opaque

@@ -14,23 +14,5 @@ byHand:
     Namespace replace-keeps-twin-ports-apart: untouched
     Service replace-keeps-twin-ports-apart/web:
       was: updated
-      fields:
-        {
-          /spec/ports:
-            [
-              { name: tcp, protocol: TCP, port: 53, targetPort: 53 },
-              { name: udp, protocol: UDP, port: 53, targetPort: 53 },
-            ],
-        }
-      before:
-        {
-          metadata: { annotations: { argocd.argoproj.io/sync-options: Replace=true } },
-          spec:
-            {
-              ports: [{ name: tcp, protocol: TCP, port: 53, targetPort: 53 }],
-              selector: { app: web },
-              type: ClusterIP,
-              sessionAffinity: None,
-              internalTrafficPolicy: Cluster,
-            },
-        }
+      fields: {/spec/ports: [{name: tcp, protocol: TCP, port: 53, targetPort: 53}, {name: udp, protocol: UDP, port: 53, targetPort: 53}]}
+      before: {metadata: {annotations: {argocd.argoproj.io/sync-options: Replace=true}}, spec: {ports: [{name: tcp, protocol: TCP, port: 53, targetPort: 53}], selector: {app: web}, type: ClusterIP, sessionAffinity: None, internalTrafficPolicy: Cluster}}

@@ -9,10 +9,10 @@ objects:
   ConfigMap replace-meets-a-bound-claim/trigger:
     was: updated
     fields:
-      /data/version: "2"
+      /data/version: '2'
     before:
       metadata: {}
-      data: { version: "1" }
+      data: {version: '1'}
   Namespace replace-meets-a-bound-claim: untouched
   PersistentVolume replace-meets-a-bound-claim: untouched
   PersistentVolumeClaim replace-meets-a-bound-claim/data: untouched

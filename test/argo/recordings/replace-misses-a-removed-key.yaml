@@ -15,14 +15,10 @@ byHand:
   objects:
     ConfigMap replace-misses-a-removed-key/settings:
       was: updated
-      fields: { /data/b: null }
-      before:
-        {
-          metadata: { annotations: { argocd.argoproj.io/sync-options: Replace=true } },
-          data: { a: "1", b: "2" },
-        }
+      fields: {/data/b: null}
+      before: {metadata: {annotations: {argocd.argoproj.io/sync-options: Replace=true}}, data: {a: '1', b: '2'}}
     ConfigMap replace-misses-a-removed-key/witness:
       was: recreated
       fields: {}
-      before: { metadata: { annotations: { argocd.argoproj.io/hook: PreSync } }, data: { key: value } }
+      before: {metadata: {annotations: {argocd.argoproj.io/hook: PreSync}}, data: {key: value}}
     Namespace replace-misses-a-removed-key: untouched

@@ -9,10 +9,10 @@ objects:
   ConfigMap replace-of-all-meets-a-job/trigger:
     was: updated
     fields:
-      /data/version: "2"
+      /data/version: '2'
     before:
       metadata: {}
-      data: { version: "1" }
+      data: {version: '1'}
   Job replace-of-all-meets-a-job/task: untouched
   Namespace replace-of-all-meets-a-job: untouched
   Service replace-of-all-meets-a-job/web: untouched

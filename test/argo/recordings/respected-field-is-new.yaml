@@ -7,8 +7,8 @@ objects:
   ConfigMap respected-field-is-new/settings:
     was: updated
     fields:
-      /data/version: "2"
+      /data/version: '2'
     before:
       metadata: {}
-      data: { version: "1" }
+      data: {version: '1'}
   Namespace respected-field-is-new: untouched

@@ -7,9 +7,9 @@ objects:
   ConfigMap respected-rule-avoids-a-refusal/trigger:
     was: updated
     fields:
-      /data/version: "2"
+      /data/version: '2'
     before:
       metadata: {}
-      data: { version: "1" }
+      data: {version: '1'}
   Job respected-rule-avoids-a-refusal/task: untouched
   Namespace respected-rule-avoids-a-refusal: untouched

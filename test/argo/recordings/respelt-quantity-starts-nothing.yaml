@@ -15,10 +15,6 @@ byHand:
     ConfigMap respelt-quantity-starts-nothing/bystander:
       was: recreated
       fields: {}
-      before:
-        {
-          metadata: { annotations: { argocd.argoproj.io/sync-options: "Force=true,Replace=true" } },
-          data: { key: value },
-        }
+      before: {metadata: {annotations: {argocd.argoproj.io/sync-options: 'Force=true,Replace=true'}}, data: {key: value}}
     Deployment respelt-quantity-starts-nothing/web: untouched
     Namespace respelt-quantity-starts-nothing: untouched

@@ -8,11 +8,7 @@ objects:
   Role role-loses-a-verb-and-a-rule/reader:
     was: updated
     fields:
-      /rules: [{ verbs: [get], apiGroups: [""], resources: [pods] }]
+      /rules: [{verbs: [get], apiGroups: [''], resources: [pods]}]
     before:
       metadata: {}
-      rules:
-        [
-          { verbs: [get, list], apiGroups: [""], resources: [pods] },
-          { verbs: [get], apiGroups: [""], resources: [secrets] },
-        ]
+      rules: [{verbs: [get, list], apiGroups: [''], resources: [pods]}, {verbs: [get], apiGroups: [''], resources: [secrets]}]

@@ -7,9 +7,9 @@ objects:
   ConfigMap selective-sync-skips-ignored-field/trigger:
     was: updated
     fields:
-      /data/version: "2"
+      /data/version: '2'
     before:
       metadata: {}
-      data: { version: "1" }
+      data: {version: '1'}
   Deployment selective-sync-skips-ignored-field/web: untouched
   Namespace selective-sync-skips-ignored-field: untouched

@@ -8,9 +8,9 @@ objects:
   ConfigMap selective-sync-spares-a-bystander/trigger:
     was: updated
     fields:
-      /data/version: "2"
+      /data/version: '2'
     before:
       metadata: {}
-      data: { version: "1" }
+      data: {version: '1'}
   Job selective-sync-spares-a-bystander/task: untouched
   Namespace selective-sync-spares-a-bystander: untouched

@@ -14,11 +14,4 @@ objects:
       /spec/type: ExternalName
     before:
       metadata: {}
-      spec:
-        {
-          ports: [{ protocol: TCP, port: 80, targetPort: 80 }],
-          selector: { app: web },
-          type: ClusterIP,
-          sessionAffinity: None,
-          internalTrafficPolicy: Cluster,
-        }
+      spec: {ports: [{protocol: TCP, port: 80, targetPort: 80}], selector: {app: web}, type: ClusterIP, sessionAffinity: None, internalTrafficPolicy: Cluster}

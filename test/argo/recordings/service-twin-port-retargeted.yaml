@@ -11,15 +11,4 @@ objects:
       /spec/ports/0/targetPort: 5353
     before:
       metadata: {}
-      spec:
-        {
-          ports:
-            [
-              { name: tcp, protocol: TCP, port: 53, targetPort: 53 },
-              { name: udp, protocol: UDP, port: 53, targetPort: 53 },
-            ],
-          selector: { app: web },
-          type: ClusterIP,
-          sessionAffinity: None,
-          internalTrafficPolicy: Cluster,
-        }
+      spec: {ports: [{name: tcp, protocol: TCP, port: 53, targetPort: 53}, {name: udp, protocol: UDP, port: 53, targetPort: 53}], selector: {app: web}, type: ClusterIP, sessionAffinity: None, internalTrafficPolicy: Cluster}

@@ -12,12 +12,4 @@ objects:
       /spec/sessionAffinityConfig: null
     before:
       metadata: {}
-      spec:
-        {
-          ports: [{ protocol: TCP, port: 80, targetPort: 80 }],
-          selector: { app: web },
-          type: ClusterIP,
-          sessionAffinity: ClientIP,
-          sessionAffinityConfig: { clientIP: { timeoutSeconds: 10800 } },
-          internalTrafficPolicy: Cluster,
-        }
+      spec: {ports: [{protocol: TCP, port: 80, targetPort: 80}], selector: {app: web}, type: ClusterIP, sessionAffinity: ClientIP, sessionAffinityConfig: {clientIP: {timeoutSeconds: 10800}}, internalTrafficPolicy: Cluster}

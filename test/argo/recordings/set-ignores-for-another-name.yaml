@@ -10,5 +10,5 @@ objects:
       /data/key: next
     before:
       metadata: {}
-      data: { key: value }
+      data: {key: value}
   Namespace set-ignores-for-another-name: untouched

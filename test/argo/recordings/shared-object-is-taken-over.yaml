@@ -11,8 +11,8 @@ objects:
   ConfigMap shared-object-is-taken-over/settings:
     was: updated
     fields:
-      /data/more: "1"
+      /data/more: '1'
     before:
       metadata: {}
-      data: { key: value }
+      data: {key: value}
   Namespace shared-object-is-taken-over: untouched

@@ -15,10 +15,6 @@ byHand:
     ConfigMap spelt-out-default-starts-nothing/bystander:
       was: recreated
       fields: {}
-      before:
-        {
-          metadata: { annotations: { argocd.argoproj.io/sync-options: "Force=true,Replace=true" } },
-          data: { key: value },
-        }
+      before: {metadata: {annotations: {argocd.argoproj.io/sync-options: 'Force=true,Replace=true'}}, data: {key: value}}
     Deployment spelt-out-default-starts-nothing/web: untouched
     Namespace spelt-out-default-starts-nothing: untouched

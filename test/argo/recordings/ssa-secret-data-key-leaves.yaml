@@ -11,5 +11,5 @@ objects:
       /data/pass: null
     before:
       metadata: {}
-      data: { pass: b2xkLXBhc3M=, user: YWRtaW4= }
+      data: {pass: b2xkLXBhc3M=, user: YWRtaW4=}
       type: Opaque

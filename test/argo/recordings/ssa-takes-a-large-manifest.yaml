@@ -8,8 +8,8 @@ objects:
   ConfigMap ssa-takes-a-large-manifest/trigger:
     was: updated
     fields:
-      /data/version: "2"
+      /data/version: '2'
     before:
       metadata: {}
-      data: { version: "1" }
+      data: {version: '1'}
   Namespace ssa-takes-a-large-manifest: untouched

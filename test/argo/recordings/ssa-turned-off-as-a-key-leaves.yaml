@@ -7,8 +7,8 @@ objects:
   ConfigMap ssa-turned-off-as-a-key-leaves/settings:
     was: updated
     fields:
-      /data/a: "3"
+      /data/a: '3'
     before:
       metadata: {}
-      data: { a: "1", b: "2" }
+      data: {a: '1', b: '2'}
   Namespace ssa-turned-off-as-a-key-leaves: untouched

@@ -7,9 +7,9 @@ objects:
   ConfigMap ssa-turned-on-as-a-key-leaves/settings:
     was: updated
     fields:
-      /data/a: "3"
+      /data/a: '3'
       /data/b: null
     before:
       metadata: {}
-      data: { a: "1", b: "2" }
+      data: {a: '1', b: '2'}
   Namespace ssa-turned-on-as-a-key-leaves: untouched

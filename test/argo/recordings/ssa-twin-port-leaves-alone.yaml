@@ -8,18 +8,7 @@ objects:
   Service ssa-twin-port-leaves-alone/web:
     was: updated
     fields:
-      /spec/ports: [{ name: tcp, protocol: TCP, port: 53, targetPort: 53 }]
+      /spec/ports: [{name: tcp, protocol: TCP, port: 53, targetPort: 53}]
     before:
       metadata: {}
-      spec:
-        {
-          ports:
-            [
-              { name: tcp, protocol: TCP, port: 53, targetPort: 53 },
-              { name: udp, protocol: UDP, port: 53, targetPort: 53 },
-            ],
-          selector: { app: web },
-          type: ClusterIP,
-          sessionAffinity: None,
-          internalTrafficPolicy: Cluster,
-        }
+      spec: {ports: [{name: tcp, protocol: TCP, port: 53, targetPort: 53}, {name: udp, protocol: UDP, port: 53, targetPort: 53}], selector: {app: web}, type: ClusterIP, sessionAffinity: None, internalTrafficPolicy: Cluster}

@@ -7,8 +7,8 @@ objects:
   ConfigMap stock-exclusion-of-a-lease/trigger:
     was: updated
     fields:
-      /data/version: "2"
+      /data/version: '2'
     before:
       metadata: {}
-      data: { version: "1" }
+      data: {version: '1'}
   Namespace stock-exclusion-of-a-lease: untouched

@@ -8,7 +8,7 @@ objects:
     was: recreated
     fields: {}
     before:
-      metadata: { annotations: { argocd.argoproj.io/sync-options: "Force=true,Replace=true" } }
-      data: { key: value }
+      metadata: {annotations: {argocd.argoproj.io/sync-options: 'Force=true,Replace=true'}}
+      data: {key: value}
   Namespace string-data-key-leaves-quietly: untouched
   Secret string-data-key-leaves-quietly/login: untouched

@@ -11,5 +11,5 @@ objects:
       /data/new: c29tZS1wYXNzd29yZA==
     before:
       metadata: {}
-      data: { old: c29tZS1wYXNzd29yZA== }
+      data: {old: c29tZS1wYXNzd29yZA==}
       type: Opaque

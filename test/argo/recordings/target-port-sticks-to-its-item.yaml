@@ -12,11 +12,4 @@ objects:
       /spec/ports/0/targetPort: 8080
     before:
       metadata: {}
-      spec:
-        {
-          ports: [{ name: http, protocol: TCP, port: 80, targetPort: 80 }],
-          selector: { app: web },
-          type: ClusterIP,
-          sessionAffinity: None,
-          internalTrafficPolicy: Cluster,
-        }
+      spec: {ports: [{name: http, protocol: TCP, port: 80, targetPort: 80}], selector: {app: web}, type: ClusterIP, sessionAffinity: None, internalTrafficPolicy: Cluster}

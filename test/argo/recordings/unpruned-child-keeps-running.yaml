@@ -10,9 +10,9 @@ objects:
   ConfigMap unpruned-child-keeps-running/trigger:
     was: updated
     fields:
-      /data/version: "2"
+      /data/version: '2'
     before:
       metadata: {}
-      data: { version: "1" }
+      data: {version: '1'}
   Namespace unpruned-child-keeps-running: untouched
   PersistentVolumeClaim unpruned-child-keeps-running/data: untouched

@@ -7,8 +7,8 @@ objects:
   ConfigMap wave-alone-changes/settings:
     was: updated
     fields:
-      /metadata/annotations/argocd.argoproj.io~1sync-wave: "2"
+      /metadata/annotations/argocd.argoproj.io~1sync-wave: '2'
     before:
-      metadata: { annotations: { argocd.argoproj.io/sync-wave: "1" } }
-      data: { key: value }
+      metadata: {annotations: {argocd.argoproj.io/sync-wave: '1'}}
+      data: {key: value}
   Namespace wave-alone-changes: untouched

@@ -13,6 +13,6 @@ byHand:
   objects:
     ConfigMap window-denies-by-namespace/trigger:
       was: updated
-      fields: { /data/version: "2" }
-      before: { metadata: {}, data: { version: "1" } }
+      fields: {/data/version: '2'}
+      before: {metadata: {}, data: {version: '1'}}
     Namespace window-denies-by-namespace: untouched

@@ -7,8 +7,8 @@ objects:
   ConfigMap window-needs-all-its-conditions/trigger:
     was: updated
     fields:
-      /data/version: "2"
+      /data/version: '2'
     before:
       metadata: {}
-      data: { version: "1" }
+      data: {version: '1'}
   Namespace window-needs-all-its-conditions: untouched
