@@ -3,6 +3,7 @@
 import type { Installation } from "../argo/installation/installation.ts";
 import {
   type ClusterRegistration,
+  isDeletedProject,
   parentOfRegistration,
   type Registration,
   registrationId,
@@ -76,7 +77,7 @@ export async function planAdoption<App extends ApplicationState, AppSet extends 
     changesOf(rendered, definitionSort(fleet.applications, "applications")),
     changesOf(rendered, definitionSort(fleet.sets, "sets")),
     changesOf(rendered, clusterSort(fleet.installation, rendered)),
-    changesOf(rendered, projectSort(fleet.installation)),
+    changesOf(rendered, projectSort(fleet.installation, rendered)),
   ] as const;
   return {
     applications: changes[0].map(({ held }) => held),
@@ -155,16 +156,24 @@ function clusterSort(
   };
 }
 
-function projectSort({ registrations }: Installation): ChildSort<Registration, Registration> {
+function projectSort(
+  { registrations }: Installation,
+  rendered: ReadonlyMap<string, Children>,
+): ChildSort<Registration, Registration> {
   const byId = (entries: readonly Registration[]) =>
     new Map(entries.map((entry) => [registrationId(entry), entry]));
   return {
     held: byId(registrations.filter(({ type }) => type === "project" || type === "project-source")),
     childrenIn: ({ projects = [] }) => byId(projects),
     parentOf: parentOfRegistration,
-    isLeaving: () => false,
+    isLeaving: isDeletedProject,
     adopt: (project) => project,
-    remove: tombstoneOf,
+    remove(entry) {
+      // Argo CD does not prune a parent empty, and one that is removed may leave its objects.
+      const isDeleted =
+        entry.type === "project" && entry.isPruned && rendered.get(entry.parent ?? "") !== NO_CHILDREN;
+      return isDeleted ? { ...entry, isDeleted: true } : tombstoneOf(entry);
+    },
   };
 }
 

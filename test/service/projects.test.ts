@@ -153,3 +153,21 @@ test("a project or a setting that holds a sync back cannot be unregistered", asy
   await expect(leave("ConfigMap", "argocd-cm")).rejects.toThrow("syncs under the settings of");
   expect((await leave("AppProject", "idle")).resources).toHaveLength(1);
 });
+
+test.each([
+  { syncPolicy: { automated: { prune: true } }, outcome: "failed" },
+  { syncPolicy: { automated: {} }, outcome: "unaffected" },
+])(
+  "a project that leaves a parent with $syncPolicy makes its application $outcome",
+  async ({ syncPolicy, outcome }) => {
+    const { service, app, push } = await start({
+      "projects/team.yaml": project("team"),
+      "projects/idle.yaml": project("idle"),
+    });
+    await service.register(app("projects", { ...HOME, project: "default", syncPolicy }), app("shop"));
+    expect(outcomes(await push({ "projects/team.yaml": null })).shop).toBe(outcome);
+    expect(await service.writesOf(service.tick)).toEqual([]);
+    expect((await listTracked(service.ports.store)).resources.map(({ name }) => name)).not.toContain("team");
+    expect(outcomes(await push({ "projects/team.yaml": project("team") })).shop).not.toBe("failed");
+  },
+);

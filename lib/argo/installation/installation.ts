@@ -61,7 +61,7 @@ export function parseInstallation(
   const kustomizeBuildOptions = settings?.kustomizeBuildOptions;
   const { healthChecks = [], ...rules } = settings?.rules ?? {};
   const projects = registrations.flatMap((entry) =>
-    entry.type === "project" && entry.namespace === namespace ? entry : [],
+    entry.type === "project" && entry.namespace === namespace && !entry.isDeleted ? entry : [],
   );
   const sharedIgnores = configMaps.flatMap(({ ignoreDifferences = [] }) => ignoreDifferences);
   const plugins = pluginsIn(registrations);

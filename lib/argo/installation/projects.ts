@@ -71,6 +71,10 @@ export type ProjectRegistration = Named & {
   readonly spec: JsonObject & ProjectSpec;
   /** The application that rendered it, unless it was registered directly. */
   readonly parent?: string;
+  /** Its parent's sync deletes it once it leaves Git. */
+  readonly isPruned?: true;
+  /** It has left Git and is deleted, so its applications have no project. */
+  readonly isDeleted?: true;
 };
 
 /** All that counts of a repository Secret in Git: it adds its URL to its project's `sourceRepos`. */

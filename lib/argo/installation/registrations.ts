@@ -141,6 +141,10 @@ export function registrationId(registration: Registration): string {
   return `${kind}/${kind === "Host" ? registration.name : applicationId(registration)}`;
 }
 
+export function isDeletedProject(registration: Registration): boolean {
+  return registration.type === "project" && !!registration.isDeleted;
+}
+
 /** The application that rendered a registration. Undefined for a direct one. */
 export function parentOfRegistration(registration: Registration): string | undefined {
   return "parent" in registration ? registration.parent : undefined;

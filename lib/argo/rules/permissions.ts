@@ -31,7 +31,7 @@ export function whyApplicationIsForbidden(
   const project = projectOf(application, installation);
   const name = projectNameOf(application);
   if (isMissing(name, installation)) {
-    const message = `spec.project: the project ${JSON.stringify(name)} does not exist; if it is new, import or register it, or add it to the file of --clusters`;
+    const message = `spec.project: the project ${JSON.stringify(name)} does not exist, or has left Git; if it is kept elsewhere, import or register it, or pass it with --clusters`;
     return new Failure("invalid-spec", message, { code: "unknown-project" });
   }
   const cluster = attempt(() => clusterOf(application.spec.destination, installation));

@@ -11,6 +11,7 @@ import {
   type ProjectSpec,
   projectNameOf,
 } from "../installation/projects.ts";
+import { isDeletedProject, type Registration } from "../installation/registrations.ts";
 
 export type Project = ProjectSpec & { readonly name: string };
 
@@ -89,6 +90,9 @@ const UNSEEN_GLOBAL_PROJECT: ProjectSpec = {
 export function isMissing(name: string, { projects, registrations, namespace }: Installation): boolean {
   // Argo CD makes the default project if there is none.
   if (name === DEFAULT_PROJECT || projects.has(name)) return false;
+  const isDeleted = (entry: Registration) =>
+    isDeletedProject(entry) && entry.namespace === namespace && entry.name === name;
+  if (registrations.some(isDeleted)) return true;
   const lists = registrations.filter((entry) => entry.type === "project-list");
   return (
     lists.some((list) => list.namespace === namespace) && !lists.some(({ names }) => names.includes(name))

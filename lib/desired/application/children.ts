@@ -1,5 +1,13 @@
+import type { Application } from "../../argo/application/application.ts";
+import { prunesAutomatically } from "../../argo/application/automation.ts";
 import { isHook } from "../../argo/application/hooks.ts";
-import { toProjectSource } from "../../argo/installation/projects.ts";
+import { syncOption } from "../../argo/application/sync-options.ts";
+import {
+  isProject,
+  type ProjectRegistration,
+  toProject,
+  toProjectSource,
+} from "../../argo/installation/projects.ts";
 import type { ClusterRegistration } from "../../argo/installation/registrations.ts";
 import { secretType } from "../../argo/installation/secrets.ts";
 import { sortResources, toResource } from "../../argo/resources.ts";
@@ -38,7 +46,9 @@ export function childrenIn(
     .filter((entry) => entry.type === "cluster")
     .flatMap(({ credential, ...entry }) => withoutPowerOverInCluster({ ...entry, parent }));
   const projects = [
-    ...registrations.filter((entry) => entry.type === "project"),
+    ...tracked.flatMap(({ manifest }) =>
+      isProject(manifest) ? toChildProject(manifest, state.application) : [],
+    ),
     ...objects.flatMap(({ manifest }) => unlessFailing(() => toProjectSource(manifest)) ?? []),
   ].map((entry) => ({ ...entry, parent }));
   if (applications.length + sets.length + clusters.length + projects.length === 0) return undefined;
@@ -55,6 +65,11 @@ export function childrenIn(
   if (chain.length > MAX_DEPTH)
     throw loopFailure(`applications are nested over ${MAX_DEPTH} levels deep`, chain);
   return { applications, sets, clusters, ...(projects.length > 0 && { projects }) };
+}
+
+function toChildProject(manifest: Manifest, parent: Application): ProjectRegistration {
+  const isHeldBack = ["false", "confirm"].includes(syncOption("Prune", manifest, parent) ?? "");
+  return { ...toProject(manifest), ...(prunesAutomatically(parent) && !isHeldBack && { isPruned: true }) };
 }
 
 function loopFailure(cause: string, chain: readonly string[]): Failure {

@@ -15,7 +15,7 @@ import {
 } from "../../argo/installation/installation.ts";
 import { assumeNamespace } from "../../argo/installation/namespace.ts";
 import { isProject } from "../../argo/installation/projects.ts";
-import { type Registration, registrationId } from "../../argo/installation/registrations.ts";
+import type { Registration } from "../../argo/installation/registrations.ts";
 import { equal, textAt } from "../../base/json.ts";
 import { describeDefinition } from "../../desired/fleet/fleet.ts";
 import type { Definition } from "../../desired/fleet/state.ts";
@@ -34,7 +34,7 @@ import {
 import { divideRoots } from "./divide.ts";
 import type { Inventory } from "./inventory.ts";
 import { folderOf, isSample, isWithin, matchPaths } from "./paths.ts";
-import { type HeldProject, projectsAmong } from "./projects.ts";
+import { type HeldProject, withProjects } from "./projects.ts";
 import { type FoundSettings, type HeldFile, registrationsOf } from "./settings.ts";
 import { createSurveyor, type Surroundings, type Survey } from "./survey.ts";
 
@@ -100,31 +100,17 @@ export async function discover(request: Request, checkout: Checkout): Promise<Di
     );
     const both = [...surveys.base, ...surveys.head];
     const namespace = namespaceOf(both, request, checkout.held);
-    const renderedProjects = both.flatMap(({ projects }) => projects);
     const mayBeOurs = ({ path }: HeldFile) =>
       !consumed.has(path) &&
       !consumed.has(folderOf(path)) &&
       (request.name ? isInRoots(path, request) : isInNoOtherPlace(path, place, [...groups.keys()]));
-    const projects = bySide((side) =>
-      projectsAmong(
-        held[side].filter((file) => file.projects.length > 0 && mayBeOurs(file)),
-        {
-          namespace,
-          rootFiles: both.map(({ file }) => file),
-          rendered: renderedProjects,
-        },
-      ),
-    );
-    // A project that the user gives is as the cluster has it, and Git may be about to change that.
-    const inGit = new Set(
-      [...renderedProjects, ...SIDES.flatMap((side) => projects[side].map((each) => each.registration))].map(
-        registrationId,
-      ),
-    );
-    const registrations = bySide((side) => [
-      ...request.registrations[side].filter((entry) => !inGit.has(registrationId(entry))),
-      ...projects[side].map(({ registration }) => registration),
-    ]);
+    const { projects, registrations } = withProjects(request.registrations, {
+      held,
+      mayBeOurs,
+      namespace,
+      rootFiles: both.map(({ file }) => file),
+      rendered: bySide((side) => surveys[side].flatMap((survey) => survey.projects)),
+    });
     const starts = bySide((side) => {
       const rendered = surveys[side].flatMap(({ settings }) => settings);
       const clusters = clusterFiles[side].flatMap((file) => file.clusters);

@@ -6,6 +6,7 @@ import { digest } from "../../base/digest.ts";
 import { unlessFailing } from "../../base/failure.ts";
 import { groupBy, isObject, stringifyJson, without } from "../../base/json.ts";
 import type { Manifest } from "../../kube/manifest.ts";
+import { bySide, type Sided, type SideName } from "../change/sides.ts";
 import type { HeldFile } from "./settings.ts";
 
 export type HeldProject = {
@@ -15,21 +16,45 @@ export type HeldProject = {
 };
 
 type Installation = {
+  readonly held: Sided<readonly HeldFile[]>;
+  mayBeOurs(file: HeldFile): boolean;
   /** Where Argo CD runs. A project without a namespace is applied there. */
   readonly namespace: string;
   /** The files of its roots. */
   readonly rootFiles: readonly string[];
-  /** What its applications render, on either side. That is a parent's to add, change and remove. */
-  readonly rendered: readonly Registration[];
+  /** What its applications render. That is a parent's to add, change and remove. */
+  readonly rendered: Sided<readonly Registration[]>;
 };
+
+/** The projects in an installation's files, and the registrations that the user has `given` with those added. */
+export function withProjects(given: Sided<readonly Registration[]>, installation: Installation) {
+  const { held, rendered } = installation;
+  const projects = bySide((side) => projectsOn(side, installation));
+  const inFiles = bySide((side) => projects[side].map(({ registration }) => registration));
+  const inGit = bySide((side) => new Set([...inFiles[side], ...rendered[side]].map(registrationId)));
+  // What the user gives is as the cluster has it, and Git may be about to change that.
+  const notInGit = (entry: Registration) => !inGit.head.has(registrationId(entry));
+  const deleted = inFiles.base.flatMap((entry) => {
+    const isStillWritten = held.head.some(({ projectNames }) => projectNames.includes(entry.name));
+    return entry.type === "project" && notInGit(entry) && !isStillWritten
+      ? { ...entry, isDeleted: true as const }
+      : [];
+  });
+  const registrations = {
+    base: [...given.base.filter((entry) => !inGit.base.has(registrationId(entry))), ...inFiles.base],
+    head: [...deleted, ...given.head.filter(notInGit), ...inFiles.head],
+  };
+  return { projects, registrations };
+}
 
 /**
  * Of several files that define one project, the one nearest to the roots counts. If equally near files differ, none
  * does: either may be for another environment, and a wrong project would refuse what Argo CD permits.
  */
-export function projectsAmong(files: readonly HeldFile[], installation: Installation): HeldProject[] {
-  const { namespace, rootFiles, rendered } = installation;
-  const taken = new Set(rendered.map(registrationId));
+function projectsOn(side: SideName, installation: Installation): HeldProject[] {
+  const { held, mayBeOurs, namespace, rootFiles, rendered } = installation;
+  const files = held[side].filter((file) => file.projects.length > 0 && mayBeOurs(file));
+  const taken = new Set(rendered[side].map(registrationId));
   const found = files.flatMap((file) =>
     file.projects
       .filter((manifest) => !hasPlaceholders(manifest))

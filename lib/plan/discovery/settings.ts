@@ -54,6 +54,8 @@ export type HeldFile = FoundSettings & {
   readonly clusters: readonly Registration[];
   /** AppProjects, and repository Secrets that name one. */
   readonly projects: readonly Manifest[];
+  /** The names of its AppProjects, also if they do not count as they stand. */
+  readonly projectNames: readonly string[];
   /** Whether it holds anything but projects. */
   readonly hasOthers: boolean;
   /** It may set Kustomize's options in a form that is not read here, such as a patch or a generator's literal. */
@@ -109,6 +111,7 @@ export async function findHeldFiles(
     settings: [],
     clusters: [],
     projects: [],
+    projectNames: [],
     mentionsBuildOptions: false,
   }));
   return { base, head: [...head.map((file) => ({ ...file, plugins: [] })), ...basePlugins] };
@@ -138,6 +141,7 @@ function readHeldFile(bytes: Uint8Array, path: string): HeldFile | undefined {
     projects: manifests.filter(
       (manifest) => isProject(manifest) || unlessFailing(() => toProjectSource(manifest)),
     ),
+    projectNames: manifests.filter(isProject).flatMap(({ metadata }) => metadata.name ?? []),
     hasOthers: !manifests.every(isProject),
     // A CRD that describes the field does not set it.
     mentionsBuildOptions: /^[^#\n]*kustomize\.?[bB]uildOptions(?!:\s*\n\s*description:)/m.test(text),

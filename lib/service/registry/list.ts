@@ -1,5 +1,9 @@
 import pLimit from "p-limit";
-import { parentOfRegistration, type Registration } from "../../argo/installation/registrations.ts";
+import {
+  isDeletedProject,
+  parentOfRegistration,
+  type Registration,
+} from "../../argo/installation/registrations.ts";
 import type { Resource } from "../../argo/resources.ts";
 import { remember } from "../../base/concurrency.ts";
 import type { FailureKind } from "../../base/failure.ts";
@@ -63,7 +67,8 @@ function ofRegistration(registration: Registration): Tracked {
 
 export function trackedIn({ installation, sets, applications }: StoredFleet): Tracked[] {
   const staying = [...sets.values(), ...applications.values()].filter(({ removal }) => !removal);
-  return [...installation.registrations.map(ofRegistration), ...staying.map(ofRecord)];
+  const registrations = installation.registrations.filter((entry) => !isDeletedProject(entry));
+  return [...registrations.map(ofRegistration), ...staying.map(ofRecord)];
 }
 
 export async function listTracked(store: Store, offset = 0): Promise<TrackedPage> {

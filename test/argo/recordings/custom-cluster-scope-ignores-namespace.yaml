@@ -11,5 +11,5 @@ objects:
       /spec/size: m
     before:
       metadata: {}
-      spec: {size: s}
+      spec: { size: s }
   Namespace custom-cluster-scope-ignores-namespace: untouched

@@ -11,5 +11,5 @@ objects:
       /spec/tier: basic
     before:
       metadata: {}
-      spec: {size: s, tier: gold}
+      spec: { size: s, tier: gold }
   Namespace custom-field-returns-to-default: untouched

@@ -13,5 +13,5 @@ objects:
       /spec/routes/1/name: c
     before:
       metadata: {}
-      spec: {routes: [{name: a, weight: 5}, {name: b, weight: 1}]}
+      spec: { routes: [{ name: a, weight: 5 }, { name: b, weight: 1 }] }
   Namespace custom-keyed-list-is-replaced: untouched

@@ -7,10 +7,10 @@ objects:
   ConfigMap custom-kind-arrives-with-its-crd/trigger:
     was: updated
     fields:
-      /data/version: '2'
+      /data/version: "2"
     before:
       metadata: {}
-      data: {version: '1'}
+      data: { version: "1" }
   CustomResourceDefinition gadgets.custom-kind-arrives-with-its-crd.example.test: created
   Gadget custom-kind-arrives-with-its-crd/one: created
   Namespace custom-kind-arrives-with-its-crd: untouched

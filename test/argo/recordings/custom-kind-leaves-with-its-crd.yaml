@@ -7,10 +7,10 @@ objects:
   ConfigMap custom-kind-leaves-with-its-crd/trigger:
     was: updated
     fields:
-      /data/version: '2'
+      /data/version: "2"
     before:
       metadata: {}
-      data: {version: '1'}
+      data: { version: "1" }
   CustomResourceDefinition gadgets.custom-kind-leaves-with-its-crd.example.test: untouched
   Gadget custom-kind-leaves-with-its-crd/one: deleted
   Namespace custom-kind-leaves-with-its-crd: untouched

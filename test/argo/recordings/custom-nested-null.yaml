@@ -11,5 +11,5 @@ objects:
       /spec/tls/renew: null
     before:
       metadata: {}
-      spec: {tls: {issuer: ca, renew: {days: 30}}}
+      spec: { tls: { issuer: ca, renew: { days: 30 } } }
   Namespace custom-nested-null: untouched

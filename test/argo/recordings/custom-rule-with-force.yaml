@@ -10,6 +10,6 @@ objects:
     fields:
       /spec/region: south
     before:
-      metadata: {annotations: {argocd.argoproj.io/sync-options: Force=true}}
-      spec: {region: north}
+      metadata: { annotations: { argocd.argoproj.io/sync-options: Force=true } }
+      spec: { region: north }
   Namespace custom-rule-with-force: untouched

@@ -16,6 +16,6 @@ byHand:
     ConfigMap emptying-but-for-a-hook/hook:
       was: recreated
       fields: {}
-      before: {metadata: {annotations: {argocd.argoproj.io/hook: PreSync}}, data: {key: value}}
+      before: { metadata: { annotations: { argocd.argoproj.io/hook: PreSync } }, data: { key: value } }
     Namespace emptying-but-for-a-hook: untouched
     Service emptying-but-for-a-hook/web: untouched

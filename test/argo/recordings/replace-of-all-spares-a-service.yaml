@@ -7,9 +7,9 @@ objects:
   ConfigMap replace-of-all-spares-a-service/trigger:
     was: updated
     fields:
-      /data/version: '2'
+      /data/version: "2"
     before:
       metadata: {}
-      data: {version: '1'}
+      data: { version: "1" }
   Namespace replace-of-all-spares-a-service: untouched
   Service replace-of-all-spares-a-service/web: untouched

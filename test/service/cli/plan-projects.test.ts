@@ -104,10 +104,26 @@ test("a project that is not seen is named, and is missing only beside an export 
     outsideFile(project("default"), project("team")),
   );
   expect(entry(exported, "shop")).toMatchObject({ outcome: "failed", code: "unknown-project" });
-  const removed = await plan({ "apps.yaml": shop });
-  expect([removed.code, removed.plan.notes]).toEqual([
+});
+
+test("deleting a project fails its applications, unless it may live on", async () => {
+  const { plan } = await startPlanning({
+    "apps.yaml": shop,
+    "team.yaml": project("team"),
+    "shop/a.yaml": configMap("a"),
+  });
+  expect(entry(await plan({ "team.yaml": null }), "shop")).toMatchObject({
+    outcome: "failed",
+    code: "unknown-project",
+  });
+  expect((await plan({ "README.md": "" }, "--clusters", outsideFile(project("team")))).code).toBe(0);
+  const moved = await plan({
+    "by-hand/team.yaml": project("team"),
+    "by-hand/kustomization.yaml": { resources: ["team.yaml"] },
+  });
+  expect([moved.code, moved.plan.notes]).toEqual([
     1,
-    [expect.stringContaining("project team leaves Git")],
+    expect.arrayContaining([expect.stringContaining("project team leaves Git")]),
   ]);
 });
 
