@@ -77,14 +77,19 @@ export async function diffApplication(change: ApplicationChange): Promise<Applic
   const isShown = ({ action, refusal }: Resource) => action !== "same" || !!refusal;
   const resources = all.filter(isShown);
   const same = all.filter((resource) => !isShown(resource));
-  // What stays where it is does not wait for a sync.
-  const isWaiting = resources.some(({ removal }) => !removal || removal.fate === "pruned");
+  // What stays where it is neither starts a sync nor waits for one.
+  const isIdle =
+    sync.deferred?.code === "no-difference" &&
+    resources.every(({ removal }) => removal && removal.fate !== "pruned");
+  const hooks = isIdle ? [] : sync.reruns;
+  const isWaiting =
+    hooks.length > 0 || resources.some(({ removal }) => !removal || removal.fate === "pruned");
   const specChanges = specChangesOf(old?.application, next?.application);
   return {
     resources: [...resources, ...(old && next && old.server !== server ? await leftOnOldCluster(old) : [])],
     unchanged: same.length,
     ...(change.listsSpec && specChanges.length > 0 && { specChanges }),
-    ...(sync.reruns.length > 0 && { hooks: sync.reruns }),
+    ...(hooks.length > 0 && { hooks }),
     ...(sync.deferred && isWaiting && { deferred: sync.deferred }),
     ...(owned.drift.length > 0 && { drift: owned.drift }),
     restsOn: liveState?.restsOn ?? "git",
@@ -92,8 +97,8 @@ export async function diffApplication(change: ApplicationChange): Promise<Applic
     warnings: [
       ...warningsOf("spec-changes", change.listsSpec ? [] : describeSpecChanges(specChanges)),
       ...sync.warnings,
-      ...warnOfNewNamespace(change, resources),
-      ...warnOfLeftovers(change),
+      ...(applier === "argo-cd" ? warnOfNewNamespace(change, resources) : []),
+      ...(applier === "argo-cd" ? warnOfLeftovers(change) : []),
       ...warningsOf("input-not-compared", filled.notes),
       ...warningsOf("input-pending", [
         ...pendingValues(filled, liveState),

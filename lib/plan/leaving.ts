@@ -2,20 +2,19 @@
 
 import type { Application } from "../argo/application/application.ts";
 import { isSkipped } from "../argo/application/automation.ts";
-import { isHook } from "../argo/application/hooks.ts";
 import type { Installation } from "../argo/installation/installation.ts";
 import { whyObjectIsForbidden } from "../argo/rules/permissions.ts";
 import { unlessFailing } from "../base/failure.ts";
 import type { RenderedApplication } from "../desired/fleet/state.ts";
 import type { RenderedObject } from "../desired/objects/combine.ts";
 import { objectKey } from "../kube/identity.ts";
-import { describeObject, type Manifest } from "../kube/manifest.ts";
+import type { Manifest } from "../kube/manifest.ts";
 import type { LiveState } from "./live/state.ts";
 import type { Removal, Resource } from "./model/resource.ts";
 import { type DiffOptions, diffObjects } from "./objects/diff-objects.ts";
 import { asksConfirmation, LEFT_ON_OLD_CLUSTER, removalByMove, removalFrom, removalWith } from "./removal.ts";
-import { outlivesSync, runsOnDeletion } from "./sync/made-anew.ts";
-import { byKey } from "./sync/objects.ts";
+import { describeHook, outlivesSync, runsOnDeletion } from "./sync/made-anew.ts";
+import { byKey, hasOnlyHooks } from "./sync/objects.ts";
 import type { PredictedSync } from "./sync/sync.ts";
 import { whyUnapplied, withoutUnapplied } from "./sync/unapplied.ts";
 
@@ -42,7 +41,7 @@ export async function leavingWithApplication(
   const run = new Set(isDeleted ? resources.filter(runsOnDeletion) : []);
   return {
     resources: resources.filter((resource) => !run.has(resource)),
-    reruns: [...run].map((hook) => `${describeObject(hook)} (${hook.hook?.join(", ")})`),
+    reruns: [...run].map(describeHook),
     warnings: [],
   };
 }
@@ -74,7 +73,7 @@ export function withRemovals(
       application,
       objects.map(({ manifest }) => manifest),
     );
-  const isEmptied = next?.objects.every(({ manifest, excluded }) => excluded || isHook(manifest));
+  const isEmptied = next && hasOnlyHooks(next.objects);
   const fateOf = (manifest: Manifest) =>
     next
       ? removalFrom(application, manifest, isEmptied)
@@ -84,8 +83,8 @@ export function withRemovals(
     const key = objectKey(resource);
     const manifest = olds.get(key)?.manifest;
     if (resource.action !== "delete" || !manifest) return resource;
-    // A hook is never pruned. One that stays after its run is deleted with its Application, which matters if it holds data.
-    if (resource.hook && (next || !resource.dataAtRisk || !outlivesSync(manifest))) return resource;
+    // A hook is never pruned. One that stays after its run is deleted with its Application.
+    if (resource.hook && (next || !outlivesSync(manifest))) return resource;
     const forbidden = unlessFailing(() =>
       whyObjectIsForbidden(
         { ...resource, isScopeGuessed: old?.kindOf(manifest).isGuessed },

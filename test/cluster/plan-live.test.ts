@@ -33,7 +33,10 @@ describeWith(...KUBERNETES)("plan --live", () => {
 
     const { commit, cli } = await startPlanning({
       ...files,
-      "apps.yaml": stream(app("shop"), app("far", { destination: { name: "far", namespace: "shop" } })),
+      "apps.yaml": stream(
+        app("shop", { syncPolicy: { syncOptions: ["ServerSideApply=true"] } }),
+        app("far", { destination: { name: "far", namespace: "shop" } }),
+      ),
       "far/a.yaml": configMap("a"),
     });
     await commit({ "shop/a.yaml": configMap("a", { ours: "1" }), "far/a.yaml": configMap("a", { k: "1" }) });

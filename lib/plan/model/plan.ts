@@ -90,8 +90,8 @@ export function failsPlan({ outcome, untouched }: ApplicationPlan): boolean {
   return (outcome === "failed" || outcome === "unsupported") && !untouched;
 }
 
-export function changesObjects({ resources, lifecycle, conditional }: ApplicationPlan): boolean {
-  return resources.length > 0 || !!lifecycle || !!conditional;
+export function changesObjects({ resources, hooks, lifecycle, conditional }: ApplicationPlan): boolean {
+  return resources.length > 0 || !!hooks || !!lifecycle || !!conditional;
 }
 
 export function hasDifferences({ applications }: Pick<Plan, "applications">): boolean {

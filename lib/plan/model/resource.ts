@@ -70,3 +70,7 @@ export function isDestructive({ action, hook, removal }: Resource): boolean {
   if (action === "delete") return removal ? removal.fate === "pruned" : !hook;
   return action === "replace" || action === "may-replace";
 }
+
+export function failsSync({ action, refusal, replacement }: Resource): boolean {
+  return !!refusal || (action === "replace" && replacement?.sync === "fails");
+}

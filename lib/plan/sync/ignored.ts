@@ -2,7 +2,7 @@
 // `RespectIgnoreDifferences=true`, a sync does not write that field either.
 
 import { isWithin, type PointerPath, pathsBelow } from "../../base/field-path.ts";
-import { equal, isList, isObject, type Json, mapValues, own, textAt } from "../../base/json.ts";
+import { isList, isObject, type Json, own, textAt } from "../../base/json.ts";
 import type { RenderedObject } from "../../desired/objects/combine.ts";
 import { compileIgnoreRules, type IgnoreSource } from "../../desired/objects/ignore.ts";
 import type { Manifest } from "../../kube/manifest.ts";
@@ -18,28 +18,8 @@ export function isAmong(path: PointerPath, paths: readonly PointerPath[]): boole
   return paths.some((ancestor) => isWithin(path, ancestor));
 }
 
-export function differsOnlyWhereIgnored(
-  old: RenderedObject,
-  next: RenderedObject,
-  ignored: IgnoredPaths,
-): boolean {
-  if (ignored(old).length + ignored(next).length === 0) return false;
-  const [before, after] = [old, next].map((object) => {
-    const { manifest, unknown = [] } = withoutIgnored(object, ignored(object));
-    return [withoutEmpty(manifest), unknown.map(({ id }) => id)];
-  });
-  return equal(before, after);
-}
-
-/** Taking out a map's only key leaves an empty map, where the other side may have none. */
-function withoutEmpty(value: Json): Json {
-  if (isList(value)) return value.map(withoutEmpty);
-  if (!isObject(value)) return value;
-  const entries = Object.entries(mapValues(value, withoutEmpty));
-  return Object.fromEntries(entries.filter(([, child]) => !equal(child, {}) && !equal(child, [])));
-}
-
-function withoutIgnored(object: RenderedObject, paths: readonly PointerPath[]): RenderedObject {
+/** The object as Argo CD compares it. */
+export function withoutIgnored(object: RenderedObject, paths: readonly PointerPath[]): RenderedObject {
   if (paths.length === 0) return object;
   return {
     ...object,

@@ -3,8 +3,8 @@
 import { deletePoliciesOf } from "../../argo/application/hook-policies.ts";
 import { hookPhases } from "../../argo/application/hooks.ts";
 import { groupKind } from "../../kube/catalog.ts";
-import type { Manifest } from "../../kube/manifest.ts";
-import type { Resource } from "../model/resource.ts";
+import { describeObject, type Manifest } from "../../kube/manifest.ts";
+import { failsSync, type Resource } from "../model/resource.ts";
 import { dataAtRiskIn } from "../objects/consequences.ts";
 
 export const FORCED = "Force=true,Replace=true";
@@ -14,8 +14,21 @@ const DELETION_PHASES = ["PreDelete", "PostDelete"];
 /** Making one of these anew is the usual way to run it again. */
 const RUN_TO_COMPLETION = ["batch/Job", "/Pod", "argoproj.io/Workflow"];
 
-export function runsOnSync({ hook = [] }: Pick<Resource, "hook">): boolean {
+function runsOnSync({ hook = [] }: Pick<Resource, "hook">): boolean {
   return hook.some((phase) => SYNC_PHASES.includes(phase));
+}
+
+/** The unchanged hooks that a sync of these resources runs, as in `Job shop/migrate (PreSync)`. */
+export function hooksRunAmong(resources: readonly Resource[]): string[] {
+  const fails = resources.some(failsSync);
+  const phases = ["PreSync", "Sync", fails ? "SyncFail" : "PostSync"];
+  return resources
+    .filter(({ action, hook }) => action === "same" && hook?.some((phase) => phases.includes(phase)))
+    .map(describeHook);
+}
+
+export function describeHook(hook: Resource): string {
+  return `${describeObject(hook)} (${hook.hook?.join(", ")})`;
 }
 
 export function runsOnDeletion({ hook = [] }: Resource): boolean {

@@ -1,20 +1,25 @@
 // What `CreateNamespace=true` and `managedNamespaceMetadata` do to the destination's Namespace.
 
 import type { Application } from "../../argo/application/application.ts";
-import { at, equal } from "../../base/json.ts";
+import type { Installation } from "../../argo/installation/installation.ts";
+import { whyObjectIsForbidden } from "../../argo/rules/permissions.ts";
+import { at, equal, objectAt } from "../../base/json.ts";
 import { objectKey } from "../../kube/identity.ts";
+import type { Manifest } from "../../kube/manifest.ts";
 import type { Resource } from "../model/resource.ts";
 import { type DiffOptions, diffObjects } from "../objects/diff-objects.ts";
-import { namespaceToMake } from "./namespace.ts";
+import { type MadeNamespace, namespaceToMake } from "./namespace.ts";
 import type { Objects } from "./objects.ts";
 
 type Circumstances = Objects & {
   readonly application: Application;
   readonly earlier?: Application;
+  readonly installation: Installation;
   /** Whether Git shows that the cluster has the destination's namespace. */
   hasNamespace(): boolean;
 };
 
+const SERVER_SIDE = "ServerSideApply=true";
 const MADE = "CreateNamespace=true makes it";
 const MANAGED = "managedNamespaceMetadata is written to it";
 
@@ -30,15 +35,15 @@ export async function namespaceChange(
   circumstances: Circumstances,
   options: DiffOptions,
 ): Promise<Resource[]> {
-  const { application, earlier, old, next } = circumstances;
+  const { application, earlier, installation, old, next } = circumstances;
   const made = namespaceToMake(application, next);
   if (!made) return [];
-  const { manifest } = made;
+  const manifest = asApplied(made, options);
   const { name = "" } = manifest.metadata;
   if (old.some((object) => objectKey(object.manifest) === objectKey(manifest))) return [];
 
-  const was = earlier && namespaceToMake(earlier, old)?.manifest;
-  const written = was?.metadata.name === name ? was : undefined;
+  const was = earlier && namespaceToMake(earlier, old);
+  const written = was?.manifest.metadata.name === name ? asApplied(was, options) : undefined;
   const live = options.liveOf?.(manifest);
   const isInUse =
     circumstances.hasNamespace() ||
@@ -50,8 +55,28 @@ export async function namespaceChange(
   const before = exists ? [{ manifest: written ?? { ...manifest, metadata: { name } } }] : [];
   const resources = await diffObjects(before, [{ manifest }], {
     ...options,
-    syncOptions: ["ServerSideApply=true"],
+    syncOptions: [SERVER_SIDE],
+    oldSyncOptions: [SERVER_SIDE],
   });
-  const cause = exists ? MANAGED : `${MADE}${live === undefined ? ", unless it exists" : ""}`;
-  return resources.flatMap((resource) => (resource.action === "same" ? [] : { ...resource, cause }));
+  const hedge = !exists && live === undefined ? ", unless it exists" : "";
+  const forbidden = whyObjectIsForbidden(
+    { apiVersion: "v1", kind: "Namespace", name },
+    application,
+    installation,
+  );
+  const effect = {
+    cause: exists ? MANAGED : MADE + hedge,
+    ...(forbidden && { refusal: forbidden + (made.isManaged ? "" : hedge) }),
+  };
+  return resources.flatMap((resource) => (resource.action === "same" ? [] : { ...resource, ...effect }));
+}
+
+/** Argo CD asks for a server-side apply of a managed Namespace by an annotation, which is stored with the rest. */
+function asApplied({ manifest, isManaged }: MadeNamespace, { applier }: DiffOptions): Manifest {
+  if (!isManaged || applier === "driftgate") return manifest;
+  const annotations = {
+    ...objectAt(manifest.metadata, "annotations"),
+    "argocd.argoproj.io/sync-options": SERVER_SIDE,
+  };
+  return { ...manifest, metadata: { ...manifest.metadata, annotations } };
 }

@@ -1,3 +1,4 @@
+import { isHook, isMarkedSkip } from "../../argo/application/hooks.ts";
 import type { RenderedObject } from "../../desired/objects/combine.ts";
 import { objectKey } from "../../kube/identity.ts";
 
@@ -6,4 +7,9 @@ export type Objects = { readonly old: readonly RenderedObject[]; readonly next: 
 
 export function byKey(objects: readonly RenderedObject[]): Map<string, RenderedObject> {
   return new Map(objects.map((object) => [objectKey(object.manifest), object]));
+}
+
+/** Whether Argo CD has nothing left to track. An object with `hook: Skip` is not applied, but counts. */
+export function hasOnlyHooks(objects: readonly RenderedObject[]): boolean {
+  return objects.every(({ manifest, excluded }) => excluded || (isHook(manifest) && !isMarkedSkip(manifest)));
 }

@@ -90,7 +90,7 @@ export async function withLacking(
     const maker = await neighbours?.makerOfNamespace(namespace);
     return maker
       ? withWarning(resource, `${missing}, so the sync fails until application ${maker} is synced`)
-      : withRefusal(resource, `${missing}; what leaves Git is pruned all the same`);
+      : withRefusal(resource, `${missing}, and CreateNamespace=true is not set for it`);
   }
   return Promise.all(
     resources.map((resource) => (["same", "delete"].includes(resource.action) ? resource : judge(resource))),

@@ -1,18 +1,27 @@
-// Whether Argo CD sees a change as a difference. It compares less than a sync writes.
+// Whether Argo CD sees a change as a difference. What it compares is not what a sync writes.
 
 import type { Application } from "../../argo/application/application.ts";
 import { isAutomated, prunesAutomatically } from "../../argo/application/automation.ts";
 import { isHook } from "../../argo/application/hooks.ts";
+import { isCrd } from "../../argo/application/sync-options.ts";
 import type { RenderedObject } from "../../desired/objects/combine.ts";
-import { isCrd } from "../../kube/catalog.ts";
 import { annotation } from "../../kube/manifest.ts";
-import type { Change, Resource } from "../model/resource.ts";
-import { differsOnlyWhereIgnored, type IgnoredPaths, isAmong } from "./ignored.ts";
+import type { Resource } from "../model/resource.ts";
+import { differsForArgoCd } from "../objects/argo-comparison.ts";
+import type { DiffOptions } from "../objects/diff-objects.ts";
+import { type IgnoredPaths, isAmong, withoutIgnored } from "./ignored.ts";
 
+/** What a write does to one object, and the manifests that it is between. */
 export type Changed = {
   readonly resource: Resource;
   readonly old?: RenderedObject;
   readonly next?: RenderedObject;
+};
+
+export type Comparison = {
+  readonly application: Application;
+  readonly ignored: IgnoredPaths;
+  readonly options: DiffOptions;
 };
 
 /** What Argo CD overlooks, in words that follow "it does not count". */
@@ -21,26 +30,52 @@ const UNSEEN = {
   ignored: "the fields under ignoreDifferences",
   extraneous: "objects with IgnoreExtraneous",
   unpruned: "objects that it does not prune",
-  stringData: "a key that leaves stringData",
+  unpatched: "what only a replace would change",
 } as const;
 
-/** Why a changed object starts no sync. Undefined if it starts one. */
-export function whyUnseen(
-  { resource, old, next }: Changed,
-  application: Application,
-  ignored: IgnoredPaths,
-): string | undefined {
+/** Whether Argo CD finds an object that stays in Git OutOfSync. */
+export function isOutOfSync(
+  old: RenderedObject,
+  next: RenderedObject,
+  { ignored, options }: Comparison,
+): boolean {
+  return (
+    differsByChance(next, ignored) ||
+    differsForArgoCd(withoutIgnored(old, ignored(old)), withoutIgnored(next, ignored(next)), options)
+  );
+}
+
+/** A random value is another on each render, so Argo CD sees a difference after any commit. */
+function differsByChance(object: RenderedObject, ignored: IgnoredPaths): boolean {
+  return !!object.unstable?.some((path) => !isAmong(path, ignored(object)));
+}
+
+/** Undefined if Argo CD sees a difference in any of the objects. Otherwise the kinds of change that it overlooks. */
+export function unseenAmong(all: readonly Changed[], comparison: Comparison): string[] | undefined {
+  const causes = new Set<string>();
+  for (const changed of all.filter(({ resource }) => resource.action !== "same")) {
+    const cause = whyUnseen(changed, comparison);
+    if (!cause) return undefined;
+    causes.add(cause);
+  }
+  // Argo CD may see a difference where the write changes nothing, as when a key leaves `stringData`.
+  const isSeenAnyway = ({ resource, old, next }: Changed) =>
+    resource.action === "same" &&
+    !resource.hook &&
+    !!old &&
+    !!next &&
+    // A random value starts a sync with any commit. The plan shows that only beside a change.
+    isOutOfSync(old, causes.size > 0 ? next : { ...next, unstable: [] }, comparison);
+  return all.some(isSeenAnyway) ? undefined : [...causes];
+}
+
+function whyUnseen({ resource, old, next }: Changed, comparison: Comparison): string | undefined {
   // Argo CD goes by the live object, so one that becomes a hook counts, and one that was a hook does not.
   if (old ? isHook(old.manifest) : resource.hook) return UNSEEN.hook;
-  if (old && !next) return whyRemovalUnseen(old, application);
+  if (old && !next) return whyRemovalUnseen(old, comparison.application);
   if (!old || !next || resource.action === "create" || resource.hook) return undefined;
-  if (differsOnlyWhereIgnored(old, next, ignored)) return UNSEEN.ignored;
-  // Argo CD compares as an apply would, which keeps such a key. Only a replace drops it.
-  const isDroppedString = ({ type, steps: [field, key] }: Change) =>
-    type === "remove" && field === "data" && !!old.stringKeys?.includes(`${key}`);
-  return resource.changes.length > 0 && resource.changes.every(isDroppedString)
-    ? UNSEEN.stringData
-    : undefined;
+  if (next.unapplied || isOutOfSync(old, next, comparison)) return undefined;
+  return differsForArgoCd(old, next, comparison.options) ? UNSEEN.ignored : UNSEEN.unpatched;
 }
 
 function whyRemovalUnseen({ manifest }: RenderedObject, application: Application): string | undefined {
@@ -48,10 +83,4 @@ function whyRemovalUnseen({ manifest }: RenderedObject, application: Application
     return UNSEEN.unpruned;
   const options = annotation(manifest, "argocd.argoproj.io/compare-options")?.split(",") ?? [];
   return options.some((option) => option.trim() === "IgnoreExtraneous") ? UNSEEN.extraneous : undefined;
-}
-
-/** A random value is another on each render, so Argo CD sees a difference after any commit. */
-export function differsByChance(object: RenderedObject, ignored: IgnoredPaths): boolean {
-  const { manifest, unstable = [] } = object;
-  return !isHook(manifest) && unstable.some((path) => !isAmong(path, ignored(object)));
 }

@@ -1,32 +1,32 @@
 // A sync writes all of an application's objects, so a change to one can alter, recreate or fail at others.
 
-import { writeOptionsOf } from "../../argo/application/sync-options.ts";
 import { formatPointerPath } from "../../base/field-path.ts";
 import { someOf } from "../../base/printable.ts";
 import type { RenderedObject } from "../../desired/objects/combine.ts";
 import { describeObject } from "../../kube/manifest.ts";
 import type { Resource } from "../model/resource.ts";
-import { type DiffOptions, diffObjects } from "../objects/diff-objects.ts";
-import { type IgnoredPaths, isAmong } from "./ignored.ts";
-import { asRecreated, dataLostByHook, FORCED, isMeantToRunAgain, runsOnSync } from "./made-anew.ts";
-import { type Changed, differsByChance } from "./out-of-sync.ts";
+import { chooseWrite } from "../objects/choose-write.ts";
+import { diffObjects } from "../objects/diff-objects.ts";
+import { isAmong } from "./ignored.ts";
+import { asRecreated, dataLostByHook, FORCED, isMeantToRunAgain } from "./made-anew.ts";
+import { type Changed, type Comparison, isOutOfSync } from "./out-of-sync.ts";
 
-type Writing = {
-  readonly ignored: IgnoredPaths;
+type Writing = Comparison & {
   readonly respectsIgnored: boolean;
   /** `ApplyOutOfSyncOnly=true`, or a self-heal. */
   readonly skipsUnchanged: boolean;
   /** A self-heal runs none. */
   readonly runsHooks: boolean;
-  readonly options: DiffOptions;
 };
 
 export type Rewritten = {
   readonly resource: Resource;
-  /** Set if it only runs again, as in `Job shop/migrate (PreSync)`. */
+  /** Set if it is no hook, and runs again like one, as in `Job shop/migrate (Force=true,Replace=true)`. */
   readonly rerun?: string;
 };
 
+const UNWRITTEN =
+  "it changes in Git, but this sync writes only the objects in which Argo CD sees a difference";
 const REPLACED = "it is unchanged, but Replace=true writes it on every sync";
 
 /** What a sync does to one object, beyond what Git changes in it. */
@@ -36,20 +36,22 @@ export async function rewrite({ resource, old, next }: Changed, writing: Writing
   if (unserved?.isCertain) return { resource: { ...resource, refusal: unserved.cause } };
   if (resource.hook) return writing.runsHooks ? rerunHook(resource, next) : { resource };
   if (!old || !next || next.unapplied) return { resource };
-  const { ignored, skipsUnchanged, options } = writing;
+  const { skipsUnchanged, options } = writing;
   const isSame = resource.action === "same";
-  // driftgate's own sync writes only what differs, and keeps random values.
-  if (options.applier === "driftgate") return { resource };
-  if (isSame && skipsUnchanged && !differsByChance(next, ignored)) return { resource };
+  const isArgoCd = options.applier !== "driftgate";
+  if (isArgoCd && skipsUnchanged && !isOutOfSync(old, next, writing))
+    return { resource: isSame ? resource : asUnwritten(resource) };
 
   const live = options.liveOf?.(next.manifest);
   if (live === null) return { resource };
-  const { method, force } = writeOptionsOf(next.manifest, options.syncOptions, live ?? old.manifest);
+  const { method, force } = chooseWrite(next.manifest, options, live ?? old.manifest);
   if (isSame && method === "replace" && force)
     return isMeantToRunAgain(next.manifest)
       ? { resource, rerun: `${describeObject(resource)} (${FORCED})` }
       : { resource: asRecreated(resource, next.manifest, FORCED) };
 
+  // driftgate's own sync writes only what differs, and keeps random values.
+  if (!isArgoCd) return { resource };
   const { renewed, warnings } = withNewRandomValues(old, next, writing);
   if (renewed === next && !(isSame && method === "replace")) return { resource };
   const [written] = await diffObjects([old], [renewed], { ...options, writesUnchanged: true });
@@ -58,12 +60,16 @@ export async function rewrite({ resource, old, next }: Changed, writing: Writing
   return { resource: { ...written, warnings: [...causes, ...(written.warnings ?? [])] } };
 }
 
+function asUnwritten({ apiVersion, kind, namespace, name, file }: Resource): Resource {
+  return { apiVersion, kind, namespace, name, file, action: "same", changes: [], warnings: [UNWRITTEN] };
+}
+
+/** A hook that holds data loses it. */
 function rerunHook(resource: Resource, hook: RenderedObject | undefined): Rewritten {
-  const phases = resource.hook?.join(", ") ?? "";
-  if (hook && dataLostByHook(resource, hook.manifest))
-    return { resource: asRecreated(resource, hook.manifest, phases) };
-  const isRerun = resource.action === "same" && runsOnSync(resource);
-  return { resource, ...(isRerun && { rerun: `${describeObject(resource)} (${phases})` }) };
+  const loses = hook && dataLostByHook(resource, hook.manifest);
+  return {
+    resource: loses ? asRecreated(resource, hook.manifest, resource.hook?.join(", ") ?? "") : resource,
+  };
 }
 
 /** Two fields with one id count as equal, so each random field that the sync writes gets an id of its own. */

@@ -1,9 +1,11 @@
 // The model of a sync: whether a change starts one, and what it then does to each of an application's objects.
 
 import type { Application } from "../../argo/application/application.ts";
+import { prunesAutomatically } from "../../argo/application/automation.ts";
 import { isHook } from "../../argo/application/hooks.ts";
 import { syncOption } from "../../argo/application/sync-options.ts";
 import type { Installation } from "../../argo/installation/installation.ts";
+import { exclusionsAt } from "../../argo/rules/exclusions.ts";
 import { windowsOf } from "../../argo/rules/windows.ts";
 import { formatPointerPath, valueAt } from "../../base/field-path.ts";
 import { equal } from "../../base/json.ts";
@@ -16,10 +18,10 @@ import type { Deferral } from "../model/plan.ts";
 import type { Resource } from "../model/resource.ts";
 import { type DiffOptions, diffObjects } from "../objects/diff-objects.ts";
 import { compileIgnoredPaths, type IgnoredPaths, withIgnoredKept } from "./ignored.ts";
-import { outlivesSync } from "./made-anew.ts";
+import { hooksRunAmong, outlivesSync } from "./made-anew.ts";
 import { changesManagedMetadata, namespaceChange } from "./made-namespace.ts";
-import { byKey, type Objects } from "./objects.ts";
-import { type Changed, differsByChance, whyUnseen } from "./out-of-sync.ts";
+import { byKey, hasOnlyHooks, type Objects } from "./objects.ts";
+import { type Changed, type Comparison, unseenAmong } from "./out-of-sync.ts";
 import { type Rewritten, rewrite } from "./rewritten.ts";
 import { isSyncedRevision, whyDeferred } from "./start.ts";
 import { withoutUnapplied } from "./unapplied.ts";
@@ -55,7 +57,10 @@ export async function predictSync(request: SyncRequest, options: DiffOptions): P
   const ignored = compileIgnoredPaths({ spec: application.spec, sharedIgnores: installation.sharedIgnores });
   const respectsIgnored = isOn("RespectIgnoreDifferences");
 
-  const applied = withoutUnapplied(request, (manifest) => !!options.liveOf?.(manifest));
+  const applied = withoutUnapplied(
+    { old: withNewlyExcluded(request), next: request.next },
+    (manifest) => !!options.liveOf?.(manifest),
+  );
   const old = withoutSpentHooks(applied);
   const written = respectsIgnored
     ? respectingIgnored({ old, next: applied.next }, ignored, options)
@@ -68,40 +73,31 @@ export async function predictSync(request: SyncRequest, options: DiffOptions): P
     const key = objectKey(resource);
     return { resource, old: olds.get(key), next: nexts.get(key) };
   });
-  const changed = all.filter(({ resource }) => resource.action !== "same");
-  const isMetadataNew = changesManagedMetadata(request);
-  if (changed.length === 0 && !isMetadataNew && !request.takesOver)
+  const comparison = { application, ignored, options };
+  const unseen = unseenBySyncer(request, all, comparison);
+  if (unseen?.length === 0)
     return { resources: all.map(({ resource }) => resource), reruns: [], warnings: notes };
-
-  const causes = changed.map((each) => whyUnseen(each, application, ignored));
-  const isOutOfSync =
-    // driftgate's own sync starts on any change to the manifests.
-    options.applier === "driftgate" ||
-    causes.includes(undefined) ||
-    isMetadataNew ||
-    request.takesOver ||
-    request.hasDrift ||
-    next.some((object) => differsByChance(object, ignored));
 
   const hasNewCommit = request.hasNewCommit || options.applier === "driftgate";
   const isSelfHeal =
     isSyncedRevision({ ...request, hasNewCommit }) && !!application.spec.syncPolicy?.automated?.selfHeal;
   const skipsUnchanged = isOn("ApplyOutOfSyncOnly") || isSelfHeal;
-  const writing = { ignored, respectsIgnored, skipsUnchanged, runsHooks: !isSelfHeal, options };
+  const writing = { ...comparison, respectsIgnored, skipsUnchanged, runsHooks: !isSelfHeal };
   const rewritten: Rewritten[] = [];
   for (const each of all)
-    rewritten.push(isOutOfSync || each.resource.action !== "same" ? await rewrite(each, writing) : each);
+    rewritten.push(!unseen || each.resource.action !== "same" ? await rewrite(each, writing) : each);
 
   const windows = windowsOf(application, installation);
-  const unseen = isOutOfSync ? undefined : [...new Set(causes.flatMap((cause) => cause ?? []))];
   const deferred = whyDeferred({ ...request, hasNewCommit, unseen, windows });
   const delays = deferred || windows.descriptions.length === 0 ? [] : [windows.descriptions.join("; ")];
+  const namespace = unseen ? [] : await namespaceChange(request, options);
+  const resources = [...namespace, ...rewritten.map(({ resource }) => resource)];
   return {
-    resources: [
-      ...(isOutOfSync ? await namespaceChange(request, options) : []),
-      ...rewritten.map(({ resource }) => resource),
+    resources,
+    reruns: [
+      ...(isSelfHeal ? [] : hooksRunAmong(resources)),
+      ...rewritten.flatMap(({ rerun }) => rerun ?? []),
     ],
-    reruns: rewritten.flatMap(({ rerun }) => rerun ?? []),
     deferred,
     warnings: [
       ...notes,
@@ -111,6 +107,34 @@ export async function predictSync(request: SyncRequest, options: DiffOptions): P
       ),
     ],
   };
+}
+
+/** Undefined if the change starts a sync. Otherwise what is overlooked, which is nothing if nothing changes. */
+function unseenBySyncer(
+  request: SyncRequest,
+  all: readonly Changed[],
+  comparison: Comparison,
+): string[] | undefined {
+  const { application, old, next, takesOver, hasDrift } = request;
+  const isChanged = all.some(({ resource }) => resource.action !== "same");
+  const { allowEmpty } = application.spec.syncPolicy?.automated ?? {};
+  if (prunesAutomatically(application) && !allowEmpty && hasOnlyHooks(next) && !hasOnlyHooks(old))
+    return ["a change that leaves no objects, without allowEmpty,"];
+  if (takesOver || changesManagedMetadata(request) || (isChanged && hasDrift)) return undefined;
+  // driftgate's own sync starts on any change to the manifests.
+  if (comparison.options.applier === "driftgate") return isChanged ? undefined : [];
+  return unseenAmong(all, comparison);
+}
+
+/** An object that leaves Git is not pruned if the same change excludes its kind. */
+function withNewlyExcluded({ old, next, application, installation }: SyncRequest): readonly RenderedObject[] {
+  const staying = byKey(next);
+  const leaving = new Set(old.filter(({ manifest }) => !staying.has(objectKey(manifest))));
+  if (leaving.size === 0) return old;
+  const isExcluded = exclusionsAt(application.spec.destination, installation);
+  return old.map((object) =>
+    leaving.has(object) && isExcluded(object.manifest) ? { ...object, excluded: true } : object,
+  );
 }
 
 /** A hook that is deleted once it has run is not there when an ordinary object takes its name. */

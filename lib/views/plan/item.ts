@@ -67,18 +67,20 @@ export function resourceItem(resource: Resource): PlanItem {
 }
 
 function reasonsFor({ action, hook, removal, movedFrom, cause }: Resource): string[] {
-  const role = hook?.includes("Skip")
-    ? "never applied"
-    : action === "delete"
-      ? "no longer runs"
-      : "runs on sync";
   const unexplained = action === "delete" && !hook ? ["no longer in Git"] : [];
   return [
-    ...(hook ? [`${`${hook.join(", ")} hook`.trim()}: ${role}`] : []),
+    ...(hook ? [`${`${hook.join(", ")} hook`.trim()}: ${roleOf(hook, action)}`] : []),
     ...(removal ? [`${FATES[removal.fate]}: ${removal.reason}`] : unexplained),
     ...(movedFrom ? [`moved from ${movedFrom}`] : []),
     ...(cause ? [cause] : []),
   ];
+}
+
+function roleOf(phases: readonly string[], action: Action): string {
+  if (phases.includes("Skip")) return "never applied";
+  if (action === "delete") return "no longer runs";
+  if (phases.length > 0 && phases.every((phase) => phase.endsWith("Delete"))) return "runs on deletion";
+  return phases.join() === "SyncFail" ? "runs if the sync fails" : "runs on sync";
 }
 
 function consequencesOf(resource: Resource): string[] {

@@ -130,9 +130,7 @@ function changeItems(application: ApplicationPlan): PlanItem[] {
   }
   if (deferred) items.push(remark("warning", deferred.message));
   const occasion = lifecycle === "removed" ? "deletion" : "sync";
-  return items.length > 0
-    ? [...items, ...hooks.map((hook) => remark("quiet", `runs on ${occasion}: ${hook}`))]
-    : [];
+  return [...items, ...hooks.map((hook) => remark("quiet", `runs on ${occasion}: ${hook}`))];
 }
 
 function causeItem(

@@ -35,6 +35,9 @@ function planTotals({ summary, applications, unreadManifests = [] }: Plan): stri
     applications.filter(({ specChanges }) => specChanges),
     ({ kind }) => kind ?? "application",
   );
+  const onlyHooks = applications.filter(
+    ({ hooks, resources, lifecycle }) => hooks && resources.length === 0 && !lifecycle,
+  );
   const trials = applications.flatMap(({ conditional = [] }) => conditional);
   const conditional = trials.flatMap(({ resources }) => resources);
   const failures = trials.filter(({ failure }) => failure);
@@ -42,6 +45,7 @@ function planTotals({ summary, applications, unreadManifests = [] }: Plan): stri
     ...actionCounts((action) => summary[action]),
     ...lifecycles,
     ...[...updated].map(([noun, { length }]) => `${counted(length, noun)} updated`),
+    ...(onlyHooks.length > 0 ? [`hooks run in ${counted(onlyHooks.length, "application")}`] : []),
     ...(conditional.length > 0 ? [`${counted(conditional.length, "conditional change")}`] : []),
     ...(failures.length > 0 ? [counted(failures.length, "conditional failure")] : []),
   ].join(", ");

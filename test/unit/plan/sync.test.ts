@@ -74,7 +74,7 @@ describe("a change that Argo CD does not see", () => {
     },
     { cause: "IgnoreExtraneous", old: [extraneous], next: [] },
     {
-      cause: "stringData",
+      cause: "replace",
       old: [keys({ a: "1", b: "2" })],
       next: [keys({ a: "1" })],
       settings: { options: ["Replace=true"] },
@@ -106,6 +106,12 @@ describe("a change that Argo CD does not see", () => {
     const next = deployment({ replicas: 5, image: "web:2" });
     expect(await plan([deployment()], [next], REPLICAS)).not.toHaveProperty("deferred");
   });
+});
+
+test("a difference that only Argo CD sees runs the hooks, though no object changes", async () => {
+  const objects = (stringData) => [secret("key", { stringData }, inShop), asHook(job, "PreSync")];
+  const { brief, hooks } = await plan(objects({ a: "1", b: "2" }), objects({ a: "1" }));
+  expect([brief, hooks]).toEqual([[], ["Job shop/migrate (PreSync)"]]);
 });
 
 test("a leftover starts a sync only if pruning is on, even one with Prune=false", async () => {
@@ -217,7 +223,7 @@ describe("an object that is never applied", () => {
 });
 
 test("a claim that becomes a hook loses its data", async () => {
-  const { resources, deferred } = await plan([claim], [asHook(claim, "PreSync")]);
+  const { resources, deferred } = await plan([conf("1"), claim], [conf("1"), asHook(claim, "PreSync")]);
   expect([resources, deferred]).toMatchObject([
     [{ action: "replace", dataAtRisk: expect.any(String) }],
     undefined,
