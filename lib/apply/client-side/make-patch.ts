@@ -7,6 +7,7 @@ import {
   compareText,
   equal,
   groupBy,
+  isList,
   isObject,
   type Json,
   type JsonObject,
@@ -14,6 +15,7 @@ import {
 } from "../../base/json.ts";
 import { resolveSchema } from "../../kube/schema/builtin-types.ts";
 import type { Schema } from "../../kube/schema/schema.ts";
+import { isUnknown } from "../difference/unknown.ts";
 import {
   checkOrder,
   type Edit,
@@ -75,6 +77,9 @@ function removals(earlier: Json, wanted: Json, place: Place): Edit | undefined {
 
 function changes(live: Json | undefined, wanted: Json, place: Place): Edit | undefined {
   const { schema } = place;
+  // No key can name an unknown item, so only writing the whole list takes it out.
+  if (isList(live) && live.some(isUnknown))
+    return equal(live, wanted) ? undefined : { op: "set", value: wanted };
   if (isPatchedList(live, schema) && isPatchedList(wanted, schema) && live.length > 0)
     return changesInList(live, wanted, place);
   if (isObject(live) && isObject(wanted) && isPatchedMap(wanted, schema))
