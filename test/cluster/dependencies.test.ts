@@ -3,7 +3,11 @@ import { join } from "node:path";
 import { afterAll, afterEach, beforeAll, describe, expect, test } from "vitest";
 import { LAST_APPLIED } from "../../lib/secrets/secret.ts";
 import { getHistory, getRevisionPlan } from "../../lib/service/queries/applications.ts";
+import { inspectApplication } from "../../lib/service/queries/web/application.ts";
+import { listDependencies } from "../../lib/service/queries/web/dependencies.ts";
 import { listFleet } from "../../lib/service/queries/web/fleet.ts";
+import { dependenciesView } from "../../lib/views/web/dependencies.ts";
+import { serialise } from "../../lib/views/web/html.ts";
 import { component, configuration, input, offers, takes, thing } from "../support/dependencies.ts";
 import { application, configMap, secret, stream } from "../support/fixtures.ts";
 import { startGuardedCluster } from "../support/guarded-cluster.ts";
@@ -274,7 +278,7 @@ describeWith(...KUBERNETES)("data dependencies, with kubectl as the applier", ()
       expect((await get("configmap/plain")).data).toEqual({ kept: "1", host: "third" });
     });
 
-    test("status, the web page's rows and the plan name a stale consumer, and the remedy fills it", async () => {
+    test("status, the web page and the plan name a stale consumer, and the remedy fills it", async () => {
       await start("told", consumerOf("told"));
       await offer("told", "second");
       // Another write neither fills it in, nor makes it drift.
@@ -286,6 +290,9 @@ describeWith(...KUBERNETES)("data dependencies, with kubectl as the applier", ()
       expect(await cluster.cli("status")).toMatch(/Stale inputs:\n +argocd\/told /);
       const { rows } = await listFleet(service.ports, { state: "stale" }, 1);
       expect(rows.items.map(({ summary }) => summary.name)).toEqual(["argocd/told"]);
+      const inspected = await inspectApplication(service.ports, "argocd/told");
+      const page = dependenciesView(inspected, await listDependencies(service.ports.store, inspected, 1));
+      expect(serialise(page.content)).toContain("kubectl annotate configmap/told");
       await track("told", sourceOf("told"), consumerOf("told"), configMap("more"));
       const [{ number }] = (await getHistory(service.ports.store, "argocd/told")).history;
       expect(JSON.stringify(await getRevisionPlan(service.ports.store, "argocd/told", number))).toContain(

@@ -80,8 +80,7 @@ export async function loadDesired(basis: Basis, context: WorkerContext): Promise
   const byKey = new Map(objects.map((object) => [object.key, object]));
   const definitions = crdsAmong(manifests);
   return {
-    // An excluded object stays in `byKey`, so that it is not pruned.
-    objects: objects.filter(({ excluded }) => !excluded),
+    objects,
     byKey,
     kindOf,
     definitionOf(manifest) {
