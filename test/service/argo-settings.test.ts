@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
 import { unregister } from "../../lib/service/registry/unregister.ts";
+import { getApplication } from "../../lib/service/state/application-status.ts";
 import { application, configMap, deployment, review } from "../support/fixtures.ts";
 import { startForge } from "../support/repositories.ts";
 import { startService } from "../support/service.ts";
@@ -71,7 +72,8 @@ test("the namespace of argocd-cm is Argo CD's own, for applications' names and f
     within("team", set),
   );
   const { applications, patches } = await service.register(within("gitops", configMap("argocd-cm")));
-  expect(patches).toContainEqual(expect.objectContaining({ name: "shop" }));
-  expect((await service.status("shop")).resources).toMatchObject([{ name: "b" }]);
+  const { namespace } = patches.find(({ name }) => name === "shop");
+  const { status } = await getApplication(service.ports.store, `${namespace}/shop`);
+  expect(status.resources).toMatchObject([{ name: "b" }]);
   expect(applications).toContainEqual({ namespace: "team", name: "edge", outcome: "planned" });
 });

@@ -1,3 +1,4 @@
+import { sendablePatch } from "../../argo/application/status.ts";
 import { remember } from "../../base/concurrency.ts";
 import { idOf } from "../../desired/fleet/fleet.ts";
 import { applicationId } from "../../kube/identity.ts";
@@ -81,7 +82,10 @@ export async function executeRun(
     completed.movers.length > 0 ? await replanMoves(run.id, completed.movers, inRun(after)) : [];
   for (const entry of replanned)
     for (const each of [completed.entries, progress.applications]) each.set(applicationId(entry), entry);
-  const entries = [...progress.sets.values(), ...completed.entries.values()];
+  const applications = [...completed.entries.values()].map((entry) =>
+    entry.patch ? { ...entry, patch: { status: sendablePatch(entry.patch.status) } } : entry,
+  );
+  const entries = [...progress.sets.values(), ...applications];
   const unmatched =
     entries.length === 0 && run.trigger.kind === "push" ? run.trigger.repositories[0] : undefined;
   return {

@@ -1,5 +1,5 @@
 import type { Named } from "../../argo/application/metadata.ts";
-import { sendablePatch } from "../../argo/application/status.ts";
+import { wholeStatusPatch } from "../../argo/application/status.ts";
 import { compareText, type JsonObject, stringifyJson } from "../../base/json.ts";
 import { withDeletions } from "../../base/merge-patch.ts";
 import { applicationId } from "../../kube/identity.ts";
@@ -115,7 +115,7 @@ function withSyncs(result: RunResult, syncs: readonly SyncResult[]): RunResult &
       ...(report && { sync: { phase: report.phase, message: report.message } }),
       ...(status &&
         entry.patch && {
-          patch: { status: withDeletions(status.operationState ? status : {}, entry.patch.status) },
+          patch: { status: withDeletions(wholeStatusPatch(status), entry.patch.status) },
         }),
     };
   });
@@ -164,7 +164,7 @@ function pageOf({ entries: all, ...run }: RunResult, offset: number): Run {
     },
     applications: page.map(({ patch, ...entry }) => entry),
     patches: page.flatMap(({ kind, namespace, name, patch }) =>
-      patch && !kind ? [{ namespace, name, patch: { status: sendablePatch(patch.status) } }] : [],
+      patch && !kind ? [{ namespace, name, patch }] : [],
     ),
     ...(offset === 0 && applicationSets.length > 0 && { applicationSets }),
     ...(offset + page.length < entries.length && { nextOffset: offset + page.length }),

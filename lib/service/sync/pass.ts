@@ -143,7 +143,9 @@ export async function runPass(
   });
   await sendStatus(application, readStatus, visit);
   await journal.save();
-  return { ...progress, hasWritten, status: request.wantsStatus ? await readStatus() : undefined };
+  // Until driftgate has synced the application, Argo CD may be keeping its status.
+  const reportsStatus = request.wantsStatus && journal.record.operation;
+  return { ...progress, hasWritten, status: reportsStatus ? await readStatus() : undefined };
 }
 
 function connect(
