@@ -29,6 +29,8 @@ export function specChangesOf(old: Application | undefined, next: Application | 
 }
 
 export function describeSpecChanges(changes: readonly Change[]): string[] {
-  const fields = new Set(changes.map(({ steps }) => steps.slice(0, 2).join(".")));
+  const fields = new Set(
+    changes.flatMap(({ steps: [part, field] }) => (part === "spec" ? `spec.${field}` : [])),
+  );
   return fields.size > 0 ? [`the Application's ${[...fields].join(", ")} changes`] : [];
 }

@@ -5,7 +5,7 @@ import type { Application } from "../../argo/application/application.ts";
 import { isHook } from "../../argo/application/hooks.ts";
 import { syncOption } from "../../argo/application/sync-options.ts";
 import { remember } from "../../base/concurrency.ts";
-import { groupBy, own } from "../../base/json.ts";
+import { compareText, groupBy, own } from "../../base/json.ts";
 import { idOf, serverOf } from "../../desired/fleet/fleet.ts";
 import type { DesiredApplication, DesiredState, RenderedApplication } from "../../desired/fleet/state.ts";
 import type { RenderedObject } from "../../desired/objects/combine.ts";
@@ -57,7 +57,8 @@ function keysIn({ objects }: Render): string[] {
 function indexApplications(state: DesiredState) {
   const groups = new Map<"server" | "place", Map<string | undefined, DesiredApplication[]>>();
   const serverIn = (each: DesiredApplication) => serverOf(each, state.installation);
-  const all = () => state.applications.values();
+  // In the order of their ids, so that a plan names the same application whoever makes it.
+  const all = () => [...state.applications.values()].sort((a, b) => compareText(idOf(a), idOf(b)));
   const onServer = (server: string) =>
     remember(groups, "server", () => groupBy(all(), serverIn)).get(server) ?? [];
   const inPlace = (server: string, application: Application) =>
