@@ -58,7 +58,7 @@ function patchList(live: Json | undefined, edit: ListEdit, schema: Schema, path:
 
   const { patchKey } = schema;
   const had = live.map((value): Keyed => ({ key: patchKeyOf(value, schema), value }));
-  const positionInDropped = positionsIn(edit.dropped);
+  const positionInDropped = positionsIn(edit.dropped.map(({ key }) => key));
   const kept = had.filter(({ key }) => positionInDropped(key) === undefined);
   const items = [...kept];
   for (const item of edit.items) {
@@ -101,7 +101,7 @@ function arranged(items: readonly Keyed[], order: readonly Json[], oldOrder: rea
   return [...result, ...others].map(({ value }) => value);
 }
 
-/** `hasStubs`: within an item that it adds, the server reads the order to drop an item as an item with only a key. */
+/** `hasStubs`: within an item that it adds, the server takes the instruction to drop an item for an item. */
 type Reading = { readonly hasStubs: boolean };
 
 /** An edit as the server reads it where there is nothing to edit. */
@@ -111,9 +111,8 @@ function asValue(edit: Edit, schema: Schema, reading: Reading): Json {
     return Object.fromEntries(
       [...edit.fields].map(([name, field]) => [name, asValue(field, schemaOfField(schema, name), reading)]),
     );
-  const { patchKey } = schema;
-  const stubs = reading.hasStubs && patchKey ? edit.dropped.map((key) => ({ [patchKey]: key })) : [];
-  return [...edit.items.map((item) => asItem(item, schema, reading)), ...stubs];
+  const stubs = reading.hasStubs && schema.patchKey ? edit.dropped : [];
+  return [...edit.items, ...stubs].map((item) => asItem(item, schema, reading));
 }
 
 function asItem({ key, edit }: ItemEdit, list: Schema, reading: Reading): Json {

@@ -23,8 +23,8 @@ export type ListEdit = {
   readonly op: "list";
   /** Each one edits the first item with its key, or adds an item. */
   readonly items: readonly ItemEdit[];
-  /** Every item with one of these keys is removed. */
-  readonly dropped: readonly Json[];
+  /** Every item with one of these keys is removed. Their edits count only within an item that the patch adds. */
+  readonly dropped: readonly ItemEdit[];
   /** The keys of the manifest's items, in the manifest's order. */
   readonly order?: readonly Json[];
 };

@@ -27,7 +27,6 @@ import {
   type ListEdit,
   type MapEdit,
   patchKeyOf,
-  positionsIn,
   schemaOfField,
   schemaOfItems,
   sortedBy,
@@ -42,6 +41,7 @@ export type ThreeSides = {
 type Place = { readonly schema: Schema; readonly path: FieldPath };
 
 const REMOVE: Edit = { op: "set", value: null };
+const NO_EDIT: Edit = { op: "map", fields: new Map() };
 
 /**
  * Removes what the manifest has dropped since it was last applied, and writes whatever the live object has otherwise.
@@ -106,9 +106,7 @@ function changesInList(live: readonly Json[], wanted: readonly Json[], place: Pl
   });
   const order = orderOf(wanted, schema);
   // kubectl has sorted a live list of scalars by the time it looks at the order.
-  const liveOrder = schema.patchKey
-    ? orderOf(live, schema)
-    : live.toSorted((a, b) => compareText(`${a}`, `${b}`));
+  const liveOrder = schema.patchKey ? orderOf(live, schema) : sortedAsText(live);
   if (items.length === 0 && (!order || equal(liveOrder, order))) return undefined;
   const edit: ListEdit = { op: "list", items, dropped: [], order };
   checkOrder(edit, schema, path);
@@ -125,7 +123,7 @@ function pairItems(
   others: readonly Json[],
   wanted: readonly Json[],
   { schema, path }: Place,
-): { pairs: Pair[]; dropped: Json[] } {
+): { pairs: Pair[]; dropped: ItemEdit[] } {
   const { patchKey } = schema;
   if (patchKey && [...others, ...wanted].some((item) => !isObject(item) || !Object.hasOwn(item, patchKey)))
     throw invalidInput(
@@ -146,7 +144,8 @@ function pairItems(
       };
     }),
   );
-  return { pairs, dropped: [...unpaired.values()].flat().map((item) => patchKeyOf(item, schema)) };
+  const keysLeft = [...unpaired.values()].flat().map((item) => patchKeyOf(item, schema));
+  return { pairs, dropped: sortedAsText(keysLeft).map((key) => ({ key, edit: NO_EDIT })) };
 }
 
 /** One edit that does both. Where they disagree, `second` wins. */
@@ -161,18 +160,20 @@ function combine(first: Edit, second: Edit): Edit {
   return { op: "map", fields, retained: first.retained ?? second.retained };
 }
 
-/** All of `second`'s edits of one key become one edit. Those of a key that `first` drops are lost. */
+/** All of `second`'s edits of one key become one edit. A key that `first` drops stays dropped. */
 function combineLists(first: ListEdit, second: ListEdit): ListEdit {
-  const positionInDropped = positionsIn(first.dropped);
-  const items: ItemEdit[] = [...first.items];
+  const items = [...first.items];
+  const dropped = [...first.dropped];
   for (const { key, edit } of second.items) {
-    const index = items.findIndex((item) => equal(item.key, key));
-    const earlier = items[index];
-    if (earlier) items[index] = { key, edit: combine(earlier.edit, edit) };
-    else if (positionInDropped(key) === undefined) items.push({ key, edit });
+    const hasKey = (item: ItemEdit) => equal(item.key, key);
+    const list = items.some(hasKey) ? items : dropped;
+    const index = list.findIndex(hasKey);
+    const earlier = list[index];
+    if (earlier) list[index] = { key, edit: combine(earlier.edit, edit) };
+    else items.push({ key, edit });
   }
   const order = first.order ?? second.order;
-  return { op: "list", items: order ? sortedBy(items, order) : items, dropped: first.dropped, order };
+  return { op: "list", items: order ? sortedBy(items, order) : items, dropped, order };
 }
 
 function editsOfFields(
@@ -199,4 +200,8 @@ function retainedOf(wanted: JsonObject, { patch }: Schema): string[] | undefined
 
 function orderOf(items: readonly Json[], schema: Schema): Json[] | undefined {
   return items.length > 0 ? items.map((item) => patchKeyOf(item, schema)) : undefined;
+}
+
+function sortedAsText(keys: readonly Json[]): Json[] {
+  return keys.toSorted((a, b) => compareText(`${a}`, `${b}`));
 }

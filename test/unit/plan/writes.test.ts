@@ -225,6 +225,24 @@ describe("under client-side apply", () => {
     expect((await predictWrite({ ...write, live: live({ a: "2" }) })).outcome).toBe("updated");
   });
 
+  test("a container that is added again gets back the names of the variables that left it", async () => {
+    const manifest = env(["A", "1"]);
+    const earlier = env(["A", "1"], ["C", "1"], ["B", "1"]);
+    const live = applyMergePatch(deployment({}, { name: "other" }), lastApplied(earlier));
+    const { after } = await predictWrite({
+      manifest,
+      kind: createCatalog([])(manifest),
+      method: "client-side",
+      force: false,
+      live,
+    });
+    expect(after.spec.template.spec.containers[0].env).toEqual([
+      { name: "A", value: "1" },
+      { name: "B" },
+      { name: "C" },
+    ]);
+  });
+
   test("a field stays if no client-side apply has recorded it", async () => {
     const old = configMap({ a: "1", b: "2" });
     const next = configMap({ a: "1" });
