@@ -43,7 +43,7 @@ export type ApplicationPlan = {
   readonly untouched?: true;
   readonly cluster?: string;
   readonly lifecycle?: "added" | "removed";
-  /** Objects that stay the same are left out, and counted in `unchanged`. */
+  /** Objects that stay the same are left out, and counted in `unchanged`, unless the sync fails at them. */
   readonly resources: readonly Resource[];
   readonly unchanged: number;
   readonly conditional?: readonly ConditionalChanges[];

@@ -27,6 +27,7 @@ export type Rewritten = {
 
 const UNWRITTEN =
   "it changes in Git, but this sync writes only the objects in which Argo CD sees a difference";
+const APPLIED = "it is unchanged, but a sync applies every object";
 const REPLACED = "it is unchanged, but Replace=true writes it on every sync";
 
 /** What a sync does to one object, beyond what Git changes in it. */
@@ -53,10 +54,12 @@ export async function rewrite({ resource, old, next }: Changed, writing: Writing
   // driftgate's own sync writes only what differs, and keeps random values.
   if (!isArgoCd) return { resource };
   const { renewed, warnings } = withNewRandomValues(old, next, writing);
-  if (renewed === next && !(isSame && method === "replace")) return { resource };
-  const [written] = await diffObjects([old], [renewed], { ...options, writesUnchanged: true });
-  if (!written || (written.action === "same" && !written.refusal)) return { resource };
-  const causes = warnings.length > 0 ? warnings : [REPLACED];
+  if (renewed === next && !isSame) return { resource };
+  const [written = resource] = await diffObjects([old], [renewed], { ...options, writesUnchanged: true });
+  // What an apply would put back is listed as drift. What a replace would drop is only in these warnings.
+  if (written.action === "same" && !written.refusal)
+    return { resource: method === "replace" ? written : resource };
+  const causes = warnings.length > 0 ? warnings : [method === "replace" ? REPLACED : APPLIED];
   return { resource: { ...written, warnings: [...causes, ...(written.warnings ?? [])] } };
 }
 

@@ -181,6 +181,13 @@ describe("an unchanged object", () => {
     expect(resources[1]).toMatchObject({ name: "migrate", replacement: { sync: "fails" } });
   });
 
+  test("fails the sync if it is too large for the client-side apply that the change turns to", async () => {
+    const large = conf("x".repeat(300_000), "large");
+    const old = side([conf("1"), large], { options: ["ServerSideApply=true"] });
+    const { resources } = await planSides(old, side([conf("2"), large]));
+    expect(resources[1]).toMatchObject({ name: "large", refusal: expect.stringContaining("256 KiB") });
+  });
+
   test("is recreated under Force=true,Replace=true, which for a Job is a run", async () => {
     expect((await beside(forced(deployment()))).brief).toEqual(["update conf", "replace web"]);
     expect((await beside(forced(claim))).resources[1].dataAtRisk).toBeDefined();
