@@ -61,7 +61,7 @@ export function readManifests(text: string, file: string): PlacedManifest[] {
 }
 
 /** Whether an object is an Application or a set. */
-export function isDefinition({ apiVersion, kind }: Manifest): boolean {
+export function isDefinition({ apiVersion, kind }: Pick<Manifest, "apiVersion" | "kind">): boolean {
   return apiVersion.startsWith("argoproj.io/") && (kind === "Application" || kind === "ApplicationSet");
 }
 

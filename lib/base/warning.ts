@@ -12,6 +12,7 @@ export type WarningCode =
   | "base-fails"
   | "spec-changes"
   | "not-applied"
+  | "recreated"
   | "sync-window"
   | "missing-namespace"
   | "unseen-leftovers"

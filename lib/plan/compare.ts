@@ -22,6 +22,7 @@ import { acrossApplications } from "./cascade.ts";
 import type { LiveState } from "./live/state.ts";
 import { type ApplicationPlan, outcomeOfProblem, withWarnings } from "./model/plan.ts";
 import { arrivalsOf, createMoveFinder, type Moves } from "./moves.ts";
+import { withRecreatedApplications } from "./recreated-applications.ts";
 import { removalOfDefinition } from "./removal.ts";
 import { specChangesOf } from "./spec-changes.ts";
 import { gainedKeys, openNeighbours } from "./sync/neighbours.ts";
@@ -130,11 +131,10 @@ export async function compare(
   });
   // Which objects move is known only now, so the applications that they move between are planned again.
   await limit.map(moves.find(), async ([id, moved]) => plans.set(id, await planApplication(id, moved)));
-  return acrossApplications(
-    [...failedSets(before, after), ...plans.values()].sort((a, b) =>
-      compareText(applicationId(a), applicationId(b)),
-    ),
+  const sorted = [...failedSets(before, after), ...plans.values()].sort((a, b) =>
+    compareText(applicationId(a), applicationId(b)),
   );
+  return acrossApplications(await withRecreatedApplications(sorted, before, after));
 }
 
 async function renderOf(state: DesiredApplication | undefined): Promise<RenderedApplication | undefined> {
@@ -207,6 +207,10 @@ function failedSets(before: DesiredState, after: DesiredState): ApplicationPlan[
 
 function warnOfFailingBase(old: ApplicationState | undefined): Warning[] {
   if (!old?.problem) return [];
+  if (old.published && old.problem.code === "forbidden") {
+    const message = `the base is not synced, so the sync may also bring earlier changes that are not shown: ${old.problem.message}`;
+    return [{ code: "base-fails", message }];
+  }
   const instead = old.published
     ? "it is compared with its last good revision"
     : "all its objects are shown as new";

@@ -12,7 +12,14 @@ import type { Manifest } from "../kube/manifest.ts";
 import type { LiveState } from "./live/state.ts";
 import type { Removal, Resource } from "./model/resource.ts";
 import { type DiffOptions, diffObjects } from "./objects/diff-objects.ts";
-import { asksConfirmation, LEFT_ON_OLD_CLUSTER, removalByMove, removalFrom, removalWith } from "./removal.ts";
+import {
+  asksConfirmation,
+  LEFT_ON_OLD_CLUSTER,
+  removalByMove,
+  removalFrom,
+  removalUnderEarlierPolicy,
+  removalWith,
+} from "./removal.ts";
 import { describeHook, outlivesSync, runsOnDeletion } from "./sync/made-anew.ts";
 import { byKey, hasOnlyHooks } from "./sync/objects.ts";
 import type { PredictedSync } from "./sync/sync.ts";
@@ -93,6 +100,10 @@ export function withRemovals(
       ),
     );
     const alone: Removal = forbidden ? { fate: "left", reason: forbidden } : fateOf(manifest);
+    const isRaced =
+      old && next && resource.dataAtRisk && !forbidden && !installation.syncedServers.has(next.server);
+    const early = isRaced && removalUnderEarlierPolicy(old.application, application, manifest, isEmptied);
+    if (early) return { ...resource, removal: early };
     const taker = leaving?.get(key);
     return {
       ...resource,

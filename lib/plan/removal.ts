@@ -1,13 +1,12 @@
 import type { Application } from "../argo/application/application.ts";
 import { isSkipped, prunesAutomatically, SKIP_RECONCILE } from "../argo/application/automation.ts";
+import { cascades } from "../argo/application/finalizers.ts";
 import { isCrd, syncOption } from "../argo/application/sync-options.ts";
-import { at, type JsonObject, listAt, textAt } from "../base/json.ts";
+import { at, equal, type JsonObject, listAt, only, textAt } from "../base/json.ts";
 import { definitionOf } from "../desired/fleet/fleet.ts";
 import type { DefinitionState, Fleet } from "../desired/fleet/state.ts";
 import { annotation } from "../kube/manifest.ts";
 import type { Removal } from "./model/resource.ts";
-
-const RESOURCES_FINALIZER = /^resources-finalizer\.argocd\.argoproj\.io(?:\/|$)/;
 
 const left = (reason: string): Removal => ({ fate: "left", reason });
 
@@ -39,6 +38,27 @@ export function removalFrom(application: Application, object: JsonObject, isEmpt
   );
 }
 
+/**
+ * For data that leaves Git in the same commit that turns pruning off. The application may see the commit before anything
+ * has updated its Application, unless it is only the new Application that reads other sources.
+ */
+export function removalUnderEarlierPolicy(
+  earlier: Application,
+  application: Application,
+  object: JsonObject,
+  isEmptied = false,
+): Removal | undefined {
+  const placeOf = ({ spec }: Application) => only(spec, ["source", "sources", "destination"]);
+  const isPruned = (under: Application) => removalFrom(under, object, isEmptied).fate === "pruned";
+  if (isPruned(application) || !isPruned(earlier) || !equal(placeOf(earlier), placeOf(application)))
+    return undefined;
+  return {
+    fate: "pruned",
+    reason:
+      "its Application may still have the old sync policy when it sees this commit; change the policy in an earlier commit",
+  };
+}
+
 function isManagedNamespace({ spec }: Application, object: JsonObject): boolean {
   return (
     object.kind === "Namespace" &&
@@ -59,7 +79,7 @@ export function removalWith(
 ): Removal {
   if (own?.fate === "left") return left(`its Application is not deleted: ${own.reason}`);
   if (isSkipped(application)) return left(`its Application has ${SKIP_RECONCILE}`);
-  if (!application.metadata.finalizers?.some((finalizer) => RESOURCES_FINALIZER.test(finalizer)))
+  if (!cascades(application))
     return left("its Application has no resources finalizer, as with preserveResourcesOnDeletion");
   const kept = whyKept(application, object);
   if (kept) return kept;

@@ -16,13 +16,12 @@ import { textMap } from "../../base/text-map.ts";
 import { validate } from "../../base/validate.ts";
 import type { Render, Renderer } from "../../gotemplate/renderer.ts";
 import { type Application, applicationSpecShape, sourcesOf } from "../application/application.ts";
+import { RESOURCES_FINALIZER } from "../application/finalizers.ts";
 import { helmOptions } from "../application/helm-options.ts";
 import { holdsOnlyZeros } from "../application/source-type.ts";
 import type { SetSpec } from "./application-set.ts";
 import type { Node } from "./nodes.ts";
 import { applyStrategicPatch, readPatch } from "./template-patch.ts";
-
-const RESOURCES_FINALIZER = "resources-finalizer.argocd.argoproj.io";
 
 const SPEC_FIELDS = [
   "source",

@@ -125,7 +125,7 @@ async function finishRender(
   const { server } = render.resolved;
   const manifests = render.revealed.map(({ manifest }) => manifest);
   const { definitions, schemas } = defineKinds(manifests);
-  const formerApis = apisDroppedBy(state, render, definitions);
+  const formerApis = apisDroppedBy(state, server, definitions);
   const defines = Object.keys(definitions).length + formerApis.length > 0 && {
     defines: { server, kinds: definitions, ...(formerApis.length > 0 && { formerApis }) },
   };
@@ -154,19 +154,19 @@ async function finishRender(
 }
 
 /**
- * Some charts render a CRD only while the cluster lacks its API. As long as the chart's inputs stay the same, that API
- * must go on counting, or the chart would be rendered with and without it for ever.
+ * A CRD that leaves Git is never pruned, so its APIs go on counting. That also settles a chart that renders a CRD only
+ * while the cluster lacks its API, which would otherwise be rendered with and without it for ever.
  */
 function apisDroppedBy(
-  { checked, published }: ApplicationState,
-  { inputs }: Pick<Rendered, "inputs">,
+  { published }: ApplicationState,
+  server: string,
   definitions: KindDefinitions,
 ): string[] {
   const before = published?.defines;
-  if (!checked?.kinds?.askedApis || checked.inputKey !== inputs.key || before?.server !== inputs.server)
-    return [];
+  if (before?.server !== server) return [];
+  const gone = Object.entries(before.kinds).filter(([kind]) => !Object.hasOwn(definitions, kind));
   const kept = apisOf(definitions);
-  return [...new Set([...apisOf(before.kinds), ...(before.formerApis ?? [])])].filter(
+  return [...new Set([...apisOf(Object.fromEntries(gone)), ...(before.formerApis ?? [])])].filter(
     (api) => !kept.includes(api),
   );
 }

@@ -83,7 +83,7 @@ export type RenderSummary = {
   readonly defines?: {
     readonly server: string;
     readonly kinds: KindDefinitions;
-    /** The APIs of the CRDs that its chart stops rendering once the cluster has them. */
+    /** The APIs of the CRDs that it rendered earlier, which stay in the cluster. */
     readonly formerApis?: readonly string[];
   };
 };

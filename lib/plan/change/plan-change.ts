@@ -7,6 +7,7 @@ import { idOf, redefined, serverOf, withStates } from "../../desired/fleet/fleet
 import type { DesiredState } from "../../desired/fleet/state.ts";
 import { type ComparePorts, changedBetween, compare } from "../compare.ts";
 import { type ApplicationPlan, type Plan, planOf, withWarnings } from "../model/plan.ts";
+import { changingOwners } from "../recreated-applications.ts";
 import { neighboursOfGainers } from "../sync/neighbours.ts";
 import { withConditionalChanges } from "./conditional.ts";
 import { isDocsOrCi, isManifest } from "./file-roles.ts";
@@ -111,7 +112,7 @@ async function planInstallation({ name, review, ...evaluated }: ChangedInstallat
 /**
  * Renders, on both sides, the postponed applications that the comparison needs: first those whose inputs differ,
  * then every application on a cluster where one of those changes a CRD, and those that may hold a CRD on a cluster
- * where one of those uses a custom kind, or an object that one of those gains.
+ * where one of those uses a custom kind, or an object that one of those gains. Also those that change owners.
  */
 async function renderWhatDiffers({ base: before, head: after }: EvaluatedChange): Promise<EvaluatedChange> {
   let base = before.state;
@@ -151,12 +152,24 @@ async function renderWhatDiffers({ base: before, head: after }: EvaluatedChange)
         [...applications.values()].filter((state) => servers.has(serverOf(state, installation))).map(idOf),
       ),
     );
-  const needed = new Set([...on(changingCrds), ...(await neighboursOfGainers(changed, base, head))]);
+  const needed = new Set([
+    ...on(changingCrds),
+    ...changingOwners(base, head),
+    ...(await neighboursOfGainers(changed, base, head)),
+  ]);
   // What is still postponed has the same inputs on both sides.
   await pLimit(INPUTS_AT_ONCE).map(on(usingKinds), async (id) => {
     if (!needed.has(id) && (!isPostponedOn(base, id) || (await before.side.mayDefineKinds(id, base))))
       needed.add(id);
   });
   await render([...needed].sort(compareText));
-  return { base: { ...before, state: base }, head: { ...after, state: head } };
+  // What the cluster has of a forbidden application is unknown, but the base still shows what the change removes.
+  const mended = [...base.applications.values()].filter(
+    (state) =>
+      state.problem?.code === "forbidden" && !state.published && !head.applications.get(idOf(state))?.problem,
+  );
+  const rendered = await pLimit(CHARTS_AT_ONCE).map(mended, (state) =>
+    before.side.renderForbidden(state, base),
+  );
+  return { base: { ...before, state: withStates(base, rendered) }, head: { ...after, state: head } };
 }

@@ -80,6 +80,8 @@ export type Side = {
   unshownApis(id: string, state: DesiredState): Promise<readonly string[]>;
   /** The application as it would be on a cluster that has these APIs too. */
   renderAssuming(id: string, state: DesiredState, apis: readonly string[]): Promise<TrialRender>;
+  /** An application that its project forbids, with the render that it would have otherwise. Its problem stays. */
+  renderForbidden(state: DesiredApplication, fleet: DesiredState): Promise<DesiredApplication>;
   /** False if an application's files show that it has no CRD. It renders nothing. */
   mayDefineKinds(id: string, state: DesiredState): Promise<boolean>;
   readsOf(id: string, state: DesiredState): Promise<Reads>;
@@ -243,6 +245,15 @@ export function openSides(
           objects,
           secrets: revealed.flatMap(({ manifest }) => (isSecret(manifest) ? [secretData(manifest)] : [])),
         };
+      },
+      async renderForbidden(state, fleet) {
+        const context = { ...outer, fleet };
+        const resolved = await resolveApplication(state.application, context);
+        const evaluated = await evaluateApplication(state, resolved, context, {
+          render: "always",
+          unrestricted: true,
+        });
+        return { ...state, published: stateAfter(state, evaluated, schemas, outer).published };
       },
       async mayDefineKinds(id, fleet) {
         const application = fleet.applications.get(id)?.application;

@@ -2,6 +2,7 @@
 // that is applied from outside Git, by hand or by an Application that somebody made there.
 
 import type { Application } from "../../argo/application/application.ts";
+import { RESOURCES_FINALIZER } from "../../argo/application/finalizers.ts";
 import { DEFAULT_NAMESPACE } from "../../argo/application/metadata.ts";
 import type { Definition } from "../../desired/fleet/state.ts";
 import { IN_CLUSTER } from "../../kube/identity.ts";
@@ -141,7 +142,7 @@ function standIn(
   return {
     apiVersion: "argoproj.io/v1alpha1",
     kind: "Application",
-    metadata: { namespace: DEFAULT_NAMESPACE, name, finalizers: ["resources-finalizer.argocd.argoproj.io"] },
+    metadata: { namespace: DEFAULT_NAMESPACE, name, finalizers: [RESOURCES_FINALIZER] },
     spec: {
       source: {
         repoURL: CHECKOUT_URL,

@@ -1,5 +1,6 @@
 import type { WriteOptions } from "../../apply/write-options.ts";
-import { at, listAt, own } from "../../base/json.ts";
+import { cascades } from "../../argo/application/finalizers.ts";
+import { at, listAt, objectAt, own } from "../../base/json.ts";
 import { groupKind } from "../../kube/catalog.ts";
 import type { Manifest } from "../../kube/manifest.ts";
 import { BUILTIN_KINDS } from "../../kube/schema/builtin-schemas.generated.ts";
@@ -63,6 +64,13 @@ const DATA_AT_RISK: Readonly<Record<string, (manifest: Manifest) => string | und
       : "its pods stop; their claims stay as they are, and only a set with the same names finds them again";
   },
   "apiextensions.k8s.io/CustomResourceDefinition": () => "every object of this kind is deleted with it",
+  "argoproj.io/Application": (application) =>
+    cascades(application) ? "its resources finalizer deletes all its objects with it" : undefined,
+  "argoproj.io/ApplicationSet": (set) =>
+    at(set, "spec", "syncPolicy", "preserveResourcesOnDeletion") === true &&
+    !cascades(objectAt(set, "spec", "template"))
+      ? undefined
+      : "its Applications and all their objects are deleted with it",
   "snapshot.storage.k8s.io/VolumeSnapshot": () =>
     "the snapshot is deleted with it, unless its policy is Retain",
 };

@@ -46,7 +46,7 @@ export function isOutOfSync(
 }
 
 /** A random value is another on each render, so Argo CD sees a difference after any commit. */
-function differsByChance(object: RenderedObject, ignored: IgnoredPaths): boolean {
+export function differsByChance(object: RenderedObject, ignored: IgnoredPaths): boolean {
   return !!object.unstable?.some((path) => !isAmong(path, ignored(object)));
 }
 

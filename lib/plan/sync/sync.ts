@@ -1,7 +1,7 @@
 // The model of a sync: whether a change starts one, and what it then does to each of an application's objects.
 
 import type { Application } from "../../argo/application/application.ts";
-import { prunesAutomatically } from "../../argo/application/automation.ts";
+import { isAutomated, prunesAutomatically } from "../../argo/application/automation.ts";
 import { isHook } from "../../argo/application/hooks.ts";
 import { syncOption } from "../../argo/application/sync-options.ts";
 import type { Installation } from "../../argo/installation/installation.ts";
@@ -21,7 +21,7 @@ import { compileIgnoredPaths, type IgnoredPaths, withIgnoredKept } from "./ignor
 import { hooksRunAmong, outlivesSync } from "./made-anew.ts";
 import { changesManagedMetadata, namespaceChange } from "./made-namespace.ts";
 import { byKey, hasOnlyHooks, type Objects } from "./objects.ts";
-import { type Changed, type Comparison, unseenAmong } from "./out-of-sync.ts";
+import { type Changed, type Comparison, differsByChance, unseenAmong } from "./out-of-sync.ts";
 import { type Rewritten, rewrite } from "./rewritten.ts";
 import { isSyncedRevision, whyDeferred } from "./start.ts";
 import { withoutUnapplied } from "./unapplied.ts";
@@ -76,7 +76,11 @@ export async function predictSync(request: SyncRequest, options: DiffOptions): P
   const comparison = { application, ignored, options };
   const unseen = unseenBySyncer(request, all, comparison);
   if (unseen?.length === 0)
-    return { resources: all.map(({ resource }) => resource), reruns: [], warnings: notes };
+    return {
+      resources: all.map(({ resource }) => resource),
+      reruns: [],
+      warnings: [...notes, ...warnOfRandomValues(next, comparison)],
+    };
 
   const hasNewCommit = request.hasNewCommit || options.applier === "driftgate";
   const isSelfHeal =
@@ -124,6 +128,21 @@ function unseenBySyncer(
   // driftgate's own sync starts on any change to the manifests.
   if (comparison.options.applier === "driftgate") return isChanged ? undefined : [];
   return unseenAmong(all, comparison);
+}
+
+/** Any commit does this, so it is no part of a change that does nothing else. */
+function warnOfRandomValues(
+  objects: readonly RenderedObject[],
+  { application, ignored, options }: Comparison,
+): Warning[] {
+  if (options.applier === "driftgate" || !isAutomated(application)) return [];
+  const names = objects
+    .filter((object) => !isHook(object.manifest) && differsByChance(object, ignored))
+    .map(({ manifest }) => describeManifest(manifest));
+  if (names.length === 0) return [];
+  return warningsOf("unstable-render", [
+    `after this commit, as after any other, Argo CD writes new random values to ${someOf(names)}`,
+  ]);
 }
 
 /** An object that leaves Git is not pruned if the same change excludes its kind. */

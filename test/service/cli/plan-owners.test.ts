@@ -1,0 +1,148 @@
+import { expect, test } from "vitest";
+import { configMap, stream } from "../../support/fixtures.ts";
+import { AUTOMATED, app, chart, inNamespace, parent, startPlanning } from "../../support/plan.ts";
+import { describeWith } from "../../support/programs.ts";
+
+const claim = {
+  apiVersion: "v1",
+  kind: "PersistentVolumeClaim",
+  metadata: { name: "data" },
+  spec: { accessModes: ["ReadWriteOnce"], resources: { requests: { storage: "1Gi" } } },
+};
+const kept = configMap("kept", {}, { annotations: { "argocd.argoproj.io/sync-options": "Delete=false" } });
+const SHOP = { "shop/all.yaml": stream(claim, kept) };
+const LOST = ["replace PersistentVolumeClaim data"];
+
+const cascading = (application) => ({
+  ...application,
+  metadata: {
+    ...application.metadata,
+    namespace: "argocd",
+    finalizers: ["resources-finalizer.argocd.argoproj.io"],
+  },
+});
+
+const set = (name, more = {}) => ({
+  apiVersion: "argoproj.io/v1alpha1",
+  kind: "ApplicationSet",
+  metadata: { name, namespace: "argocd" },
+  spec: {
+    generators: [{ list: { elements: [{ name: "shop" }] } }],
+    template: {
+      metadata: { name: "{{name}}" },
+      spec: app("shop", { destination: { name: "far", namespace: "shop" } }).spec,
+    },
+    ...more,
+  },
+});
+
+test.each([{}, { "root.yaml": parent("root", "apps", AUTOMATED) }])(
+  "renaming a set deletes its applications' data, unless it preserves it",
+  async (root) => {
+    const rename = async (more) =>
+      (await startPlanning({ ...root, ...SHOP, "apps/set.yaml": set("old", more) })).plan({
+        "apps/set.yaml": set("new", more),
+      });
+    const { brief, plan } = await rename({});
+    expect(brief.shop).toEqual(LOST);
+    expect(plan.applications.at(-1).resources).toMatchObject([
+      { dataAtRisk: expect.any(String), cause: expect.stringContaining("ApplicationSet argocd/old") },
+    ]);
+    expect((await rename({ syncPolicy: { preserveResourcesOnDeletion: true } })).brief.shop).toBe(
+      "unaffected",
+    );
+  },
+);
+
+test("a child that moves to another parent loses its data, if it has the finalizer", async () => {
+  async function move(child) {
+    const { plan } = await startPlanning({
+      ...SHOP,
+      "roots.yaml": stream(parent("one", "one", AUTOMATED), parent("two", "two", AUTOMATED)),
+      "one/a.yaml": configMap("a"),
+      "two/b.yaml": configMap("b"),
+      "one/shop.yaml": child,
+    });
+    return (await plan({ "one/shop.yaml": null, "two/shop.yaml": child })).brief;
+  }
+  expect(await move(cascading(app("shop")))).toMatchObject({
+    one: ["delete Application shop (pruned)"],
+    shop: LOST,
+  });
+  expect(await move(inNamespace("argocd", app("shop")))).toMatchObject({
+    one: ["delete Application shop (moved)"],
+    shop: "unaffected",
+  });
+});
+
+test("renaming a parent reaches the data of its children", async () => {
+  const { plan } = await startPlanning({
+    ...SHOP,
+    "root.yaml": cascading(parent("old", "apps")),
+    "apps/shop.yaml": cascading(app("shop")),
+  });
+  expect((await plan({ "root.yaml": cascading(parent("new", "apps")) })).brief.shop).toEqual(LOST);
+});
+
+test("turning pruning off in the commit that removes a claim may come too late", async () => {
+  const { plan } = await startPlanning({
+    ...SHOP,
+    "shop/a.yaml": configMap("a"),
+    "app.yaml": app("shop", AUTOMATED),
+  });
+  const { brief } = await plan({
+    "shop/all.yaml": null,
+    "app.yaml": app("shop", { syncPolicy: { automated: {} } }),
+  });
+  expect(brief.shop).toEqual(["delete ConfigMap kept (left)", "delete PersistentVolumeClaim data (pruned)"]);
+});
+
+test("a change that mends a forbidden base shows what it prunes, and creates nothing anew", async () => {
+  const project = {
+    apiVersion: "argoproj.io/v1alpha1",
+    kind: "AppProject",
+    metadata: { name: "team", namespace: "argocd" },
+    spec: {
+      sourceRepos: ["*"],
+      destinations: [{ server: "*", namespace: "*" }],
+      namespaceResourceBlacklist: [{ group: "", kind: "ServiceAccount" }],
+    },
+  };
+  const { plan } = await startPlanning({
+    "apps.yaml": stream(project, app("shop", { project: "team", ...AUTOMATED })),
+    "shop/a.yaml": configMap("a"),
+    "shop/old.yaml": stream(claim, { apiVersion: "v1", kind: "ServiceAccount", metadata: { name: "web" } }),
+  });
+  expect((await plan({ "shop/old.yaml": null })).brief).toEqual({
+    shop: ["delete PersistentVolumeClaim data (pruned)", "delete ServiceAccount web (left)"],
+  });
+});
+
+describeWith("helm")("a CRD that leaves Git", () => {
+  test("stays in the cluster, so a chart that asks for it renders as before", async () => {
+    const crd = {
+      apiVersion: "apiextensions.k8s.io/v1",
+      kind: "CustomResourceDefinition",
+      metadata: { name: "widgets.example.test" },
+      spec: {
+        group: "example.test",
+        scope: "Namespaced",
+        names: { kind: "Widget", plural: "widgets" },
+        versions: [
+          { name: "v1", served: true, storage: true, schema: { openAPIV3Schema: { type: "object" } } },
+        ],
+      },
+    };
+    const widget = { apiVersion: "example.test/v1", kind: "Widget", metadata: { name: "w" } };
+    const template = `{{ if .Capabilities.APIVersions.Has "example.test/v1" }}\n${stream(widget)}\n{{ end }}\n---\n${stream(configMap("a"))}`;
+    const { plan } = await startPlanning({
+      "apps.yaml": stream(app("operator", AUTOMATED), app("shop", AUTOMATED)),
+      "operator/crd.yaml": crd,
+      "operator/b.yaml": configMap("b"),
+      ...chart("shop", template),
+    });
+    const { brief } = await plan({ "operator/crd.yaml": null });
+    expect(brief.operator).toEqual(["delete CustomResourceDefinition widgets.example.test (left)"]);
+    expect(brief.shop).not.toContain("delete Widget w (pruned)");
+  });
+});
