@@ -53,6 +53,8 @@ export type Resource = {
   readonly replacement?: Replacement;
   /** Why the sync fails at this object, where making the object anew would not help. */
   readonly refusal?: string;
+  /** Set if the refusal holds only under a condition that Git cannot settle, such as `the Namespace is missing`. */
+  readonly refusedIf?: string;
   readonly removal?: Removal;
   /** What is lost if the object is deleted or recreated. */
   readonly dataAtRisk?: string;
@@ -71,6 +73,6 @@ export function isDestructive({ action, hook, removal }: Resource): boolean {
   return action === "replace" || action === "may-replace";
 }
 
-export function failsSync({ action, refusal, replacement }: Resource): boolean {
-  return !!refusal || (action === "replace" && replacement?.sync === "fails");
+export function failsSync({ action, refusal, refusedIf, replacement }: Resource): boolean {
+  return (!!refusal && !refusedIf) || (action === "replace" && replacement?.sync === "fails");
 }

@@ -49,6 +49,17 @@ export function describeRecreation(
     : [];
 }
 
+/** Their operators own the data, and commonly delete it with the object. */
+const DATA_STORES = [
+  "acid.zalan.do/postgresql",
+  "elasticsearch.k8s.elastic.co/Elasticsearch",
+  "kafka.strimzi.io/KafkaTopic",
+  "objectbucket.io/ObjectBucketClaim",
+  "postgres-operator.crunchydata.com/PostgresCluster",
+  "postgresql.cnpg.io/Cluster",
+  "rabbitmq.com/RabbitmqCluster",
+];
+
 const DATA_AT_RISK: Readonly<Record<string, (manifest: Manifest) => string | undefined>> = {
   "/Namespace": () => "everything in the namespace is deleted with it",
   "/PersistentVolumeClaim": () =>
@@ -77,5 +88,8 @@ const DATA_AT_RISK: Readonly<Record<string, (manifest: Manifest) => string | und
 
 /** What is lost when the object of this manifest is deleted. */
 export function dataAtRiskIn(manifest: Manifest): string | undefined {
-  return own(DATA_AT_RISK, groupKind(manifest))?.(manifest);
+  const kind = groupKind(manifest);
+  return DATA_STORES.includes(kind)
+    ? "its operator may delete its data with it"
+    : own(DATA_AT_RISK, kind)?.(manifest);
 }

@@ -58,15 +58,16 @@ export async function namespaceChange(
     syncOptions: [SERVER_SIDE],
     oldSyncOptions: [SERVER_SIDE],
   });
-  const hedge = !exists && live === undefined ? ", unless it exists" : "";
+  const mayExist = !exists && live === undefined;
   const forbidden = whyObjectIsForbidden(
     { apiVersion: "v1", kind: "Namespace", name },
     application,
     installation,
   );
   const effect = {
-    cause: exists ? MANAGED : MADE + hedge,
-    ...(forbidden && { refusal: forbidden + (made.isManaged ? "" : hedge) }),
+    cause: exists ? MANAGED : `${MADE}${mayExist ? ", unless it exists" : ""}`,
+    ...(forbidden && { refusal: forbidden }),
+    ...(forbidden && mayExist && !made.isManaged && { refusedIf: "the Namespace is missing" }),
   };
   return resources.flatMap((resource) => (resource.action === "same" ? [] : { ...resource, ...effect }));
 }

@@ -84,8 +84,8 @@ function roleOf(phases: readonly string[], action: Action): string {
 }
 
 function consequencesOf(resource: Resource): string[] {
-  const { action, replacement, refusal, dataAtRisk } = resource;
-  const said = refusal ? [`the sync will fail: ${refusal}`] : [];
+  const { action, replacement, refusal, refusedIf, dataAtRisk } = resource;
+  const said = refusal ? [`${refusedIf ? `if ${refusedIf}, ` : ""}the sync will fail: ${refusal}`] : [];
   const condition = action === "may-replace" ? "if so, " : "";
   if (replacement?.sync === "recreates") said.push(`${condition}the sync deletes and recreates it`);
   if (replacement?.sync === "fails")

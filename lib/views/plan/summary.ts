@@ -49,7 +49,9 @@ function planTotals({ summary, applications, unreadManifests = [] }: Plan): stri
     ...(conditional.length > 0 ? [`${counted(conditional.length, "conditional change")}`] : []),
     ...(failures.length > 0 ? [counted(failures.length, "conditional failure")] : []),
   ].join(", ");
-  const refused = applications.filter(({ resources }) => resources.some(({ refusal }) => refusal)).length;
+  const refused = applications.filter(({ resources }) =>
+    resources.some(({ refusal, refusedIf }) => refusal && !refusedIf),
+  ).length;
   const deferred = applications.filter((application) => application.deferred).length;
   const totals = [
     counts,

@@ -13,6 +13,17 @@ const kept = configMap("kept", {}, { annotations: { "argocd.argoproj.io/sync-opt
 const SHOP = { "shop/all.yaml": stream(claim, kept) };
 const LOST = ["replace PersistentVolumeClaim data"];
 
+const TEAM = {
+  apiVersion: "argoproj.io/v1alpha1",
+  kind: "AppProject",
+  metadata: { name: "team", namespace: "argocd" },
+  spec: {
+    sourceRepos: ["*"],
+    destinations: [{ server: "*", namespace: "*" }],
+    namespaceResourceBlacklist: [{ group: "", kind: "ServiceAccount" }],
+  },
+};
+
 const cascading = (application) => ({
   ...application,
   metadata: {
@@ -98,24 +109,28 @@ test("turning pruning off in the commit that removes a claim may come too late",
 });
 
 test("a change that mends a forbidden base shows what it prunes, and creates nothing anew", async () => {
-  const project = {
-    apiVersion: "argoproj.io/v1alpha1",
-    kind: "AppProject",
-    metadata: { name: "team", namespace: "argocd" },
-    spec: {
-      sourceRepos: ["*"],
-      destinations: [{ server: "*", namespace: "*" }],
-      namespaceResourceBlacklist: [{ group: "", kind: "ServiceAccount" }],
-    },
-  };
   const { plan } = await startPlanning({
-    "apps.yaml": stream(project, app("shop", { project: "team", ...AUTOMATED })),
+    "apps.yaml": stream(TEAM, app("shop", { project: "team", ...AUTOMATED })),
     "shop/a.yaml": configMap("a"),
     "shop/old.yaml": stream(claim, { apiVersion: "v1", kind: "ServiceAccount", metadata: { name: "web" } }),
   });
   expect((await plan({ "shop/old.yaml": null })).brief).toEqual({
     shop: ["delete PersistentVolumeClaim data (pruned)", "delete ServiceAccount web (left)"],
   });
+});
+
+test("a project that forbids Namespaces fails a new application only if its namespace is missing", async () => {
+  const { plan, cli } = await startPlanning({ "apps.yaml": stream(TEAM, app("shop")), ...SHOP });
+  const destination = { name: "in-cluster", namespace: "blog" };
+  const blog = app("blog", {
+    project: "team",
+    destination,
+    syncPolicy: { syncOptions: ["CreateNamespace=true"] },
+  });
+  await plan({ "blog.yaml": blog, "blog/a.yaml": configMap("a") });
+  const { stdout } = await cli([]);
+  expect(stdout).toContain("if the Namespace is missing, the sync will fail");
+  expect(stdout).toMatch(/Summary: 2 create, 1 application added$/m);
 });
 
 describeWith("helm")("a CRD that leaves Git", () => {

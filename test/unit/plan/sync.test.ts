@@ -229,6 +229,17 @@ describe("an object that is never applied", () => {
   });
 });
 
+test("a database that leaves Git puts its data at risk", async () => {
+  const database = {
+    apiVersion: "postgresql.cnpg.io/v1",
+    kind: "Cluster",
+    metadata: { name: "db", ...inShop },
+  };
+  expect((await plan([conf("1"), database], [conf("1")])).resources).toMatchObject([
+    { dataAtRisk: expect.any(String) },
+  ]);
+});
+
 test("a claim that becomes a hook loses its data", async () => {
   const { resources, deferred } = await plan([conf("1"), claim], [conf("1"), asHook(claim, "PreSync")]);
   expect([resources, deferred]).toMatchObject([
