@@ -13,7 +13,8 @@ import type { LiveState } from "./live/state.ts";
 import type { ApplicationPlan } from "./model/plan.ts";
 import type { Removal, Resource } from "./model/resource.ts";
 import type { DiffOptions } from "./objects/diff-objects.ts";
-import { withOwnership } from "./ownership/findings.ts";
+import { seenAt, withOwnership } from "./ownership/findings.ts";
+import { toLiveDifferences } from "./ownership/live.ts";
 import { describeSpecChanges, specChangesOf } from "./spec-changes.ts";
 import { warnOfLeftovers, warnOfNewNamespace } from "./sync/doubts.ts";
 import type { Holder, Neighbours } from "./sync/neighbours.ts";
@@ -131,9 +132,8 @@ async function syncOf(
     hasNewCommit,
     hasNamespace: () => neighbours?.hasNamespace() ?? false,
     takesOver: !!(arriving?.size || shared?.size),
-    hasDrift: [...(liveState?.seen.values() ?? [])].some(({ differing }) =>
-      differing.some(({ excused }) => !excused),
-    ),
+    liveDifferencesOf: ({ manifest }: RenderedObject) =>
+      toLiveDifferences(seenAt(objectKey(manifest), filled, liveState)),
   };
   const sync = await predictSync(request, options);
   const resources = sync.resources.map((resource) => {

@@ -4,7 +4,9 @@ import type { Application } from "../argo/application/application.ts";
 import { isSkipped } from "../argo/application/automation.ts";
 import type { Installation } from "../argo/installation/installation.ts";
 import { whyObjectIsForbidden } from "../argo/rules/permissions.ts";
+import { hasOwner } from "../argo/rules/tracked.ts";
 import { unlessFailing } from "../base/failure.ts";
+import type { JsonObject } from "../base/json.ts";
 import type { RenderedApplication } from "../desired/fleet/state.ts";
 import type { RenderedObject } from "../desired/objects/combine.ts";
 import { objectKey } from "../kube/identity.ts";
@@ -74,19 +76,25 @@ export function withRemovals(
   if (!resources.some(({ action }) => action === "delete")) return resources;
   const olds = byKey(objects);
   const leftovers = byKey(liveState?.leftovers?.objects ?? []);
+  // Argo CD reads the options of an object that it deletes from the cluster.
+  const asItRuns = (manifest: Manifest) => liveState?.live?.get(objectKey(manifest)) ?? manifest;
   const needsConfirmation =
     !next &&
     asksConfirmation(
       application,
-      objects.map(({ manifest }) => manifest),
+      objects.map(({ manifest }) => asItRuns(manifest)),
     );
   const isEmptied = next && hasOnlyHooks(next.objects);
-  const fateOf = (manifest: Manifest) =>
+  const fateOf = (object: JsonObject) =>
     next
-      ? removalFrom(application, manifest, isEmptied)
-      : removalWith(application, manifest, removal, needsConfirmation);
+      ? removalFrom(application, object, isEmptied)
+      : removalWith(application, object, removal, needsConfirmation);
 
-  return resources.map((resource) => {
+  // An Application that stays in the cluster goes on as it did, so its leftovers are no part of the change.
+  const isAffected = (resource: Resource) =>
+    !!next || removal?.fate !== "left" || !leftovers.has(objectKey(resource));
+
+  return resources.filter(isAffected).map((resource) => {
     const key = objectKey(resource);
     const manifest = olds.get(key)?.manifest;
     if (resource.action !== "delete" || !manifest) return resource;
@@ -99,10 +107,12 @@ export function withRemovals(
         installation,
       ),
     );
-    const alone: Removal = forbidden ? { fate: "left", reason: forbidden } : fateOf(manifest);
+    const spared = forbidden || whyNotItsOwn(key, application, liveState);
+    const alone: Removal = spared ? { fate: "left", reason: spared } : fateOf(asItRuns(manifest));
     const isRaced =
-      old && next && resource.dataAtRisk && !forbidden && !installation.syncedServers.has(next.server);
-    const early = isRaced && removalUnderEarlierPolicy(old.application, application, manifest, isEmptied);
+      old && next && resource.dataAtRisk && !spared && !installation.syncedServers.has(next.server);
+    const early =
+      isRaced && removalUnderEarlierPolicy(old.application, application, asItRuns(manifest), isEmptied);
     if (early) return { ...resource, removal: early };
     const taker = leaving?.get(key);
     return {
@@ -111,4 +121,16 @@ export function withRemovals(
       removal: taker ? removalByMove(taker, alone, !!resource.dataAtRisk) : alone,
     };
   });
+}
+
+/** Why the live object is not the application's to delete. */
+function whyNotItsOwn(
+  key: string,
+  { metadata }: Application,
+  liveState: LiveState | undefined,
+): string | undefined {
+  const tracker = liveState?.trackedBy?.get(key);
+  // Its bare name is its own mark, even if the namespace of Argo CD was guessed wrongly.
+  if (tracker && tracker !== metadata.name) return `Argo CD has marked it as application ${tracker}'s`;
+  return hasOwner(liveState?.live?.get(key) ?? {}) ? "another object in the cluster owns it" : undefined;
 }

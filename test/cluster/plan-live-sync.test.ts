@@ -52,7 +52,7 @@ describeWith(...KUBERNETES)("what plan --live sees of a sync", () => {
   }
 
   test("a missing namespace or kind fails the sync, unless the change brings it", async () => {
-    await fill("present");
+    await fill("present", configMap("a"));
     const widget = (kind) => ({ apiVersion: "live.test/v1", kind, metadata: { name: "w" } });
     const first = app("first", at("present"));
     const plans = await planLive(
@@ -121,8 +121,235 @@ describeWith(...KUBERNETES)("what plan --live sees of a sync", () => {
     expect(stdout).not.toMatch(new RegExp(`CANARY|${btoa("CANARY")}`));
   });
 
+  const marked = (object, namespace, annotations = {}, application = namespace) => {
+    const group = object.apiVersion.includes("/") ? object.apiVersion.split("/")[0] : "";
+    const id = `${application}:${group}/${object.kind}:${namespace}/${object.metadata.name}`;
+    const metadata = { ...object.metadata, annotations: { ...trackedAs(id).annotations, ...annotations } };
+    return { ...object, metadata };
+  };
+  const options = (text) => ({ "argocd.argoproj.io/sync-options": text });
+  const finalized = (application) => ({
+    ...application,
+    metadata: { ...application.metadata, finalizers: ["resources-finalizer.argocd.argoproj.io"] },
+  });
+  const fates = ({ resources }) => resources.map(({ name, removal }) => [name, removal?.fate]);
+  const actions = ({ resources }) => resources.map(({ name, action }) => [name, action]);
+  const canary = new RegExp(`CANARY|${btoa("CANARY")}`);
+
+  test("a sync writes Git's values over the ignored fields of the objects that it writes", async () => {
+    const cases = {
+      writes: [],
+      respects: ["RespectIgnoreDifferences=true"],
+      skips: ["ApplyOutOfSyncOnly=true"],
+    };
+    const ignoreDifferences = [
+      { group: "apps", kind: "Deployment", jsonPointers: ["/spec/replicas"] },
+      { kind: "Secret", jqPathExpressions: [".data.password"] },
+      { kind: "ConfigMap", name: "hook", jsonPointers: ["/data/ca"] },
+    ];
+    const objectsIn = (namespace, replicas, password, ca) => [
+      deployment({ replicas, metadata: { namespace } }),
+      secret("db", { stringData: { password } }),
+      configMap("hook", { ca }),
+    ];
+    const base = {};
+    const head = {};
+    for (const [name, syncOptions] of Object.entries(cases)) {
+      await fill(name, configMap("a"), ...objectsIn(name, 7, "CANARY-real", "CANARY-injected"));
+      base[`apps/${name}.yaml`] = app(name, { ...at(name, ...syncOptions), ignoreDifferences });
+      base[`${name}/rest.yaml`] = stream(...objectsIn(name, 2, "changeme", "none"));
+      base[`${name}/a.yaml`] = configMap("a");
+      head[`${name}/a.yaml`] = configMap("a", { k: "1" });
+    }
+    const { writes, respects, skips, stdout } = await planLive(base, head);
+    expect(writes.resources).toMatchObject([
+      { name: "a" },
+      { name: "hook", action: "update", changes: [{ path: "data.ca", new: "none" }] },
+      { name: "web", action: "update", changes: [{ path: "spec.replicas", old: 7, new: 2 }] },
+      { name: "db", action: "update", changes: [{ path: "data.password", secret: true }] },
+    ]);
+    expect([actions(respects), actions(skips)]).toEqual([[["a", "update"]], [["a", "update"]]]);
+    expect(stdout).not.toMatch(canary);
+  });
+
+  test("a sync creates a missing object, and a replace drops what a controller filled in", async () => {
+    const ignoreDifferences = [{ kind: "Secret", name: "spared", jsonPointers: ["/data"] }];
+    const filled = (name) => secret(name, { stringData: { token: "CANARY" } });
+    await fill("wiped", configMap("a"), configMap("still"), filled("lost"), filled("spared"));
+    const appWith = (...more) =>
+      app("shop", { ...at("wiped", "RespectIgnoreDifferences=true", ...more), ignoreDifferences });
+    const { shop, stdout } = await planLive(
+      {
+        "apps.yaml": appWith(),
+        "shop/a.yaml": configMap("a"),
+        "shop/rest.yaml": stream(
+          configMap("missing"),
+          configMap("still"),
+          secret("lost", {}),
+          secret("spared", {}),
+        ),
+      },
+      { "apps.yaml": appWith("Replace=true"), "shop/a.yaml": configMap("a", { k: "1" }) },
+    );
+    expect(actions(shop)).toEqual([
+      ["a", "update"],
+      ["missing", "create"],
+      ["lost", "update"],
+    ]);
+    expect(shop.resources[2].warnings).toContainEqual(expect.stringContaining("removes data"));
+    expect(stdout).not.toMatch(canary);
+  });
+
+  test.each(["Replace=true", "ServerSideApply=true", "Validate=true"])(
+    "with %s, objects that are as Git has them stay unchanged",
+    async (option) => {
+      const namespace = `calm-${option.split("=")[0].toLowerCase()}`;
+      const role = {
+        apiVersion: "rbac.authorization.k8s.io/v1",
+        kind: "ClusterRole",
+        metadata: { name: namespace },
+        aggregationRule: { clusterRoleSelectors: [{ matchLabels: { a: "b" } }] },
+        rules: [],
+      };
+      const objects = [
+        deployment({ metadata: { namespace } }),
+        secret("text", { stringData: { a: "1" } }),
+        secret("coded", { data: { a: btoa("1") } }),
+        { apiVersion: "v1", kind: "Service", metadata: { name: "web" }, spec: { ports: [{ port: 80 }] } },
+      ];
+      const aggregated = { ...role, rules: [{ apiGroups: [""], resources: ["pods"], verbs: ["get"] }] };
+      await fill(
+        namespace,
+        ...[configMap("a"), aggregated, ...objects].map((each) => marked(each, namespace)),
+      );
+      const plans = await planLive(
+        {
+          "apps.yaml": app(namespace, at(namespace, option)),
+          [`${namespace}/a.yaml`]: configMap("a"),
+          [`${namespace}/rest.yaml`]: stream(role, ...objects),
+        },
+        { [`${namespace}/a.yaml`]: configMap("a", { k: "1" }) },
+      );
+      expect(actions(plans[namespace])).toEqual([["a", "update"]]);
+    },
+  );
+
+  test("leftovers go with Prune=false or with the Application, in whichever namespace they are", async () => {
+    await fill("lifted", marked(configMap("a"), "lifted"), marked(configMap("near"), "lifted"));
+    await fill("former", marked(configMap("far"), "former", {}, "lifted"));
+    await fill("reborn", marked(configMap("old"), "reborn"));
+    for (const name of ["deleted", "orphaning"])
+      await fill(name, marked(configMap("a"), name), marked(configMap("old"), name, options("Prune=false")));
+    const { lifted, deleted, orphaning, reborn } = await planLive(
+      {
+        "apps.yaml": stream(
+          app("lifted", at("lifted", "Prune=false")),
+          finalized(app("deleted", at("deleted"))),
+          app("orphaning", at("orphaning")),
+        ),
+        ...Object.fromEntries(
+          ["lifted", "deleted", "orphaning", "reborn"].map((name) => [`${name}/a.yaml`, configMap("a")]),
+        ),
+      },
+      { "apps.yaml": stream(app("lifted", at("lifted")), app("reborn", at("reborn"))) },
+    );
+    expect(fates(lifted)).toEqual([
+      ["far", "pruned"],
+      ["near", "pruned"],
+    ]);
+    expect(fates(deleted)).toEqual([
+      ["a", "pruned"],
+      ["old", "pruned"],
+    ]);
+    expect(fates(orphaning)).toEqual([["a", "left"]]);
+    expect(fates(reborn)).toEqual([
+      ["a", undefined],
+      ["old", "pruned"],
+    ]);
+  });
+
+  test("whoever may list only one namespace gets its leftovers, and is told of the rest", async () => {
+    await fill("narrow", marked(configMap("a"), "narrow"), marked(configMap("old"), "narrow"));
+    await kubectl("create -n narrow serviceaccount reader");
+    await kubectl(
+      "create -n narrow rolebinding reader --clusterrole=cluster-admin --serviceaccount=narrow:reader",
+    );
+    const token = (await kubectl("create -n narrow token reader")).trim();
+    const { commit, cli } = await startPlanning({
+      "apps.yaml": app("narrow", at("narrow", "Prune=false")),
+      "narrow/a.yaml": configMap("a"),
+    });
+    await commit({ "apps.yaml": app("narrow", at("narrow")) });
+    const { stdout } = await cli(["--live", "-o", "json"], liveEnvironment(kube, token));
+    expect(fates(JSON.parse(stdout).applications[0])).toEqual([["old", "pruned"]]);
+    expect(stdout).toContain("only in the application's namespaces");
+    expect((await cli([])).stdout).toContain("plan --live lists them");
+  });
+
+  test("the live object decides whether it is deleted", async () => {
+    const owned = marked(configMap("owned"), "fates");
+    owned.metadata.ownerReferences = [{ apiVersion: "v1", kind: "Service", name: "x", uid: "1" }];
+    await fill(
+      "fates",
+      marked(configMap("a"), "fates"),
+      marked(configMap("guarded"), "fates", options("Prune=false")),
+      marked(configMap("theirs"), "fates", {}, "other"),
+      marked(configMap("unguarded"), "fates"),
+      owned,
+    );
+    await fill(
+      "ended",
+      marked(configMap("guarded"), "ended", options("Delete=false")),
+      marked(configMap("kept"), "ended", { "helm.sh/resource-policy": "keep" }),
+    );
+    const plans = await planLive(
+      {
+        "apps.yaml": stream(app("fates", at("fates")), finalized(app("ended", at("ended")))),
+        "fates/a.yaml": configMap("a"),
+        "fates/rest.yaml": stream(
+          ...["guarded", "owned", "theirs"].map((name) => configMap(name)),
+          configMap("unguarded", {}, { annotations: options("Prune=false") }),
+        ),
+        "ended/all.yaml": stream(configMap("guarded"), configMap("kept")),
+      },
+      { "apps.yaml": app("fates", at("fates")), "fates/rest.yaml": "" },
+    );
+    expect(fates(plans.fates)).toEqual([
+      ["guarded", "left"],
+      ["owned", "left"],
+      ["theirs", "left"],
+      ["unguarded", "pruned"],
+    ]);
+    expect(fates(plans.ended)).toEqual([
+      ["guarded", "left"],
+      ["kept", "left"],
+    ]);
+  });
+
+  test("a live Secret's value is hidden in every other object", async () => {
+    const password = "CANARY-rotated";
+    const data = { whole: password, url: `db://app:${password}@db`, coded: btoa(password), pin: "CANARY" };
+    await fill(
+      "copied",
+      secret("db", { stringData: { password, pin: "CANARY" } }),
+      configMap("a", { ...data, plain: "by hand" }),
+    );
+    const inGit = { whole: "?", url: "?", coded: "?", pin: "?", plain: "?" };
+    const { shop, stdout } = await planLive(
+      {
+        "apps.yaml": app("shop", at("copied")),
+        "shop/db.yaml": secret("db", { stringData: { password: "changeme" } }),
+        "shop/a.yaml": configMap("a", inGit),
+      },
+      { "shop/a.yaml": configMap("a", { ...inGit, pasted: password }) },
+    );
+    expect(shop.drift.flatMap(({ live }) => live ?? [])).toEqual(['"by hand"']);
+    expect(shop.drift).toHaveLength(6);
+    expect(stdout).not.toMatch(canary);
+  });
+
   test("an object that Argo CD has marked as another's fails a sync with FailOnSharedResource", async () => {
-    await fill("taken", configMap("b", {}, trackedAs("other:/ConfigMap:taken/b")));
+    await fill("taken", configMap("a"), configMap("b", {}, trackedAs("other:/ConfigMap:taken/b")));
     const { shop } = await planLive(
       { "apps.yaml": app("shop", at("taken", "FailOnSharedResource=true")), "shop/a.yaml": configMap("a") },
       { "shop/b.yaml": configMap("b") },

@@ -1,5 +1,5 @@
 import * as z from "zod";
-import type { ClusterAccess, ClusterReader } from "../../argo/appset/generators/remote-inputs.ts";
+import type { ClusterAccess, ClusterReader, Collection } from "../../argo/appset/generators/remote-inputs.ts";
 import type { JsonObject } from "../../base/json.ts";
 import type { ReadableCluster } from "../../plan/live/cluster.ts";
 import { expectSuccess, readReply, unavailableAt, urlBelow } from "../http/client.ts";
@@ -21,6 +21,8 @@ const listShape = z.lazy(() =>
     items: z.array(objectShape).nullable(),
   }),
 );
+
+const METADATA_ONLY = "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1,application/json";
 
 const ADVICE = {
   404: "the cluster has no such resource; its name is the lower-case plural",
@@ -57,27 +59,29 @@ export function connectCluster(
     };
   }
 
+  async function list(collection: Collection, labelSelector: string, headers?: { accept: string }) {
+    const path = pathOf(collection);
+    const objects: JsonObject[] = [];
+    let next: string | undefined;
+    for (let page = 0; page < limits.pages; page++) {
+      const url = urlBelow(server, path, { labelSelector, limit: limits.pageSize, continue: next });
+      const reply = expectSuccess(await read(url, headers), advice);
+      const { metadata, items } = readReply(reply, listShape);
+      for (const item of items ?? []) objects.push(item);
+      if (!metadata.continue) return objects;
+      next = metadata.continue;
+    }
+    throw unavailableAt(urlBelow(server, path), `the list has more than ${limits.pages} pages`);
+  }
+
   return {
     async get(collection, name) {
       const reply = await read(urlBelow(server, pathOf(collection, name)));
       return reply.status === 404 ? undefined : readReply(expectSuccess(reply, advice), objectShape);
     },
 
-    async list(collection, labelSelector) {
-      const path = pathOf(collection);
-      const objects: JsonObject[] = [];
-      let next: string | undefined;
-      for (let page = 0; page < limits.pages; page++) {
-        const url = urlBelow(server, path, { labelSelector, limit: limits.pageSize, continue: next });
-        const reply = expectSuccess(await read(url), advice);
-        const { metadata, items } = readReply(reply, listShape);
-        for (const item of items ?? []) objects.push(item);
-        if (!metadata.continue) return objects;
-        next = metadata.continue;
-      }
-      throw unavailableAt(urlBelow(server, path), `the list has more than ${limits.pages} pages`);
-    },
-
+    list: (collection, labelSelector) => list(collection, labelSelector),
+    listMetadata: (collection) => list(collection, "", { accept: METADATA_ONLY }),
     capabilities: () => readCapabilities(startDiscovery()),
     served: (apiVersion) => readServed(startDiscovery(), apiVersion),
     kinds: (apiVersion) => readKinds(startDiscovery(), apiVersion),

@@ -10,7 +10,7 @@ type Connection = {
   /** Sends one authenticated request, and returns the reply whatever its status. */
   call(request: Omit<HttpRequest, "tls">): Promise<HttpReply>;
   /** A GET that is repeated a few times while the server is busy or failing. */
-  read(url: URL): Promise<HttpReply>;
+  read(url: URL, headers?: HttpRequest["headers"]): Promise<HttpReply>;
   /** Like `call`, but it follows no redirect. */
   write(request: Omit<HttpRequest, "tls" | "checkRedirect">): Promise<HttpReply>;
 };
@@ -45,13 +45,13 @@ export function openConnection({ token, tls }: ClusterCredentials): Connection {
     return send({ ...request, headers, tls, direct: true });
   }
 
-  async function read(url: URL): Promise<HttpReply> {
+  async function read(url: URL, headers?: HttpRequest["headers"]): Promise<HttpReply> {
     for (const pause of PAUSES_MILLISECONDS) {
-      const reply = await call({ method: "GET", url });
+      const reply = await call({ method: "GET", url, headers });
       if (reply.status !== 429 && reply.status < 500) return reply;
       await sleep(pause);
     }
-    return call({ method: "GET", url });
+    return call({ method: "GET", url, headers });
   }
 
   function write(request: Omit<HttpRequest, "tls" | "checkRedirect">): Promise<HttpReply> {

@@ -1,6 +1,6 @@
 // Whose a live object is, by Argo CD's marks on it.
 
-import { type JsonObject, textAt } from "../../base/json.ts";
+import { type JsonObject, listAt, textAt } from "../../base/json.ts";
 import { annotation, splitApiVersion } from "../../kube/manifest.ts";
 import type { Application } from "../application/application.ts";
 import type { Installation } from "../installation/installation.ts";
@@ -25,4 +25,9 @@ export function trackerOf(live: JsonObject, { rules }: Installation): string | u
     name === textAt(live, "metadata", "name") &&
     namespace === (textAt(live, "metadata", "namespace") ?? namespace);
   return isOwn ? instance : undefined;
+}
+
+/** Argo CD never deletes an object that another object owns, whatever its marks. */
+export function hasOwner(live: JsonObject): boolean {
+  return listAt(live, "metadata", "ownerReferences").length > 0;
 }

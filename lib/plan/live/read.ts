@@ -8,11 +8,13 @@ import type { Jq } from "../../base/jq.ts";
 import { type JsonObject, textAt } from "../../base/json.ts";
 import type { LookupResult } from "../../dataflow/resolve.ts";
 import type { RenderedApplication } from "../../desired/fleet/state.ts";
+import type { RenderedObject } from "../../desired/objects/combine.ts";
 import { compileIgnoreRules, withSelectedPaths } from "../../desired/objects/ignore.ts";
 import { type ObjectReference, objectKey } from "../../kube/identity.ts";
 import type { Manifest } from "../../kube/manifest.ts";
+import { isSecret } from "../../secrets/secret.ts";
 import { ownershipFromLive } from "../ownership/live.ts";
-import { turnsPruningOn } from "../sync/doubts.ts";
+import { deletesLeftovers, prunes } from "../sync/doubts.ts";
 import { namespaceToMake } from "../sync/namespace.ts";
 import { byKey } from "../sync/objects.ts";
 import type { Lacking } from "../sync/obstacles.ts";
@@ -20,6 +22,7 @@ import { whyUnapplied } from "../sync/unapplied.ts";
 import { type SharedReads, unlessRefused } from "./cluster.ts";
 import { findLeftovers } from "./leftovers.ts";
 import { withLiveProject } from "./project.ts";
+import { compileLiveSecrets } from "./secrets.ts";
 import type { LiveState } from "./state.ts";
 
 type Sides = {
@@ -62,14 +65,18 @@ export async function readLiveState(
         { apiVersion: manifest.apiVersion, plural: kind.plural, namespace },
         name,
       );
-      const { paths: ignored, managers: ignoredManagers } = ignoredIn(manifest);
-      return {
-        key,
-        live,
-        seen: ownershipFromLive(live, olds.get(key), kind, { digestKey, ignored, ignoredManagers }),
-      };
+      return { key, live, manifest, kind };
     }),
   );
+  const secrets = compileLiveSecrets([
+    ...read.map(({ live }) => live),
+    ...(await readHookSecrets(all.values(), cluster)),
+  ]);
+  const seen = read.map(({ key, live, manifest, kind }) => {
+    const { paths: ignored, managers: ignoredManagers } = ignoredIn(manifest);
+    const context = { digestKey, ignored, ignoredManagers, holdsSecret: secrets.holdsSecret };
+    return [key, ownershipFromLive(live, olds.get(key), kind, context)] as const;
+  });
   const objects = new Map(read.map(({ key, live }) => [key, live]));
   const instance = instanceNameOf(present.application, installation);
   const trackers = read.flatMap(({ key, live }) => {
@@ -84,15 +91,30 @@ export async function readLiveState(
     restsOn: "live",
     installation,
     lookFor: () => (reference) => sightingOf(reference, objects),
-    seen: new Map(read.map(({ key, seen }) => [key, seen])),
+    seen: new Map(seen),
     live: new Map([...(await readSurroundings(next, objects, cluster)), ...objects]),
     trackedBy: new Map(trackers),
     lacking: await findLacking(absent?.map(({ manifest }) => manifest) ?? [], cluster),
-    ...(next &&
-      turnsPruningOn(old?.application, next.application) && {
-        leftovers: await findLeftovers(next, all, installation, cluster),
-      }),
+    sensitiveIn: secrets.sensitiveIn,
+    ...(meetsLeftovers(sides) && { leftovers: await findLeftovers(present, all, installation, cluster) }),
   };
+}
+
+/** A new application also prunes what an earlier application of the same name left behind. */
+function meetsLeftovers({ old, next }: Sides): boolean {
+  if (next && !old?.objects.length) return prunes(next.application);
+  return deletesLeftovers(old?.application, next?.application);
+}
+
+/** The Secrets that are hooks, which no other read covers. */
+async function readHookSecrets(objects: Iterable<RenderedObject>, cluster: SharedReads) {
+  const read = [...objects].flatMap(({ manifest }) => {
+    const { namespace, name } = manifest.metadata;
+    return name && isSecret(manifest) && isHook(manifest)
+      ? [unlessRefused(cluster.get({ apiVersion: "v1", plural: "secrets", namespace }, name))]
+      : [];
+  });
+  return Promise.all(read);
 }
 
 /** The Namespace that the sync would make, and the classes that decide whether a claim can grow. Any may be unreadable. */

@@ -1,6 +1,8 @@
 import type { Installation } from "../../argo/installation/installation.ts";
+import type { PointerPath } from "../../base/field-path.ts";
 import type { JsonObject } from "../../base/json.ts";
 import type { RenderedObject } from "../../desired/objects/combine.ts";
+import type { Manifest } from "../../kube/manifest.ts";
 import type { LookFor } from "../inputs/predict.ts";
 import type { LiveOwnership } from "../ownership/live.ts";
 import type { Lacking } from "../sync/obstacles.ts";
@@ -20,6 +22,14 @@ export type LiveState = {
   readonly lacking?: Lacking;
   /** The names of the other applications that Argo CD has marked objects with. */
   readonly trackedBy?: ReadonlyMap<string, string>;
-  /** The application's objects that left Git earlier. Looked for only if the change turns pruning on. */
-  readonly leftovers?: { readonly objects: readonly RenderedObject[]; readonly unlisted: readonly string[] };
+  /** The paths in a manifest whose values derive from one of the application's live Secrets. */
+  readonly sensitiveIn?: (manifest: Manifest) => PointerPath[];
+  /** The application's objects that left Git earlier. Looked for only if the change would delete them. */
+  readonly leftovers?: {
+    readonly objects: readonly RenderedObject[];
+    /** The kinds that the cluster did not list. */
+    readonly unlisted: readonly string[];
+    /** The kinds that it listed only in the namespaces that the application uses. */
+    readonly listedNearby: readonly string[];
+  };
 };

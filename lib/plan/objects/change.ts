@@ -6,7 +6,11 @@ import type { Change } from "../model/resource.ts";
 import { diffLines } from "./lines.ts";
 
 /** What may be shown of a difference. A map of secrets that is added or removed is listed key by key. */
-export function toChanges(difference: Difference, isSecret: boolean, forces?: ForcedReplacement): Change[] {
+export function toChanges(
+  difference: Omit<Difference, "schema">,
+  isSecret: boolean,
+  forces?: ForcedReplacement,
+): Change[] {
   const { steps, type, old, next, oldIndex, newIndex } = difference;
   const change = (path: FieldPath, value: Json | undefined, shown: Partial<Change>): Change => ({
     path: formatPath(path),

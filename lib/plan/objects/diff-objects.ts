@@ -3,7 +3,7 @@ import { unknownPaths, withUnknowns, withUnknownsAfter } from "../../apply/diffe
 import { asSentBy, asWritten, type DiffedObject } from "../../apply/update/written.ts";
 import { hookPhases } from "../../argo/application/hooks.ts";
 import { Failure, locate } from "../../base/failure.ts";
-import { formatPointerPath } from "../../base/field-path.ts";
+import { formatPointerPath, type PointerPath } from "../../base/field-path.ts";
 import { compareText, equal, type JsonObject } from "../../base/json.ts";
 import { isEncryptedFile } from "../../desired/objects/encrypted-files.ts";
 import type { Catalog } from "../../kube/catalog.ts";
@@ -29,6 +29,8 @@ export type DiffOptions = WriteSettings & {
    * Null if the cluster has no such object, and undefined if it was not read.
    */
   readonly liveOf?: (manifest: Manifest) => JsonObject | null | undefined;
+  /** The paths at which a write keeps the live values. */
+  readonly keptIn?: (object: DiffedObject) => readonly PointerPath[];
 };
 
 const SAME: Effect = { action: "same", changes: [] };
@@ -129,6 +131,7 @@ async function planWrite(
     unknownPaths: unknownPaths(object),
     isMadeAnew: manifest.metadata.name === undefined || hookPhases(manifest) !== undefined,
     isAlwaysWritten: writesUnchanged,
+    kept: options.keptIn?.(object),
   };
   const effect = await (isUnchanged ? effectOfUnchanged(write) : effectOf(write));
   return refusal ? { ...effect, refusal } : effect;
@@ -138,7 +141,7 @@ async function planWrite(
 async function effectOfUnchanged(write: PlannedWrite): Promise<Effect> {
   const { manifest, method, earlier, live, isOversized } = write;
   // Applying a manifest again over what it created changes nothing, so most objects of a sync need no prediction.
-  if (!live && method !== "replace" && method === earlier?.method) {
+  if (live === undefined && method !== "replace" && method === earlier?.method) {
     const isTooLarge = method === "client-side" && (isOversized || overflowsAnnotations(manifest));
     return isTooLarge ? { ...SAME, refusal: TOO_LARGE } : SAME;
   }

@@ -12,7 +12,7 @@ import { strongest } from "../../apply/immutability/rules.ts";
 import { type Prediction, predictWrite, type WriteRequest } from "../../apply/predict/predict.ts";
 import { isSecretAt } from "../../apply/update/written.ts";
 import { Failure } from "../../base/failure.ts";
-import { isWithin, valueInManifest } from "../../base/field-path.ts";
+import { isWithin, type PointerPath, valueInManifest } from "../../base/field-path.ts";
 import { equal, type JsonObject, without } from "../../base/json.ts";
 import { type Manifest, SERVER_METADATA } from "../../kube/manifest.ts";
 import type { Change, Resource } from "../model/resource.ts";
@@ -20,6 +20,7 @@ import { toChanges } from "./change.ts";
 import { dataAtRiskIn, describeRecreation, replacementUnder } from "./consequences.ts";
 import { withMasks } from "./live-secret.ts";
 import {
+  changesBeyondGit,
   describeBeyondGit,
   describeDepartures,
   describeEmptyMaps,
@@ -39,6 +40,8 @@ export type PlannedWrite = Omit<WriteRequest, "glimpse"> & {
   readonly isMadeAnew: boolean;
   /** Whether a sync writes the object even if that changes nothing. */
   readonly isAlwaysWritten: boolean;
+  /** The paths at which the write keeps the live values. */
+  readonly kept?: readonly PointerPath[];
 };
 
 const UNLISTED_METADATA = ["name", "generateName", "managedFields", ...SERVER_METADATA];
@@ -65,11 +68,14 @@ export async function effectOf(write: PlannedWrite): Promise<Effect> {
   const isWritten = found.length > 0 || !earlier || write.isAlwaysWritten;
   const refused = isWritten ? verdict.refused : [];
   const isForced = isWritten && verdict.outcome === "recreated" && write.method === "replace";
-  const isMissing = !!earlier && live === null && !isMadeAnew && found.length > 0;
+  const isMissing = !!earlier && live === null && !isMadeAnew && isWritten;
   const replacement = replacementFor(refused, isForced, verdict, write);
   const changes = toListed(found, refused, manifest);
-  const action =
-    replacement?.action ?? (isMissing || !earlier ? "create" : changes.length > 0 ? "update" : "same");
+  const isUpdated = overLive && isWritten && !replacement;
+  const beyondGit = isUpdated ? changesBeyondGit(overLive, listed, write, write.kept) : [];
+  // Controllers put their labels and annotations back, so losing those alone is not counted as an update.
+  const isChanged = changes.length > 0 || beyondGit.some(({ steps }) => steps[0] !== "metadata");
+  const action = replacement?.action ?? (isMissing || !earlier ? "create" : isChanged ? "update" : "same");
   return {
     action,
     changes,
@@ -83,9 +89,8 @@ export async function effectOf(write: PlannedWrite): Promise<Effect> {
         : describeUnlisted(overLive ? refused : refused.filter(({ isOfResult }) => isOfResult), listed)),
       ...(earlier && action !== "same" ? describeType(write) : []),
       ...describeDepartures(fromGit, write, action !== "replace", overLive),
-      ...(overLive && isWritten && !replacement
-        ? [...describeBeyondGit(overLive, listed, write), ...describeUnremoved(overLive, listed, write)]
-        : []),
+      ...describeBeyondGit(beyondGit, write),
+      ...(isUpdated ? describeUnremoved(overLive, listed, write) : []),
       ...(action === "replace" ? [] : describeEmptyMaps(write)),
       ...(replacement?.replacement?.sync === "recreates"
         ? describeRecreation(manifest, write, refused.length > 0)

@@ -10,6 +10,7 @@ import {
   type FieldPath,
   formatPath,
   isWithin,
+  type PointerPath,
   pathsOverlap,
   valueInManifest,
 } from "../../base/field-path.ts";
@@ -122,18 +123,25 @@ function describeKept(kept: readonly Difference[], { manifest }: WriteRequest): 
 
 /**
  * What a write does to the live object besides the `listed` changes, in fields that the manifest leaves out or sets to
- * null. Only numbers and booleans are quoted, since other live values may be secret.
+ * null. The write keeps the live values at `kept`.
  */
-export function describeBeyondGit(
+export function changesBeyondGit(
   overLive: Prediction,
   listed: readonly Difference[],
   write: WriteRequest,
-): string[] {
+  kept: readonly PointerPath[] = [],
+): Difference[] {
   const { manifest, kind, method } = write;
   const { before, after, fresh, outcome } = overLive;
   if (!before || outcome !== "updated" || method === "server-side") return [];
-  const cause = method === "replace" ? "Replace=true" : "client-side apply";
-  const isQuotable = (value: Json | undefined) => typeof value === "number" || typeof value === "boolean";
+  // A kept path finds a list item by its index, and a difference by its key.
+  const mayBeKept = (steps: FieldPath) =>
+    kept.some((path) =>
+      pathsOverlap(
+        path,
+        steps.map((step, depth) => (typeof step === "object" ? (path[depth] ?? step) : step)),
+      ),
+    );
   // `replicasWarning` speaks of these, since it knows the autoscalers.
   const isWorkloadsReplicas = (steps: FieldPath) =>
     kind.origin === "built-in" && formatPath(steps) === "spec.replicas";
@@ -143,13 +151,18 @@ export function describeBeyondGit(
       ({ steps, type }) =>
         type !== "add" && type !== "reorder" && valueInManifest(manifest, steps) === undefined,
     )
-    .filter(({ steps }) => !isWorkloadsReplicas(steps))
-    .filter(({ steps }) => !listed.some((change) => pathsOverlap(change.steps, steps)))
-    .slice(0, MAX_FIELDS)
-    .map(({ steps, old, next }) => {
-      const values = isQuotable(old) && isQuotable(next) ? ` from ${old} to ${next}` : "";
-      return `${cause} ${next === undefined ? "removes" : "resets"} ${formatPath(withoutValuesIn(steps))}${values}, which the manifest does not set`;
-    });
+    .filter(({ steps }) => !isWorkloadsReplicas(steps) && !mayBeKept(steps))
+    .filter(({ steps }) => !listed.some((change) => pathsOverlap(change.steps, steps)));
+}
+
+/** Only numbers and booleans are quoted, since other live values may be secret. */
+export function describeBeyondGit(found: readonly Difference[], { method }: WriteRequest): string[] {
+  const cause = method === "replace" ? "Replace=true" : "client-side apply";
+  const isQuotable = (value: Json | undefined) => typeof value === "number" || typeof value === "boolean";
+  return found.slice(0, MAX_FIELDS).map(({ steps, old, next }) => {
+    const values = isQuotable(old) && isQuotable(next) ? ` from ${old} to ${next}` : "";
+    return `${cause} ${next === undefined ? "removes" : "resets"} ${formatPath(withoutValuesIn(steps))}${values}, which the manifest does not set`;
+  });
 }
 
 /** A client-side apply removes only what the live object's last-applied annotation has. */

@@ -10,15 +10,16 @@ import {
   writeOptionsOf,
 } from "../../argo/application/sync-options.ts";
 import type { Installation } from "../../argo/installation/installation.ts";
-import { formatPath, valueInManifest } from "../../base/field-path.ts";
+import { formatPath, type PointerPath, valueInManifest } from "../../base/field-path.ts";
 import { at, type JsonObject, stringifyJson } from "../../base/json.ts";
 import { objectKey } from "../../kube/identity.ts";
-import { describeObject } from "../../kube/manifest.ts";
+import { describeObject, type Manifest } from "../../kube/manifest.ts";
 import { isSecret } from "../../secrets/secret.ts";
 import { hideInSteps, holdsAny, textsAt } from "../../secrets/texts.ts";
 import type { InputPrediction } from "../inputs/predict.ts";
 import type { PlannedDrift } from "../model/plan.ts";
 import type { Change, Resource } from "../model/resource.ts";
+import { redactResources } from "../objects/redact.ts";
 import { compileIgnoredPaths, isAmong } from "../sync/ignored.ts";
 import { byKey } from "../sync/objects.ts";
 import { asRemovalIfKept, changeWarnings } from "./changes.ts";
@@ -38,6 +39,7 @@ type Circumstances = {
   readonly liveState?: {
     readonly seen: ReadonlyMap<string, LiveOwnership>;
     readonly live?: ReadonlyMap<string, JsonObject | undefined>;
+    readonly sensitiveIn?: (manifest: Manifest) => PointerPath[];
   };
 };
 
@@ -54,18 +56,19 @@ export function withOwnership(planned: readonly Resource[], circumstances: Circu
     syncOption("ApplyOutOfSyncOnly", {}, application) !== "true";
   const drift: PlannedDrift[] = [];
 
-  const resources = planned.map((resource): Resource => {
+  const resources = withoutLiveSecrets(planned, circumstances).map((resource): Resource => {
     const key = objectKey(resource);
-    const [old, next, shown] = [olds.get(key), nexts.get(key), liveState?.seen.get(key)];
+    const [old, next] = [olds.get(key), nexts.get(key)];
+    const seen = seenAt(key, filled, liveState);
     const present = next ?? old;
-    if (!present || (resource.action === "same" && !shown)) return resource;
+    if (!present || (resource.action === "same" && !seen)) return resource;
     const live = liveState?.live?.get(key);
     const optionsOf = applier === "driftgate" ? ownWriteOptionsOf : writeOptionsOf;
     const facts = {
       old: old?.manifest,
       next: next?.manifest,
       siblings,
-      seen: shown && filled.secretive.has(key) ? withoutValues(shown) : shown,
+      seen,
       method: optionsOf(present.manifest, spec.syncPolicy?.syncOptions ?? [], live ?? old?.manifest).method,
       isWritten: isWritten || resource.action !== "same",
       liveReplicas: at(live, ...REPLICAS),
@@ -80,6 +83,31 @@ export function withOwnership(planned: readonly Resource[], circumstances: Circu
     };
   });
   return { resources, drift };
+}
+
+/** What may be shown of how the cluster's object differs. */
+export function seenAt(
+  key: string,
+  { secretive }: InputPrediction,
+  liveState: Circumstances["liveState"],
+): LiveOwnership | undefined {
+  const seen = liveState?.seen.get(key);
+  return seen && secretive.has(key) ? withoutValues(seen) : seen;
+}
+
+/** A manifest can hold a live Secret's value: in Git, or through an input that reads a copy of it. */
+function withoutLiveSecrets(
+  planned: readonly Resource[],
+  { filled, liveState }: Circumstances,
+): readonly Resource[] {
+  const sensitiveIn = liveState?.sensitiveIn;
+  if (!sensitiveIn) return planned;
+  const marked = (objects: InputPrediction["old"]) =>
+    objects.map((object) => ({
+      ...object,
+      sensitive: [...(object.sensitive ?? []), ...sensitiveIn(object.manifest)],
+    }));
+  return redactResources([...planned], marked(filled.old), marked(filled.next));
 }
 
 /** What a sync of one object does to other managers' fields, and how the object differs from the base. */

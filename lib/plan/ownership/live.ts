@@ -4,7 +4,7 @@ import { decodeStep } from "../../apply/merge/field-set.ts";
 import { readEntries } from "../../apply/merge/managers.ts";
 import { namesOf, ownersAt } from "../../apply/merge/owners.ts";
 import type { DigestKey } from "../../base/digest.ts";
-import { type FieldPath, type PointerPath, valueInManifest } from "../../base/field-path.ts";
+import { type FieldPath, formatPath, type PointerPath, valueInManifest } from "../../base/field-path.ts";
 import { isObject, type Json, type JsonObject, listAt, stringifyJson } from "../../base/json.ts";
 import type { RenderedObject } from "../../desired/objects/combine.ts";
 import type { Claim } from "../../guard/claims/claim.ts";
@@ -15,6 +15,7 @@ import { currentDifferences, isDrift, type Observation } from "../../guard/obser
 import type { Kind } from "../../kube/catalog.ts";
 import type { Manifest } from "../../kube/manifest.ts";
 import { isSecret, maskData, undeclaredMasks, withoutLastApplied } from "../../secrets/secret.ts";
+import type { LiveDifferences } from "../sync/overwritten.ts";
 
 /** A declared field whose live value differs from the base revision's. */
 export type DriftedField = {
@@ -32,6 +33,8 @@ export type LiveOwnership = {
   /** The object's `managedFields`. */
   readonly managers: readonly JsonObject[];
   readonly differing: readonly DriftedField[];
+  /** The fields under `ignoreDifferences` that differ. They are no drift, but a sync may write them. */
+  readonly ignored?: readonly DriftedField[];
   readonly absent?: true;
 };
 
@@ -40,6 +43,8 @@ type LiveContext = {
   /** From `ignoreDifferences`. */
   readonly ignored: readonly PointerPath[];
   readonly ignoredManagers?: readonly string[];
+  /** Whether a live value must not be shown. */
+  readonly holdsSecret?: (value: Json) => boolean;
 };
 
 const ABSENT: LiveOwnership = { managers: [], differing: [], absent: true };
@@ -50,7 +55,7 @@ export function ownershipFromLive(
   live: JsonObject | undefined,
   old: RenderedObject | undefined,
   kind: Kind,
-  { digestKey, ignored, ignoredManagers = [] }: LiveContext,
+  { digestKey, ignored, ignoredManagers = [], holdsSecret }: LiveContext,
 ): LiveOwnership {
   if (old?.unapplied) return { managers: [], differing: [] };
   if (!live) return ABSENT;
@@ -58,28 +63,40 @@ export function ownershipFromLive(
   if (!old) return { managers, differing: [] };
 
   const { manifest, selected = [], inputs = [] } = old;
-  const declared = declareFields(manifest, kind.schema, [
-    ...ignored,
-    ...selected,
+  const unknown = [
     ...unknownPaths(old),
     ...targetsOf(manifest, inputs).map(asPointerPath),
     ...undeclaredMasks(manifest),
-  ]);
+  ];
   const after = comparable(live, manifest, digestKey);
   const { entries } = readEntries(live);
-  const differing = findDrift(declared, { before: undefined, after, schema: kind.origin }).map(
-    ({ path, removed }): DriftedField => {
+  function differingOutside(paths: readonly PointerPath[]): DriftedField[] {
+    const declared = declareFields(manifest, kind.schema, [...paths, ...unknown]);
+    return findDrift(declared, { before: undefined, after, schema: kind.origin }).map(({ path, removed }) => {
       if (removed) return { path, live: NO_VALUE };
       const owners = ownersAt(entries, path);
+      const value = valueInManifest(after, path);
       return {
         path,
-        ...(!isSecret(manifest) && shown(valueInManifest(after, path))),
+        ...(!isSecret(manifest) && !holdsSecret?.(value ?? null) && shown(value)),
         ...(owners.length > 0 && { by: namesOf(owners) }),
         ...(owners.some(({ manager }) => ignoredManagers.includes(manager)) && { excused: true }),
       };
-    },
-  );
-  return { managers, differing };
+    });
+  }
+  const differing = differingOutside([...ignored, ...selected]);
+  const drifted = new Set(differing.filter(({ excused }) => !excused).map(({ path }) => formatPath(path)));
+  const all = ignored.length + selected.length > 0 ? differingOutside([]) : differing;
+  const overlooked = all.filter(({ path }) => !drifted.has(formatPath(path)));
+  return { managers, differing, ...(overlooked.length > 0 && { ignored: overlooked }) };
+}
+
+export function toLiveDifferences(seen: LiveOwnership | undefined): LiveDifferences {
+  const { absent, differing = [], ignored = [] } = seen ?? {};
+  return {
+    isDrifted: !!absent || differing.some(({ excused }) => !excused),
+    ignored: ignored.map(({ path, live, value }) => ({ steps: path, isAbsent: live === NO_VALUE, value })),
+  };
 }
 
 function comparable(live: JsonObject, manifest: Manifest, key: DigestKey): JsonObject {
@@ -99,11 +116,12 @@ function shown(value: Json | undefined): Pick<DriftedField, "live" | "value"> {
 
 /** Drops the live values, for an object that a secret flows into: a drifted list may also hold the secret. */
 export function withoutValues(seen: LiveOwnership): LiveOwnership {
-  const differing = seen.differing.map(({ live, value, ...rest }) => ({
-    ...rest,
-    ...(live === NO_VALUE && { live }),
-  }));
-  return { ...seen, differing };
+  const bare = ({ live, value, ...rest }: DriftedField) => ({ ...rest, ...(live === NO_VALUE && { live }) });
+  return {
+    ...seen,
+    differing: seen.differing.map(bare),
+    ...(seen.ignored && { ignored: seen.ignored.map(bare) }),
+  };
 }
 
 export function ownershipFromReviews(observation: Observation, claim: Claim): LiveOwnership {

@@ -1,11 +1,13 @@
 // What a sync may do that Git alone cannot show.
 
 import type { Application } from "../../argo/application/application.ts";
-import { prunesAutomatically } from "../../argo/application/automation.ts";
+import { isSkipped, prunesAutomatically } from "../../argo/application/automation.ts";
+import { cascades } from "../../argo/application/finalizers.ts";
+import { syncOption } from "../../argo/application/sync-options.ts";
 import { someOf } from "../../base/printable.ts";
 import { type Warning, warningsOf } from "../../base/warning.ts";
 import type { RenderedApplication } from "../../desired/fleet/state.ts";
-import { isDestructive, type Resource } from "../model/resource.ts";
+import { isDestructive, type Removal, type Resource } from "../model/resource.ts";
 import { namespaceToMake } from "./namespace.ts";
 import type { Neighbours } from "./neighbours.ts";
 
@@ -13,26 +15,53 @@ type Known = {
   readonly old?: RenderedApplication;
   readonly next?: RenderedApplication;
   readonly neighbours?: Neighbours;
+  readonly removal?: Removal;
   readonly liveState?: {
     readonly restsOn: string;
-    readonly leftovers?: { readonly unlisted: readonly string[] };
+    readonly leftovers?: { readonly unlisted: readonly string[]; readonly listedNearby: readonly string[] };
   };
 };
 
-export function turnsPruningOn(
+/** Whether the change makes Argo CD delete the objects that left Git earlier. `removal` is that of the Application. */
+export function deletesLeftovers(
   earlier: Application | undefined,
   application: Application | undefined,
+  removal?: Removal,
 ): boolean {
-  return !!earlier && !!application && !prunesAutomatically(earlier) && prunesAutomatically(application);
+  if (!earlier) return false;
+  if (!application)
+    return (
+      removal?.fate !== "left" &&
+      cascades(earlier) &&
+      !isSkipped(earlier) &&
+      syncOption("Delete", {}, earlier) !== "false"
+    );
+  const waits = (side: Application) => syncOption("Prune", {}, side) === "confirm";
+  return prunes(application) && (!prunes(earlier) || (waits(earlier) && !waits(application)));
 }
 
-export function warnOfLeftovers({ old, next, liveState }: Known): Warning[] {
-  if (!turnsPruningOn(old?.application, next?.application)) return [];
-  const unlisted = liveState?.leftovers?.unlisted;
-  if (unlisted?.length === 0) return [];
-  const rest = unlisted ? `the cluster did not list ${someOf(unlisted)}` : "driftgate plan --live lists them";
+/** Whether it prunes an object that has no options of its own. */
+export function prunes(application: Application): boolean {
+  return prunesAutomatically(application) && syncOption("Prune", {}, application) !== "false";
+}
+
+export function warnOfLeftovers({ old, next, removal, liveState }: Known): Warning[] {
+  if (!old || !deletesLeftovers(old.application, next?.application, removal)) return [];
+  const { leftovers } = liveState ?? {};
+  // Git gives no reason to expect leftovers of an application that has been pruning.
+  if (!leftovers && !next && prunes(old.application)) return [];
+  const gaps = leftovers
+    ? [
+        ...(leftovers.unlisted.length > 0 ? [`the cluster did not list ${someOf(leftovers.unlisted)}`] : []),
+        ...(leftovers.listedNearby.length > 0
+          ? [`the cluster listed ${someOf(leftovers.listedNearby)} only in the application's namespaces`]
+          : []),
+      ]
+    : ["driftgate plan --live lists them"];
+  if (gaps.length === 0) return [];
+  const cause = next ? "pruning is turned on" : "the Application is deleted";
   return warningsOf("unseen-leftovers", [
-    `pruning is turned on, which also deletes any objects that left Git earlier and still run; ${rest}`,
+    `${cause}, which also deletes any objects that left Git earlier and still run; ${gaps.join("; ")}`,
   ]);
 }
 

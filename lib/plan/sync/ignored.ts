@@ -7,7 +7,7 @@ import type { RenderedObject } from "../../desired/objects/combine.ts";
 import { compileIgnoreRules, type IgnoreSource } from "../../desired/objects/ignore.ts";
 import type { Manifest } from "../../kube/manifest.ts";
 
-export type IgnoredPaths = (object: RenderedObject) => readonly PointerPath[];
+export type IgnoredPaths = (object: Pick<RenderedObject, "manifest" | "selected">) => readonly PointerPath[];
 
 export function compileIgnoredPaths(source: IgnoreSource): IgnoredPaths {
   const ignoredIn = compileIgnoreRules(source);

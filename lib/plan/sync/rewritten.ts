@@ -10,6 +10,7 @@ import { diffObjects } from "../objects/diff-objects.ts";
 import { isAmong } from "./ignored.ts";
 import { asRecreated, dataLostByHook, FORCED, isMeantToRunAgain } from "./made-anew.ts";
 import { type Changed, type Comparison, isOutOfSync } from "./out-of-sync.ts";
+import { type LiveDifferences, withOverwritten } from "./overwritten.ts";
 
 type Writing = Comparison & {
   readonly respectsIgnored: boolean;
@@ -17,6 +18,7 @@ type Writing = Comparison & {
   readonly skipsUnchanged: boolean;
   /** A self-heal runs none. */
   readonly runsHooks: boolean;
+  liveDifferencesOf(object: RenderedObject): LiveDifferences;
 };
 
 export type Rewritten = {
@@ -39,12 +41,30 @@ export async function rewrite({ resource, old, next }: Changed, writing: Writing
   if (!old || !next || next.unapplied) return { resource };
   const { skipsUnchanged, options } = writing;
   const isSame = resource.action === "same";
+  const { isDrifted, ignored } = writing.liveDifferencesOf(next);
   const isArgoCd = options.applier !== "driftgate";
-  if (isArgoCd && skipsUnchanged && !isOutOfSync(old, next, writing))
+  if (isArgoCd && skipsUnchanged && !isDrifted && !isOutOfSync(old, next, writing))
     return { resource: isSame ? resource : asUnwritten(resource) };
 
+  const written = await write(resource, old, next, writing);
+  // driftgate's own sync writes ignored fields only with a changed manifest.
+  if (writing.respectsIgnored || written.rerun || (!isArgoCd && isSame)) return written;
+  return { resource: withOverwritten(written.resource, next, ignored) };
+}
+
+async function write(
+  resource: Resource,
+  old: RenderedObject,
+  next: RenderedObject,
+  writing: Writing,
+): Promise<Rewritten> {
+  const { options } = writing;
+  const isSame = resource.action === "same";
   const live = options.liveOf?.(next.manifest);
-  if (live === null) return { resource };
+  if (live === null) {
+    const [created = resource] = await diffObjects([old], [next], { ...options, writesUnchanged: true });
+    return { resource: created };
+  }
   const { method, force } = chooseWrite(next.manifest, options, live ?? old.manifest);
   if (isSame && method === "replace" && force)
     return isMeantToRunAgain(next.manifest)
@@ -52,11 +72,11 @@ export async function rewrite({ resource, old, next }: Changed, writing: Writing
       : { resource: asRecreated(resource, next.manifest, FORCED) };
 
   // driftgate's own sync writes only what differs, and keeps random values.
-  if (!isArgoCd) return { resource };
+  if (options.applier === "driftgate") return { resource };
   const { renewed, warnings } = withNewRandomValues(old, next, writing);
   if (renewed === next && !isSame) return { resource };
   const [written = resource] = await diffObjects([old], [renewed], { ...options, writesUnchanged: true });
-  // What an apply would put back is listed as drift. What a replace would drop is only in these warnings.
+  // What an apply would put back is listed as drift. The metadata that a replace would drop is only in these warnings.
   if (written.action === "same" && !written.refusal)
     return { resource: method === "replace" ? written : resource };
   const causes = warnings.length > 0 ? warnings : [method === "replace" ? REPLACED : APPLIED];

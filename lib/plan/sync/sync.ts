@@ -22,6 +22,7 @@ import { hooksRunAmong, outlivesSync } from "./made-anew.ts";
 import { changesManagedMetadata, namespaceChange } from "./made-namespace.ts";
 import { byKey, hasOnlyHooks, type Objects } from "./objects.ts";
 import { type Changed, type Comparison, differsByChance, unseenAmong } from "./out-of-sync.ts";
+import type { LiveDifferences } from "./overwritten.ts";
 import { type Rewritten, rewrite } from "./rewritten.ts";
 import { isSyncedRevision, whyDeferred } from "./start.ts";
 import { withoutUnapplied } from "./unapplied.ts";
@@ -37,8 +38,7 @@ export type SyncRequest = Objects & {
   hasNamespace(): boolean;
   /** Whether it takes over an object of another application, which Argo CD then marks as its own. */
   readonly takesOver: boolean;
-  /** Whether the cluster is seen to differ from `old`. */
-  readonly hasDrift: boolean;
+  readonly liveDifferencesOf: (object: RenderedObject) => LiveDifferences;
 };
 
 export type PredictedSync = {
@@ -51,11 +51,12 @@ export type PredictedSync = {
 };
 
 /** Throws if a new or changed manifest is invalid. */
-export async function predictSync(request: SyncRequest, options: DiffOptions): Promise<PredictedSync> {
-  const { application, installation } = request;
+export async function predictSync(request: SyncRequest, given: DiffOptions): Promise<PredictedSync> {
+  const { application, installation, liveDifferencesOf } = request;
   const isOn = (option: string) => syncOption(option, {}, application) === "true";
   const ignored = compileIgnoredPaths({ spec: application.spec, sharedIgnores: installation.sharedIgnores });
   const respectsIgnored = isOn("RespectIgnoreDifferences");
+  const options = respectsIgnored ? { ...given, keptIn: ignored } : given;
 
   const applied = withoutUnapplied(
     { old: withNewlyExcluded(request), next: request.next },
@@ -86,7 +87,13 @@ export async function predictSync(request: SyncRequest, options: DiffOptions): P
   const isSelfHeal =
     isSyncedRevision({ ...request, hasNewCommit }) && !!application.spec.syncPolicy?.automated?.selfHeal;
   const skipsUnchanged = isOn("ApplyOutOfSyncOnly") || isSelfHeal;
-  const writing = { ...comparison, respectsIgnored, skipsUnchanged, runsHooks: !isSelfHeal };
+  const writing = {
+    ...comparison,
+    respectsIgnored,
+    skipsUnchanged,
+    runsHooks: !isSelfHeal,
+    liveDifferencesOf,
+  };
   const rewritten: Rewritten[] = [];
   for (const each of all)
     rewritten.push(!unseen || each.resource.action !== "same" ? await rewrite(each, writing) : each);
@@ -119,7 +126,8 @@ function unseenBySyncer(
   all: readonly Changed[],
   comparison: Comparison,
 ): string[] | undefined {
-  const { application, old, next, takesOver, hasDrift } = request;
+  const { application, old, next, takesOver, liveDifferencesOf } = request;
+  const hasDrift = next.some((object) => liveDifferencesOf(object).isDrifted);
   const isChanged = all.some(({ resource }) => resource.action !== "same");
   const { allowEmpty } = application.spec.syncPolicy?.automated ?? {};
   if (prunesAutomatically(application) && !allowEmpty && hasOnlyHooks(next) && !hasOnlyHooks(old))

@@ -211,7 +211,11 @@ describe("an input that is met", () => {
 
   test("keeps its value when a new condition holds it up", async () => {
     const picky = db(1, [{ ...HOST[0], conditions: [{ op: "eq", value: "db-1" }] }]);
-    const { actions, unsatisfied } = await plan([db(), settings()], [picky, settings()], [liveDb("db-0")]);
+    const { actions, unsatisfied } = await plan(
+      [db(), settings()],
+      [picky, settings()],
+      [liveDb("db-0"), settings({ host: "db-0" })],
+    );
     expect(actions).not.toHaveProperty("settings");
     expect(unsatisfied).toMatchObject([{ state: "waiting" }]);
   });
