@@ -1,11 +1,10 @@
 import type { Application } from "../argo/application/application.ts";
 import { isSkipped, prunesAutomatically, SKIP_RECONCILE } from "../argo/application/automation.ts";
 import { cascades } from "../argo/application/finalizers.ts";
-import { isCrd, syncOption } from "../argo/application/sync-options.ts";
+import { isCrd, isKeptByHelm, syncOption } from "../argo/application/sync-options.ts";
 import { at, equal, type JsonObject, listAt, only, textAt } from "../base/json.ts";
 import { definitionOf } from "../desired/fleet/fleet.ts";
 import type { DefinitionState, Fleet } from "../desired/fleet/state.ts";
-import { annotation } from "../kube/manifest.ts";
 import type { Removal } from "./model/resource.ts";
 
 const left = (reason: string): Removal => ({ fate: "left", reason });
@@ -90,10 +89,7 @@ export function removalWith(
 function whyKept(application: Application, object: JsonObject): Removal | undefined {
   if (isCrd(object)) return CRD_STAYS;
   if (syncOption("Delete", object, application) === "false") return left("it has Delete=false");
-  const policies = annotation(object, "helm.sh/resource-policy")?.split(",") ?? [];
-  return policies.some((policy) => policy.trim() === "keep")
-    ? left("it has helm.sh/resource-policy: keep")
-    : undefined;
+  return isKeptByHelm(object) ? left("it has helm.sh/resource-policy: keep") : undefined;
 }
 
 /** One object with `Delete=confirm` holds up the deletion of all its application's objects. */

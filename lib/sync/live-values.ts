@@ -1,7 +1,4 @@
 import { decodeStep, type FieldSet, isEmpty, NOTHING, subsetAt } from "../apply/merge/field-set.ts";
-import { readEntries } from "../apply/merge/managers.ts";
-import { isApply } from "../apply/merge/owners.ts";
-import { FIELD_MANAGER } from "../argo/application/guard-settings.ts";
 import { childAt, type FieldPath, valueAt } from "../base/field-path.ts";
 import {
   at,
@@ -19,6 +16,7 @@ import type { RenderedObject } from "../desired/objects/combine.ts";
 import { UNSTABLE } from "../desired/objects/unstable.ts";
 import type { Manifest } from "../kube/manifest.ts";
 import { isSecret, secretData } from "../secrets/secret.ts";
+import { isOwnApply, storedEntriesOf } from "./string-data.ts";
 
 /**
  * Copies the live value into the manifest at each path where both have a value. Leaving the field out of the manifest
@@ -27,9 +25,8 @@ import { isSecret, secretData } from "../secrets/secret.ts";
 export function withLiveValues(manifest: Manifest, live: JsonObject, paths: readonly FieldPath[]): Manifest {
   const touchesData = isSecret(manifest) && paths.some(([field]) => field === "data");
   const start = touchesData ? { ...without(manifest, ["stringData"]), data: secretData(manifest) } : manifest;
-  const entries = paths.length > 0 ? readEntries(live).entries : [];
-  const applied =
-    entries.find((entry) => entry.manager === FIELD_MANAGER && isApply(entry))?.fields ?? NOTHING;
+  const entries = paths.length > 0 ? storedEntriesOf(live) : [];
+  const applied = entries.find(isOwnApply)?.fields ?? NOTHING;
   return paths
     .filter(({ length }) => length > 0)
     .reduce<Json>((kept, path) => keep(kept, live, path, applied), start) as Manifest;

@@ -13,7 +13,13 @@ export function startOperation(target: Target, previous: Operation | undefined):
   const hooks = lastingHooks(same?.hooks ?? {});
   const reruns = same && (same.reruns ?? (same.phase === "Succeeded" ? [] : undefined));
   const progress = { visited, passed, hooks, reruns, results: {}, retries: 0 };
-  return { ...target, phase: "Running", message: "started", ...progress };
+  const takeover = target.manual ? undefined : takeoverAfter(previous, target);
+  return { ...target, phase: "Running", message: "started", ...progress, ...(takeover && { takeover }) };
+}
+
+function takeoverAfter(previous: Operation | undefined, { render }: Target): Operation["takeover"] {
+  if (!previous || (previous.takeover === "possible" && previous.check !== "passed")) return "possible";
+  return previous.takeover === "in-sync" && previous.render === render ? "in-sync" : undefined;
 }
 
 export function retryOperation({ retryAt, failure, check, ...operation }: Operation): Operation {

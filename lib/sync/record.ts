@@ -62,6 +62,11 @@ export type Operation = {
   readonly check?: "passed" | "failed";
   /** The uids of the Jobs, Pods and Workflows that `Force=true,Replace=true` makes anew for these manifests. */
   readonly reruns?: readonly string[];
+  /**
+   * `possible`: no earlier sync of driftgate's got as far as writing. `in-sync`: Argo CD had synced these manifests, so
+   * nothing is run again for them.
+   */
+  readonly takeover?: "possible" | "in-sync";
   /** The live Application had pruning off, so another sync follows once it is on again. */
   readonly withoutPrune?: true;
   /** By phase and object. */

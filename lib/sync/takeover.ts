@@ -22,6 +22,8 @@ import { childInManifest, type PointerPath, valueInManifest } from "../base/fiel
 import { equal, isObject, type Json, type JsonObject, parseClusterJson, textAt } from "../base/json.ts";
 import { annotation, type Manifest } from "../kube/manifest.ts";
 import { LAST_APPLIED } from "../secrets/secret.ts";
+import { isOwnApply, ownsStringData, storedFieldsOf, withOnlyData } from "./string-data.ts";
+import { TRACKING_ID } from "./tracking.ts";
 
 export type Takeover = {
   /** The merge patch that moves the fields. It also removes the last-applied annotation, which would go stale. */
@@ -71,8 +73,12 @@ export function takeoverOf(
   );
 
   function share(entry: ManagedFieldsEntry): { taken: FieldSet; left: FieldSet; isDeclared?: boolean } {
-    const { manager, fields, subresource } = entry;
-    const untouched = { taken: NOTHING, left: fields };
+    const { manager, subresource } = entry;
+    const untouched = { taken: NOTHING, left: entry.fields };
+    const fields = storedFieldsOf(entry, live);
+    // Earlier releases applied `stringData`, so its keys have to be taken over as `data`.
+    if (isOwnApply(entry) && ownsStringData(entry, live))
+      return { taken: presentIn(fields, open), left: fields, isDeclared: true };
     if (subresource || (isApply(entry) && manager !== ARGO_CD)) return untouched;
     const isPredecessor =
       manager === ARGO_CD || manager === migrated || (manager === FIELD_MANAGER && wasReplaced);
@@ -95,6 +101,7 @@ export function takeoverOf(
   const shares = entries.map((entry) => ({ entry, ...share(entry) }));
   const taken = shares.map((each) => each.taken).reduce(union, NOTHING);
   if (isEmpty(taken) && !lastApplied) return undefined;
+  const sent = withOnlyData(manifest);
   const managedFields = writeEntries(
     credit(
       shares.map(({ entry, left }) => ({ ...entry, fields: left })),
@@ -111,8 +118,19 @@ export function takeoverOf(
     },
     hasDroppedFields: shares
       .flatMap(({ taken, isDeclared }) => (isDeclared ? leavesIn(taken, live, []) : []))
-      .some((path) => valueInManifest(manifest, path) === undefined),
+      .some((path) => valueInManifest(sent, path) === undefined),
   };
+}
+
+/** Whether Argo CD has written any of an application's live objects, and driftgate none. */
+export function areLeftByArgoCd(objects: readonly JsonObject[]): boolean {
+  const managers = objects
+    .flatMap((live) => readEntries(live).entries)
+    .flatMap(({ manager, subresource }) => (subresource ? [] : manager));
+  const isArgoCds =
+    managers.some((manager) => manager === ARGO_CD || manager === OLD_ARGO_CD) ||
+    objects.some((live) => annotation(live, TRACKING_ID) !== undefined);
+  return isArgoCds && !managers.includes(FIELD_MANAGER);
 }
 
 /** The manager that Argo CD's `ClientSideApplyMigration` takes over from. Undefined if that is turned off. */
@@ -140,7 +158,7 @@ function lastAppliedOf(
   if (!counts) return undefined;
   try {
     const parsed = parseClusterJson(text);
-    return isObject(parsed) ? parsed : undefined;
+    return isObject(parsed) ? withOnlyData(parsed) : undefined;
   } catch {
     // An annotation that is not JSON tells of no field.
     return undefined;

@@ -5,6 +5,8 @@ import type { PointerPath } from "../base/field-path.ts";
 import { type JsonObject, textAt } from "../base/json.ts";
 import { annotation } from "../kube/manifest.ts";
 
+export const TRACKING_ID = "argocd.argoproj.io/tracking-id";
+
 /** Where Argo CD marks an object as an application's. */
 export function trackingPaths(installation: Installation): PointerPath[] {
   return Object.entries(trackingKeysOf(installation)).flatMap(([field, keys]) =>
@@ -20,7 +22,7 @@ export function otherTracker(
 ): string | undefined {
   const tracker = rules.tracksByLabelOnly
     ? textAt(live, "metadata", "labels", rules.trackingLabel ?? "")
-    : /^([^:]+):[^:/]*\/[^:/]*:/.exec(annotation(live, "argocd.argoproj.io/tracking-id") ?? "")?.[1];
+    : /^([^:]+):[^:/]*\/[^:/]*:/.exec(annotation(live, TRACKING_ID) ?? "")?.[1];
   const own = metadata.namespace === namespace ? metadata.name : `${metadata.namespace}_${metadata.name}`;
   return tracker && tracker !== own ? tracker.replace("_", "/") : undefined;
 }

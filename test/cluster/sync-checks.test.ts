@@ -378,6 +378,26 @@ describeWith(...KUBERNETES)("a sync's checks and options", () => {
     });
 
     test.each([
+      { live: "pg://shop:CANARY@db/shop", text: `pg://shop:${VARIABLE}@db/shop` },
+      { live: "pg://shop:CANARY@db/shop", text: "pg://shop:$DB_PASSWORD@other/shop" },
+      { live: "port: 1\npassword: CANARY\n", text: "port: 2\npassword: <password>\n" },
+    ])("$text is not written over the text that it stands for", async ({ live, text }) => {
+      const shop = await syncOver(db(live), db(text));
+      expect([shop.writes, (await shop.operation()).message]).toEqual([
+        [],
+        expect.stringContaining("placeholder"),
+      ]);
+      expect(JSON.stringify(await shop.status())).not.toContain("CANARY");
+    });
+
+    test("a script that came from Git may turn a word into a variable", async () => {
+      const shop = await cluster.startShop();
+      await shop.register([db("psql -h db")], NO_RETRY);
+      await shop.push([db(`psql -h ${VARIABLE}`)]);
+      expect(atob((await shop.get(db(""))).data.key)).toBe(`psql -h ${VARIABLE}`);
+    });
+
+    test.each([
       { name: "a Secret", make: db, byPlugin: false },
       { name: "a plugin's ConfigMap", make: (key) => configMap("db", { key }), byPlugin: true },
     ])("a script in $name may gain a variable", async ({ make, byPlugin }) => {

@@ -5,7 +5,7 @@ import { configMap, deployment, secret, stream } from "../support/fixtures.ts";
 import { succeeded } from "../support/processes.ts";
 import { describeWith, KUBERNETES } from "../support/programs.ts";
 import { tableText } from "../support/service.ts";
-import { annotated, openCrd, startSyncedCluster } from "../support/synced-cluster.ts";
+import { annotated, hook, job, openCrd, startSyncedCluster } from "../support/synced-cluster.ts";
 
 const web = (options = {}) => deployment({ ...options, metadata: { namespace: undefined } });
 const tracked = (manifest) => annotated(manifest, { "tracking-id": "shop:/Kind:shop/name" });
@@ -104,8 +104,7 @@ describeWith(...KUBERNETES)("a sync that takes over", () => {
     await kubectl(shop, BY_ARGO_CD, db({ kept: btoa("1"), old: btoa("CANARY") }, { text: "CANARY" }));
     await shop.register([db({ kept: btoa("1") })], NO_RETRY);
     const { data, metadata } = await shop.get(db({}));
-    // As under Argo CD, a key that leaves `stringData` stays.
-    expect([Object.keys(data), metadata.annotations?.[LAST_APPLIED]]).toEqual([["kept", "text"], undefined]);
+    expect([Object.keys(data), metadata.annotations?.[LAST_APPLIED]]).toEqual([["kept"], undefined]);
     expect(await tableText(shop.service.table)).not.toMatch(new RegExp(`CANARY|${btoa("CANARY")}`));
   });
 
@@ -149,6 +148,129 @@ describeWith(...KUBERNETES)("a sync that takes over", () => {
     );
     expect([await keysIn(shop), (await shop.status()).sync.status]).toEqual([["ignored", "kept"], "Synced"]);
   });
+
+  const texts = (stringData) => secret("db", { stringData });
+  const secretKeysIn = async (shop) => Object.keys((await shop.get(texts({}))).data);
+
+  test.each([
+    ...APPLIERS,
+    { name: "an earlier release", command: ["apply", "--server-side", "--field-manager=driftgate"] },
+    { name: "nobody", command: undefined },
+  ])("from $name removes a key that leaves stringData, and no key of another's", async ({ command }) => {
+    const shop = await cluster.startShop();
+    if (command) await kubectl(shop, command, texts({ kept: "1", old: "2" }));
+    await shop.register([texts({ kept: "1", old: "2" })], NO_RETRY);
+    await shop.patch(texts({}), { stringData: { theirs: "3" } });
+    expect(await secretKeysIn(shop)).toEqual(["kept", "old", "theirs"]);
+    await shop.push([texts({ kept: "1" })]);
+    expect([await secretKeysIn(shop), (await shop.status()).sync.status]).toEqual([
+      ["kept", "theirs"],
+      "Synced",
+    ]);
+    expect(await shop.writesOf(shop.sync)).toEqual([]);
+  });
+
+  test.each([
+    ...APPLIERS,
+    { name: "an earlier release", command: ["apply", "--server-side", "--field-manager=driftgate"] },
+  ])("from $name removes a key that left stringData before, unless it is ignored", async ({ command }) => {
+    const shop = await cluster.startShop();
+    await kubectl(shop, command, texts({ kept: "1", ignored: "2", old: "3" }));
+    const ignoreDifferences = [{ kind: "Secret", jsonPointers: ["/data/ignored"] }];
+    await shop.register([texts({ kept: "1" })], {}, { ignoreDifferences });
+    expect((await shop.status()).sync.status).toBe("OutOfSync");
+    await shop.sync();
+    expect([await secretKeysIn(shop), (await shop.status()).sync.status]).toEqual([
+      ["ignored", "kept"],
+      "Synced",
+    ]);
+  });
+
+  test.each([
+    { ...APPLIERS[0], rule: { jsonPointers: ["/data", "/spec/replicas"] } },
+    { ...APPLIERS[1], rule: { jqPathExpressions: [".data.password", ".spec.replicas"] } },
+    { ...APPLIERS[2], rule: { managedFieldsManagers: ["test"] } },
+  ])("from $name keeps the live values that $rule ignores", async ({ command, rule }) => {
+    const shop = await cluster.startShop();
+    const db = texts({ password: "changeme" });
+    await kubectl(shop, command, db, web({ replicas: 2 }));
+    await shop.patch(db, { stringData: { password: "rotated" } });
+    await shop.patch(web(), { spec: { replicas: 7 } });
+    const ignoreDifferences = [{ group: "*", kind: "*", ...rule }];
+    await shop.register([db, web({ replicas: 2 })], NO_RETRY, { ignoreDifferences });
+    await shop.push([db, web({ replicas: 2 }), settings("new")]);
+    expect([atob((await shop.get(db)).data.password), (await shop.get(web())).spec.replicas]).toEqual([
+      "rotated",
+      7,
+    ]);
+    expect((await shop.status()).sync.status).toBe("Synced");
+  });
+
+  const claim = (annotations = {}) => ({
+    apiVersion: "v1",
+    kind: "PersistentVolumeClaim",
+    metadata: { name: "data", annotations: { "helm.sh/hook": "pre-install", ...annotations } },
+    spec: { accessModes: ["ReadWriteOnce"], resources: { requests: { storage: "1Gi" } } },
+  });
+  const deletions = ({ writes }) => writes.filter((write) => write.startsWith("delete"));
+
+  test("runs nothing again in an application that Argo CD has synced, until its manifests change", async () => {
+    const shop = await cluster.startShop();
+    const seed = annotated(job({ name: "seed" }), { "sync-options": "Force=true,Replace=true" });
+    const key = hook("PreSync", texts({ key: "1" }));
+    await kubectl(shop, BY_ARGO_CD, claim(), key, seed, settings("kept"));
+    const objects = [claim(), key, seed, hook("PostSync", job({ name: "migrate" })), settings("kept")];
+    shop.intercept = () => Promise.reject(new Failure("unavailable", "away"));
+    await shop.register(objects, NO_RETRY);
+    shop.intercept = undefined;
+    await shop.requeue();
+    await shop.service.register(shop.define({ ...NO_RETRY, retry: { limit: 1 } }));
+    expect([(await shop.operation()).phase, deletions(shop)]).toEqual(["Succeeded", []]);
+    expect(await shop.existing(job({ name: "migrate" }))).toEqual([]);
+
+    await shop.push([key, seed, settings("kept", "new")]);
+    expect(deletions(shop)).toEqual(["delete secrets/db", "delete jobs/seed"]);
+  });
+
+  test.each([
+    { name: "Argo CD has yet to sync a change", command: BY_ARGO_CD, live: settings() },
+    { name: "Argo CD never had the application", command: ["apply"], live: settings("kept") },
+  ])("runs the hooks if $name", async ({ command, live }) => {
+    const shop = await cluster.startShop();
+    await kubectl(shop, command, live);
+    await shop.register([hook("PreSync", job({ name: "migrate" })), settings("kept")], NO_RETRY);
+    expect(await shop.existing(job({ name: "migrate" }))).toEqual(["migrate"]);
+  });
+
+  test.each(["BeforeHookCreation", "HookSucceeded"])(
+    "applies a CRD, a Namespace and a kept claim in place if they are hooks with %s",
+    async (policy) => {
+      const shop = await cluster.startShop();
+      const crd = openCrd("Gadget", `${policy.toLowerCase()}.example.com`);
+      const namespace = { apiVersion: "v1", kind: "Namespace", metadata: { name: `${shop.namespace}-hook` } };
+      const hooks = (round) =>
+        [crd, namespace, claim({ "helm.sh/resource-policy": "keep" })].map((each) =>
+          hook("PostSync", annotated(each, { round }), policy),
+        );
+      // Without a controller, only the test can bind the claim.
+      await shop.create(hooks(0)[2]);
+      await shop.setStatus(claim(), { phase: "Bound" });
+      await shop.register([namespace, settings("kept")], NO_RETRY);
+      for (const round of [1, 2]) {
+        await shop.push([...hooks(round), settings("kept")]);
+        await shop.requeue();
+      }
+      const lives = await Promise.all(hooks(2).map(shop.get));
+      expect(deletions(shop)).toEqual([]);
+      expect(lives.map(({ metadata }) => metadata.annotations["argocd.argoproj.io/round"])).toEqual([
+        "2",
+        "2",
+        "2",
+      ]);
+      await shop.push([settings("kept")]);
+      expect([(await shop.operation()).phase, deletions(shop)]).toEqual(["Succeeded", []]);
+    },
+  );
 
   test("heals a field that kubectl applies later, even if the cluster is away half way", async () => {
     const shop = await cluster.startShop();

@@ -76,8 +76,19 @@ export function ownWriteOptionsOf(
 }
 
 /** Deleting a CRD or a Namespace would delete everything in it. */
-function isNeverRecreated(object: Manifest): boolean {
+export function isNeverRecreated(object: Manifest): boolean {
   return isCrd(object) || groupKind(object) === "/Namespace";
+}
+
+/** `helm.sh/resource-policy: keep`. */
+export function isKeptByHelm(object: JsonObject): boolean {
+  const policies = annotation(object, "helm.sh/resource-policy")?.split(",") ?? [];
+  return policies.some((policy) => policy.trim() === "keep");
+}
+
+/** Whether the object itself asks not to be deleted. */
+export function asksToBeKept(object: JsonObject): boolean {
+  return isKeptByHelm(object) || optionsOf(object, []).includes("Delete=false");
 }
 
 export function isCrd(object: JsonObject): boolean {

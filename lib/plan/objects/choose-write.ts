@@ -1,3 +1,4 @@
+import type { DiffedObject } from "../../apply/update/written.ts";
 import { isHook } from "../../argo/application/hooks.ts";
 import {
   type Applier,
@@ -40,4 +41,9 @@ export function chooseWrite(
   // Argo CD names a hook itself, and `Replace=true` creates where an apply would need a name.
   const needsName = manifest.metadata.name === undefined && options.method !== "replace" && !isHook(manifest);
   return needsName ? { ...options, refusal: UNNAMED } : options;
+}
+
+/** driftgate sends all of a Secret's keys as `data`, so it also removes a key that leaves `stringData`. */
+export function asAppliedBy({ applier }: WriteSettings, object: DiffedObject): DiffedObject {
+  return applier === "driftgate" ? { ...object, stringKeys: [] } : object;
 }

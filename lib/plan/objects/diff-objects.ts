@@ -10,10 +10,11 @@ import type { Catalog } from "../../kube/catalog.ts";
 import { objectKey } from "../../kube/identity.ts";
 import { describeManifest, type Manifest, splitApiVersion } from "../../kube/manifest.ts";
 import type { Resource } from "../model/resource.ts";
-import { chooseWrite, type WriteSettings } from "./choose-write.ts";
+import { asAppliedBy, chooseWrite, type WriteSettings } from "./choose-write.ts";
 import { dataAtRiskIn } from "./consequences.ts";
 import { type Effect, effectOf, type PlannedWrite } from "./effect.ts";
 import { changedKeys } from "./encrypted-file.ts";
+import { isHookAppliedInPlace } from "./hook-in-place.ts";
 import { redactResources } from "./redact.ts";
 
 export type DiffOptions = WriteSettings & {
@@ -96,13 +97,13 @@ async function planWrite(
   } = options;
   const next = {
     manifest: asWritten({
-      ...object,
+      ...asAppliedBy(options, object),
       manifest: oldObject ? withUnknownsAfter(oldObject, object) : withUnknowns(object),
     }),
     kind: kindOf(object.manifest),
   };
   const old = oldObject && {
-    manifest: asWritten({ ...oldObject, manifest: withUnknowns(oldObject) }),
+    manifest: asWritten({ ...asAppliedBy(options, oldObject), manifest: withUnknowns(oldObject) }),
     kind: oldKindOf(oldObject.manifest),
   };
   const isUnchanged = !!old && old.kind.schemaId === next.kind.schemaId && equal(old.manifest, next.manifest);
@@ -116,6 +117,7 @@ async function planWrite(
     live === undefined ? oldObject?.manifest : (live ?? undefined),
   );
   const oldMethod = old && chooseWrite(old.manifest, { ...options, syncOptions: oldSyncOptions }).method;
+  const isInPlace = options.applier === "driftgate" && isHookAppliedInPlace(manifest);
   const write = {
     ...how,
     manifest: asSentBy(how.method, next.manifest, object),
@@ -129,7 +131,7 @@ async function planWrite(
     live,
     find,
     unknownPaths: unknownPaths(object),
-    isMadeAnew: manifest.metadata.name === undefined || hookPhases(manifest) !== undefined,
+    isMadeAnew: manifest.metadata.name === undefined || (hookPhases(manifest) !== undefined && !isInPlace),
     isAlwaysWritten: writesUnchanged,
     kept: options.keptIn?.(object),
   };

@@ -7,6 +7,7 @@ import { describeObject } from "../../kube/manifest.ts";
 import type { Resource } from "../model/resource.ts";
 import { chooseWrite } from "../objects/choose-write.ts";
 import { diffObjects } from "../objects/diff-objects.ts";
+import { isHookAppliedInPlace } from "../objects/hook-in-place.ts";
 import { isAmong } from "./ignored.ts";
 import { asRecreated, dataLostByHook, FORCED, isMeantToRunAgain } from "./made-anew.ts";
 import { type Changed, type Comparison, isOutOfSync } from "./out-of-sync.ts";
@@ -37,7 +38,7 @@ export async function rewrite({ resource, old, next }: Changed, writing: Writing
   if (resource.action === "create" || resource.action === "delete") return { resource };
   const unserved = next && writing.options.kindOf(next.manifest).unserved;
   if (unserved?.isCertain) return { resource: { ...resource, refusal: unserved.cause } };
-  if (resource.hook) return writing.runsHooks ? rerunHook(resource, next) : { resource };
+  if (resource.hook) return writing.runsHooks ? rerunHook(resource, next, writing) : { resource };
   if (!old || !next || next.unapplied) return { resource };
   const { skipsUnchanged, options } = writing;
   const isSame = resource.action === "same";
@@ -88,7 +89,8 @@ function asUnwritten({ apiVersion, kind, namespace, name, file }: Resource): Res
 }
 
 /** A hook that holds data loses it. */
-function rerunHook(resource: Resource, hook: RenderedObject | undefined): Rewritten {
+function rerunHook(resource: Resource, hook: RenderedObject | undefined, { options }: Writing): Rewritten {
+  if (hook && options.applier === "driftgate" && isHookAppliedInPlace(hook.manifest)) return { resource };
   const loses = hook && dataLostByHook(resource, hook.manifest);
   return {
     resource: loses ? asRecreated(resource, hook.manifest, resource.hook?.join(", ") ?? "") : resource,

@@ -4,16 +4,17 @@ import { Failure, invalidInput } from "../../base/failure.ts";
 import { own } from "../../base/json.ts";
 import { objectKey } from "../../kube/identity.ts";
 import type { Manifest } from "../../kube/manifest.ts";
+import { isHookAppliedInPlace } from "../../plan/objects/hook-in-place.ts";
 import { hasRun } from "../../sync/health/health.ts";
 import type { HealthJudge } from "../../sync/health/judge.ts";
-import { asHookRun, hookName, NAME_SUFFIX_LENGTH } from "../../sync/hooks.ts";
+import { asHookRun, hookName, NAME_SUFFIX_LENGTH, wasRunByArgoCd } from "../../sync/hooks.ts";
 import { refuseUnfilled } from "../../sync/placeholders.ts";
 import type { HookEnd, HookRun, Result } from "../../sync/record.ts";
 import { fillInputs } from "./assess.ts";
 import { type Live, readable, uidOf } from "./cluster.ts";
 import { type BasePass, type Pass, resultFor } from "./context.ts";
 import type { Wanted } from "./desired.ts";
-import type { Journal } from "./journal.ts";
+import { forget, type Journal } from "./journal.ts";
 import { heldResult } from "./prepare.ts";
 import { applyManifest } from "./send.ts";
 import { awaitsDefinition } from "./write.ts";
@@ -27,12 +28,12 @@ async function saveRun(journal: Journal, key: string, run: HookRun): Promise<Hoo
   return run;
 }
 
-/** Starts a hook, or checks on it. Undefined if it succeeded in an earlier pass. */
+/** Starts a hook, or checks on it. Undefined if it has run already. */
 export async function runHook(object: Wanted, phase: Phase, pass: Pass): Promise<Result | undefined> {
   const { cluster, journal } = pass;
   const key = `${phase} ${object.key}`;
   let run = own(hooksIn(journal), key);
-  if (run?.state === "succeeded") return undefined;
+  if (run?.state === "succeeded" || wasRunByArgoCd(phase, journal.record.operation)) return undefined;
   if (pass.dryRun) return resultFor(object.at, "hook", phase);
 
   if (!run || run.state === "starting") {
@@ -52,6 +53,8 @@ export async function runHook(object: Wanted, phase: Phase, pass: Pass): Promise
       replaces || !object.manifest.metadata.name ? readable(await cluster.read(run)) : undefined;
     const manifest = asHookRun(filled.manifest, run.name);
     const live = created ?? (await applyManifest({ at: run, manifest }, cluster, pass));
+    // An ordinary object may have become this hook and kept its uid. A hook is never pruned.
+    forget(journal, [object.key]);
     run = await saveRun(journal, key, { ...run, state: "running", uid: uidOf(live) });
   }
 
@@ -66,6 +69,7 @@ export async function runHook(object: Wanted, phase: Phase, pass: Pass): Promise
 
 /** Whether the operation has yet to create the hook. */
 export function isToStart({ key }: Wanted, phase: Phase, { journal }: Pass): boolean {
+  if (wasRunByArgoCd(phase, journal.record.operation)) return false;
   return (own(hooksIn(journal), `${phase} ${key}`)?.state ?? "starting") === "starting";
 }
 
@@ -86,6 +90,7 @@ export async function planRun(
   )
     throw invalidInput("an object of that name exists, and is neither a hook nor this application's");
   if (earlier) refuseUnfilled(object.manifest, earlier, object);
+  if (isHookAppliedInPlace(object.manifest)) return { ...at, phase, state: "starting", deletedIf: [] };
   // If the delete policy covers an existing hook, it is left over from a sync that never ended.
   const outcome = earlier && (await health.hookOutcome(earlier));
   const isSpent =

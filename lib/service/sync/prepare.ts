@@ -50,8 +50,10 @@ export async function prepareWrite(
     operation?.phase === "Running" && !!operation.reruns?.includes(uidOf(live) ?? entry?.uid ?? "");
   if (!isChanged && !heals && !isRerun) return undefined;
   if (at(live, "metadata", "deletionTimestamp")) return resultFor(object.at, "wait", "it is being deleted");
+  // Without an earlier fingerprint, as when driftgate takes over, nothing shows that Git has changed.
+  const isChangedInGit = isChanged && entry?.fingerprint !== undefined;
   const keepsIgnored =
-    !isChanged || syncOption("RespectIgnoreDifferences", object.manifest, pass.application) === "true";
+    !isChangedInGit || syncOption("RespectIgnoreDifferences", object.manifest, pass.application) === "true";
   const drift = live && (await driftIn(live, object.owned, filled, pass));
   const takeover = live && takeoverIn(live, object, { filled, keepsIgnored }, pass);
   const differs = !drift || drift.paths.length > 0 || takeover?.hasDroppedFields || entry?.hasDroppedFields;
@@ -73,7 +75,7 @@ export async function prepareWrite(
   const { method, force } = writeOptionsIn(object, live, pass);
   // A replace also removes what others have set. So it needs a change from Git, and no ignored field to be kept.
   const keepsOthers = keepsIgnored && Object.values(ignored).some(({ length }) => length > 0);
-  const replaces = force ? isRerun : isChanged && (differs || !!entry?.fingerprint) && !keepsOthers;
+  const replaces = force ? isRerun : (isChangedInGit || (isChanged && differs)) && !keepsOthers;
   const write = { object, manifest, live, fingerprint, force };
   return method === "replace" && replaces
     ? { ...write, method }

@@ -6,6 +6,7 @@ import { mergePatchBetween } from "../../base/merge-patch.ts";
 import { type Manifest, SERVER_METADATA } from "../../kube/manifest.ts";
 import { replacementUnder } from "../../plan/objects/consequences.ts";
 import type { Located } from "../../sync/record.ts";
+import { withOnlyData } from "../../sync/string-data.ts";
 import { dropsUnknownFields, withoutUndeclaredFields } from "../../sync/undeclared-fields.ts";
 import { Refused } from "../ports/cluster-writer.ts";
 import type { Updater } from "./cluster.ts";
@@ -20,7 +21,7 @@ const EXPORTED_METADATA = ["managedFields", ...SERVER_METADATA.filter((field) =>
 function asApplied(manifest: Manifest, over?: JsonObject): JsonObject {
   const resourceVersion = at(over, "metadata", "resourceVersion");
   return {
-    ...manifest,
+    ...withOnlyData(manifest),
     metadata: {
       ...without(manifest.metadata, EXPORTED_METADATA),
       ...(resourceVersion && { resourceVersion }),

@@ -9,6 +9,7 @@ import { checkWrites } from "./check.ts";
 import { type Pass, resultFor } from "./context.ts";
 import { converge } from "./converge.ts";
 import type { Wanted } from "./desired.ts";
+import { noteTakeover } from "./first-sync.ts";
 import { runHook } from "./hooks.ts";
 import { ensureNamespace } from "./namespace.ts";
 import { isPermitted } from "./permitted.ts";
@@ -96,9 +97,12 @@ export async function runStages(operation: Operation, healing: Healing, pass: Pa
     return false;
   }
   const healsAt = (stage: number) => (stage >= operation.visited ? healing.first : healing.later);
-  if (!operation.check && !(await checkWrites(healsAt, pass))) return false;
+  if (!operation.check && !((await noteTakeover(operation, pass)) && (await checkWrites(healsAt, pass))))
+    return false;
   const stages = stagesIn(pass, "PreSync", "Sync", "PostSync");
   const lastSync = stages.findLast(({ phase }) => phase === "Sync");
+  // Taking over what is in sync rolls nothing out, so an unhealthy object must not fail it.
+  const isInSync = journal.record.operation?.takeover === "in-sync";
   let isSettled = true;
 
   for (const [index, stage] of stages.entries()) {
@@ -114,7 +118,8 @@ export async function runStages(operation: Operation, healing: Healing, pass: Pa
     isSettled &&= isDone;
     if (index < operation.passed) continue;
     // As in Argo CD, only a later stage waits for health.
-    if (!isDone || (stage !== stages.at(-1) && !(await isHealthy(stage, pass)))) return false;
+    const awaitsHealth = stage !== stages.at(-1) && !isInSync;
+    if (!isDone || (awaitsHealth && !(await isHealthy(stage, pass)))) return false;
     journal.noteOperation({ passed: index + 1 });
   }
   return isSettled;

@@ -240,6 +240,27 @@ test("a database that leaves Git puts its data at risk", async () => {
   ]);
 });
 
+describe("driftgate's own sync", () => {
+  const installation = { ...parseInstallation([]), syncedServers: new Set([IN_CLUSTER.server]) };
+  const planOwn = (old, next) => planSides(side(old), side(next), { installation });
+
+  test("makes no Namespace or kept claim anew to run it as a hook", async () => {
+    const hooks = [
+      asHook(namespace, "PreSync"),
+      asHook(claim, "PreSync", { "helm.sh/resource-policy": "keep" }),
+      asHook({ ...claim, metadata: { name: "scratch", ...inShop } }, "PreSync"),
+    ];
+    const { brief } = await planOwn([conf("1"), ...hooks], [conf("2"), ...hooks]);
+    expect(brief).toEqual(["update conf", "replace scratch"]);
+  });
+
+  test("removes a key that leaves stringData", async () => {
+    const objects = (stringData) => [secret("key", { stringData }, inShop)];
+    const { resources } = await planOwn(objects({ a: "1", b: "2" }), objects({ a: "1" }));
+    expect(resources).toMatchObject([{ action: "update", changes: [{ path: "data.b" }] }]);
+  });
+});
+
 test("a claim that becomes a hook loses its data", async () => {
   const { resources, deferred } = await plan([conf("1"), claim], [conf("1"), asHook(claim, "PreSync")]);
   expect([resources, deferred]).toMatchObject([
