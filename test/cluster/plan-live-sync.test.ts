@@ -234,6 +234,43 @@ describeWith(...KUBERNETES)("what plan --live sees of a sync", () => {
     },
   );
 
+  test("an unchanged claim that has drifted is recreated with Force=true, and else fails the sync", async () => {
+    const claims = (storageClassName) =>
+      Object.entries({ forced: options("Force=true"), plain: {} }).map(([name, annotations]) => ({
+        apiVersion: "v1",
+        kind: "PersistentVolumeClaim",
+        metadata: { name, annotations },
+        spec: {
+          accessModes: ["ReadWriteOnce"],
+          resources: { requests: { storage: "1Gi" } },
+          storageClassName,
+        },
+      }));
+    const names = ["drifted", "drifted-only"];
+    for (const name of names) await fill(name, ...claims("slow"));
+    const plans = await planLive(
+      {
+        "apps.yaml": stream(
+          app("drifted", at("drifted")),
+          app("drifted-only", at("drifted-only", "ApplyOutOfSyncOnly=true")),
+        ),
+        ...Object.fromEntries(names.map((name) => [`${name}/claims.yaml`, stream(...claims("fast"))])),
+      },
+      Object.fromEntries(names.map((name) => [`${name}/b.yaml`, configMap("b")])),
+    );
+    for (const name of names)
+      expect(plans[name].resources).toMatchObject([
+        { name: "b" },
+        {
+          name: "forced",
+          action: "replace",
+          replacement: { sync: "recreates" },
+          dataAtRisk: expect.any(String),
+        },
+        { name: "plain", action: "replace", replacement: { sync: "fails" } },
+      ]);
+  });
+
   test("leftovers go with Prune=false or with the Application, in whichever namespace they are", async () => {
     await fill("lifted", marked(configMap("a"), "lifted"), marked(configMap("near"), "lifted"));
     await fill("former", marked(configMap("far"), "former", {}, "lifted"));
