@@ -1,5 +1,6 @@
 import type { Applier } from "../argo/application/sync-options.ts";
 import type { Installation } from "../argo/installation/installation.ts";
+import { equal } from "../base/json.ts";
 import { type Warning, warningsOf } from "../base/warning.ts";
 import type { RenderedApplication } from "../desired/fleet/state.ts";
 import type { RenderedObject } from "../desired/objects/combine.ts";
@@ -18,6 +19,7 @@ import { toLiveDifferences } from "./ownership/live.ts";
 import { describeSpecChanges, specChangesOf } from "./spec-changes.ts";
 import { warnOfLeftovers, warnOfNewNamespace } from "./sync/doubts.ts";
 import type { Holder, Neighbours } from "./sync/neighbours.ts";
+import { byKey } from "./sync/objects.ts";
 import { asShared, asTakenOver, withLacking } from "./sync/obstacles.ts";
 import { type PredictedSync, predictSync } from "./sync/sync.ts";
 import { withoutGuessedDeletions } from "./unknown-scope.ts";
@@ -48,9 +50,16 @@ type ApplicationDiff = Pick<
   readonly warnings: readonly Warning[];
 };
 
-/** The objects that are in the cluster before the sync, whichever application put them there. */
+/**
+ * The objects that are in the cluster before the sync, whichever application put them there. A shared object that both
+ * applications write alike is left out, so that the plan lists it as new and does not pass over it as unchanged.
+ */
 export function existingObjects({ old, next, arriving, shared }: ApplicationChange): RenderedObject[] {
-  const others = [...(arriving?.values() ?? []), ...(shared?.values() ?? [])];
+  const gained = byKey(shared?.size ? (next?.objects ?? []) : []);
+  const overwritten = [...(shared ?? [])].flatMap(([key, holder]) =>
+    equal(holder.object?.manifest, gained.get(key)?.manifest) ? [] : holder,
+  );
+  const others = [...(arriving?.values() ?? []), ...overwritten];
   const own = !next || old?.server === next.server ? (old?.objects ?? []) : [];
   return [...own, ...others.flatMap(({ object }) => object ?? [])];
 }

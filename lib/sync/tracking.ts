@@ -1,9 +1,9 @@
 import type { Application } from "../argo/application/application.ts";
 import type { Installation } from "../argo/installation/installation.ts";
+import { instanceNameOf, trackerOf } from "../argo/rules/tracked.ts";
 import { trackingKeysOf } from "../argo/rules/tracking.ts";
 import type { PointerPath } from "../base/field-path.ts";
-import { type JsonObject, textAt } from "../base/json.ts";
-import { annotation } from "../kube/manifest.ts";
+import type { JsonObject } from "../base/json.ts";
 
 export const TRACKING_ID = "argocd.argoproj.io/tracking-id";
 
@@ -17,12 +17,9 @@ export function trackingPaths(installation: Installation): PointerPath[] {
 /** The other application that Argo CD has marked the object for, if any. */
 export function otherTracker(
   live: JsonObject,
-  { metadata }: Application,
-  { rules, namespace }: Installation,
+  application: Application,
+  installation: Installation,
 ): string | undefined {
-  const tracker = rules.tracksByLabelOnly
-    ? textAt(live, "metadata", "labels", rules.trackingLabel ?? "")
-    : /^([^:]+):[^:/]*\/[^:/]*:/.exec(annotation(live, TRACKING_ID) ?? "")?.[1];
-  const own = metadata.namespace === namespace ? metadata.name : `${metadata.namespace}_${metadata.name}`;
-  return tracker && tracker !== own ? tracker.replace("_", "/") : undefined;
+  const tracker = trackerOf(live, installation);
+  return tracker === instanceNameOf(application, installation) ? undefined : tracker?.replace("_", "/");
 }

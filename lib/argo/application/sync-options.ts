@@ -2,6 +2,7 @@ import type { WriteOptions } from "../../apply/write-options.ts";
 import { type JsonObject, textAt } from "../../base/json.ts";
 import { groupKind } from "../../kube/catalog.ts";
 import { annotation, type Manifest } from "../../kube/manifest.ts";
+import { runsToAnEnd } from "../../kube/runs.ts";
 import type { Application } from "./application.ts";
 
 const SYNC_OPTIONS_ANNOTATION = "argocd.argoproj.io/sync-options";
@@ -50,10 +51,8 @@ export function writeOptionsOf(
   return { method: "server-side", force: false, ...(force && { refusal: FORCED_SERVER_SIDE }) };
 }
 
-/** These run to an end, so making one anew is how it is run again. */
-const RUNS = ["batch/Job", "/Pod", "argoproj.io/Workflow"];
-/** The server or a controller fills in immutable fields of these, so a replace would be refused. */
-const NEVER_REPLACED = [...RUNS, "/PersistentVolumeClaim", "/PersistentVolume"];
+/** The server or a controller fills in immutable fields of these, as of a Job, so a replace would be refused. */
+const NEVER_REPLACED = ["/PersistentVolumeClaim", "/PersistentVolume"];
 const BINDINGS = ["rbac.authorization.k8s.io/RoleBinding", "rbac.authorization.k8s.io/ClusterRoleBinding"];
 
 /**
@@ -68,9 +67,10 @@ export function ownWriteOptionsOf(
   const kind = groupKind(object);
   const inGit = writeOptionsOf(object, ofApplication);
   const force = inGit.force && !isNeverRecreated(object);
-  if (force && inGit.method === "replace" && RUNS.includes(kind)) return { method: "replace", force };
+  if (force && inGit.method === "replace" && runsToAnEnd(object)) return { method: "replace", force };
   const { method } = writeOptionsOf(object, ofApplication, live);
-  if (method === "replace" && !force && !NEVER_REPLACED.includes(kind)) return { method, force };
+  if (method === "replace" && !force && !runsToAnEnd(object) && !NEVER_REPLACED.includes(kind))
+    return { method, force };
   // As with `kubectl auth reconcile`, a binding is made anew when its `roleRef` changes.
   return { method: "server-side", force: force || (method === "client-side" && BINDINGS.includes(kind)) };
 }

@@ -14,7 +14,7 @@ import { type Secrecy, secrecyAmong } from "../../dataflow/secrecy.ts";
 import type { RenderedObject } from "../../desired/objects/combine.ts";
 import { targetsOf } from "../../guard/claims/inputs.ts";
 import { objectKey } from "../../kube/identity.ts";
-import { describeManifest, describeObject } from "../../kube/manifest.ts";
+import { describeObject } from "../../kube/manifest.ts";
 import { isSecret } from "../../secrets/secret.ts";
 import { type DiffOptions, diffObjects } from "../objects/diff-objects.ts";
 import { type PredictedInput, withPredictedInputs } from "./values.ts";
@@ -152,7 +152,7 @@ function describeAdopted({ output, from }: Input): string {
 }
 
 function describeLate({ manifest }: RenderedObject, { output }: Input): string {
-  return `${describeManifest(manifest)}: a new value of ${output} does not start a sync by Argo CD; if one comes, driftgate status says how to fill it in`;
+  return `${manifest.kind} ${manifest.metadata.name}: a new value of ${output} does not start a sync by Argo CD; if one comes, driftgate status says how to fill it in`;
 }
 
 /** Whether two inputs write the same value to the same place. Conditions only decide when, so they are ignored. */

@@ -2,7 +2,6 @@
 
 import { deletePoliciesOf } from "../../argo/application/hook-policies.ts";
 import { hookPhases } from "../../argo/application/hooks.ts";
-import { groupKind } from "../../kube/catalog.ts";
 import { describeObject, type Manifest } from "../../kube/manifest.ts";
 import { failsSync, type Resource } from "../model/resource.ts";
 import { dataAtRiskIn } from "../objects/consequences.ts";
@@ -11,8 +10,6 @@ export const FORCED = "Force=true,Replace=true";
 
 const SYNC_PHASES = ["PreSync", "Sync", "PostSync"];
 const DELETION_PHASES = ["PreDelete", "PostDelete"];
-/** Making one of these anew is the usual way to run it again. */
-const RUN_TO_COMPLETION = ["batch/Job", "/Pod", "argoproj.io/Workflow"];
 
 function runsOnSync({ hook = [] }: Pick<Resource, "hook">): boolean {
   return hook.some((phase) => SYNC_PHASES.includes(phase));
@@ -48,10 +45,6 @@ export function outlivesSync(manifest: Manifest): boolean {
 export function dataLostByHook(resource: Resource, manifest: Manifest): string | undefined {
   const isDeleted = deletePoliciesOf(manifest).some((when) => when !== "failed");
   return runsOnSync(resource) && manifest.metadata.name && isDeleted ? dataAtRiskIn(manifest) : undefined;
-}
-
-export function isMeantToRunAgain(manifest: Manifest): boolean {
-  return RUN_TO_COMPLETION.includes(groupKind(manifest));
 }
 
 /** The object shown as the replacement that it is. `cause` is its hook's phases, or `FORCED`. */

@@ -4,12 +4,13 @@ import { formatPointerPath } from "../../base/field-path.ts";
 import { someOf } from "../../base/printable.ts";
 import type { RenderedObject } from "../../desired/objects/combine.ts";
 import { describeObject } from "../../kube/manifest.ts";
+import { runsToAnEnd } from "../../kube/runs.ts";
 import type { Resource } from "../model/resource.ts";
 import { chooseWrite } from "../objects/choose-write.ts";
 import { diffObjects } from "../objects/diff-objects.ts";
 import { isHookAppliedInPlace } from "../objects/hook-in-place.ts";
 import { isAmong } from "./ignored.ts";
-import { asRecreated, dataLostByHook, FORCED, isMeantToRunAgain } from "./made-anew.ts";
+import { asRecreated, dataLostByHook, FORCED } from "./made-anew.ts";
 import { type Changed, type Comparison, isOutOfSync } from "./out-of-sync.ts";
 import { type LiveDifferences, withOverwritten } from "./overwritten.ts";
 
@@ -68,7 +69,7 @@ async function write(
   }
   const { method, force } = chooseWrite(next.manifest, options, live ?? old.manifest);
   if (isSame && method === "replace" && force)
-    return isMeantToRunAgain(next.manifest)
+    return runsToAnEnd(next.manifest)
       ? { resource, rerun: `${describeObject(resource)} (${FORCED})` }
       : { resource: asRecreated(resource, next.manifest, FORCED) };
 

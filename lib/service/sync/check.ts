@@ -5,6 +5,7 @@ import { Failure, invalidInput } from "../../base/failure.ts";
 import { stagesOf } from "../../dataflow/sync-order.ts";
 import { objectKey } from "../../kube/identity.ts";
 import type { Manifest } from "../../kube/manifest.ts";
+import { runsToAnEnd } from "../../kube/runs.ts";
 import { causeOf, type EarlierWrite, mayLift } from "../../sync/dry-run.ts";
 import { asHookRun } from "../../sync/hooks.ts";
 import { refuseStandIns } from "../../sync/placeholders.ts";
@@ -177,7 +178,7 @@ async function certainRefusal(
   }
 }
 
-const runs = ({ at }: Pending) => ["Job", "Pod", "Workflow"].includes(at.kind);
+const runs = ({ at }: Pending) => runsToAnEnd(at);
 
 /** In `driftgate sync --dry-run`, the Namespace of `CreateNamespace=true` is listed and not made. */
 function isMadeByDryRun({ namespace }: Located, { dryRun, results }: Pass): boolean {

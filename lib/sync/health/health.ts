@@ -1,5 +1,6 @@
 import { at, type JsonObject, listAt, own, textAt } from "../../base/json.ts";
 import { splitApiVersion } from "../../kube/manifest.ts";
+import { runsToAnEnd } from "../../kube/runs.ts";
 import { autoscalerHealth } from "./autoscaler.ts";
 import { customHealth } from "./custom.ts";
 import { rolloutHealth } from "./rollout.ts";
@@ -38,7 +39,8 @@ const BUILT_IN_GROUP = /^[^.]*(?:\.k8s\.io)?$/;
 /** Whether the object is a Job, Pod or Workflow that has ended. Applying it again would run nothing. */
 export function hasRun(live: JsonObject): boolean {
   const status =
-    ["Job", "Pod", "Workflow"].includes(`${live.kind}`) && (builtInHealth(live)?.status ?? "Healthy");
+    runsToAnEnd({ apiVersion: `${live.apiVersion}`, kind: `${live.kind}` }) &&
+    (builtInHealth(live)?.status ?? "Healthy");
   return status === "Healthy" || status === "Degraded";
 }
 

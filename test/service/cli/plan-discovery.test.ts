@@ -232,7 +232,10 @@ describeWith("helm", "kustomize")("tops", () => {
       expect(off.plan.notes).toEqual([expect.stringMatching(/switched off.*apps\/south.yaml/)]);
       expect(changed((await plan({}, "--root", "apps/south.yaml")).brief)).toEqual({ south: UPDATE });
       const on = await plan({ "apps/kustomization.yaml": "resources: [north.yaml, south.yaml]" });
-      expect(on.brief.south).toEqual(["create ConfigMap a"]);
+      expect(on.plan.applications.find(({ name }) => name === "south")).toMatchObject({
+        outcome: "planned",
+        lifecycle: "added",
+      });
     });
 
     test("adds no application and no installation when it is new", async () => {

@@ -35,7 +35,7 @@ export const examples = [
       desk.edit("manifests/deployment.yaml", "replicas: 3", "replicas: 4");
       const [text, markdown] = await desk.run(commands);
       expect(text).toMatch(SCALED);
-      expect(markdown).toMatch(/^#.*spec\.replicas/s);
+      expect(markdown).toMatch(/^### .*spec\.replicas/ms);
     },
   },
   {
@@ -96,7 +96,7 @@ export const examples = [
       });
       const [text, markdown] = await desk.run(commands);
       expect(text).toMatch(SCALED);
-      expect(markdown).toMatch(/^#.*spec\.replicas/s);
+      expect(markdown).toMatch(/^### .*spec\.replicas/ms);
     },
   },
   {
