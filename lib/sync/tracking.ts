@@ -1,6 +1,6 @@
 import type { Application } from "../argo/application/application.ts";
 import type { Installation } from "../argo/installation/installation.ts";
-import { instanceNameOf, trackerOf } from "../argo/rules/tracked.ts";
+import { instanceNameOf, markedFor } from "../argo/rules/tracked.ts";
 import { trackingKeysOf } from "../argo/rules/tracking.ts";
 import type { PointerPath } from "../base/field-path.ts";
 import type { JsonObject } from "../base/json.ts";
@@ -20,6 +20,6 @@ export function otherTracker(
   application: Application,
   installation: Installation,
 ): string | undefined {
-  const tracker = trackerOf(live, installation);
+  const tracker = markedFor(live, installation);
   return tracker === instanceNameOf(application, installation) ? undefined : tracker?.replace("_", "/");
 }

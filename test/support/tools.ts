@@ -42,7 +42,14 @@ export function onPath(file: string): string | undefined {
 
 function alreadyThere(name: Packaged): string | undefined {
   if (name === "node24" && process.versions.node.startsWith("24.")) return process.execPath;
-  return onPath(name);
+  const found = onPath(name);
+  return name === "kubectl" && found && !isPinnedKubectl(found) ? undefined : found;
+}
+
+/** Releases of kubectl make different patches, and client-side apply is held to the pinned one. */
+function isPinnedKubectl(file: string): boolean {
+  const [, release] = /=(\d+\.\d+\.)/.exec(PROGRAMS.kubectl.package) ?? [];
+  return !!spawnSync(file, ["version", "--client"]).stdout?.includes(`v${release}`);
 }
 
 /** It is the system's own, and is never installed from here. CHROMIUM may give its name or its path. */

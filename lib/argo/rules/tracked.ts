@@ -12,12 +12,22 @@ export function instanceNameOf({ metadata }: Application, installation: Installa
     : `${metadata.namespace}_${metadata.name}`;
 }
 
-/** The instance name on a live object. An annotation counts only if it names this object, since controllers copy annotations. */
-export function trackerOf(live: JsonObject, { rules }: Installation): string | undefined {
-  if (rules.tracksByLabelOnly)
-    return textAt(live, "metadata", "labels", rules.trackingLabel ?? "") || undefined;
+/** The instance name in Argo CD's mark on a live object. This alone decides whether the object is shared. */
+export function markedFor(live: JsonObject, { rules }: Installation): string | undefined {
+  if (!rules.tracksByLabelOnly) return readTrackingId(live).instance;
+  return textAt(live, "metadata", "labels", rules.trackingLabel ?? "") || undefined;
+}
+
+function readTrackingId(live: JsonObject) {
   const id = annotation(live, "argocd.argoproj.io/tracking-id") ?? "";
   const [, instance, type, namespace, name] = /^([^:]+):([^:]+):([^/]*)\/(.+)$/.exec(id) ?? [];
+  return { instance, type, namespace, name };
+}
+
+/** Whose object it is to prune. An annotation counts only if it names this object, since controllers copy annotations. */
+export function trackerOf(live: JsonObject, installation: Installation): string | undefined {
+  if (installation.rules.tracksByLabelOnly) return markedFor(live, installation);
+  const { instance, type, namespace, name } = readTrackingId(live);
   const { group } = splitApiVersion(textAt(live, "apiVersion") ?? "");
   // A cluster-scoped object's id holds its application's destination namespace.
   const isOwn =

@@ -2,6 +2,7 @@
 
 import type { Named } from "../../argo/application/metadata.ts";
 import type { Target } from "../../argo/application/revision.ts";
+import { whyObjectIsForbidden } from "../../argo/rules/permissions.ts";
 import { remember } from "../../base/concurrency.ts";
 import { digest } from "../../base/digest.ts";
 import { Failure } from "../../base/failure.ts";
@@ -18,7 +19,8 @@ import type { ApplicationState, DesiredApplication, DesiredState, Fleet } from "
 import { evaluateInMemory, stateAfter, withSchemas } from "../../desired/in-memory.ts";
 import type { RenderedObject } from "../../desired/objects/combine.ts";
 import { type Generate, type Generated, generateApplications, readsRepository } from "../../desired/sets.ts";
-import { filesBehind } from "../../kube/manifest.ts";
+import { referenceTo } from "../../kube/identity.ts";
+import { filesBehind, type Manifest } from "../../kube/manifest.ts";
 import type { Schema } from "../../kube/schema/schema.ts";
 import type { Tree } from "../../repository/tree.ts";
 import { isSecret, secretData } from "../../secrets/secret.ts";
@@ -80,7 +82,7 @@ export type Side = {
   unshownApis(id: string, state: DesiredState): Promise<readonly string[]>;
   /** The application as it would be on a cluster that has these APIs too. */
   renderAssuming(id: string, state: DesiredState, apis: readonly string[]): Promise<TrialRender>;
-  /** An application that its project forbids, with the render that it would have otherwise. Its problem stays. */
+  /** An application that its project forbids, with a render of the objects that the project permits. Its problem stays. */
   renderForbidden(state: DesiredApplication, fleet: DesiredState): Promise<DesiredApplication>;
   /** False if an application's files show that it has no CRD. It renders nothing. */
   mayDefineKinds(id: string, state: DesiredState): Promise<boolean>;
@@ -253,7 +255,16 @@ export function openSides(
           render: "always",
           unrestricted: true,
         });
-        return { ...state, published: stateAfter(state, evaluated, schemas, outer).published };
+        if (evaluated.outcome !== "rendered") return state;
+        const { objects, revealed } = evaluated.render;
+        const isPermitted = ({ manifest }: { manifest: Manifest }) =>
+          !whyObjectIsForbidden(referenceTo(manifest), state.application, fleet.installation);
+        const render = {
+          ...evaluated.render,
+          objects: objects.filter(isPermitted),
+          revealed: revealed.filter(isPermitted),
+        };
+        return { ...state, published: stateAfter(state, { ...evaluated, render }, schemas, outer).published };
       },
       async mayDefineKinds(id, fleet) {
         const application = fleet.applications.get(id)?.application;

@@ -1,7 +1,6 @@
 import { expect, test } from "vitest";
 import { configMap, stream } from "../../support/fixtures.ts";
-import { AUTOMATED, app, chart, inNamespace, parent, startPlanning } from "../../support/plan.ts";
-import { describeWith } from "../../support/programs.ts";
+import { AUTOMATED, app, inNamespace, parent, startPlanning } from "../../support/plan.ts";
 
 const claim = {
   apiVersion: "v1",
@@ -115,7 +114,7 @@ test("a change that mends a forbidden base shows what it prunes, and creates not
     "shop/old.yaml": stream(claim, { apiVersion: "v1", kind: "ServiceAccount", metadata: { name: "web" } }),
   });
   expect((await plan({ "shop/old.yaml": null })).brief).toEqual({
-    shop: ["delete PersistentVolumeClaim data (pruned)", "delete ServiceAccount web (left)"],
+    shop: ["delete PersistentVolumeClaim data (pruned)"],
   });
 });
 
@@ -131,33 +130,4 @@ test("a project that forbids Namespaces fails a new application only if its name
   const { stdout } = await cli([]);
   expect(stdout).toContain("if the Namespace is missing, the sync will fail");
   expect(stdout).toMatch(/Summary: 2 create, 1 application added$/m);
-});
-
-describeWith("helm")("a CRD that leaves Git", () => {
-  test("stays in the cluster, so a chart that asks for it renders as before", async () => {
-    const crd = {
-      apiVersion: "apiextensions.k8s.io/v1",
-      kind: "CustomResourceDefinition",
-      metadata: { name: "widgets.example.test" },
-      spec: {
-        group: "example.test",
-        scope: "Namespaced",
-        names: { kind: "Widget", plural: "widgets" },
-        versions: [
-          { name: "v1", served: true, storage: true, schema: { openAPIV3Schema: { type: "object" } } },
-        ],
-      },
-    };
-    const widget = { apiVersion: "example.test/v1", kind: "Widget", metadata: { name: "w" } };
-    const template = `{{ if .Capabilities.APIVersions.Has "example.test/v1" }}\n${stream(widget)}\n{{ end }}\n---\n${stream(configMap("a"))}`;
-    const { plan } = await startPlanning({
-      "apps.yaml": stream(app("operator", AUTOMATED), app("shop", AUTOMATED)),
-      "operator/crd.yaml": crd,
-      "operator/b.yaml": configMap("b"),
-      ...chart("shop", template),
-    });
-    const { brief } = await plan({ "operator/crd.yaml": null });
-    expect(brief.operator).toEqual(["delete CustomResourceDefinition widgets.example.test (left)"]);
-    expect(brief.shop).not.toContain("delete Widget w (pruned)");
-  });
 });

@@ -123,7 +123,8 @@ describeWith("helm")("a chart that asks which APIs the cluster has", () => {
     const files = { ...shop(guarded(api, sized("a")), cluster), ...crds(cluster) };
     expect((await (await startPlanning(files)).plan(LARGE)).brief.shop).toEqual(["update ConfigMap a"]);
     const withoutCrd = await (await startPlanning(files)).plan({ "crds/widget.yaml": null });
-    expect(withoutCrd.brief.shop).toEqual(["delete ConfigMap a (left)"]);
+    // The CRD is never pruned, so the chart is still told of it.
+    expect(withoutCrd.brief.shop).toBe("unaffected");
   });
 
   test("is planned for a cluster that has an API which nothing shows, too", async () => {
