@@ -1,3 +1,4 @@
+import { SYNC_OPTIONS_ANNOTATION } from "../argo/application/sync-options.ts";
 import { invalidInput, within } from "../base/failure.ts";
 import { textAt } from "../base/json.ts";
 import { type ObjectReference, objectKey, referenceTo } from "../kube/identity.ts";
@@ -193,7 +194,7 @@ function storeBeside({ metadata: { namespace } }: Manifest, { apiVersion, kind, 
 
 /** A store for an `outputStore`. It is never pruned: others may have created it, or keep their own keys in it. */
 function emptyStore({ apiVersion, kind, ...metadata }: ObjectReference): Manifest {
-  const annotations = { [INPUTS_ANNOTATION]: "[]", "argocd.argoproj.io/sync-options": "Prune=false" };
+  const annotations = { [INPUTS_ANNOTATION]: "[]", [SYNC_OPTIONS_ANNOTATION]: "Prune=false" };
   return { apiVersion, kind, metadata: { ...metadata, annotations } };
 }
 

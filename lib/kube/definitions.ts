@@ -1,6 +1,14 @@
 import { own, textAt } from "../base/json.ts";
-import { crdsAmong, type KindSummary, kindInCrd, namingOf, versionsOf } from "./catalog.ts";
-import type { Manifest } from "./manifest.ts";
+import {
+  crdsAmong,
+  groupKind,
+  type KindSummary,
+  kindInCrd,
+  namingOf,
+  type ObjectType,
+  versionsOf,
+} from "./catalog.ts";
+import { type Manifest, splitApiVersion } from "./manifest.ts";
 import type { Schema } from "./schema/schema.ts";
 
 /** What is stored of a CRD. Its schemas are stored separately, by id. */
@@ -34,6 +42,10 @@ export function defineKinds(manifests: readonly Manifest[]): {
 /** A version that the CRD lacks has no schema, but its plural and scope are known. */
 export function summaryAt({ versions, ...naming }: KindDefinition, version: string): KindSummary {
   return { ...naming, ...own(versions, version) };
+}
+
+export function definesType(definitions: KindDefinitions | undefined, type: ObjectType): boolean {
+  return !!own(own(definitions, groupKind(type))?.versions, splitApiVersion(type.apiVersion).version);
 }
 
 /** As Helm names them: `GROUP/VERSION` and `GROUP/VERSION/KIND`. */

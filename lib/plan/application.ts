@@ -88,12 +88,9 @@ export async function diffApplication(change: ApplicationChange): Promise<Applic
   const resources = all.filter(isShown);
   const same = all.filter((resource) => !isShown(resource));
   // What stays where it is neither starts a sync nor waits for one.
-  const isIdle =
-    sync.deferred?.code === "no-difference" &&
-    resources.every(({ removal }) => removal && removal.fate !== "pruned");
-  const hooks = isIdle ? [] : sync.reruns;
-  const isWaiting =
-    hooks.length > 0 || resources.some(({ removal }) => !removal || removal.fate === "pruned");
+  const awaitsSync = resources.some(({ removal }) => !removal || removal.fate === "pruned");
+  const hooks = sync.deferred?.code === "no-difference" && !awaitsSync ? [] : sync.reruns;
+  const isWaiting = awaitsSync || hooks.length > 0;
   const specChanges = specChangesOf(old?.application, next?.application);
   return {
     resources: [...resources, ...(old && next && old.server !== server ? await leftOnOldCluster(old) : [])],

@@ -18,12 +18,12 @@ import { isApply, leavesIn, ownersAt } from "../apply/merge/owners.ts";
 import type { Application } from "../argo/application/application.ts";
 import { FIELD_MANAGER } from "../argo/application/guard-settings.ts";
 import { syncOption, writeOptionsOf } from "../argo/application/sync-options.ts";
+import { TRACKING_ID } from "../argo/rules/tracking.ts";
 import { childInManifest, type PointerPath, valueInManifest } from "../base/field-path.ts";
 import { equal, isObject, type Json, type JsonObject, parseClusterJson, textAt } from "../base/json.ts";
 import { annotation, type Manifest } from "../kube/manifest.ts";
 import { LAST_APPLIED } from "../secrets/secret.ts";
 import { isOwnApply, ownsStringData, storedFieldsOf, withOnlyData } from "./string-data.ts";
-import { TRACKING_ID } from "./tracking.ts";
 
 export type Takeover = {
   /** The merge patch that moves the fields. It also removes the last-applied annotation, which would go stale. */

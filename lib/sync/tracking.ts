@@ -5,8 +5,6 @@ import { trackingKeysOf } from "../argo/rules/tracking.ts";
 import type { PointerPath } from "../base/field-path.ts";
 import type { JsonObject } from "../base/json.ts";
 
-export const TRACKING_ID = "argocd.argoproj.io/tracking-id";
-
 /** Where Argo CD marks an object as an application's. */
 export function trackingPaths(installation: Installation): PointerPath[] {
   return Object.entries(trackingKeysOf(installation)).flatMap(([field, keys]) =>

@@ -5,7 +5,7 @@ import { annotation, type Manifest } from "../../kube/manifest.ts";
 import { runsToAnEnd } from "../../kube/runs.ts";
 import type { Application } from "./application.ts";
 
-const SYNC_OPTIONS_ANNOTATION = "argocd.argoproj.io/sync-options";
+export const SYNC_OPTIONS_ANNOTATION = "argocd.argoproj.io/sync-options";
 
 /** The program that writes an application's objects. */
 export type Applier = "argo-cd" | "driftgate";

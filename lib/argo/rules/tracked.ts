@@ -4,6 +4,7 @@ import { type JsonObject, listAt, textAt } from "../../base/json.ts";
 import { annotation, splitApiVersion } from "../../kube/manifest.ts";
 import type { Application } from "../application/application.ts";
 import type { Installation } from "../installation/installation.ts";
+import { TRACKING_ID } from "./tracking.ts";
 
 /** The name by which Argo CD marks an application's objects. */
 export function instanceNameOf({ metadata }: Application, installation: Installation): string {
@@ -19,7 +20,7 @@ export function markedFor(live: JsonObject, { rules }: Installation): string | u
 }
 
 function readTrackingId(live: JsonObject) {
-  const id = annotation(live, "argocd.argoproj.io/tracking-id") ?? "";
+  const id = annotation(live, TRACKING_ID) ?? "";
   const [, instance, type, namespace, name] = /^([^:]+):([^:]+):([^/]*)\/(.+)$/.exec(id) ?? [];
   return { instance, type, namespace, name };
 }

@@ -7,7 +7,9 @@ import type { Installation } from "../installation/installation.ts";
 
 export type TrackingKeys = { readonly labels: readonly string[]; readonly annotations: readonly string[] };
 
-const ANNOTATIONS = ["argocd.argoproj.io/tracking-id", "argocd.argoproj.io/installation-id"];
+export const TRACKING_ID = "argocd.argoproj.io/tracking-id";
+
+const ANNOTATIONS = [TRACKING_ID, "argocd.argoproj.io/installation-id"];
 
 /** Argo CD decides the values of these keys in an object's own metadata, whatever Git says. */
 export function trackingKeysOf({ rules }: Pick<Installation, "rules">): TrackingKeys {

@@ -6,6 +6,7 @@ import { holdsUnknown } from "../../apply/difference/unknown.ts";
 import { lastAppliedIn } from "../../apply/merge/last-applied.ts";
 import type { Prediction, WriteRequest } from "../../apply/predict/predict.ts";
 import { isSecretAt } from "../../apply/update/written.ts";
+import { TRACKING_ID } from "../../argo/rules/tracking.ts";
 import {
   type FieldPath,
   formatPath,
@@ -23,11 +24,7 @@ const MAX_FIELDS = 10;
 const MAX_VALUE_LENGTH = 80;
 
 /** Argo CD adds these to every manifest as it writes it. */
-const TRACKING = [
-  "argocd.argoproj.io/tracking-id",
-  "argocd.argoproj.io/installation-id",
-  "app.kubernetes.io/instance",
-];
+const TRACKING = [TRACKING_ID, "argocd.argoproj.io/installation-id", "app.kubernetes.io/instance"];
 
 export function describeType({ manifest, kind, earlier }: WriteRequest): string[] {
   const { apiVersion } = manifest;

@@ -3,12 +3,7 @@ import { excerpt } from "../../apply/fields/leaf.ts";
 import { entriesIn } from "../../apply/merge/managers.ts";
 import { namesOf, sortManagers } from "../../apply/merge/owners.ts";
 import type { Application } from "../../argo/application/application.ts";
-import {
-  type Applier,
-  ownWriteOptionsOf,
-  syncOption,
-  writeOptionsOf,
-} from "../../argo/application/sync-options.ts";
+import { type Applier, syncOption } from "../../argo/application/sync-options.ts";
 import type { Installation } from "../../argo/installation/installation.ts";
 import { formatPath, type PointerPath, valueInManifest } from "../../base/field-path.ts";
 import { at, type JsonObject, stringifyJson } from "../../base/json.ts";
@@ -19,6 +14,7 @@ import { hideInSteps, holdsAny, textsAt } from "../../secrets/texts.ts";
 import type { InputPrediction } from "../inputs/predict.ts";
 import type { PlannedDrift } from "../model/plan.ts";
 import type { Change, Resource } from "../model/resource.ts";
+import { chooseWrite } from "../objects/choose-write.ts";
 import { redactResources } from "../objects/redact.ts";
 import { compileIgnoredPaths, isAmong } from "../sync/ignored.ts";
 import { byKey } from "../sync/objects.ts";
@@ -63,13 +59,16 @@ export function withOwnership(planned: readonly Resource[], circumstances: Circu
     const present = next ?? old;
     if (!present || (resource.action === "same" && !seen)) return resource;
     const live = liveState?.live?.get(key);
-    const optionsOf = applier === "driftgate" ? ownWriteOptionsOf : writeOptionsOf;
     const facts = {
       old: old?.manifest,
       next: next?.manifest,
       siblings,
       seen,
-      method: optionsOf(present.manifest, spec.syncPolicy?.syncOptions ?? [], live ?? old?.manifest).method,
+      method: chooseWrite(
+        present.manifest,
+        { applier, syncOptions: spec.syncPolicy?.syncOptions ?? [] },
+        live ?? old?.manifest,
+      ).method,
       isWritten: isWritten || resource.action !== "same",
       liveReplicas: at(live, ...REPLICAS),
       keepsReplicas: !!ignored && isAmong(REPLICAS, ignored(present)),

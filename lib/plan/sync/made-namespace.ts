@@ -1,6 +1,7 @@
 // What `CreateNamespace=true` and `managedNamespaceMetadata` do to the destination's Namespace.
 
 import type { Application } from "../../argo/application/application.ts";
+import { SYNC_OPTIONS_ANNOTATION } from "../../argo/application/sync-options.ts";
 import type { Installation } from "../../argo/installation/installation.ts";
 import { whyObjectIsForbidden } from "../../argo/rules/permissions.ts";
 import { at, equal, objectAt } from "../../base/json.ts";
@@ -77,7 +78,7 @@ function asApplied({ manifest, isManaged }: MadeNamespace, { applier }: DiffOpti
   if (!isManaged || applier === "driftgate") return manifest;
   const annotations = {
     ...objectAt(manifest.metadata, "annotations"),
-    "argocd.argoproj.io/sync-options": SERVER_SIDE,
+    [SYNC_OPTIONS_ANNOTATION]: SERVER_SIDE,
   };
   return { ...manifest, metadata: { ...manifest.metadata, annotations } };
 }

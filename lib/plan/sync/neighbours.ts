@@ -5,13 +5,13 @@ import type { Application } from "../../argo/application/application.ts";
 import { isHook } from "../../argo/application/hooks.ts";
 import { syncOption } from "../../argo/application/sync-options.ts";
 import { remember } from "../../base/concurrency.ts";
-import { compareText, groupBy, own } from "../../base/json.ts";
+import { compareText, groupBy } from "../../base/json.ts";
 import { idOf, serverOf } from "../../desired/fleet/fleet.ts";
 import type { DesiredApplication, DesiredState, RenderedApplication } from "../../desired/fleet/state.ts";
 import type { RenderedObject } from "../../desired/objects/combine.ts";
-import { groupKind, type ObjectType } from "../../kube/catalog.ts";
+import type { ObjectType } from "../../kube/catalog.ts";
+import { definesType } from "../../kube/definitions.ts";
 import { objectKey } from "../../kube/identity.ts";
-import { splitApiVersion } from "../../kube/manifest.ts";
 import { namespaceToMake } from "./namespace.ts";
 
 /** Another application that has an object after the change. `object` is as it had it before, if it did. */
@@ -145,11 +145,7 @@ export function openNeighbours(before: DesiredState, after: DesiredState) {
       },
 
       makerOfKind(type) {
-        const defines = ({ published }: DesiredApplication) =>
-          own(
-            own(published?.defines?.kinds, groupKind(type))?.versions,
-            splitApiVersion(type.apiVersion).version,
-          );
+        const defines = ({ published }: DesiredApplication) => definesType(published?.defines?.kinds, type);
         return later.onServer(server).filter(isOther).find(defines)?.application.metadata.name;
       },
     };

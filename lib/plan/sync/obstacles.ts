@@ -1,13 +1,10 @@
 // What outside an application's own manifests makes its sync fail at an object.
 
 import type { Application } from "../../argo/application/application.ts";
-import { syncOption } from "../../argo/application/sync-options.ts";
-import { own } from "../../base/json.ts";
+import { isCrd, syncOption } from "../../argo/application/sync-options.ts";
 import type { RenderedObject } from "../../desired/objects/combine.ts";
-import { groupKind } from "../../kube/catalog.ts";
-import { defineKinds } from "../../kube/definitions.ts";
+import { defineKinds, definesType } from "../../kube/definitions.ts";
 import { objectKey } from "../../kube/identity.ts";
-import { splitApiVersion } from "../../kube/manifest.ts";
 import type { Resource } from "../model/resource.ts";
 import { namespaceToMake } from "./namespace.ts";
 import { failsOnSharedObjects, type Neighbours } from "./neighbours.ts";
@@ -29,11 +26,8 @@ const withWarning = (resource: Resource, warning: string): Resource => ({
 const withRefusal = (resource: Resource, refusal: string): Resource => ({ refusal, ...resource });
 
 /** Argo CD does not track CRDs, so it never finds one shared. */
-function failsIfShared(resource: Resource, application: Application): boolean {
-  return (
-    failsOnSharedObjects(application) &&
-    groupKind(resource) !== "apiextensions.k8s.io/CustomResourceDefinition"
-  );
+function failsIfShared({ apiVersion, kind }: Resource, application: Application): boolean {
+  return failsOnSharedObjects(application) && !isCrd({ apiVersion, kind });
 }
 
 /** For an object that `holder`, another application, has too. */
@@ -60,7 +54,8 @@ export async function withLacking(
   resources: readonly Resource[],
   lacking: Lacking,
   surroundings: Surroundings,
-): Promise<Resource[]> {
+): Promise<readonly Resource[]> {
+  if (lacking.namespaces.size + lacking.types.size === 0) return resources;
   const { application, objects, neighbours } = surroundings;
   const manifests = new Map(objects.map(({ manifest }) => [objectKey(manifest), manifest]));
   const made = namespaceToMake(application, objects)?.manifest.metadata.name;
@@ -68,11 +63,7 @@ export async function withLacking(
 
   async function judge(resource: Resource): Promise<Resource> {
     const { apiVersion, kind, namespace } = resource;
-    const isDefined = own(
-      own(definitions, groupKind(resource))?.versions,
-      splitApiVersion(apiVersion).version,
-    );
-    if (lacking.types.has(`${apiVersion} ${kind}`) && !isDefined) {
+    if (lacking.types.has(`${apiVersion} ${kind}`) && !definesType(definitions, resource)) {
       const missing = `the cluster does not serve ${kind} in ${apiVersion}`;
       const maker = neighbours?.makerOfKind(resource);
       if (maker)
