@@ -25,14 +25,38 @@ const SPECS = ["spec", "comparedTo"];
 /** A Secret that holds a name, or this service's address, must not break a link, or hide which application is meant. */
 const IDENTITIES = [
   ...["application", "applications", "sharedWith", "ruledBy", "movedFrom", "from", "wantedBy", "set"],
-  ...["cluster", "clusters", "server", "names", "object", "group", "version", "file", "key", "user"],
+  ...[
+    "cluster",
+    "clusters",
+    "server",
+    "names",
+    "object",
+    "group",
+    "version",
+    "file",
+    "key",
+    "user",
+    "container",
+  ],
   ...["repository", "revision", "revisions", "commit", "commits", "base", "head", "push"],
   ...["id", "url", "token", "run", "fingerprint"],
 ];
 
 /** The fields that hold one word of a fixed set. */
 const ENUMERATED = [
-  ...["action", "outcome", "state", "type", "code", "status", "phase", "fate", "restsOn"],
+  ...[
+    "action",
+    "outcome",
+    "state",
+    "type",
+    "code",
+    "status",
+    "phase",
+    "fate",
+    "restsOn",
+    "severity",
+    "through",
+  ],
   ...[
     "guard",
     "sync",

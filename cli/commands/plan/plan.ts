@@ -1,6 +1,7 @@
 import { readWorkingChange, type WorkingChange } from "../../../lib/adapters/checkout/working-change.ts";
 import { invalidInput } from "../../../lib/base/failure.ts";
 import { printable } from "../../../lib/base/printable.ts";
+import { capabilitiesAt } from "../../../lib/desired/application/capabilities.ts";
 import { applicationId } from "../../../lib/kube/identity.ts";
 import { type ChangedInstallation, planChange } from "../../../lib/plan/change/plan-change.ts";
 import { evaluateRoots } from "../../../lib/plan/change/roots.ts";
@@ -123,6 +124,7 @@ async function planWith(
     progress,
     contain: context.contain,
     mask: context.mask,
+    capabilitiesAt: (server, fleet) => capabilitiesAt(server, { ...context, fleet }),
     liveStateOf: async (...sides) => live?.stateOf(...sides),
     alsoRead: [...settings.files, ...found.flatMap(({ files }) => files)],
     isExcluded: settings.isExcused,

@@ -12,6 +12,7 @@ import { textMap } from "../../base/text-map.ts";
 import { validate } from "../../base/validate.ts";
 import { hasTags, type Render, type Renderer } from "../../gotemplate/renderer.ts";
 import { asStringMap } from "../../gotemplate/runtime/context.ts";
+import { selects, toSelector } from "../../kube/selector.ts";
 import { crossRows, indexByKeys, mergeRows, newFields, type TracedRow } from "./combine.ts";
 import { flatten } from "./generators/flatten.ts";
 import {
@@ -22,7 +23,6 @@ import {
   type Row,
   spendFields,
 } from "./generators/generator.ts";
-import { selects, toSelector } from "./generators/selector.ts";
 import { childrenOf, mergeKeysOf, type Node, plainGenerator } from "./nodes.ts";
 
 type RowContext = GeneratorContext & { readonly renderer: Renderer; readonly budget: FieldBudget };

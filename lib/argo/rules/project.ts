@@ -2,8 +2,8 @@
 
 import { remember } from "../../base/concurrency.ts";
 import { unlessFailing } from "../../base/failure.ts";
+import { selects, toSelector } from "../../kube/selector.ts";
 import type { Application } from "../application/application.ts";
-import { selects, toSelector } from "../appset/generators/selector.ts";
 import type { Installation } from "../installation/installation.ts";
 import {
   DEFAULT_PROJECT,

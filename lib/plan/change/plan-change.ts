@@ -6,6 +6,8 @@ import { targetsIn } from "../../desired/application/resolve.ts";
 import { apisFrom, idOf, redefined, serverOf, withStates } from "../../desired/fleet/fleet.ts";
 import type { DesiredState } from "../../desired/fleet/state.ts";
 import { maskRecord } from "../../secrets/records.ts";
+import { assess, joinAssessments } from "../checks/assess.ts";
+import type { ClusterPorts } from "../checks/cluster/open-clusters.ts";
 import { type ComparePorts, changedBetween, compare } from "../compare.ts";
 import { type ApplicationPlan, type Plan, planOf, withWarnings } from "../model/plan.ts";
 import { changingOwners } from "../recreated-applications.ts";
@@ -46,12 +48,13 @@ export type Planned = {
   readonly unexplained: readonly string[];
 };
 
-type Options = ComparePorts & {
-  /** Changed files that are read by something other than an application or a generator. */
-  readonly alsoRead?: readonly string[];
-  /** Whether the user has said that a file is not deployed. */
-  isExcluded?(file: string): boolean;
-};
+type Options = ComparePorts &
+  ClusterPorts & {
+    /** Changed files that are read by something other than an application or a generator. */
+    readonly alsoRead?: readonly string[];
+    /** Whether the user has said that a file is not deployed. */
+    isExcluded?(file: string): boolean;
+  };
 
 const CHARTS_AT_ONCE = 4;
 const INPUTS_AT_ONCE = 16;
@@ -93,14 +96,15 @@ export async function planChange(
   for (const { applications: plans, head } of parts)
     for (const plan of plans) applications.push(await withBlindSpot(plan, { head, file, change }));
   const labels = { base: change.base.label, head: change.head.label };
-  const plan = { ...planOf(labels, applications), unread, unreadManifests };
+  const assessment = joinAssessments(parts.map((part) => part.assessment));
+  const plan = { ...planOf(labels, applications), ...assessment, unread, unreadManifests };
   const warnings = parts.flatMap((part) => part.warnings);
   return { plan: maskRecord(withWarnings(plan, warnings), options.mask), installations: parts, unexplained };
 }
 
 async function planInstallation(
   { name, review, trials, ...sides }: RenderedInstallation,
-  ports: ComparePorts,
+  ports: ComparePorts & ClusterPorts,
 ) {
   const [base, head] = [sides.base.state, sides.head.state];
   const compared = await pLimit(CHARTS_AT_ONCE).map(await compare(base, head, ports), (plan) =>
@@ -121,6 +125,7 @@ async function planInstallation(
   return {
     ...sides,
     duplicates,
+    assessment: await assess(base, head, applications, ports),
     applications: name ? applications.map((plan) => ({ installation: name, ...plan })) : applications,
     warnings: name
       ? warnings.map(({ code, message }) => ({ code, message: `${name}: ${message}` }))

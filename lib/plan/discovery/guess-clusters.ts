@@ -2,12 +2,12 @@
 
 import { sourcesOf } from "../../argo/application/application.ts";
 import type { ApplicationSet } from "../../argo/appset/application-set.ts";
-import { selects, toSelector } from "../../argo/appset/generators/selector.ts";
 import { allNodes } from "../../argo/appset/nodes.ts";
 import { SECRET_TYPE_LABEL } from "../../argo/installation/secrets.ts";
 import { unlessFailing } from "../../base/failure.ts";
 import { at, canonicalJson, isList, isObject, type Json, listAt, textAt } from "../../base/json.ts";
 import type { Definition } from "../../desired/fleet/state.ts";
+import { selects, toSelector } from "../../kube/selector.ts";
 import type { ClusterSetting } from "./config.ts";
 
 type Labels = Readonly<Record<string, string>>;

@@ -1,6 +1,8 @@
 import type { FailureCode, FailureKind } from "../../base/failure.ts";
 import type { Untried, Warning } from "../../base/warning.ts";
 import type { Unsatisfied } from "../../dataflow/resolve.ts";
+import type { Consequence } from "./consequence.ts";
+import type { Finding } from "./finding.ts";
 import { type Action, type Change, isDestructive, type Resource } from "./resource.ts";
 
 /** A field whose value in the cluster differs from the base, whatever the change does. The next sync puts it back. */
@@ -64,7 +66,14 @@ export type ApplicationPlan = {
   readonly unsatisfied: readonly Unsatisfied[];
 };
 
-export type Plan = {
+/** What follows from a change, beyond its differences. The gravest findings come first. */
+export type Assessment = {
+  readonly findings: readonly Finding[];
+  readonly consequences: readonly Consequence[];
+};
+
+/** The plan of one revision in an application's history has no assessment, nor has one that release 0.1.0 stored. */
+export type Plan = Partial<Assessment> & {
   /** What was compared: commits, or words such as `the working tree`. */
   readonly base: string;
   readonly head: string;

@@ -2,8 +2,10 @@
 
 import type { Application } from "../../argo/application/application.ts";
 import { Failure, type Problem, toProblem } from "../../base/failure.ts";
+import { capabilitiesAt } from "../../desired/application/capabilities.ts";
 import type { Rendered } from "../../desired/application/evaluate-application.ts";
 import { applicationId } from "../../kube/identity.ts";
+import type { ClusterPorts } from "../../plan/checks/cluster/open-clusters.ts";
 import { type ComparePorts, compare, failed, planObjects } from "../../plan/compare.ts";
 import type { ApplicationPlan } from "../../plan/model/plan.ts";
 import type { WorkerContext } from "../clusters/context.ts";
@@ -13,8 +15,14 @@ import type { RunEntry } from "../state/records.ts";
 import { writeAll } from "../state/write-all.ts";
 import { type RunsOfPush, type StoredRender, statesAround } from "./desired-state.ts";
 
-export function comparePorts({ ports, contain, mask, digestKey }: WorkerContext): ComparePorts {
-  return { contain, mask, liveStateOf: (old) => observedState(ports.store, old, digestKey) };
+export function comparePorts(context: WorkerContext): ComparePorts & ClusterPorts {
+  const { ports, contain, mask, digestKey } = context;
+  return {
+    contain,
+    mask,
+    liveStateOf: (old) => observedState(ports.store, old, digestKey),
+    capabilitiesAt: (server, fleet) => capabilitiesAt(server, { ...context, fleet }),
+  };
 }
 
 /** What some runs did to the applications and sets of their entries. Nothing is rendered again. */

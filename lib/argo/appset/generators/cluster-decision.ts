@@ -13,12 +13,13 @@ import {
 } from "../../../base/json.ts";
 import { validate } from "../../../base/validate.ts";
 import { IN_CLUSTER, normaliseServer } from "../../../kube/identity.ts";
+import { selectorShape } from "../../../kube/selector.ts";
 import { type Cluster, serversNamed } from "../../installation/clusters.ts";
 import { printData } from "./flatten.ts";
 import type { Generator, GeneratorInputs, LocalInputs, Row } from "./generator.ts";
 import type { Collection } from "./remote-inputs.ts";
 import { type SpecStage, settingsIn } from "./remote-spec.ts";
-import { selectorShape, toSelectorQuery } from "./selector.ts";
+import { toSelectorQuery } from "./selector-query.ts";
 
 /** Argo CD reads its own cluster. driftgate runs outside any cluster, so this ConfigMap key may name the cluster. */
 const CLUSTER_KEY = "driftgate.cluster";

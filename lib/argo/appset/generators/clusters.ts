@@ -7,9 +7,9 @@ import { hasTags } from "../../../gotemplate/renderer.ts";
 import { ANY_MAP, asStringMap } from "../../../gotemplate/runtime/context.ts";
 import { listOf, nilIfEmpty } from "../../../gotemplate/runtime/values.ts";
 import { IN_CLUSTER } from "../../../kube/identity.ts";
+import { selects, toSelector } from "../../../kube/selector.ts";
 import type { Cluster } from "../../installation/clusters.ts";
 import type { Generator, Row } from "./generator.ts";
-import { selects, toSelector } from "./selector.ts";
 
 const clustersShape = z.object({ flatList: z.boolean().nullish() });
 

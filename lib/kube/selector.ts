@@ -1,12 +1,9 @@
 import * as z from "zod";
-import { invalidInput } from "../../../base/failure.ts";
-import { type Json, own } from "../../../base/json.ts";
-import { textMap } from "../../../base/text-map.ts";
-import { validate } from "../../../base/validate.ts";
-import { isLabelKey, isLabelValue } from "../../../kube/names.ts";
-import { isSettled, type SpecStage } from "./remote-spec.ts";
-
-type Labels = Readonly<Record<string, string>>;
+import { invalidInput, unlessFailing } from "../base/failure.ts";
+import { type Json, type JsonObject, objectAt, own } from "../base/json.ts";
+import { textMap } from "../base/text-map.ts";
+import { validate } from "../base/validate.ts";
+import { isLabelKey, isLabelValue } from "./names.ts";
 
 /** A label selector as terms that must all hold. `matchLabels` become `In` terms. */
 type Selector = readonly {
@@ -52,40 +49,17 @@ export function toSelector(written: Json | undefined, over: "parameters" | "labe
   });
 }
 
-export function selects(selector: Selector, labels: Labels): boolean {
+export function selects(selector: Selector, labels: JsonObject): boolean {
   return selector.every(({ key, operator, values }) => {
     const value = own(labels, key);
     if (operator === "Exists" || operator === "DoesNotExist")
       return (value !== undefined) === (operator === "Exists");
-    return (value !== undefined && values.includes(value)) === (operator === "In");
+    return (typeof value === "string" && values.includes(value)) === (operator === "In");
   });
 }
 
-const IS_VALID = { key: isLabelKey, value: isLabelValue };
-
-/** A label selector in kubectl's syntax. That syntax has no quoting, so keys and values must be valid labels. */
-export function toSelectorQuery(selector: z.infer<typeof selectorShape>, stage: SpecStage): string {
-  const valid = (part: "key" | "value", text: string) => {
-    if (!isSettled(text, stage) || IS_VALID[part](text)) return text;
-    throw invalidInput(`${JSON.stringify(text)} is not a valid label ${part}`);
-  };
-  const labels = Object.entries(selector.matchLabels ?? {}).map(
-    ([key, value]) => `${valid("key", key)}=${valid("value", value)}`,
-  );
-  const expressions = (selector.matchExpressions ?? []).map((expression) => {
-    const { operator } = expression;
-    const key = valid("key", expression.key);
-    const values = (expression.values ?? []).map((value) => valid("value", value));
-    if (operator === "In" || operator === "NotIn") {
-      if (values.length === 0) throw invalidInput(`${key}: ${operator} needs values`);
-      return `${key} ${operator.toLowerCase()} (${values.join(",")})`;
-    }
-    if (operator === "Exists" || operator === "DoesNotExist") {
-      if (values.length > 0) throw invalidInput(`${key}: ${operator} takes no values`);
-      return operator === "Exists" ? key : `!${key}`;
-    }
-    if (!isSettled(operator, stage)) return key;
-    throw invalidInput(`${key}: the operator must be In, NotIn, Exists or DoesNotExist`);
-  });
-  return [...labels, ...expressions].join(",");
+/** Whether a manifest's label selector matches the labels in some metadata. An invalid selector matches nothing. */
+export function matchesLabels(written: Json, metadata: JsonObject): boolean {
+  const selector = unlessFailing(() => toSelector(written, "parameters"));
+  return !!selector && selects(selector, objectAt(metadata, "labels"));
 }

@@ -1,0 +1,42 @@
+// Where the built-in kinds, and a few well-known others, keep the template of their pods.
+
+import { at, isObject, type JsonObject, listAt, objectAt, own } from "../base/json.ts";
+import { groupKind } from "./catalog.ts";
+import type { Manifest } from "./manifest.ts";
+
+const TEMPLATE = ["spec", "template"];
+
+const TEMPLATE_PATHS: Readonly<Record<string, readonly string[]>> = {
+  "/Pod": [],
+  "/PodTemplate": ["template"],
+  "/ReplicationController": TEMPLATE,
+  "apps/DaemonSet": TEMPLATE,
+  "apps/Deployment": TEMPLATE,
+  "apps/ReplicaSet": TEMPLATE,
+  "apps/StatefulSet": TEMPLATE,
+  "batch/CronJob": ["spec", "jobTemplate", ...TEMPLATE],
+  "batch/Job": TEMPLATE,
+  "apps.openshift.io/DeploymentConfig": TEMPLATE,
+  "argoproj.io/Rollout": TEMPLATE,
+};
+
+/** A Pod is its own template, with an empty `path`. */
+export type PodTemplate = {
+  readonly path: readonly string[];
+  readonly metadata: JsonObject;
+  readonly spec: JsonObject;
+};
+
+export function podTemplateOf(manifest: Manifest): PodTemplate | undefined {
+  const path = own(TEMPLATE_PATHS, groupKind(manifest));
+  const spec = path && at(manifest, ...path, "spec");
+  return path && isObject(spec)
+    ? { path, metadata: objectAt(manifest, ...path, "metadata"), spec }
+    : undefined;
+}
+
+export function containersOf({ spec }: Pick<PodTemplate, "spec">): JsonObject[] {
+  return ["initContainers", "containers", "ephemeralContainers"]
+    .flatMap((list) => listAt(spec, list))
+    .filter(isObject);
+}
