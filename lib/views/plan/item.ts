@@ -1,23 +1,11 @@
 import { remember } from "../../base/concurrency.ts";
-import { type Json, stringifyJson } from "../../base/json.ts";
 import type { ApplicationPlan, PlannedDrift } from "../../plan/model/plan.ts";
-import { type Action, type Change, isDestructive, type Resource } from "../../plan/model/resource.ts";
+import { type Action, isDestructive, type Resource } from "../../plan/model/resource.ts";
+import { changeDetails, type Detail, type Tone } from "./detail.ts";
 
 // The items that plan views show, before any abbreviation. Two items are equal only if they mean the same.
 
-export type Tone = "add" | "remove" | "change" | "warning" | "plain" | "quiet";
-
-export type Detail = {
-  readonly tone: Tone;
-  readonly label: string;
-  /** JSON texts. */
-  readonly old?: string;
-  readonly new?: string;
-  /** Words in place of a new value. */
-  readonly instead?: string;
-  readonly note?: string;
-  readonly hunks?: readonly string[];
-};
+export type { Detail, Tone };
 
 /** One object with its changes, or one remark with its details. */
 export type PlanItem = {
@@ -38,7 +26,6 @@ const TONES: Record<Action, Tone> = {
   same: "quiet",
 };
 
-const SECRET_VERBS = { add: "added", remove: "removed", change: "changed", reorder: "changed" };
 const WAIT_VERBS = { waiting: "waits for", unreadable: "may wait for", invalid: "cannot use" };
 const FATES = { pruned: "pruned", left: "left running", moved: "moved" };
 
@@ -51,10 +38,10 @@ export function resourceItem(resource: Resource): PlanItem {
   const destructive = isDestructive(resource);
   // In order of importance, since a short view keeps only the first details.
   const details: Detail[] = [];
-  for (const change of changes) if (change.forces) details.push(changeDetail(change));
+  for (const change of changes) if (change.forces) details.push(...changeDetails(change));
   for (const label of consequencesOf(resource)) details.push({ tone: "warning", label });
   for (const warning of warnings) details.push({ tone: "warning", label: `warning: ${warning}` });
-  for (const change of changes) if (!change.forces) details.push(changeDetail(change));
+  for (const change of changes) if (!change.forces) details.push(...changeDetails(change));
   if (unstable?.length)
     details.push({ tone: "quiet", label: `differs on every render: ${unstable.join(", ")}` });
   return {
@@ -95,26 +82,6 @@ function consequencesOf(resource: Resource): string[] {
   const isSpared = action === "delete" && !isDestructive(resource);
   if (dataAtRisk && !isSpared) said.push(`data at risk: ${dataAtRisk}`);
   return said;
-}
-
-function changeDetail(change: Change): Detail {
-  const { type, path, secret, waitsFor, forces } = change;
-  const waiting = waitsFor && `known ${waitsFor.length > 0 ? `once ${waitsFor.join(" and ")}` : "later"}`;
-  // A value that is known in part has words in place of the rest.
-  const unknown = waiting && change.new === undefined ? `(${waiting})` : undefined;
-  return {
-    tone: type === "add" || type === "remove" ? type : "plain",
-    label: path || "(the object)",
-    old: secret ? undefined : textOf(change.old),
-    new: secret ? undefined : textOf(change.new),
-    instead: secret ? `(secret, ${waiting ?? SECRET_VERBS[type]})` : unknown,
-    note: type === "reorder" ? `reordered${forces ? `; ${forces.reason}` : ""}` : forces?.reason,
-    hunks: secret ? undefined : change.lines,
-  };
-}
-
-function textOf(value: Json | undefined): string | undefined {
-  return value === undefined ? undefined : stringifyJson(value);
 }
 
 /** One item for each waiting consumer. An unreadable input is left out, unless the change writes its consumer. */
