@@ -26,7 +26,8 @@ async function history(
   const { call } = clientFromEnvironment();
   if (revision !== undefined)
     return printPlan((await call(applicationPath(application, "/plan", { revision }))) as Plan, output);
-  if (output === "markdown") throw new Error("only a revision's plan can be printed as markdown");
+  if (output === "markdown" || output === "html")
+    throw new Error(`only a revision's plan can be printed as ${output}`);
   const listed = (await call(applicationPath(application, "/history", from ? { from } : {}))) as History;
   printReport(listed, output, historyText);
 }

@@ -6,7 +6,7 @@ export const example = (command: string) => `\nExample:\n  ${command}`;
 export const format = (...choices: [string, ...string[]]) =>
   new Option("-o, --output <format>", "the format").choices(choices).default(choices[0]);
 
-export const planFormat = () => format("text", "json", "markdown");
+export const planFormat = () => format("text", "json", "markdown", "html");
 
 export const repoOption = () =>
   new Option(

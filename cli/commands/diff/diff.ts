@@ -2,6 +2,7 @@ import { invalidInput } from "../../../lib/base/failure.ts";
 import { stringifyJson } from "../../../lib/base/json.ts";
 import { diffManifests } from "../../../lib/plan/manifests/diff.ts";
 import type { Resource } from "../../../lib/plan/model/resource.ts";
+import { resourcesHtml } from "../../../lib/views/html/standalone.ts";
 import { resourcesMarkdown } from "../../../lib/views/plan/markdown.ts";
 import { resourcesText } from "../../../lib/views/plan/text.ts";
 import { readCrds } from "../../input/read-text.ts";
@@ -14,6 +15,7 @@ const VIEWS = {
   text: (resources: readonly Resource[]) => resourcesText(resources, { colour: usesColour() }),
   json: (resources: readonly Resource[]) => stringifyJson({ resources }),
   markdown: (resources: readonly Resource[]) => resourcesMarkdown(resources),
+  html: resourcesHtml,
 };
 
 type Options = BuildOptions & { output: keyof typeof VIEWS; clientSide?: true };
