@@ -11,7 +11,7 @@ export const diff: typeof api.diff = (old, next, options) =>
   reportingAsync(async () => {
     const { namespace, crds, clientSide } = readOptions(options, OPTIONS);
     const warnings: string[] = [];
-    const resources = await diffManifests(readObjects(old, "old"), readObjects(next, "next"), {
+    const { resources } = await diffManifests(readObjects(old, "old"), readObjects(next, "next"), {
       namespace,
       clientSide,
       crds: readCrds(crds),

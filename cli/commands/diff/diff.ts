@@ -1,6 +1,7 @@
 import { invalidInput } from "../../../lib/base/failure.ts";
 import { stringifyJson } from "../../../lib/base/json.ts";
 import { diffManifests } from "../../../lib/plan/manifests/diff.ts";
+import type { Assessment } from "../../../lib/plan/model/plan.ts";
 import type { Resource } from "../../../lib/plan/model/resource.ts";
 import { resourcesHtml } from "../../../lib/views/html/standalone.ts";
 import { resourcesMarkdown } from "../../../lib/views/plan/markdown.ts";
@@ -13,7 +14,8 @@ import { readSide } from "./side.ts";
 
 const VIEWS = {
   text: (resources: readonly Resource[]) => resourcesText(resources, { colour: usesColour() }),
-  json: (resources: readonly Resource[]) => stringifyJson({ resources }),
+  json: (resources: readonly Resource[], assessment: Assessment) =>
+    stringifyJson({ resources, ...assessment }),
   markdown: (resources: readonly Resource[]) => resourcesMarkdown(resources),
   html: resourcesHtml,
 };
@@ -29,12 +31,13 @@ export async function diff(oldPath: string, newPath: string, options: Options): 
     throw invalidInput(`neither ${oldPath} nor ${newPath} holds a manifest`);
 
   const { namespace, clientSide } = options;
-  const resources = await diffManifests(old, next, {
+  const { resources, assess } = await diffManifests(old, next, {
     crds: readCrds(options.crd),
     namespace,
     clientSide,
     warn,
   });
-  process.stdout.write(`${VIEWS[options.output](resources).trimEnd()}\n`);
+  const assessment = await assess();
+  process.stdout.write(`${VIEWS[options.output](resources, assessment).trimEnd()}\n`);
   if (resources.some(({ action, refusal }) => action !== "same" || refusal)) process.exitCode = EXIT_FINDINGS;
 }

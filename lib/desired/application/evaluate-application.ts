@@ -9,6 +9,7 @@ import { checkOrder, refuseWithoutSync } from "../../dataflow/sync-order.ts";
 import type { ObjectType } from "../../kube/catalog.ts";
 import { apisOf, defineKinds, type KindDefinitions } from "../../kube/definitions.ts";
 import type { Schema } from "../../kube/schema/schema.ts";
+import { holdingsOf } from "../../kube/scope.ts";
 import type { Fingerprint } from "../../secrets/mask.ts";
 import { idOf } from "../fleet/fleet.ts";
 import { ancestorsOf } from "../fleet/lineage.ts";
@@ -153,6 +154,7 @@ async function finishRender(
     schemas,
     summary: {
       ...defines,
+      holds: holdingsOf(manifests),
       naming: namingIn(manifests, render.kindOf),
       ...(children && { hasChildren: true }),
       ...(render.untried.length > 0 && { untried: render.untried }),

@@ -12,6 +12,8 @@ export type Usage = {
   readonly repositories: WatchedRepositories;
   /** The files that its renderers get. */
   readonly fileIds: Set<string>;
+  /** By source. */
+  readonly jobFiles: (readonly JobFile[])[];
   /** If its inputs cannot all be found: by repository, the paths that may be among them. See `partialKeyOf`. */
   readonly reach: { readonly target: Target; readonly paths: readonly string[] }[];
   readonly tools: Set<Program>;
@@ -26,6 +28,7 @@ export function startUsage({ repositories }: EvaluationContext): Usage {
   return {
     repositories: watchRepositories(repositories),
     fileIds: new Set(),
+    jobFiles: [],
     reach: [],
     tools: new Set(),
     capabilities: false,

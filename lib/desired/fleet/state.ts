@@ -10,6 +10,7 @@ import type { Problem } from "../../base/failure.ts";
 import type { Untried, Warning } from "../../base/warning.ts";
 import type { Catalog, KindSummary, ObjectType, Unserved } from "../../kube/catalog.ts";
 import type { KindDefinitions } from "../../kube/definitions.ts";
+import type { Holdings } from "../../kube/scope.ts";
 import type { Program } from "../../render/renderer/job.ts";
 import type { RenderedObject } from "../objects/combine.ts";
 
@@ -77,6 +78,8 @@ export type Checked = {
 export type RenderSummary = {
   readonly untried?: readonly Untried[];
   readonly hasChildren?: true;
+  /** So that a search of a cluster loads only the renders that matter. Release 0.1.0 stored none. */
+  readonly holds?: Holdings;
   /** By `typeName`: the plural and scope of its custom kinds, where a guess would be wrong. */
   readonly naming?: Readonly<Record<string, Pick<KindSummary, "plural" | "namespaced">>>;
   /** Its CRDs. */

@@ -7,16 +7,19 @@ import { apisFrom, idOf, redefined, serverOf, withStates } from "../../desired/f
 import type { DesiredState } from "../../desired/fleet/state.ts";
 import { maskRecord } from "../../secrets/records.ts";
 import { assess, joinAssessments } from "../checks/assess.ts";
+import type { RenderPostponed } from "../checks/cluster/contents.ts";
 import type { ClusterPorts } from "../checks/cluster/open-clusters.ts";
 import { type ComparePorts, changedBetween, compare } from "../compare.ts";
 import { type ApplicationPlan, type Plan, planOf, withWarnings } from "../model/plan.ts";
 import { changingOwners } from "../recreated-applications.ts";
 import { neighboursOfGainers } from "../sync/neighbours.ts";
+import { withCauses } from "./causes.ts";
 import { renderTrials, type Trials, withConditionalChanges } from "./conditional.ts";
 import { isDocsOrCi, isManifest } from "./file-roles.ts";
 import { unreadFiles, withBlindSpot } from "./proof.ts";
 import { rootChanges } from "./root-changes.ts";
 import { type EvaluatedChange, isPostponed, type RepositoryChange } from "./sides.ts";
+import { renderOnDemand } from "./unrendered-objects.ts";
 import { renderPossibleHolders } from "./unrendered-secrets.ts";
 import {
   duplicatesIn,
@@ -33,7 +36,10 @@ export type ChangedInstallation = EvaluatedChange & {
   review?(applications: readonly ApplicationPlan[], head: DesiredState): ApplicationPlan[];
 };
 
-type RenderedInstallation = ChangedInstallation & { readonly trials: Trials };
+type RenderedInstallation = ChangedInstallation & {
+  readonly trials: Trials;
+  readonly renderPostponed: RenderPostponed;
+};
 
 export type PlannedInstallation = EvaluatedChange & {
   /** The children that two parents define differently, as `describeDefinition` names them. */
@@ -72,17 +78,23 @@ export async function planChange(
   const rendered: RenderedInstallation[] = [];
   for (const installation of installations) {
     const sides = await renderWhatDiffers(installation);
-    rendered.push({ ...installation, ...sides, trials: await renderTrials(sides) });
+    rendered.push({
+      ...installation,
+      ...sides,
+      trials: await renderTrials(sides),
+      renderPostponed: renderOnDemand(sides.head),
+    });
   }
   async function planAll() {
     const parts = [];
     for (const installation of rendered)
-      parts.push(await planInstallation(installation, { ...options, readsChange }));
+      parts.push(await planInstallation(installation, change, { ...options, readsChange }));
     return parts;
   }
   const first = await planAll();
   const mayHideMore = await renderPossibleHolders(
     first.flatMap(({ applications }) => applications),
+    first.flatMap(({ assessment }) => assessment.findings),
     first.map(({ head }) => head),
   );
   const parts = mayHideMore ? await planAll() : first;
@@ -103,8 +115,9 @@ export async function planChange(
 }
 
 async function planInstallation(
-  { name, review, trials, ...sides }: RenderedInstallation,
-  ports: ComparePorts & ClusterPorts,
+  { name, review, trials, renderPostponed, ...sides }: RenderedInstallation,
+  change: RepositoryChange,
+  ports: Options,
 ) {
   const [base, head] = [sides.base.state, sides.head.state];
   const compared = await pLimit(CHARTS_AT_ONCE).map(await compare(base, head, ports), (plan) =>
@@ -122,11 +135,17 @@ async function planInstallation(
     ...warnOfUnknownProjects(base, head),
     ...warnOfUnknownBase(base, head),
   ];
+  const { findings, consequences } = await assess(base, head, applications, { ...ports, renderPostponed });
+  const named = <Item extends object>(items: readonly Item[]) =>
+    name ? items.map((item) => ({ installation: name, ...item })) : items;
   return {
     ...sides,
     duplicates,
-    assessment: await assess(base, head, applications, ports),
-    applications: name ? applications.map((plan) => ({ installation: name, ...plan })) : applications,
+    applications: named(applications),
+    assessment: {
+      findings: named(await withCauses(findings, sides, change, ports.alsoRead ?? [])),
+      consequences: named(consequences),
+    },
     warnings: name
       ? warnings.map(({ code, message }) => ({ code, message: `${name}: ${message}` }))
       : warnings,

@@ -60,6 +60,9 @@ type Reads = {
   readonly reach: readonly string[];
 };
 
+/** `all` has the charts and bases of other hosts too. */
+type InputFiles = { readonly inRepositories: readonly JobFile[]; readonly all: readonly JobFile[] };
+
 /** One side of a change, and what its evaluation gave. */
 export type EvaluatedSide = { readonly side: Side; readonly state: DesiredState };
 export type EvaluatedChange = Sided<EvaluatedSide>;
@@ -77,8 +80,8 @@ export type Side = {
   renderForbidden(state: DesiredApplication, fleet: DesiredState): Promise<DesiredApplication>;
   /** False if an application's files show that it has no CRD. It renders nothing. */
   mayDefineKinds(id: string, state: DesiredState): Promise<boolean>;
-  /** The files that an application's render would read from repositories. Undefined if they cannot be found. */
-  filesOf(id: string, state: DesiredState): Promise<JobFile[] | undefined>;
+  /** The files that an application's render would read. Undefined if they cannot be found. */
+  filesOf(id: string, state: DesiredState): Promise<InputFiles | undefined>;
   readsOf(id: string, state: DesiredState): Promise<Reads>;
   /** The ids of the applications whose reads are known without further work. */
   inspected(): string[];
@@ -119,6 +122,8 @@ export function openSides(
   const { follows } = change;
   const schemas = new Map<string, Schema>();
   const readingSets = new Set<string>();
+  // By `inputKey`, for both sides.
+  const postponedFiles = new Map<string | undefined, InputFiles>();
 
   function openSide(name: SideName): Side {
     const outer = withSchemas(
@@ -167,6 +172,8 @@ export function openSides(
       const next = withoutForbiddenRender(stateAfter(state, evaluated, schemas, outer), earlier);
       reads.set(id, readsIn(evaluated, follows));
       latest.set(id, next);
+      if (evaluated.outcome === "postponed")
+        postponedFiles.set(evaluated.checked.inputKey, filesIn(evaluated));
       return next;
     }
 
@@ -269,11 +276,12 @@ export function openSides(
       },
       async filesOf(id, fleet) {
         const state = fleet.applications.get(id);
-        if (!state) return [];
+        const known = postponedFiles.get(state?.checked?.inputKey);
+        if (!state || known) return known;
         const context = { ...outer, fleet };
         const resolved = await resolveApplication(state.application, context);
-        const { outcome, usage } = await evaluateApplication(state, resolved, context, { render: "later" });
-        return outcome === "failed" ? undefined : filesUsed(usage);
+        const evaluated = await evaluateApplication(state, resolved, context, { render: "later" });
+        return evaluated.outcome === "failed" ? undefined : filesIn(evaluated);
       },
       async readsOf(id, fleet) {
         const state = fleet.applications.get(id);
@@ -322,4 +330,10 @@ function readsIn({ usage, checked }: Evaluated, follows: RepositoryChange["follo
     files: trees.flatMap(({ watched }) => watched.filesRead(usage.fileIds).map(({ path }) => path)),
     reach: checked.inputKey ? [] : [...led, ...trees.flatMap(({ watched }) => watched.paths())],
   };
+}
+
+function filesIn({ usage }: Evaluated): InputFiles {
+  const inRepositories = filesUsed(usage);
+  const all = new Map([...inRepositories, ...usage.jobFiles.flat()].map((file) => [file.id, file]));
+  return { inRepositories, all: [...all.values()] };
 }

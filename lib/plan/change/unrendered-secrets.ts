@@ -10,6 +10,7 @@ import type { DesiredApplication } from "../../desired/fleet/state.ts";
 import { decodeText } from "../../kube/yaml/text.ts";
 import type { JobFile } from "../../render/renderer/job.ts";
 import { compileOverlap, textsAtRisk } from "../../secrets/overlap.ts";
+import type { Finding } from "../model/finding.ts";
 import type { ApplicationPlan } from "../model/plan.ts";
 import { type EvaluatedSide, isPostponed } from "./sides.ts";
 
@@ -21,12 +22,15 @@ const APPLICATIONS_AT_ONCE = 8;
  */
 export async function renderPossibleHolders(
   plans: readonly ApplicationPlan[],
+  findings: readonly Finding[],
   sides: readonly EvaluatedSide[],
 ): Promise<boolean> {
   const postponed = sides.flatMap(({ side, state: fleet }) =>
     [...fleet.applications.values()].filter(isPostponed).map((state) => ({ side, fleet, state })),
   );
-  const shown = postponed.length > 0 ? plans.flatMap(textsShownBy) : [];
+  // A policy's message may quote any field of an object. Other findings quote only names.
+  const quoting = findings.flatMap(({ code, message }) => (code === "admission-policy" ? message : []));
+  const shown = postponed.length > 0 ? [...plans.flatMap(textsShownBy), ...quoting] : [];
   if (shown.length === 0) return false;
 
   const overlaps = compileOverlap(shown);
@@ -41,7 +45,7 @@ export async function renderPossibleHolders(
 
   const rendered = await pLimit(APPLICATIONS_AT_ONCE).map(postponed, async ({ side, fleet, state }) => {
     const id = idOf(state);
-    const files = specOverlaps(state) ? undefined : await side.filesOf(id, fleet);
+    const files = specOverlaps(state) ? undefined : (await side.filesOf(id, fleet))?.inRepositories;
     if (files && !(await Promise.all(files.map(fileOverlaps))).includes(true)) return false;
     await side.renderAssuming(id, fleet, []);
     return true;

@@ -20,7 +20,7 @@ export async function assess(
 ): Promise<Assessment> {
   const clusters = [...after.installation.clusters, ...before.installation.clusters];
   const parts: Assessment[] = [];
-  for (const [server, cluster] of await openClusters(before, after, plans, ports))
+  for await (const [server, cluster] of openClusters(before, after, plans, ports))
     parts.push(await assessCluster(cluster, { cluster: clusterNameOf(server, clusters) }));
   return joinAssessments(parts);
 }

@@ -1,3 +1,4 @@
+import { capabilitiesOf } from "../../argo/installation/capabilities.ts";
 import { throwawayKey } from "../../base/digest.ts";
 import { printable } from "../../base/printable.ts";
 import { maskObjects } from "../../desired/objects/combine.ts";
@@ -5,8 +6,14 @@ import { openEncrypted, withStandInFields, withStandInsDescribed } from "../../d
 import { createCatalog } from "../../kube/catalog.ts";
 import { objectKey } from "../../kube/identity.ts";
 import { type Manifest, placeOf } from "../../kube/manifest.ts";
+import { isInScope, type Scope } from "../../kube/scope.ts";
 import { createMask, withSensitive } from "../../secrets/mask.ts";
 import { maskRecord } from "../../secrets/records.ts";
+import { assessCluster, joinAssessments } from "../checks/assess.ts";
+import type { ClusterChange, ClusterObject } from "../checks/cluster/cluster-change.ts";
+import { toClusterObjects } from "../checks/cluster/cluster-objects.ts";
+import { withSides } from "../checks/cluster/open-clusters.ts";
+import type { Assessment } from "../model/plan.ts";
 import type { Resource } from "../model/resource.ts";
 import { diffObjects } from "../objects/diff-objects.ts";
 import { comparable, inNamespace, type Manifests } from "./diff-sides.ts";
@@ -19,12 +26,18 @@ type Options = {
   readonly warn: (warning: string) => void;
 };
 
+export type ManifestDiff = {
+  readonly resources: Resource[];
+  /** Takes the two sides for all that one cluster has. */
+  assess(): Promise<Assessment>;
+};
+
 /** What applying `next` over `old` does, with no application around them. Secrets are masked before they are compared. */
 export async function diffManifests(
   old: Manifests,
   next: Manifests,
   { crds, namespace, clientSide, warn }: Options,
-): Promise<Resource[]> {
+): Promise<ManifestDiff> {
   // In a catalog the last CRD wins. So each side prefers its own CRD, then a given CRD, then the other side's.
   const manifestsOf = (side: Manifests) => side.map(({ manifest }) => manifest);
   const kindOf = createCatalog([...manifestsOf(old), ...crds, ...manifestsOf(next)]);
@@ -48,12 +61,36 @@ export async function diffManifests(
   );
   const placed = masked(after);
   for (const repeat of describeRepeats(after)) warn(repeat);
-  const resources = await diffObjects(masked(before), placed, {
+  const existing = masked(before);
+  const resources = await diffObjects(existing, placed, {
     kindOf,
     oldKindOf,
     applier: clientSide ? "argo-cd" : undefined,
   });
-  return maskRecord(resources, mask);
+  async function assess() {
+    const cluster = clusterOf(
+      resources,
+      toClusterObjects(existing, oldKindOf),
+      toClusterObjects(placed, kindOf),
+    );
+    return maskRecord(joinAssessments([await assessCluster(cluster)]), mask);
+  }
+  return { resources: maskRecord(resources, mask), assess };
+}
+
+function clusterOf(
+  resources: readonly Resource[],
+  before: readonly ClusterObject[],
+  after: readonly ClusterObject[],
+): ClusterChange {
+  const listed = resources.filter(({ action, refusal }) => action !== "same" || refusal);
+  const within = (objects: readonly ClusterObject[], scope: Scope) =>
+    objects.filter(({ manifest }) => isInScope(manifest, scope));
+  return {
+    changes: withSides(listed, before, after),
+    read: async (scope) => ({ before: within(before, scope), after: within(after, scope), unknown: [] }),
+    capabilities: async () => capabilitiesOf([], undefined),
+  };
 }
 
 function* describeRepeats(objects: Manifests): Generator<string> {

@@ -4,7 +4,7 @@ import { once } from "../../base/concurrency.ts";
 import type { Warning } from "../../base/warning.ts";
 import type { ManifestInFile } from "../../kube/manifest.ts";
 import { type ClusterQuestions, questionsOf } from "./api-questions.ts";
-import type { Program, RenderJob, SourceContext } from "./job.ts";
+import type { JobFile, Program, RenderJob, SourceContext } from "./job.ts";
 import { contentOfJob, type Programs } from "./programs.ts";
 
 /** One way to turn a source into manifests. */
@@ -23,6 +23,8 @@ export type PreparedSource = {
   readonly content: unknown;
   /** The files that the render reads. */
   readonly fileIds: readonly string[];
+  /** What a program is given, which includes charts and bases from other hosts. */
+  readonly jobFiles?: readonly JobFile[];
   /** The external programs that the render runs. */
   readonly programs?: readonly Program[];
   /** What its charts ask about the cluster. It reads their files. */
@@ -45,6 +47,7 @@ export function prepareJob(job: RenderJob): PreparedSource {
   return {
     content: contentOfJob(job),
     fileIds: [...job.files.values()].map(({ id }) => id),
+    jobFiles: [...job.files.values()],
     programs: [job.tool, ...(job.alsoRuns ?? [])],
     questions: once(() => questionsOf(job)),
     mayDefineKinds: () => mayDefineKinds(job),

@@ -133,10 +133,8 @@ async function planPush(
   let plan: Plan | undefined;
   try {
     const affected = entries.filter(({ outcome }) => outcome !== "unaffected");
-    plan = planOf(
-      { base: "the revisions before it", head: commit },
-      await planRuns({ runs, entries: affected }, context),
-    );
+    const { applications, ...assessment } = await planRuns({ runs, entries: affected }, context);
+    plan = { ...planOf({ base: "the revisions before it", head: commit }, applications), ...assessment };
     const { url } = await keepPlan(ports, plan, { repository: repository.url, push: commit });
     return { url, plan };
   } catch (error) {

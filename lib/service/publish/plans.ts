@@ -4,10 +4,13 @@ import type { Application } from "../../argo/application/application.ts";
 import { Failure, type Problem, toProblem } from "../../base/failure.ts";
 import { capabilitiesAt } from "../../desired/application/capabilities.ts";
 import type { Rendered } from "../../desired/application/evaluate-application.ts";
+import type { DesiredState } from "../../desired/fleet/state.ts";
 import { applicationId } from "../../kube/identity.ts";
+import { assess } from "../../plan/checks/assess.ts";
 import type { ClusterPorts } from "../../plan/checks/cluster/open-clusters.ts";
 import { type ComparePorts, compare, failed, planObjects } from "../../plan/compare.ts";
-import type { ApplicationPlan } from "../../plan/model/plan.ts";
+import type { ApplicationPlan, Assessment } from "../../plan/model/plan.ts";
+import { maskRecord } from "../../secrets/records.ts";
 import type { WorkerContext } from "../clusters/context.ts";
 import { observedState } from "../clusters/watched.ts";
 import { publishedRevision } from "../state/fleet.ts";
@@ -26,8 +29,22 @@ export function comparePorts(context: WorkerContext): ComparePorts & ClusterPort
 }
 
 /** What some runs did to the applications and sets of their entries. Nothing is rendered again. */
-export async function planRuns(push: RunsOfPush, context: WorkerContext): Promise<ApplicationPlan[]> {
+export async function planRuns(
+  push: RunsOfPush,
+  context: WorkerContext,
+): Promise<Assessment & { applications: ApplicationPlan[] }> {
   const { before, after } = await statesAround(push, context);
+  const applications = await compareEntries(push, before, after, context);
+  const assessment = await assess(before, after, applications, comparePorts(context));
+  return { applications, ...maskRecord(assessment, context.mask) };
+}
+
+async function compareEntries(
+  push: RunsOfPush,
+  before: DesiredState,
+  after: DesiredState,
+  context: WorkerContext,
+): Promise<ApplicationPlan[]> {
   const ids = push.entries
     .filter(({ kind }) => !kind)
     .map(applicationId)
@@ -69,7 +86,9 @@ export async function replanMoves(
 ): Promise<RunEntry[]> {
   const { store } = context.ports;
   const updated = new Map(entries.map((entry) => [applicationId(entry), entry]));
-  await writeAll(await planRuns({ runs: [run], entries }, context), async (plan) => {
+  const push = { runs: [run], entries };
+  const { before, after } = await statesAround(push, context);
+  await writeAll(await compareEntries(push, before, after, context), async (plan) => {
     const id = applicationId(plan);
     const record = context.fleet.applications.get(id);
     const revision = record && !record.problem ? await publishedRevision(store, record) : undefined;

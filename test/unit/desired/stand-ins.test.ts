@@ -77,7 +77,7 @@ describe("a manifest that SOPS encrypted", () => {
 
   test("is compared by key in a diff of two files too", async () => {
     const [old, next] = ["a", "b"].map((token) => inFile(db("data", token)));
-    const [{ changes }] = await diffManifests(old, next, { crds: [], warn: () => {} });
+    const [{ changes }] = (await diffManifests(old, next, { crds: [], warn: () => {} })).resources;
     expect(changes).toMatchObject([{ path: "data.token", secret: true, waitsFor: ["SOPS decrypts it"] }]);
   });
 });

@@ -4,6 +4,7 @@ import type { KnownCapabilities } from "../../../argo/installation/capabilities.
 import type { PointerPath } from "../../../base/field-path.ts";
 import type { Kind } from "../../../kube/catalog.ts";
 import type { Manifest } from "../../../kube/manifest.ts";
+import type { Scope } from "../../../kube/scope.ts";
 import type { Finding } from "../../model/finding.ts";
 import type { Resource } from "../../model/resource.ts";
 
@@ -29,10 +30,7 @@ export type ObjectChange = {
   readonly next?: ClusterObject;
 };
 
-/** `kinds` are as `groupKind` writes them. A Namespace counts as inside itself. */
-export type Scope =
-  | { readonly namespace: string; readonly kinds?: readonly string[] }
-  | { readonly namespace?: undefined; readonly kinds: readonly string[] };
+export type { Scope };
 
 export type Contents = {
   readonly before: readonly ClusterObject[];

@@ -1,103 +1,88 @@
 // Two desired states and their applications' plans, seen cluster by cluster.
 
 import pLimit from "p-limit";
-import { isMarkedSkip } from "../../../argo/application/hooks.ts";
 import type { KnownCapabilities } from "../../../argo/installation/capabilities.ts";
-import { remember } from "../../../base/concurrency.ts";
-import { compareText, groupBy } from "../../../base/json.ts";
-import { idOf, serverOf } from "../../../desired/fleet/fleet.ts";
-import type { DesiredApplication, DesiredState } from "../../../desired/fleet/state.ts";
-import { applicationId, objectKey } from "../../../kube/identity.ts";
+import { once } from "../../../base/concurrency.ts";
+import { groupBy } from "../../../base/json.ts";
+import { serverOf } from "../../../desired/fleet/fleet.ts";
+import type { DesiredState } from "../../../desired/fleet/state.ts";
+import { applicationId, objectKey, referenceTo } from "../../../kube/identity.ts";
 import type { ApplicationPlan } from "../../model/plan.ts";
-import { namespaceToMake } from "../../sync/namespace.ts";
-import type { ClusterChange, ClusterObject, Contents, ObjectChange, Scope } from "./cluster-change.ts";
-import { isInScope } from "./scope.ts";
+import type { Resource } from "../../model/resource.ts";
+import type { ClusterChange, ClusterObject, ObjectChange } from "./cluster-change.ts";
+import { type Deployed, loadDeployed } from "./cluster-objects.ts";
+import { openContents, type RenderPostponed } from "./contents.ts";
 
 export type ClusterPorts = {
   capabilitiesAt(server: string, state: DesiredState): Promise<KnownCapabilities>;
+  readonly renderPostponed?: RenderPostponed;
 };
-
-type Render = { readonly server: string; readonly objects: readonly ClusterObject[] };
 
 const LOADS_AT_ONCE = 8;
 
-/** By server URL, for each cluster on which the plans change an object. */
-export async function openClusters(
+/** Gives each cluster on which the plans change an object, with its server URL. */
+export async function* openClusters(
   before: DesiredState,
   after: DesiredState,
   plans: readonly ApplicationPlan[],
   ports: ClusterPorts,
-): Promise<Map<string, ClusterChange>> {
-  const limit = pLimit(LOADS_AT_ONCE);
+): AsyncGenerator<[string, ClusterChange]> {
   const changing = plans.filter(({ resources }) => resources.length > 0);
-  const placed = await limit.map(changing, async (plan) => {
+  if (changing.length === 0) return;
+  const placed = await pLimit(LOADS_AT_ONCE).map(changing, async (plan) => {
     const id = applicationId(plan);
-    const [old, next] = await Promise.all(
-      [before, after].map(({ applications }) => load(applications.get(id))),
+    return changesOf(
+      plan,
+      await loadDeployed(before.applications.get(id)),
+      await loadDeployed(after.applications.get(id)),
     );
-    return changesOf(plan, old, next);
   });
-  const clusters = new Map<string, ClusterChange>();
+  const [earlier, later] = [byServer(before), byServer(after)];
   for (const [server, changes] of groupBy(placed.flat(), ({ server }) => server)) {
-    const renders = new Map<unknown, Promise<Render | undefined>>();
-    async function objectsIn(state: DesiredState, scope: Scope) {
-      const all = [...state.applications.values()]
-        .filter((each) => serverOf(each, state.installation) === server)
-        .sort((a, b) => compareText(idOf(a), idOf(b)));
-      const loaded = await limit.map(all, (each) => remember(renders, each.published, () => load(each)));
-      return loaded.flatMap(
-        (render) => render?.objects.filter(({ manifest }) => isInScope(manifest, scope)) ?? [],
-      );
-    }
-    clusters.set(server, {
-      changes: withMovesJoined(changes),
-      read: async (scope): Promise<Contents> => ({
-        before: await objectsIn(before, scope),
-        after: await objectsIn(after, scope),
-        unknown: [],
-      }),
-      capabilities: () => ports.capabilitiesAt(server, after),
-    });
-  }
-  return clusters;
-}
-
-async function load(state: DesiredApplication | undefined): Promise<Render | undefined> {
-  if (!state?.published) return undefined;
-  const { server, spec, objects, kindOf } = await state.published.load();
-  const applied = objects.filter(
-    ({ manifest, excluded, unapplied }) => !excluded && !unapplied && !isMarkedSkip(manifest),
-  );
-  const made = namespaceToMake({ ...state.application, spec }, applied);
-  const all: readonly Omit<ClusterObject, "kind">[] = made ? [...applied, made] : applied;
-  const application = idOf(state);
-  return {
-    server,
-    objects: all.map(({ manifest, file, sensitive }) => ({
-      manifest,
-      kind: kindOf(manifest),
-      application,
-      file,
-      sensitive,
-    })),
-  };
-}
-
-function changesOf(plan: ApplicationPlan, old: Render | undefined, next: Render | undefined) {
-  const index = (render?: Render) =>
-    new Map(render?.objects.map((object) => [objectKey(object.manifest), object]));
-  const [olds, nexts] = [index(old), index(next)];
-  return plan.resources.flatMap((resource) => {
-    const isLeaving = resource.action === "delete";
-    const server = (isLeaving ? old : next)?.server;
-    const key = objectKey(resource);
-    const sides = {
-      old: old?.server === server ? olds.get(key) : undefined,
-      next: isLeaving ? undefined : nexts.get(key),
+    const cluster = {
+      changes: withMovesJoined(changes.map(({ change }) => change)),
+      read: openContents(earlier.get(server) ?? [], later.get(server) ?? [], ports.renderPostponed),
+      capabilities: once(() => ports.capabilitiesAt(server, after)),
     };
-    return server && (sides.old || sides.next)
-      ? { server, resource, application: applicationId(plan), ...sides }
-      : [];
+    yield [server, cluster];
+  }
+}
+
+function byServer({ applications, installation }: DesiredState) {
+  return groupBy(applications.values(), (state) => serverOf(state, installation));
+}
+
+/** An application that changes its destination has changes on two clusters. */
+function changesOf(plan: ApplicationPlan, old: Deployed | undefined, next: Deployed | undefined) {
+  const application = applicationId(plan);
+  const leaving = plan.resources.filter(({ action }) => action === "delete");
+  const staying = plan.resources.filter(({ action }) => action !== "delete");
+  const on = (server: string, changes: readonly ObjectChange[]) =>
+    changes.map((change) => ({ server, change: { ...change, application } }));
+  const existing = old?.server === next?.server ? (old?.objects ?? []) : [];
+  return [
+    ...(old ? on(old.server, withSides(leaving, old.objects, [])) : []),
+    ...(next ? on(next.server, withSides(staying, existing, next.objects)) : []),
+  ];
+}
+
+/** Finds each resource's manifests. A resource that has none, such as a leftover in the cluster, is left out. */
+export function withSides(
+  resources: readonly Resource[],
+  before: readonly ClusterObject[],
+  after: readonly ClusterObject[],
+): ObjectChange[] {
+  const index = (objects: readonly ClusterObject[]) =>
+    new Map(objects.map((object) => [objectKey(referenceTo(object.manifest)), object]));
+  const sides = [index(before), index(after)];
+  return resources.flatMap((resource) => {
+    // The comparison knew the Secrets of every application, and a render only its own.
+    const { sensitive } = resource;
+    const [old, next] = sides.map((side) => {
+      const object = side.get(objectKey(resource));
+      return object && sensitive ? { ...object, sensitive } : object;
+    });
+    return old || next ? { resource, old, next } : [];
   });
 }
 

@@ -1,0 +1,81 @@
+// A rendered object knows its manifest or template. The edit behind a finding is often elsewhere: in a values file, a
+// patch, or the Application itself.
+
+import { remember } from "../../base/concurrency.ts";
+import { ownerOf, parentOf } from "../../desired/fleet/fleet.ts";
+import { lookUp, type Tree } from "../../repository/tree.ts";
+import type { Finding } from "../model/finding.ts";
+import { type EvaluatedChange, type RepositoryChange, SIDES } from "./sides.ts";
+
+const MAX_FILES_COMPARED = 100;
+const WORD = /[\w.-]+/g;
+
+/** The same findings, each with the changed file that most likely caused it. `rootFiles` define the roots. */
+export async function withCauses(
+  findings: readonly Finding[],
+  sides: EvaluatedChange,
+  change: RepositoryChange,
+  rootFiles: readonly string[],
+): Promise<Finding[]> {
+  const changed = new Set(change.files);
+  const suspects = new Map<string, Promise<string[]>>();
+  const edits = new Map<string, Promise<ReadonlySet<string>>>();
+
+  async function suspectsOf(id: string): Promise<string[]> {
+    const read = await Promise.all(SIDES.map((name) => filesBehind(id, sides[name])));
+    return [...new Set([...read.flat(), ...rootFiles])].filter((file) => changed.has(file));
+  }
+
+  async function causeOf({ file, application, object, message }: Finding): Promise<string | undefined> {
+    if (!application || (file && changed.has(file))) return file;
+    const files = (await remember(suspects, application, () => suspectsOf(application))).slice(
+      0,
+      MAX_FILES_COMPARED,
+    );
+    if (files.length < 2) return files[0] ?? file;
+    // The file whose edited lines have the most words of the finding. Among equals, the nearest to the application.
+    const words = [...new Set(`${object.kind} ${object.name} ${message}`.match(WORD))].filter(isTelling);
+    const scores: number[] = [];
+    for (const each of files) {
+      const edited = await remember(edits, each, () => editedWords(each, change));
+      scores.push(words.filter((word) => edited.has(word)).length);
+    }
+    return files[scores.indexOf(Math.max(...scores))];
+  }
+
+  const caused: Finding[] = [];
+  for (const finding of findings) caused.push({ ...finding, file: await causeOf(finding) });
+  return caused;
+}
+
+/** Short words are mostly the sentence's own. */
+function isTelling(word: string): boolean {
+  return word.length > 3;
+}
+
+/** What an application reads, then what its set and its parents read. */
+async function filesBehind(id: string, { side, state }: EvaluatedChange["head"]): Promise<string[]> {
+  const files: string[] = [];
+  const lineage = new Set([id]);
+  for (const each of lineage) {
+    const application = state.applications.get(each);
+    const set = ownerOf(application);
+    const parent = parentOf(set ? state.sets.get(set) : application);
+    files.push(...(await side.readsOf(each, state)).files, ...((set && side.generatorReads.get(set)) || []));
+    if (parent) lineage.add(parent);
+  }
+  return files;
+}
+
+async function editedWords(path: string, { base, head }: RepositoryChange): Promise<Set<string>> {
+  const [old, next] = [await linesOf(path, base.tree), await linesOf(path, head.tree)];
+  const edited = [...old, ...next].filter((line) => old.has(line) !== next.has(line));
+  return new Set(edited.join("\n").match(WORD));
+}
+
+async function linesOf(path: string, tree: Tree): Promise<Set<string>> {
+  const found = await lookUp(tree, path).catch(() => undefined);
+  return new Set(
+    found?.type === "file" ? new TextDecoder().decode(await tree.read(found.id)).split("\n") : [],
+  );
+}
