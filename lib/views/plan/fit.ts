@@ -2,7 +2,7 @@ import type { Block } from "./group.ts";
 import type { PlanItem } from "./item.ts";
 import { linesOf, moreLines } from "./lines.ts";
 import { bytes, FENCE_CLOSE, FENCE_OPEN, fencedLine } from "./markup.ts";
-import type { Section } from "./outline.ts";
+import type { Section } from "./sections.ts";
 
 // Fits a plan into a number of bytes. Every item gets a few lines before any item gets many.
 
@@ -137,7 +137,7 @@ function write(slots: readonly Slot[]): string {
 }
 
 function omissionsOf(slots: readonly Slot[]): Omissions {
-  const missing = { failures: 0, destructive: 0, changes: 0, waits: 0, drift: 0, notes: 0 };
+  const missing = { failures: 0, refusals: 0, destructive: 0, changes: 0, waits: 0, drift: 0, notes: 0 };
   for (const { topic, item, shown, applications } of slots) {
     const isRemark = !item.object && (topic === "changes" || topic === "destructive");
     if (shown === 0) missing[isRemark ? "notes" : topic] += applications;

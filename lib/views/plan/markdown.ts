@@ -4,7 +4,8 @@ import { counted, shortRevision } from "../common/text.ts";
 import { fitSections, type Omissions, wholeSections } from "./fit.ts";
 import type { Block } from "./group.ts";
 import { bytes, code, linkTo } from "./markup.ts";
-import { describeMember, planSections, resourceSections } from "./outline.ts";
+import { describeMember } from "./places.ts";
+import { planSections, resourceSections } from "./sections.ts";
 import { planBasis, planHeadline, planSummary, resourcesSummary } from "./summary.ts";
 
 type MarkdownOptions = {
@@ -21,7 +22,15 @@ const LIST_SHARE = 1 / 16;
 
 const MANY = 9_999_999;
 const MOST_OMISSIONS: Omissions = {
-  missing: { failures: MANY, destructive: MANY, changes: MANY, waits: MANY, drift: MANY, notes: MANY },
+  missing: {
+    failures: MANY,
+    refusals: MANY,
+    destructive: MANY,
+    changes: MANY,
+    waits: MANY,
+    drift: MANY,
+    notes: MANY,
+  },
   shortened: MANY,
 };
 

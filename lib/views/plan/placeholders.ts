@@ -5,7 +5,7 @@ export const ROLES = ["application", "cluster", "namespace"] as const;
 type Role = (typeof ROLES)[number];
 export type Names = Readonly<Record<Role, string>>;
 
-const PLACEHOLDER = /<(?:application|cluster|namespace)>/;
+export const PLACEHOLDER = /<(?:application|cluster|namespace)>/;
 // Replace only names that cannot occur outside a JSON string, so that the values stay valid JSON.
 const REPLACEABLE = /^(?!(?:true|false|null)$)[a-z][\w.:/-]*$/i;
 const WORD_BEFORE = /[a-z\d\\]/i;
@@ -49,7 +49,8 @@ export function withPlaceholders(item: PlanItem, names: Names, replaced: readonl
   };
 }
 
-function rewriter(names: Names, replaced: readonly Role[]): (text: string) => string {
+/** Replaces the names that have a role in `replaced`, where they stand as whole words. */
+export function rewriter(names: Names, replaced: readonly Role[]): (text: string) => string {
   // The longest first: an application is often named after its cluster.
   const roles = ROLES.filter((role) => REPLACEABLE.test(names[role])).sort(
     (a, b) => names[b].length - names[a].length,

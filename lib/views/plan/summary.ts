@@ -1,11 +1,26 @@
 import { groupBy } from "../../base/json.ts";
+import type { Finding } from "../../plan/model/finding.ts";
 import { hasDifferences, type Plan } from "../../plan/model/plan.ts";
-import type { Action, Resource } from "../../plan/model/resource.ts";
+import { type Action, isDestructive, type Resource } from "../../plan/model/resource.ts";
 import { counted } from "../common/text.ts";
 import { clip } from "./abbreviate.ts";
+import { countFindings } from "./findings.ts";
 import { describeUntried } from "./untried.ts";
 
-// Nothing here quotes a repository, so all of it is safe as Markdown and in a commit status.
+/** Only `massDeletion` and `revisions` quote a repository. The rest is safe as Markdown and in a commit status. */
+export type Verdict = {
+  /** As in `1 create, 2 update; 9 unchanged`, or `No changes`. */
+  readonly summary: string;
+  /** Some application could not be planned. */
+  readonly isIncomplete: boolean;
+  readonly destructive: number;
+  /** As in `1 error, 2 warnings`. */
+  readonly findings?: string;
+  readonly massDeletion?: string;
+  /** What was compared, and a sentence on what the plan rests on. A diff has neither. */
+  readonly revisions?: Pick<Plan, "base" | "head">;
+  readonly basis?: string;
+};
 
 const ACTIONS = ["create", "update", "replace", "may-replace", "delete", "move"] as const;
 const STATUS_LENGTH = 140;
@@ -75,11 +90,35 @@ export function planSummary(plan: Plan): string {
   return withUnchanged(planTotals(plan), failed > 0 && !hasDifferences(plan) ? 0 : same);
 }
 
-/** For a commit status. */
+export function planVerdict(plan: Plan): Verdict {
+  const { base, head, summary, massDeletion, findings = [] } = plan;
+  return {
+    summary: planSummary(plan),
+    isIncomplete: summary.failed > 0,
+    destructive: summary.destructive,
+    findings: countFindings(findings),
+    massDeletion,
+    revisions: { base, head },
+    basis: planBasis(plan),
+  };
+}
+
+export function resourcesVerdict(resources: readonly Resource[], findings: readonly Finding[]): Verdict {
+  return {
+    summary: resourcesSummary(resources),
+    isIncomplete: false,
+    destructive: resources.filter(isDestructive).length,
+    findings: countFindings(findings),
+  };
+}
+
+/** For a commit status. The findings come first, since a long headline is cut at its end. */
 export function planHeadline(plan: Plan): string {
   const { destructive } = plan.summary;
   const totals = `${planTotals(plan)}${destructive > 0 ? ` (${destructive} destructive)` : ""}`;
-  return clip(plan.massDeletion ? `Mass deletion! ${totals}` : totals, STATUS_LENGTH);
+  const findings = countFindings(plan.findings ?? []);
+  const parts = [plan.massDeletion && "Mass deletion!", findings && `Findings: ${findings}.`, totals];
+  return clip(parts.filter(Boolean).join(" "), STATUS_LENGTH);
 }
 
 /** A sentence that says what the plan rests on. Undefined if no application was planned. */

@@ -5,7 +5,8 @@ import { visible } from "./abbreviate.ts";
 import type { Block } from "./group.ts";
 import type { Tone } from "./item.ts";
 import { type Line, linesOf } from "./lines.ts";
-import { describeMember, planSections, resourceSections, type Section } from "./outline.ts";
+import { describeMember } from "./places.ts";
+import { planSections, resourceSections, type Section } from "./sections.ts";
 import { planBasis, planSummary, resourcesSummary } from "./summary.ts";
 
 type TextOptions = { readonly colour: boolean };

@@ -1,6 +1,6 @@
 import type { Block } from "../plan/group.ts";
 import { type Line, linesOf } from "../plan/lines.ts";
-import type { Section } from "../plan/outline.ts";
+import type { Section } from "../plan/sections.ts";
 
 // Cuts a plan's outline into pages. Every line is on exactly one page, in the same order as in the text view.
 
