@@ -14,6 +14,7 @@ import type { LiveState } from "./live/state.ts";
 import type { ApplicationPlan } from "./model/plan.ts";
 import type { Removal, Resource } from "./model/resource.ts";
 import type { DiffOptions } from "./objects/diff-objects.ts";
+import { withHashedLinked } from "./objects/hashed/link.ts";
 import { seenAt, withOwnership } from "./ownership/findings.ts";
 import { toLiveDifferences } from "./ownership/live.ts";
 import { describeSpecChanges, specChangesOf } from "./spec-changes.ts";
@@ -83,7 +84,8 @@ export async function diffApplication(change: ApplicationChange): Promise<Applic
     : await leavingWithApplication(filled.old, change, options);
   const owned = withOwnership(sync.resources, { application, installation, applier, filled, liveState });
   const removed = withRemovals(owned.resources, filled.old, application, change);
-  const all = await withoutGuessedDeletions(underDeletedNamespaces(removed), filled, options);
+  const certain = await withoutGuessedDeletions(underDeletedNamespaces(removed), filled, options);
+  const all = await withHashedLinked(certain, filled, options);
   const isShown = ({ action, refusal }: Resource) => action !== "same" || !!refusal;
   const resources = all.filter(isShown);
   const same = all.filter((resource) => !isShown(resource));

@@ -77,10 +77,7 @@ function deletedRootSets(before: DesiredState, after: DesiredState): Deletion[] 
 
 function deletionsAmong(resources: readonly Resource[]): Deletion[] {
   return resources
-    .filter(
-      (resource) =>
-        isDefinition(resource) && isDestructive(resource) && resource.replacement?.sync !== "fails",
-    )
+    .filter((resource) => isDefinition(resource) && isDestructive(resource))
     .map((resource) => ({
       kind: resource.kind,
       id: applicationId(resource),

@@ -1,10 +1,12 @@
 import { type DigestKey, keyedDigest } from "../base/digest.ts";
 import { invalidInput } from "../base/failure.ts";
-import { isObject, type Json, mapValues, only } from "../base/json.ts";
+import { isObject, type Json, type JsonObject, mapValues, objectAt, only } from "../base/json.ts";
+import { hashedNameOf } from "../kube/hashed-names.ts";
 import type { Manifest } from "../kube/manifest.ts";
 import { isChecksum } from "./checksums.ts";
 import { createMask } from "./mask.ts";
 import {
+  isMask,
   isSecret,
   isSecretLike,
   MANIFEST_COPY,
@@ -43,6 +45,20 @@ export function maskSecret(manifest: Manifest, key: DigestKey): Manifest {
     },
     data: maskData(data, metadata, key),
   };
+}
+
+/**
+ * A Secret's digests cover its name, so those of `db-HASH1` and `db-HASH2` never compare equal. This masks such a Secret
+ * once more, under the name `db`, and keeps only the digests, at their paths. Undefined for any other object.
+ */
+export function maskUnderBaseName(manifest: Manifest, key: DigestKey): JsonObject | undefined {
+  const name = isSecret(manifest) && hashedNameOf(manifest)?.base;
+  if (!name) return undefined;
+  const masked = maskSecret({ ...manifest, metadata: { ...manifest.metadata, name } }, key);
+  const annotations = Object.entries(objectAt(masked.metadata, "annotations")).filter(
+    ([, text]) => typeof text === "string" && isMask(text),
+  );
+  return { data: objectAt(masked, "data"), metadata: { annotations: Object.fromEntries(annotations) } };
 }
 
 /** Builds a test for whether one of a Secret's own annotations tells something of its values. */

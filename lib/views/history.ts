@@ -18,5 +18,5 @@ export function historyText({ history, nextFrom }: History): string {
 export function describeTotals(summary: Plan["summary"] | undefined): string {
   if (!summary) return "not stored";
   if (summary.failed > 0) return "could not be planned";
-  return actionCounts((action) => summary[action]).join(", ") || "no object changes";
+  return actionCounts(summary).join(", ") || "no object changes";
 }

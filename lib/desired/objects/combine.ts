@@ -2,7 +2,7 @@ import { type DiffedObject, factsBehindMasks } from "../../apply/update/written.
 import { type DigestKey, throwawayKey } from "../../base/digest.ts";
 import { Failure, within } from "../../base/failure.ts";
 import type { PointerPath } from "../../base/field-path.ts";
-import { without } from "../../base/json.ts";
+import { type JsonObject, without } from "../../base/json.ts";
 import type { Warning } from "../../base/warning.ts";
 import type { Consumer, Input } from "../../dataflow/input.ts";
 import { linkDependencies } from "../../dataflow/link.ts";
@@ -14,7 +14,7 @@ import { objectKey } from "../../kube/identity.ts";
 import { describeManifest, type Manifest, type ManifestInFile, placeOf } from "../../kube/manifest.ts";
 import { checksumsIn } from "../../secrets/checksums.ts";
 import { createMask, type Mask, withSensitive } from "../../secrets/mask.ts";
-import { maskSecret } from "../../secrets/masked-secret.ts";
+import { maskSecret, maskUnderBaseName } from "../../secrets/masked-secret.ts";
 import { isSecret } from "../../secrets/secret.ts";
 
 /** One of an application's objects, in its final namespace. */
@@ -27,6 +27,8 @@ export type RenderedObject = Omit<PlacedObject, "line" | "madeBy"> &
     readonly selected?: readonly PointerPath[];
     /** Its kind is under `resource.exclusions`, or outside `resource.inclusions`: it is never applied, pruned or guarded. */
     readonly excluded?: true;
+    /** A Secret's `maskUnderBaseName`. Only a plan reads it, and release 0.1.0 stored none. */
+    readonly baseMasks?: JsonObject;
   };
 
 export type Render = { readonly objects: readonly PlacedObject[]; readonly warnings: readonly Warning[] };
@@ -45,6 +47,7 @@ export function maskObjects(objects: readonly PlacedObject[], digestKey: DigestK
       return { manifest: masked, source, file, unapplied, ...(sensitive.length > 0 && { sensitive }) };
     }
     const masked = within(placeOf(object), () => maskSecret(manifest, digestKey));
+    const baseMasks = maskUnderBaseName(manifest, digestKey);
     const inputs = object.inputs?.map((input) => withoutSecretLiterals(input, manifest));
     return {
       manifest: masked,
@@ -52,6 +55,7 @@ export function maskObjects(objects: readonly PlacedObject[], digestKey: DigestK
       file,
       ...(alsoFrom && { alsoFrom }),
       ...factsBehindMasks(manifest),
+      ...(baseMasks && { baseMasks }),
       ...(inputs && { inputs }),
     };
   });

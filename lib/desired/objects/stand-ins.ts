@@ -5,6 +5,7 @@ import type { DigestKey } from "../../base/digest.ts";
 import { formatPointerPath, type PointerPath, valueAt } from "../../base/field-path.ts";
 import { at, isList, isObject, type Json, only, without } from "../../base/json.ts";
 import { printable } from "../../base/printable.ts";
+import { hashedNameOf, KUSTOMIZE_HASH } from "../../kube/hashed-names.ts";
 import { describeManifest, type Manifest, type ManifestInFile } from "../../kube/manifest.ts";
 import { documentWithStandIns, hasSopsBlock } from "../../render/encrypted/sops.ts";
 import { describeStandIns, holdsStandIn, isStandIn, standInsIn } from "../../render/encrypted/stand-in.ts";
@@ -17,8 +18,6 @@ export const ENCRYPTED = "(encrypted)";
 
 const NAME: PointerPath = ["metadata", "name"];
 const BASE64 = /^[A-Za-z\d+/]+=*$/;
-/** The suffix that Kustomize gives to a generated Secret or ConfigMap: a hash of its content. */
-const CONTENT_HASH = /-[2456789bcdfghkmt]{10}$/;
 
 /** A SOPS-encrypted manifest as it would be decrypted, with stand-ins. Any other manifest is passed on. */
 export function openEncrypted<Each extends ManifestInFile>(object: Each): Each {
@@ -83,7 +82,7 @@ function isOnlyStandIn(text: string): boolean {
 /** The real name of such an object has another hash, and so has every reference to it. */
 function hashedName({ manifest, unknown = [] }: RenderedObject): string[] {
   const { name = "" } = manifest.metadata;
-  const isGenerated = ["Secret", "ConfigMap"].includes(manifest.kind) && CONTENT_HASH.test(name);
+  const isGenerated = KUSTOMIZE_HASH.test(hashedNameOf(manifest)?.hash ?? "");
   return isGenerated && unknown.some(({ cause }) => cause === "encrypted") ? [name] : [];
 }
 

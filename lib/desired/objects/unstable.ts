@@ -2,7 +2,16 @@ import type { UnknownField } from "../../apply/difference/unknown-fields.ts";
 import { type DigestKey, keyedDigest } from "../../base/digest.ts";
 import { invalidInput } from "../../base/failure.ts";
 import { formatPointerPath, type PointerPath, valueAt } from "../../base/field-path.ts";
-import { equal, isList, isObject, type Json, mapValues, own, without } from "../../base/json.ts";
+import {
+  equal,
+  isList,
+  isObject,
+  type Json,
+  type JsonObject,
+  mapValues,
+  own,
+  without,
+} from "../../base/json.ts";
 import { describeManifest, type Manifest } from "../../kube/manifest.ts";
 import { isMask, withDecodedData } from "../../secrets/secret.ts";
 import type { PlacedObject, RenderedObject } from "./combine.ts";
@@ -34,6 +43,9 @@ export function markUnstable(
     return {
       ...object,
       unstable,
+      ...(object.baseMasks && {
+        baseMasks: mark(object.baseMasks, second[index]?.baseMasks, [], []) as JsonObject,
+      }),
       manifest: isNameless ? { ...marked, metadata: without(marked.metadata, ["name"]) } : marked,
     };
   });

@@ -15,7 +15,8 @@ import { toClusterObjects } from "../checks/cluster/cluster-objects.ts";
 import { withSides } from "../checks/cluster/open-clusters.ts";
 import type { Assessment } from "../model/plan.ts";
 import type { Resource } from "../model/resource.ts";
-import { diffObjects } from "../objects/diff-objects.ts";
+import { type DiffOptions, diffObjects } from "../objects/diff-objects.ts";
+import { withHashedLinked } from "../objects/hashed/link.ts";
 import { comparable, inNamespace, type Manifests } from "./diff-sides.ts";
 
 type Options = {
@@ -27,7 +28,7 @@ type Options = {
 };
 
 export type ManifestDiff = {
-  readonly resources: Resource[];
+  readonly resources: readonly Resource[];
   /** Takes the two sides for all that one cluster has. */
   assess(): Promise<Assessment>;
 };
@@ -62,11 +63,13 @@ export async function diffManifests(
   const placed = masked(after);
   for (const repeat of describeRepeats(after)) warn(repeat);
   const existing = masked(before);
-  const resources = await diffObjects(existing, placed, {
+  const options: DiffOptions = {
     kindOf,
     oldKindOf,
     applier: clientSide ? "argo-cd" : undefined,
-  });
+  };
+  const unlinked = await diffObjects(existing, placed, options);
+  const resources = await withHashedLinked(unlinked, { old: existing, next: placed }, options);
   async function assess() {
     const cluster = clusterOf(
       resources,

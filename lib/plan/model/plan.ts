@@ -3,7 +3,7 @@ import type { Untried, Warning } from "../../base/warning.ts";
 import type { Unsatisfied } from "../../dataflow/resolve.ts";
 import type { Consequence } from "./consequence.ts";
 import type { Finding } from "./finding.ts";
-import { type Action, type Change, isDestructive, type Resource } from "./resource.ts";
+import { type Action, type Change, isBlocked, isDestructive, type Resource } from "./resource.ts";
 
 /** A field whose value in the cluster differs from the base, whatever the change does. The next sync puts it back. */
 export type PlannedDrift = {
@@ -72,14 +72,22 @@ export type Assessment = {
   readonly consequences: readonly Consequence[];
 };
 
+export type ActionCounts = Readonly<Record<Exclude<Action, "same">, number>> & {
+  /** An object that only changes applications counts here, and not as a `delete`. Release 0.1.0 stored no `move`. */
+  readonly move?: number;
+  /** How many pairs of a `create` and a `delete` are one edited object with a hashed name. Absent if none is. */
+  readonly superseded?: number;
+  /** How many of `replace` make the sync fail, and so delete nothing. Absent if none does. */
+  readonly blocked?: number;
+};
+
 /** The plan of one revision in an application's history has no assessment, nor has one that release 0.1.0 stored. */
 export type Plan = Partial<Assessment> & {
   /** What was compared: commits, or words such as `the working tree`. */
   readonly base: string;
   readonly head: string;
   readonly applications: readonly ApplicationPlan[];
-  /** An object that only changes applications counts as a `move`, not as a `delete`. Release 0.1.0 stored no `move`. */
-  readonly summary: Readonly<Record<Action | "destructive" | "failed", number> & { move?: number }>;
+  readonly summary: ActionCounts & Readonly<Record<"same" | "destructive" | "failed", number>>;
   /** Why this looks like a mass deletion, if it does. */
   readonly massDeletion?: string;
   /** Changed files that nothing reads. */
@@ -119,17 +127,27 @@ export function withWarnings<Subject extends Pick<Plan, "warnings">>(
   return { ...subject, warnings, notes: warnings.map(({ message }) => message) };
 }
 
-export function totalsOf(applications: readonly ApplicationPlan[]): Pick<Plan, "summary" | "massDeletion"> {
-  const resources = applications.flatMap((application) => application.resources);
+export function countActions(resources: readonly Resource[]): ActionCounts {
   const count = (action: Action) => resources.filter((resource) => resource.action === action).length;
   const move = resources.filter(({ removal }) => removal?.fate === "moved").length;
-  const summary = {
+  const superseded = resources.filter(({ supersededBy }) => supersededBy).length;
+  const blocked = resources.filter(isBlocked).length;
+  return {
     create: count("create"),
     update: count("update"),
     replace: count("replace"),
     "may-replace": count("may-replace"),
     delete: count("delete") - move,
     move,
+    ...(superseded > 0 && { superseded }),
+    ...(blocked > 0 && { blocked }),
+  };
+}
+
+export function totalsOf(applications: readonly ApplicationPlan[]): Pick<Plan, "summary" | "massDeletion"> {
+  const resources = applications.flatMap((application) => application.resources);
+  const summary = {
+    ...countActions(resources),
     same: applications.reduce((sum, { unchanged }) => sum + unchanged, 0),
     destructive: resources.filter(isDestructive).length,
     failed: applications.filter(failsPlan).length,
@@ -139,8 +157,8 @@ export function totalsOf(applications: readonly ApplicationPlan[]): Pick<Plan, "
 }
 
 function describeMassDeletion(applications: readonly ApplicationPlan[]): string | undefined {
-  const isLeaving = ({ action, hook, removal }: Resource) =>
-    action === "delete" && !hook && removal?.fate !== "moved";
+  const isLeaving = ({ action, hook, removal, supersededBy }: Resource) =>
+    action === "delete" && !hook && !supersededBy && removal?.fate !== "moved";
   const removed = applications.filter(({ lifecycle }) => lifecycle === "removed").length;
   const objects = applications.flatMap(({ resources }) => resources.filter(isLeaving)).length;
   if (removed >= MASS_APPLICATIONS && objects > 0)

@@ -1,6 +1,7 @@
 import type { DifferenceType, ForcedReplacement } from "../../apply/difference/difference.ts";
 import type { FieldPath, PointerPath } from "../../base/field-path.ts";
 import type { Json } from "../../base/json.ts";
+import { objectKey } from "../../kube/identity.ts";
 
 // What a plan says of one object. It is stored and printed as it is, so it never holds a secret value.
 
@@ -24,6 +25,8 @@ export type Change = {
   readonly lines?: readonly string[];
   /** Set if the API server refuses this change, or may. */
   readonly forces?: ForcedReplacement;
+  /** Set if it only points to the new names of objects with `supersedes`, such as `ConfigMap settings`. */
+  readonly follows?: readonly string[];
 };
 
 export type Replacement = {
@@ -35,6 +38,16 @@ export type Replacement = {
 
 /** What becomes of an object that leaves its application. `reason` completes the sentence. */
 export type Removal = { readonly fate: "pruned" | "left" | "moved"; readonly reason: string };
+
+/** A ConfigMap or Secret whose name ends with a hash of its content is created anew by each edit. */
+export type Superseded = {
+  /** The name of the object that the same plan lists as a `delete`. */
+  readonly name: string;
+  /** Both names without their hashes. */
+  readonly baseName: string;
+  /** From the old object to the new one. */
+  readonly changes: readonly Change[];
+};
 
 export type Resource = {
   readonly apiVersion: string;
@@ -60,6 +73,10 @@ export type Resource = {
   readonly dataAtRisk?: string;
   /** The application that had it before. */
   readonly movedFrom?: string;
+  /** On a `create`: the object of which this is an edited version. */
+  readonly supersedes?: Superseded;
+  /** On a `delete`: the name of the `create` that `supersedes` it. */
+  readonly supersededBy?: string;
   /** The paths that differ on every render, and so are not compared. */
   readonly unstable?: readonly string[];
   /** The paths, in either manifest, whose values derive from a Secret. */
@@ -67,12 +84,37 @@ export type Resource = {
   readonly warnings?: readonly string[];
 };
 
-/** Whether it can take something away that is running. */
-export function isDestructive({ action, hook, removal }: Resource): boolean {
-  if (action === "delete") return removal ? removal.fate === "pruned" : !hook;
-  return action === "replace" || action === "may-replace";
+/** Whether it can take something away that is running. A sync that fails at a refused update leaves the object as it is. */
+export function isDestructive({ action, hook, removal, replacement, supersededBy }: Resource): boolean {
+  if (action === "delete") return !supersededBy && (removal ? removal.fate === "pruned" : !hook);
+  return (action === "replace" || action === "may-replace") && replacement?.sync !== "fails";
 }
 
-export function failsSync({ action, refusal, refusedIf, replacement }: Resource): boolean {
-  return (!!refusal && !refusedIf) || (action === "replace" && replacement?.sync === "fails");
+/** Whether only a replacement can make the change, and the sync does not replace the object. */
+export function isBlocked({ action, replacement }: Resource): boolean {
+  return action === "replace" && replacement?.sync === "fails";
+}
+
+export function failsSync(resource: Resource): boolean {
+  return (!!resource.refusal && !resource.refusedIf) || isBlocked(resource);
+}
+
+/**
+ * The resources as a reader thinks of them: each `create` that supersedes a `delete` is one `update`, under its base name.
+ * That update keeps `supersedes`, and has the old object's `removal`.
+ */
+export function withEditsJoined(resources: readonly Resource[]): Resource[] {
+  const removals = new Map(
+    resources.flatMap(({ supersededBy: name, removal, ...type }) =>
+      name ? [[objectKey({ ...type, name }), removal]] : [],
+    ),
+  );
+  return resources.flatMap((resource): Resource | [] => {
+    const { action, supersedes, supersededBy } = resource;
+    if (supersededBy) return [];
+    if (!supersedes || action !== "create") return resource;
+    const removal = removals.get(objectKey(resource));
+    const { baseName: name, changes } = supersedes;
+    return { ...resource, action: "update", name, changes, ...(removal && { removal }) };
+  });
 }

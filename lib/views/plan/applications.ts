@@ -71,7 +71,7 @@ function describeChanges(application: ApplicationPlan): string {
   const { summary } = totalsOf([application]);
   return [
     lifecycle,
-    actionCounts((action) => summary[action]).join(", "),
+    actionCounts(summary).join(", "),
     specChanges && "spec updated",
     conditional && "conditional changes",
     untried && "may change",

@@ -51,7 +51,7 @@ export function fitSections(
   const slots = slotsOf(sections, headingOf);
   const about = (...topics: Section["topic"][]) =>
     topics.map((topic) => slots.filter((slot) => slot.topic === topic)).filter(({ length }) => length > 0);
-  const urgent = about("failures", "destructive");
+  const urgent = about("failures", "refusals", "destructive");
   const others = about("changes", "waits", "drift", "notes");
 
   let left = room;

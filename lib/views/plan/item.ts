@@ -1,6 +1,7 @@
 import { remember } from "../../base/concurrency.ts";
+import { someOf } from "../../base/printable.ts";
 import type { ApplicationPlan, PlannedDrift } from "../../plan/model/plan.ts";
-import { type Action, isDestructive, type Resource } from "../../plan/model/resource.ts";
+import { type Action, isBlocked, isDestructive, type Resource } from "../../plan/model/resource.ts";
 import { changeDetails, type Detail, type Tone } from "./detail.ts";
 
 // The items that plan views show, before any abbreviation. Two items are equal only if they mean the same.
@@ -15,6 +16,8 @@ export type PlanItem = {
   readonly text: string;
   readonly details: readonly Detail[];
   readonly destructive?: boolean;
+  /** Only a replacement can make the change, and the sync fails instead. */
+  readonly blocked?: true;
 };
 
 const TONES: Record<Action, Tone> = {
@@ -33,31 +36,53 @@ export function remark(tone: Tone, text: string, details: readonly string[] = []
   return { tone, text, details: details.map((label) => ({ tone: "plain", label })) };
 }
 
+/** For one of the resources that `withEditsJoined` gives. */
 export function resourceItem(resource: Resource): PlanItem {
-  const { action, apiVersion, kind, namespace, name, changes, unstable, warnings = [] } = resource;
+  const {
+    action,
+    apiVersion,
+    kind,
+    namespace,
+    name,
+    changes,
+    unstable,
+    supersedes,
+    removal,
+    warnings = [],
+  } = resource;
   const destructive = isDestructive(resource);
+  const blocked = isBlocked(resource);
   // In order of importance, since a short view keeps only the first details.
   const details: Detail[] = [];
   for (const change of changes) if (change.forces) details.push(...changeDetails(change));
   for (const label of consequencesOf(resource)) details.push({ tone: "warning", label });
   for (const warning of warnings) details.push({ tone: "warning", label: `warning: ${warning}` });
-  for (const change of changes) if (!change.forces) details.push(...changeDetails(change));
+  for (const change of changes) if (!change.forces && !change.follows) details.push(...changeDetails(change));
+  if (supersedes && removal?.fate === "left")
+    details.push({ tone: "quiet", label: `the old one is left running: ${removal.reason}` });
   if (unstable?.length)
     details.push({ tone: "quiet", label: `differs on every render: ${unstable.join(", ")}` });
   return {
-    tone: action === "delete" && !destructive ? "change" : TONES[action],
+    tone: blocked ? "warning" : action === "delete" && !destructive ? "change" : TONES[action],
     object: { action, apiVersion, kind, namespace, name },
     text: reasonsFor(resource).join("; "),
     details,
     destructive,
+    ...(blocked && { blocked }),
   };
 }
 
-function reasonsFor({ action, hook, removal, movedFrom, cause }: Resource): string[] {
+function reasonsFor(resource: Resource): string[] {
+  const { action, changes, hook, removal, supersedes, movedFrom, cause } = resource;
   const unexplained = action === "delete" && !hook ? ["no longer in Git"] : [];
+  const fate = removal ? [`${FATES[removal.fate]}: ${removal.reason}`] : unexplained;
+  const followed = [...new Set(changes.flatMap(({ follows = [] }) => follows))];
   return [
     ...(hook ? [`${`${hook.join(", ")} hook`.trim()}: ${roleOf(hook, action)}`] : []),
-    ...(removal ? [`${FATES[removal.fate]}: ${removal.reason}`] : unexplained),
+    ...(isBlocked(resource) ? ["the sync leaves it as it is"] : []),
+    // The hashes are left out, so that one edit reads the same in every overlay.
+    ...(supersedes ? ["its name gets a new hash"] : fate),
+    ...(followed.length > 0 ? [`uses the edited ${someOf(followed)}`] : []),
     ...(movedFrom ? [`moved from ${movedFrom}`] : []),
     ...(cause ? [cause] : []),
   ];
@@ -79,8 +104,7 @@ function consequencesOf(resource: Resource): string[] {
     said.push(
       `${condition}the sync will fail${replacement.remedy ? `; to get it through, ${replacement.remedy}` : ""}`,
     );
-  const isSpared = action === "delete" && !isDestructive(resource);
-  if (dataAtRisk && !isSpared) said.push(`data at risk: ${dataAtRisk}`);
+  if (dataAtRisk && isDestructive(resource)) said.push(`data at risk: ${dataAtRisk}`);
   return said;
 }
 

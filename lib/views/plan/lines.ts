@@ -45,11 +45,11 @@ export function linesOf(item: PlanItem): Line[] {
   return lines;
 }
 
-function titleOf({ tone, object, text }: PlanItem): Line {
+function titleOf({ tone, object, text, blocked }: PlanItem): Line {
   if (!object) return line("remark", tone, text);
   const verb = object.action === "same" ? "unchanged" : object.action.replace("-", " ");
-  const title = `${verb.padEnd(VERB_WIDTH)}${describeObject(object)}${text && ` (${text})`}`;
-  return line("object", tone, title, ACTION_MARKS[object.action]);
+  const title = `${(blocked ? "must replace" : verb).padEnd(VERB_WIDTH)}${describeObject(object)}${text && ` (${text})`}`;
+  return line("object", tone, title, blocked ? MARKS.warning : ACTION_MARKS[object.action]);
 }
 
 export function moreLines(count: number): Line {

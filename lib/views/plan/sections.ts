@@ -6,7 +6,7 @@ import {
   failsPlan,
   type Plan,
 } from "../../plan/model/plan.ts";
-import { isDestructive, type Resource } from "../../plan/model/resource.ts";
+import { isDestructive, type Resource, withEditsJoined } from "../../plan/model/resource.ts";
 import { counted } from "../common/text.ts";
 import { type Block, compareApplications, groupItems } from "./group.ts";
 import { driftItems, type PlanItem, remark, resourceItem, waitItems } from "./item.ts";
@@ -55,16 +55,19 @@ function withoutEmpty(sections: readonly Section[]): Section[] {
 }
 
 function changeSections(blocks: readonly Block[], followsFailures = false): Section[] {
-  const only = (wanted: boolean) =>
+  const only = (wanted: boolean, isRefused = false) =>
     blocks.map(({ members, items }) => ({
       members,
-      items: items.filter(({ destructive = false }) => destructive === wanted),
+      items: items.filter(
+        ({ destructive = false, blocked }) => destructive === wanted && !!blocked === isRefused,
+      ),
     }));
   const isMixed = blocks.some(({ items }) => items.some(({ destructive }) => destructive));
   // A single block has its destructive items first already.
   if (blocks.length === 1 && !followsFailures)
     return [{ topic: isMixed ? "destructive" : "changes", blocks }];
   return [
+    { topic: "refusals", title: "Changes that make a sync fail", blocks: only(false, true) },
     { topic: "destructive", title: "Destructive changes", blocks: only(true) },
     { topic: "changes", title: isMixed ? "Other changes" : "Changes", blocks: only(false) },
   ];
@@ -73,7 +76,7 @@ function changeSections(blocks: readonly Block[], followsFailures = false): Sect
 const RANKS = { delete: 0, replace: 1, "may-replace": 2, create: 3, update: 4, same: 5 };
 
 function resourceItems(resources: readonly Resource[]): PlanItem[] {
-  return resources
+  return withEditsJoined(resources)
     .filter(
       ({ action, refusal, warnings, movedFrom }) =>
         action !== "same" || refusal || warnings?.length || movedFrom,

@@ -1,7 +1,7 @@
 import { groupBy } from "../../base/json.ts";
 import type { Finding } from "../../plan/model/finding.ts";
-import { hasDifferences, type Plan } from "../../plan/model/plan.ts";
-import { type Action, isDestructive, type Resource } from "../../plan/model/resource.ts";
+import { type ActionCounts, countActions, hasDifferences, type Plan } from "../../plan/model/plan.ts";
+import { failsSync, isDestructive, type Resource, withEditsJoined } from "../../plan/model/resource.ts";
 import { counted } from "../common/text.ts";
 import { clip } from "./abbreviate.ts";
 import { countFindings } from "./findings.ts";
@@ -22,13 +22,22 @@ export type Verdict = {
   readonly basis?: string;
 };
 
-const ACTIONS = ["create", "update", "replace", "may-replace", "delete", "move"] as const;
 const STATUS_LENGTH = 140;
 
 const BASES = { live: "a live read", observed: "observed admission reviews", git: "Git alone" } as const;
 
-export function actionCounts(count: (action: Action | "move") => number | undefined): string[] {
-  return ACTIONS.filter(count).map((action) => `${count(action)} ${action.replace("-", " ")}`);
+/** In the words of the plan's items. An edited object with a hashed name is one update. */
+export function actionCounts({ superseded = 0, blocked = 0, move = 0, ...counts }: ActionCounts): string[] {
+  const shown = {
+    create: counts.create - superseded,
+    update: counts.update + superseded,
+    replace: counts.replace - blocked,
+    "must replace": blocked,
+    "may replace": counts["may-replace"],
+    delete: counts.delete - superseded,
+    move,
+  };
+  return Object.entries(shown).flatMap(([words, count]) => (count > 0 ? `${count} ${words}` : []));
 }
 
 function withUnchanged(totals: string, unchanged: number): string {
@@ -36,9 +45,8 @@ function withUnchanged(totals: string, unchanged: number): string {
 }
 
 export function resourcesSummary(resources: readonly Resource[]): string {
-  const count = (action: Action | "move") =>
-    resources.filter((resource) => resource.action === action).length;
-  return withUnchanged(actionCounts(count).join(", ") || "No changes", count("same"));
+  const unchanged = resources.filter(({ action }) => action === "same").length;
+  return withUnchanged(actionCounts(countActions(resources)).join(", ") || "No changes", unchanged);
 }
 
 function planTotals({ summary, applications, unreadManifests = [] }: Plan): string {
@@ -54,19 +62,17 @@ function planTotals({ summary, applications, unreadManifests = [] }: Plan): stri
     ({ hooks, resources, lifecycle }) => hooks && resources.length === 0 && !lifecycle,
   );
   const trials = applications.flatMap(({ conditional = [] }) => conditional);
-  const conditional = trials.flatMap(({ resources }) => resources);
+  const conditional = trials.flatMap(({ resources }) => withEditsJoined(resources));
   const failures = trials.filter(({ failure }) => failure);
   const counts = [
-    ...actionCounts((action) => summary[action]),
+    ...actionCounts(summary),
     ...lifecycles,
     ...[...updated].map(([noun, { length }]) => `${counted(length, noun)} updated`),
     ...(onlyHooks.length > 0 ? [`hooks run in ${counted(onlyHooks.length, "application")}`] : []),
     ...(conditional.length > 0 ? [`${counted(conditional.length, "conditional change")}`] : []),
     ...(failures.length > 0 ? [counted(failures.length, "conditional failure")] : []),
   ].join(", ");
-  const refused = applications.filter(({ resources }) =>
-    resources.some(({ refusal, refusedIf }) => refusal && !refusedIf),
-  ).length;
+  const refused = applications.filter(({ resources }) => resources.some(failsSync)).length;
   const deferred = applications.filter((application) => application.deferred).length;
   const totals = [
     counts,

@@ -34,9 +34,9 @@ test("a comment", () => {
     ...times(7, (i) => application(`web-${i}`, bump, { cluster: `c${i}` })),
   ]);
   expect(planMarkdown(plan, { link })).toMatchInlineSnapshot(`
-    "### Plan: Incomplete: 1 application could not be planned; elsewhere 8 update, 1 replace, 1 may replace, 1 delete; 8 unchanged
+    "### Plan: Incomplete: 1 application could not be planned; elsewhere 8 update, 1 must replace, 1 may replace, 1 delete; the sync of 1 application will fail; 8 unchanged
 
-    **3 destructive changes.** From \`1b2c3d4\` to \`4f2a9c1\`. This plan rests on Git alone.
+    **2 destructive changes.** From \`1b2c3d4\` to \`4f2a9c1\`. This plan rests on Git alone.
 
     #### Could not be planned
 
@@ -47,6 +47,16 @@ test("a comment", () => {
           | /close
     \`\`\`
 
+    #### Changes that make a sync fail
+
+    ##### \`shop\` on \`prod-eu\`
+
+    \`\`\`diff
+    !   must replace Service shop/cache (the sync leaves it as it is)
+          spec.clusterIP: "10.96.0.12" -> "None" (immutable)
+    !     the sync will fail; to get it through, set Force=true,Replace=true
+    \`\`\`
+
     #### Destructive changes
 
     ##### \`shop\` on \`prod-eu\`
@@ -54,9 +64,6 @@ test("a comment", () => {
     \`\`\`diff
     -   delete       PersistentVolumeClaim shop/data (no longer in Git)
     !     data at risk: its volume
-    -/+ replace      Service shop/cache
-          spec.clusterIP: "10.96.0.12" -> "None" (immutable)
-    !     the sync will fail; to get it through, set Force=true,Replace=true
     ?   may replace  ConfigMap shop/db
           data.host: "db-0" -> (known once Database shop/orders is ready) (immutable)
     !     if so, the sync deletes and recreates it
@@ -167,7 +174,7 @@ test.each([
   { applications: [failed("a", "boom")], want: "Incomplete: 1 application could not be planned" },
   {
     applications: [application("a", SHOP)],
-    want: "1 create, 4 update, 1 replace, 1 may replace, 2 delete (3 destructive)",
+    want: "1 create, 4 update, 1 must replace, 1 may replace, 2 delete; the sync of 1 application will fail (2 destructive)",
   },
   {
     applications: times(3, (i) => application(`a${i}`, SHOP.slice(6, 7), { lifecycle: "removed" })),

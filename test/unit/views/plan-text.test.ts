@@ -16,13 +16,13 @@ test("one of everything", () => {
     shop on prod-eu
       - delete       PersistentVolumeClaim shop/data (no longer in Git)
         ! data at risk: its volume
-    -/+ replace      Service shop/cache
-          spec.clusterIP: "10.96.0.12" -> "None" (immutable)
-        ! the sync will fail; to get it through, set Force=true,Replace=true
       ? may replace  ConfigMap shop/db
           data.host: "db-0" -> (known once Database shop/orders is ready) (immutable)
         ! if so, the sync deletes and recreates it
       - delete       CronJob shop/report (left running: it has Prune=false)
+      ! must replace Service shop/cache (the sync leaves it as it is)
+          spec.clusterIP: "10.96.0.12" -> "None" (immutable)
+        ! the sync will fail; to get it through, set Force=true,Replace=true
       + create       Database shop/orders
         + spec:
         +   engine: "postgres"
@@ -51,7 +51,7 @@ test("one of everything", () => {
         runs on sync: Job shop/smoke (PostSync)
 
     This plan rests on Git alone.
-    Summary: 1 create, 4 update, 1 replace, 1 may replace, 2 delete; 9 unchanged
+    Summary: 1 create, 4 update, 1 must replace, 1 may replace, 2 delete; the sync of 1 application will fail; 9 unchanged
     "
   `);
 });
