@@ -45,9 +45,9 @@ for (const [name, load] of Object.entries(COMMANDS)) {
   if (needsAll || name === first) (await load()).define(program.command(name));
 }
 
-// A reader such as `head` may stop early.
+// A reader such as `head` may stop early. That is no error, and must not hide one.
 process.stdout.on("error", (error: NodeJS.ErrnoException) =>
-  process.exit(error.code === "EPIPE" ? 0 : EXIT_ERROR),
+  process.exit(error.code === "EPIPE" && process.exitCode !== EXIT_ERROR ? 0 : EXIT_ERROR),
 );
 
 try {

@@ -1,7 +1,8 @@
 // What driftgate.yaml and the flags say of a checkout.
 //
 // The file describes the world outside Git, which a change does not alter. So one version of it is used for both sides.
-// A change under review is untrusted, so whatever gives powers comes from the base: `allow`, `plugins` and credentials.
+// A change under review is untrusted, so whatever gives powers comes from the base: `allow`, `plugins`, credentials,
+// and the rules that fail a plan.
 
 import { existsSync, realpathSync } from "node:fs";
 import { resolve } from "node:path";
@@ -10,21 +11,24 @@ import { pluginRegistrations } from "../../lib/argo/installation/plugins.ts";
 
 import { DEFAULT_PROJECT, projectListOf } from "../../lib/argo/installation/projects.ts";
 import { type Resource, sortResources, toResource } from "../../lib/argo/resources.ts";
-import { Failure, invalidInput } from "../../lib/base/failure.ts";
+import { invalidInput } from "../../lib/base/failure.ts";
 import { equal, type Json, own } from "../../lib/base/json.ts";
 
 import { bySide, bySideAsync, type Sided, type SideName } from "../../lib/plan/change/sides.ts";
 import { type Candidate, exists, type NamedRoot } from "../../lib/plan/discovery/candidates.ts";
 import { clusterResource } from "../../lib/plan/discovery/cluster-settings.ts";
-import { CONFIG_FILE, type Config, parseConfig, toRootSetting } from "../../lib/plan/discovery/config.ts";
+import { CONFIG_FILE, type Config, toRootSetting } from "../../lib/plan/discovery/config.ts";
+import { type ConfigVersion, readConfigVersion } from "../../lib/plan/discovery/config-versions.ts";
 import type { Request } from "../../lib/plan/discovery/discover.ts";
 import { isGlob, matchPaths } from "../../lib/plan/discovery/paths.ts";
+import type { Severity } from "../../lib/plan/model/finding.ts";
+import type { Rules } from "../../lib/plan/model/rules.ts";
 
 import { readResourceFiles } from "../input/resource-files.ts";
 import { readClusterFiles } from "./cluster-files.ts";
 import { pathInCheckout, readFile } from "./files.ts";
 
-export type CheckoutFlags = { root?: string[]; exclude?: string[]; clusters?: string[] };
+export type CheckoutFlags = { root?: string[]; exclude?: string[]; clusters?: string[]; failOn?: Severity };
 
 export type CheckoutSettings = {
   readonly requests: readonly Request[];
@@ -32,6 +36,7 @@ export type CheckoutSettings = {
   readonly trusted: readonly Resource[];
   readonly allow: readonly string[];
   readonly urls: readonly string[];
+  readonly rules: Rules;
   /** The files in the checkout that these settings were read from. */
   readonly files: readonly string[];
   /** Whether roots are not looked for at a path. */
@@ -42,17 +47,11 @@ export type CheckoutSettings = {
 
 type Section = Pick<Config, "roots" | "clusters">;
 
-/** A base whose file is broken counts as having none, so that the change which repairs it can be planned. */
-export function readConfigs(checkout: WorkingChange): Promise<Sided<Config>> {
-  return bySideAsync(async (side) => {
-    try {
-      const bytes = await readFile(checkout[side].tree, CONFIG_FILE);
-      return bytes ? parseConfig(bytes, CONFIG_FILE) : {};
-    } catch (error) {
-      if (side === "base" && error instanceof Failure) return {};
-      throw error;
-    }
-  });
+/** A fault in the base's file stops nothing, so that the change which repairs it can be planned. */
+export async function readConfigs(checkout: WorkingChange): Promise<Sided<ConfigVersion>> {
+  const versions = await bySideAsync((side) => readConfigVersion(checkout[side].tree));
+  if (versions.head.fault) throw versions.head.fault;
+  return versions;
 }
 
 /** `version` says whose roots, clusters and exclusions count. */
@@ -112,6 +111,7 @@ export async function readSettings(
     trusted,
     files,
     allow: configs.base.allow ?? [],
+    rules: { failOn: flags.failOn ?? configs.base.failOn, waivers: configs.base.waivers },
     urls: await acceptedUrls(checkout, configs),
     isExcluded: matchPaths([...excludedByFlags, ...(config.exclude ?? [])]),
     isExcused: matchPaths([...excludedByFlags, ...(configs.base.exclude ?? [])]),

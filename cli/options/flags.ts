@@ -1,4 +1,5 @@
 import { Argument, type Command, Option } from "commander";
+import { SEVERITIES } from "../../lib/plan/model/finding.ts";
 
 export const repeatable = (value: string, earlier: string[] = []) => [...earlier, value];
 export const example = (command: string) => `\nExample:\n  ${command}`;
@@ -7,6 +8,11 @@ export const format = (...choices: [string, ...string[]]) =>
   new Option("-o, --output <format>", "the format").choices(choices).default(choices[0]);
 
 export const planFormat = () => format("text", "json", "markdown", "html");
+
+export const failOnOption = () =>
+  new Option("--fail-on <severity>", "exit with 2 if a finding has this severity or a higher one").choices(
+    SEVERITIES,
+  );
 
 export const repoOption = () =>
   new Option(

@@ -7,8 +7,10 @@ export type Format = "yaml" | "json";
 const BATCH_SIZE = 500;
 const MAX_ERRORS = 10;
 
-export function failOn(errors: readonly string[]): void {
-  if (errors.length > 0) throw new Error(firstOf(errors, MAX_ERRORS).join("\n"));
+/** Shows the first few errors of each list. */
+export function failOn(...lists: readonly (readonly string[])[]): void {
+  const errors = lists.flatMap((list) => firstOf(list, MAX_ERRORS));
+  if (errors.length > 0) throw new Error(errors.join("\n"));
 }
 
 /** In batches, so that the text of a large fleet is never in memory whole. JSON has one object a line. */

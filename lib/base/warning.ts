@@ -30,6 +30,7 @@ export type WarningCode =
   | "likely-mirror"
   | "several-installations"
   | "setting-not-in-base"
+  | "unreadable-settings"
   | "unfollowed-branch"
   | "drift-not-checked";
 

@@ -55,6 +55,7 @@ const ENUMERATED = [
     "fate",
     "restsOn",
     "severity",
+    "failOn",
     "through",
   ],
   ...[

@@ -1,5 +1,12 @@
 import type { Command } from "commander";
-import { allowOption, crdOption, example, offlineOption, planFormat } from "../../options/flags.ts";
+import {
+  allowOption,
+  crdOption,
+  example,
+  failOnOption,
+  offlineOption,
+  planFormat,
+} from "../../options/flags.ts";
 
 export function define(command: Command): void {
   command
@@ -14,6 +21,7 @@ export function define(command: Command): void {
     .addOption(crdOption())
     .addOption(allowOption())
     .addOption(offlineOption())
+    .addOption(failOnOption())
     .addOption(planFormat())
     .addHelpText("after", example("helm template shop . | driftgate diff rendered/ -"))
     .action(async (old, next, options) => (await import("./diff.ts")).diff(old, next, options));

@@ -1,6 +1,7 @@
 import { invalidInput } from "../../../lib/base/failure.ts";
 import { stringifyJson } from "../../../lib/base/json.ts";
 import { diffManifests } from "../../../lib/plan/manifests/diff.ts";
+import type { Severity } from "../../../lib/plan/model/finding.ts";
 import type { Assessment } from "../../../lib/plan/model/plan.ts";
 import type { Resource } from "../../../lib/plan/model/resource.ts";
 import { resourcesHtml } from "../../../lib/views/html/standalone.ts";
@@ -8,7 +9,8 @@ import { resourcesMarkdown } from "../../../lib/views/plan/markdown.ts";
 import { resourcesText } from "../../../lib/views/plan/text.ts";
 import { readCrds } from "../../input/read-text.ts";
 import { EXIT_FINDINGS } from "../../output/exit-codes.ts";
-import { usesColour, warn } from "../../output/output.ts";
+import { describeFailingFindings } from "../../output/findings.ts";
+import { failOn, usesColour, warn } from "../../output/output.ts";
 import type { BuildOptions } from "./build.ts";
 import { readSide } from "./side.ts";
 
@@ -20,7 +22,7 @@ const VIEWS = {
   html: resourcesHtml,
 };
 
-type Options = BuildOptions & { output: keyof typeof VIEWS; clientSide?: true };
+type Options = BuildOptions & { output: keyof typeof VIEWS; clientSide?: true; failOn?: Severity };
 
 export async function diff(oldPath: string, newPath: string, options: Options): Promise<void> {
   if ([oldPath, newPath, ...(options.crd ?? [])].filter((path) => path === "-").length > 1)
@@ -39,5 +41,6 @@ export async function diff(oldPath: string, newPath: string, options: Options): 
   });
   const assessment = await assess();
   process.stdout.write(`${VIEWS[options.output](resources, assessment).trimEnd()}\n`);
+  failOn(describeFailingFindings({ ...assessment, failOn: options.failOn }));
   if (resources.some(({ action, refusal }) => action !== "same" || refusal)) process.exitCode = EXIT_FINDINGS;
 }

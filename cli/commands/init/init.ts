@@ -27,7 +27,7 @@ export async function init(options: Options): Promise<void> {
     );
 
   const { roots, clusters, installations, ...kept } = await readConfigs(working).then(
-    ({ head }) => head,
+    ({ head }) => head.config,
     (error): Config => {
       if (!(error instanceof Failure)) throw error;
       warn(`nothing is kept of ${printable(error.message)}`);

@@ -11,7 +11,8 @@ import type { Planned, PlannedInstallation } from "../../../lib/plan/change/plan
 import type { Sided } from "../../../lib/plan/change/sides.ts";
 import { blankValuesOf } from "../../../lib/plan/discovery/blank-values.ts";
 import { CHECKOUT_URL, standalonePackages } from "../../../lib/plan/discovery/candidates.ts";
-import { CONFIG_FILE, type Config } from "../../../lib/plan/discovery/config.ts";
+import { CONFIG_FILE } from "../../../lib/plan/discovery/config.ts";
+import { type ConfigVersion, warnOfVersions } from "../../../lib/plan/discovery/config-versions.ts";
 import type { Discovery, FoundInstallation } from "../../../lib/plan/discovery/discover.ts";
 import { likelyMirrors } from "../../../lib/plan/discovery/mirrors.ts";
 import { folderOf, isSample } from "../../../lib/plan/discovery/paths.ts";
@@ -190,10 +191,8 @@ export async function warnOfBlankValues({ found, checkout }: Circumstances): Pro
   return warningsOf("blank-values", blanks.map(describeBlankValues));
 }
 
-export function warnOfSettings({ base, head }: Sided<Config>): Warning[] {
-  const waiting = (["allow", "plugins"] as const).filter(
-    (key) => JSON.stringify(head[key] ?? base[key]) !== JSON.stringify(base[key]),
-  );
+export function warnOfSettings(versions: Sided<ConfigVersion>): Warning[] {
+  const head = versions.head.config;
   const clusters = [head, ...Object.values(head.installations ?? {})].flatMap(
     (section) => section.clusters ?? [],
   );
@@ -203,12 +202,6 @@ export function warnOfSettings({ base, head }: Sided<Config>): Warning[] {
   const guesses = `${CONFIG_FILE}: the clusters ${someOf([...new Set(guessed)])} are guesses, so Argo CD may have other applications than these`;
   return [
     ...warningsOf("guessed-clusters", guessed.length > 0 ? [guesses] : []),
-    ...warningsOf(
-      "setting-not-in-base",
-      waiting.map(
-        (key) =>
-          `${CONFIG_FILE}: ${key} is read from the base, so this change to it counts only once it is merged`,
-      ),
-    ),
+    ...warnOfVersions(versions.base, versions.head, ["allow", "plugins", "failOn", "waivers"]),
   ];
 }

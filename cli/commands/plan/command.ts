@@ -3,6 +3,7 @@ import {
   allowOption,
   crdOption,
   example,
+  failOnOption,
   offlineOption,
   planFormat,
   repeatable,
@@ -37,7 +38,9 @@ export function define(command: Command): void {
     .addOption(crdOption())
     .option("--live [destination]", "read the kubeconfig's cluster, for other managers and drift")
     .option("--context <name>", "the kubeconfig's context to read")
+    .addOption(failOnOption())
     .addOption(planFormat())
+    .option("--out <format=file>", "also write the plan to a file, in that format (repeatable)", repeatable)
     .addHelpText("after", example("driftgate plan --base origin/main --clusters clusters.yaml"))
     .action(async (options) => (await import("./plan.ts")).plan(options));
 }

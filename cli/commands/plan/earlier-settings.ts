@@ -6,10 +6,14 @@ import { someOf } from "../../../lib/base/printable.ts";
 import { applicationId } from "../../../lib/kube/identity.ts";
 import { isDocsOrCi } from "../../../lib/plan/change/file-roles.ts";
 import type { Sided } from "../../../lib/plan/change/sides.ts";
+import { joinAssessments } from "../../../lib/plan/checks/assess.ts";
 import { isStandIn } from "../../../lib/plan/discovery/candidates.ts";
 import { CONFIG_FILE, type Config } from "../../../lib/plan/discovery/config.ts";
+import type { Consequence } from "../../../lib/plan/model/consequence.ts";
+import type { Finding } from "../../../lib/plan/model/finding.ts";
 import {
   type ApplicationPlan,
+  type Assessment,
   failsPlan,
   hasDifferences,
   type Plan,
@@ -36,23 +40,53 @@ export function withWhatItHides(plan: Plan, earlier: Plan): Plan {
       ? !effects.has(effectOf(each))
       : failsByItself(each) && !ids.has(applicationId(each)),
   );
-  if (hidden.length === 0) return plan;
+  const { findings, consequences } = hiddenAssessment(plan, earlier);
+  if (hidden.length + findings.length + consequences.length === 0) return plan;
 
-  const applications = [
-    ...plan.applications,
-    ...hidden.map((each) => ({ ...each, installation: `by the base's ${CONFIG_FILE}` })),
-  ];
+  const applications = [...plan.applications, ...hidden.map(labelled)];
   const stillUnread = (files: readonly string[] = []) =>
     files.filter((file) => earlier.unread.includes(file));
-  const message = `this change edits ${CONFIG_FILE}; without that edit, it also reaches ${someOf(hidden.map(({ name }) => name))}`;
+  const names = new Set([
+    ...hidden.map(({ name }) => name),
+    ...[...findings, ...consequences].map(({ application = "" }) => application.replace(/^.*\//, "")),
+  ]);
+  const message = `this change edits ${CONFIG_FILE}; without that edit, it also reaches ${someOf([...names])}`;
   return withWarnings(
     {
       ...plan,
       applications,
       ...totalsOf(applications),
+      ...joinAssessments([plan, { findings, consequences }]),
       unread: stillUnread(plan.unread),
       unreadManifests: stillUnread(plan.unreadManifests),
     },
     [{ code: "setting-not-in-base", message }],
   );
+}
+
+/**
+ * The edit may rename installations and clusters, so those names do not tell two entries apart.
+ * A finding that is waived only under its new names counts as hidden.
+ */
+function hiddenAssessment(plan: Plan, earlier: Plan): Assessment {
+  const findingKey = ({ code, severity, application, object, message }: Finding) =>
+    canonicalJson([code, severity, application, object, message]);
+  const consequenceKey = ({ installation, cluster, ...effect }: Consequence) => canonicalJson(effect);
+  const shown = new Set([
+    ...(plan.findings ?? []).map(findingKey),
+    ...(plan.consequences ?? []).map(consequenceKey),
+  ]);
+  const counting = new Set(plan.findings?.filter(({ waived }) => !waived).map(findingKey));
+  return {
+    findings: (earlier.findings ?? [])
+      .filter((finding) => !(finding.waived ? shown : counting).has(findingKey(finding)))
+      .map(labelled),
+    consequences: (earlier.consequences ?? [])
+      .filter((each) => !shown.has(consequenceKey(each)))
+      .map(labelled),
+  };
+}
+
+function labelled<Entry>(entry: Entry): Entry {
+  return { ...entry, installation: `by the base's ${CONFIG_FILE}` };
 }

@@ -5,7 +5,8 @@ import { capabilitiesAt } from "../../../lib/desired/application/capabilities.ts
 import { applicationId } from "../../../lib/kube/identity.ts";
 import { type ChangedInstallation, planChange } from "../../../lib/plan/change/plan-change.ts";
 import { evaluateRoots } from "../../../lib/plan/change/roots.ts";
-import { openSides, type SideName } from "../../../lib/plan/change/sides.ts";
+import { bySide, openSides, type SideName } from "../../../lib/plan/change/sides.ts";
+import { withRules } from "../../../lib/plan/checks/gate.ts";
 import type { Progress } from "../../../lib/plan/compare.ts";
 import { isStandIn } from "../../../lib/plan/discovery/candidates.ts";
 import { type Discovery, discover } from "../../../lib/plan/discovery/discover.ts";
@@ -27,8 +28,9 @@ import {
 import type { OfflineOptions } from "../../offline/context.ts";
 import { isOffline } from "../../options/flags.ts";
 import { EXIT_FINDINGS } from "../../output/exit-codes.ts";
+import { describeFailingFindings } from "../../output/findings.ts";
 import { failOn } from "../../output/output.ts";
-import { type PlanFormat, printPlan } from "../../output/plan.ts";
+import { type PlanFormat, parsePlanFile, printPlan, writePlan } from "../../output/plan.ts";
 import { checkBrokenFiles } from "./broken-files.ts";
 import { checkPlan, warnOfBlankValues, warnOfSettings } from "./checks.ts";
 import { mayHideItself, withWhatItHides } from "./earlier-settings.ts";
@@ -44,12 +46,14 @@ type Options = OfflineOptions &
     live?: string | true;
     context?: string;
     output: PlanFormat;
+    out?: string[];
   };
 
 export async function plan(options: Options): Promise<void> {
   if (options.context && !options.live) throw new Error("--context needs --live");
   if (options.live && isOffline(options))
     throw new Error("--live reads a cluster, which --offline and DRIFTGATE_OFFLINE forbid");
+  const files = (options.out ?? []).map(parsePlanFile);
   const progress = startProgress();
   const result = await planCheckout(
     await readWorkingChange(".", options.base, { offline: isOffline(options), into: options.into }),
@@ -57,7 +61,8 @@ export async function plan(options: Options): Promise<void> {
     progress.report,
   ).finally(progress.end);
   printPlan(result, options.output);
-  failOn(result.applications.filter(failsPlan).map(describeFailure));
+  for (const file of files) writePlan(result, file);
+  failOn(result.applications.filter(failsPlan).map(describeFailure), describeFailingFindings(result));
   if (hasDifferences(result)) process.exitCode = EXIT_FINDINGS;
 }
 
@@ -72,10 +77,11 @@ export async function planCheckout(
   options: Omit<Options, "output">,
   progress?: Progress,
 ): Promise<Plan> {
-  const configs = await readConfigs(working);
+  const versions = await readConfigs(working);
+  const configs = bySide((side) => versions[side].config);
   const planUnder = async (version: SideName) =>
     planWith(await readSettings(working, configs, options, version), working, options, progress);
-  const plan = withWarnings(await planUnder("head"), warnOfSettings(configs));
+  const plan = withWarnings(await planUnder("head"), warnOfSettings(versions));
   // If the plan stops without the edit, the edit is what settles that.
   const earlier = mayHideItself(configs, working.files) && (await planUnder("base").catch(() => undefined));
   return earlier ? withWhatItHides(plan, earlier) : plan;
@@ -143,7 +149,9 @@ async function planWith(
     ...(await warnOfBlankValues(circumstances)),
     ...(live?.check(planned) ?? []),
   ];
-  return withWarnings(planned.plan, maskRecord(warnings, context.mask));
+  const { mask } = context;
+  const judged = withRules(planned.plan, settings.rules, { installation: found[0]?.name, mask });
+  return withWarnings(judged, maskRecord(warnings, mask));
 }
 
 function select(

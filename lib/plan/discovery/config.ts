@@ -9,6 +9,7 @@ import { readDocuments } from "../../kube/yaml/documents.ts";
 import { decodeText } from "../../kube/yaml/text.ts";
 import { cleanPath } from "../../render/kustomize/paths.ts";
 import { originsToAllow } from "../../repository/hosts.ts";
+import { rulesShape } from "../model/rules.ts";
 import { matchPaths } from "./paths.ts";
 
 export const CONFIG_FILE = "driftgate.yaml";
@@ -83,6 +84,7 @@ export const configShape = z
       .record(z.string().min(1), pluginSettingShape)
       .optional()
       .describe("By name, how to render config management plugins' sources. Taken from the base."),
+    ...rulesShape.shape,
   })
   .meta({ title: CONFIG_FILE, description: "What driftgate plan plans in a repository." });
 
@@ -91,17 +93,22 @@ export type ClusterSetting = z.infer<typeof cluster>;
 export type RootSetting = Exclude<z.infer<typeof root>, string>;
 
 export function parseConfig(bytes: Uint8Array, file: string): Config {
-  const [first, second] = [...readDocuments(decodeText(bytes, file), file)].filter(
-    ({ value }) => value !== null,
-  );
-  if (second) throw invalidInput(`${file}:${second.line}: expected one document`);
-  // A key with nothing after it, as when its last entry is commented out, counts as absent.
-  const value = first ? withoutEmptyKeys(first.value) : {};
+  const value = readConfigDocument(bytes, file);
   const config = within(file, () => validate(configShape, value));
   // These take effect only from the base, so a fault in them must show before it is merged.
   within(`${file}: allow`, () => config.allow?.map(originsToAllow));
   within(`${file}: exclude`, () => matchPaths(config.exclude ?? []));
   return config;
+}
+
+/** The file's content, not yet validated. */
+export function readConfigDocument(bytes: Uint8Array, file: string): Json {
+  const [first, second] = [...readDocuments(decodeText(bytes, file), file)].filter(
+    ({ value }) => value !== null,
+  );
+  if (second) throw invalidInput(`${file}:${second.line}: expected one document`);
+  // A key with nothing after it, as when its last entry is commented out, counts as absent.
+  return first ? withoutEmptyKeys(first.value) : {};
 }
 
 function withoutEmptyKeys(value: Json): Json {

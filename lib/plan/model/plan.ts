@@ -2,7 +2,7 @@ import type { FailureCode, FailureKind } from "../../base/failure.ts";
 import type { Untried, Warning } from "../../base/warning.ts";
 import type { Unsatisfied } from "../../dataflow/resolve.ts";
 import type { Consequence } from "./consequence.ts";
-import type { Finding } from "./finding.ts";
+import type { Finding, Severity } from "./finding.ts";
 import { type Action, type Change, isBlocked, isDestructive, type Resource } from "./resource.ts";
 
 /** A field whose value in the cluster differs from the base, whatever the change does. The next sync puts it back. */
@@ -90,6 +90,8 @@ export type Plan = Partial<Assessment> & {
   readonly summary: ActionCounts & Readonly<Record<"same" | "destructive" | "failed", number>>;
   /** Why this looks like a mass deletion, if it does. */
   readonly massDeletion?: string;
+  /** A finding of this severity or higher fails the plan, unless it is waived. */
+  readonly failOn?: Severity;
   /** Changed files that nothing reads. */
   readonly unread: readonly string[];
   /** Those of `unread` that look like manifests or values. With any of these, the plan does not say "No changes". */

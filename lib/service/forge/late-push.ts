@@ -20,11 +20,15 @@ export function notingUnreported(
   fleet: StoredFleet,
 ): Map<string, Pointer> {
   // These keep their fence: nothing new was checked.
-  const written = new Map(unreportedIn(reported, fleet).map(({ unreported, ...rest }) => [rest.id, rest]));
+  const written = new Map(
+    unreportedIn(reported, fleet).map(({ unreported, previous, ...rest }) => [rest.id, rest]),
+  );
   for (const move of moves.values()) {
     const before = fleet.pointers.get(move.id);
-    const unreported = before && before.commit !== move.commit ? run : before?.unreported;
-    written.set(move.id, { ...move, ...(unreported && move.repository !== reported && { unreported }) });
+    const { unreported, previous } =
+      before && before.commit !== move.commit ? { unreported: run, previous: before.commit } : (before ?? {});
+    const isUnreported = unreported && move.repository !== reported;
+    written.set(move.id, { ...move, ...(isUnreported && { unreported, previous }) });
   }
   return written;
 }

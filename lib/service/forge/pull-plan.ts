@@ -8,12 +8,14 @@ import { readsRepository } from "../../desired/sets.ts";
 import { applicationId } from "../../kube/identity.ts";
 import { planChange } from "../../plan/change/plan-change.ts";
 import { openSides, type RepositoryChange } from "../../plan/change/sides.ts";
+import { CONFIG_FILE } from "../../plan/discovery/config.ts";
 import { type ApplicationPlan, type Plan, withWarnings } from "../../plan/model/plan.ts";
 import { type Repository, sameRepository } from "../../repository/repository-url.ts";
 import { changedFiles, lookUp, type Tree } from "../../repository/tree.ts";
 import type { WorkerContext } from "../clusters/context.ts";
 import { publishedState } from "../publish/desired-state.ts";
 import { comparePorts } from "../publish/plans.ts";
+import { underRules } from "./rules.ts";
 
 type CommitChange = {
   readonly repository: Repository;
@@ -21,6 +23,8 @@ type CommitChange = {
   readonly branches: readonly string[];
   readonly base: string;
   readonly head: string;
+  /** The name by which waivers know this service's installation. */
+  readonly installation: string;
 };
 
 const MAX_FILES_SEARCHED = 200;
@@ -36,8 +40,18 @@ export async function planCommits(commits: CommitChange, context: WorkerContext)
   const head = { side: sides.head, state: await sides.head.evaluate(base.state) };
   const review = (applications: readonly ApplicationPlan[]) =>
     applications.flatMap((application) => withoutOtherRepositories(application, head.state, change));
-  const { plan } = await planChange(change, [{ base, head, review }], comparePorts(context));
-  return withWarnings(plan, await warnOfUnplanned(plan.unread, [change.head.tree, change.base.tree]));
+  const { plan } = await planChange(change, [{ base, head, review }], {
+    ...comparePorts(context),
+    alsoRead: [CONFIG_FILE],
+  });
+  return withWarnings(
+    await underRules(
+      plan,
+      { base: change.base.tree, head: change.head.tree },
+      { installation: commits.installation, mask: context.mask },
+    ),
+    await warnOfUnplanned(plan.unread, [change.head.tree, change.base.tree]),
+  );
 }
 
 async function readChange(

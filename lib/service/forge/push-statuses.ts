@@ -1,4 +1,4 @@
-import { isFullSha } from "../../argo/application/revision.ts";
+import { isFullSha, targetOf } from "../../argo/application/revision.ts";
 import type { ForgeKind } from "../../argo/appset/generators/remote-inputs.ts";
 import type { RepositoryRegistration } from "../../argo/installation/registrations.ts";
 import { remember } from "../../base/concurrency.ts";
@@ -19,6 +19,7 @@ import { earlierOutcomes, notingUnreported, type Outcomes } from "./late-push.ts
 import { keepPlan } from "./plans.ts";
 import { commitStatus } from "./posts.ts";
 import { repositoryRead } from "./repository.ts";
+import { describeFailingCodes, underRules } from "./rules.ts";
 
 /** What became of the applications on each commit that a push moved a pointer to. */
 export type PushReport = {
@@ -26,6 +27,8 @@ export type PushReport = {
   readonly repository: Repository;
   readonly secrets: readonly RepositoryRegistration[];
   readonly commits: ReadonlyMap<string, ReadonlyMap<string, RunEntry>>;
+  /** For each of those commits, the one that its pointer moved from. */
+  readonly bases: ReadonlyMap<string, string>;
   /** The runs that took in those commits, and the context as the last of them left it. */
   readonly runs: readonly string[];
   readonly context: WorkerContext;
@@ -63,7 +66,27 @@ export async function pushReportOf(
   const earlier = [...fleet.pointers.values()].flatMap((pointer) =>
     pointer.repository === repository.id && commits.has(pointer.commit) ? (pointer.unreported ?? []) : [],
   );
-  return { ...recipient, commits, runs: [id, ...earlier], context };
+  return {
+    ...recipient,
+    commits,
+    bases: basesOf(progress, repository, fleet),
+    runs: [id, ...earlier],
+    context,
+  };
+}
+
+function basesOf(
+  { moves }: Outcomes,
+  repository: Repository,
+  { pointers }: StoredFleet,
+): Map<string, string> {
+  const bases = new Map<string, string>();
+  for (const pointer of pointers.values()) {
+    const { commit } = moves.get(pointer.id) ?? pointer;
+    const base = commit === pointer.commit ? pointer.previous : pointer.commit;
+    if (base && pointer.repository === repository.id) bases.set(commit, base);
+  }
+  return bases;
 }
 
 function recipientOf(
@@ -113,7 +136,7 @@ export async function postPushStatuses(ports: WorkerPorts, run: string, report: 
       const { url, plan } = await planPush(ports, run, { commit, entries }, report);
       await reviews.setStatus(
         commit,
-        commitStatus(ports.installation, "push", { ...verdictOn(entries, plan), url }),
+        commitStatus(ports.installation, "push", { ...verdictOn(ports, entries, plan), url }),
       );
     }
   } catch (error) {
@@ -127,14 +150,16 @@ async function planPush(
   ports: WorkerPorts,
   run: string,
   { commit, entries }: { commit: string; entries: readonly RunEntry[] },
-  { runs, repository, context }: PushReport,
+  report: PushReport,
 ): Promise<{ url?: string; plan?: Plan }> {
+  const { runs, repository, context } = report;
   if (entries.length === 0) return {};
   let plan: Plan | undefined;
   try {
     const affected = entries.filter(({ outcome }) => outcome !== "unaffected");
     const { applications, ...assessment } = await planRuns({ runs, entries: affected }, context);
     plan = { ...planOf({ base: "the revisions before it", head: commit }, applications), ...assessment };
+    if (plan.findings?.length) plan = await underRulesBefore(ports, plan, commit, report);
     const { url } = await keepPlan(ports, plan, { repository: repository.url, push: commit });
     return { url, plan };
   } catch (error) {
@@ -143,20 +168,46 @@ async function planPush(
   }
 }
 
+/** As on a pull request, a push cannot waive itself. The pushed commit's rules count only if there is no earlier one to read. */
+async function underRulesBefore(
+  { installation }: WorkerPorts,
+  plan: Plan,
+  commit: string,
+  { bases, repository, context }: PushReport,
+): Promise<Plan> {
+  const target = targetOf({ repoURL: repository.url });
+  const under = async (base: string) =>
+    underRules(
+      plan,
+      { base: await context.repositories.tree(target, base) },
+      { installation, mask: context.mask },
+    );
+  const base = bases.get(commit);
+  if (!base) return under(commit);
+  // A forced push may have taken the earlier commit away.
+  return under(base).catch((error) => (error instanceof Failure ? under(commit) : Promise.reject(error)));
+}
+
 /** A push fails if its plan does, as on a pull request, and also while any application on the commit is failing. */
-function verdictOn(entries: readonly RunEntry[], plan: Plan | undefined) {
+function verdictOn({ views }: WorkerPorts, entries: readonly RunEntry[], plan: Plan | undefined) {
   const outcomeOf = ({ released, outcome }: RunEntry) => (released ? "removed" : outcome);
   const counts = OUTCOMES.flatMap((outcome) => {
     const { length } = entries.filter((entry) => outcomeOf(entry) === outcome);
     return length > 0 ? `${length} ${outcome}` : [];
   }).join(", ");
-  const headline = plan?.massDeletion ? `Mass deletion! ${counts}` : counts;
+  const failingCodes = plan && describeFailingCodes(plan);
+  const headline = [failingCodes, plan ? views.planHeadline(plan, counts) : counts]
+    .filter(Boolean)
+    .join(". ");
   const failing = [
     ...entries.filter(({ outcome }) => outcome === "failed"),
     ...(plan?.applications.filter(failsPlan) ?? []),
   ];
   const names = [...new Set(failing.map(({ name }) => name))].sort();
-  return names.length > 0
-    ? ({ state: "failure", description: `${headline}. Failed: ${names.join(", ")}` } as const)
-    : ({ state: "success", description: headline || "No application follows it" } as const);
+  if (names.length > 0)
+    return { state: "failure", description: `${headline}. Failed: ${names.join(", ")}` } as const;
+  return {
+    state: failingCodes ? "failure" : "success",
+    description: headline || "No application follows it",
+  } as const;
 }

@@ -93,7 +93,10 @@ async function assess(session: Session, pull: Pull, posting?: Posting): Promise<
     const reviews = await posting?.connect();
     const base = await (reviews?.mergeBase?.(pull) ?? history.mergeBase(baseBranch, head));
     const branches = baseBranch === defaultBranch ? [baseBranch, "HEAD"] : [baseBranch];
-    const plan = await planCommits({ repository, branches, base, head }, context);
+    const plan = await planCommits(
+      { repository, branches, base, head, installation: ports.installation },
+      context,
+    );
     const reference = await keepPlan(ports, plan, { repository: repository.url, pullRequest: number });
     return planReport(ports, plan, reference, { followed: isFollowed(repository, branches, context.fleet) });
   } catch (error) {

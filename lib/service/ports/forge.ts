@@ -54,6 +54,7 @@ export type WorkerPorts = SyncPorts &
     readonly openHistory: (repositoryUrl: string, access: GitAccess) => History;
     readonly views: {
       planMarkdown(plan: Plan, options: { limit: number; link: string }): string;
-      planHeadline(plan: Plan): string;
+      /** `totals` stand in place of the counts of objects. */
+      planHeadline(plan: Plan, totals?: string): string;
     };
   };

@@ -138,6 +138,8 @@ export type Pointer = {
   readonly fence: number;
   /** The run that moved it here, if that posted no commit status and no webhook has made up for it. */
   readonly unreported?: string;
+  /** Set with `unreported`: the commit that it moved from. */
+  readonly previous?: string;
 };
 
 export type StoredChecked = Checked & {

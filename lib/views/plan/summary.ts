@@ -118,10 +118,13 @@ export function resourcesVerdict(resources: readonly Resource[], findings: reado
   };
 }
 
-/** For a commit status. The findings come first, since a long headline is cut at its end. */
-export function planHeadline(plan: Plan): string {
+function withDestructive(plan: Plan): string {
   const { destructive } = plan.summary;
-  const totals = `${planTotals(plan)}${destructive > 0 ? ` (${destructive} destructive)` : ""}`;
+  return `${planTotals(plan)}${destructive > 0 ? ` (${destructive} destructive)` : ""}`;
+}
+
+/** For a commit status. The findings come first, since a long headline is cut at its end. */
+export function planHeadline(plan: Plan, totals = withDestructive(plan)): string {
   const findings = countFindings(plan.findings ?? []);
   const parts = [plan.massDeletion && "Mass deletion!", findings && `Findings: ${findings}.`, totals];
   return clip(parts.filter(Boolean).join(" "), STATUS_LENGTH);

@@ -2,11 +2,32 @@ import { expect } from "vitest";
 import { SHOP } from "../../../support/docs/desk.ts";
 import { PROD } from "../../../support/docs/servers.ts";
 import { application, configMap, stream } from "../../../support/fixtures.ts";
-import { chart } from "../../../support/plan.ts";
+import { AUTOMATED, chart } from "../../../support/plan.ts";
 
 const shop = (path) => application("shop", { repoURL: SHOP, path });
 
+const CLAIM = {
+  apiVersion: "v1",
+  kind: "PersistentVolumeClaim",
+  metadata: { name: "data" },
+  spec: { accessModes: ["ReadWriteOnce"], resources: { requests: { storage: "1Gi" } } },
+};
+
 export const examples = [
+  {
+    page: "docs/checks.md",
+    blocks: ["failOn:"],
+    async run(desk, config) {
+      await desk.push({
+        "driftgate.yaml": config,
+        "apps/shop.yaml": application("shop", { repoURL: SHOP, path: "shop" }, AUTOMATED),
+        "shop/a.yaml": stream(configMap("a"), CLAIM),
+      });
+      desk.write({ "shop/a.yaml": configMap("a") });
+      const [shown] = await desk.run("driftgate plan");
+      expect(shown).toContain("The orders moved to the managed database.");
+    },
+  },
   {
     page: "docs/roots.md",
     blocks: ["installations:"],
