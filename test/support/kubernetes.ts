@@ -120,6 +120,7 @@ async function startOnce(programs: Programs) {
       "--service-account-issuer=https://issuer.example.test",
       "--service-cluster-ip-range=10.96.0.0/16",
       "--disable-admission-plugins=ServiceAccount",
+      "--allow-privileged",
     ],
     { env: { SSL_CERT_FILE: publicTls.certificate } },
   );

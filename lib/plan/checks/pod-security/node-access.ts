@@ -1,0 +1,78 @@
+// Pods that gain power over their node, and Namespaces that stop forbidding it.
+
+import { groupBy } from "../../../base/json.ts";
+import { groupKind } from "../../../kube/catalog.ts";
+import { NEWEST_RELEASE } from "../../../kube/releases.ts";
+import { podTemplateOf } from "../../../kube/workloads.ts";
+import type { Check, ClusterObject, ObjectChange, Risk } from "../cluster/cluster-change.ts";
+import { BASELINE, type Breach } from "./controls.ts";
+import { describeBreaches, LEVELS, standardOf } from "./standard.ts";
+
+const KINDS_OF_ACCESS = [
+  {
+    code: "privileged",
+    controls: ["privileged", "hostProcess", "capabilities", "appArmor", "seccomp", "seLinux", "procMount"],
+    lead: "gains privileges",
+    remedy: "Grant only the capabilities that it needs, or waive this if it needs them all.",
+  },
+  {
+    code: "host-access",
+    controls: ["hostNamespaces", "hostPaths", "hostPorts"],
+    lead: "gains access to its node",
+    remedy: "Use a Service or a claim instead, or waive this if it is an agent of the node.",
+  },
+] as const;
+
+export const nodeAccess: Check = ({ changes }) => {
+  const leaving = groupBy(
+    changes.filter(({ old, next }) => old && !next),
+    placeOf,
+  );
+  return changes.flatMap((change) => {
+    if (!change.next) return [];
+    if (groupKind(change.resource) === "/Namespace") return loosenedStandard(change);
+    // A new workload may be one that leaves, under another name.
+    const earlier = (change.old ? [change] : (leaving.get(placeOf(change)) ?? [])).flatMap(
+      ({ old }) => old ?? [],
+    );
+    return gainedAccess(change, change.next, earlier);
+  });
+};
+
+function placeOf({ application, resource }: ObjectChange): string {
+  return `${application} ${resource.namespace}`;
+}
+
+function gainedAccess(cause: ObjectChange, next: ClusterObject, earlier: readonly ClusterObject[]): Risk[] {
+  return KINDS_OF_ACCESS.flatMap(({ code, controls, lead, remedy }) => {
+    const breachesOf = ({ manifest }: ClusterObject) => {
+      const pod = podTemplateOf(manifest);
+      return pod ? controls.flatMap((control) => BASELINE[control](pod, NEWEST_RELEASE)) : [];
+    };
+    const gained = gainedSince(earlier.flatMap(breachesOf), breachesOf(next));
+    return gained.length > 0
+      ? { code, severity: "warning", cause, message: `${lead}: ${describeBreaches(gained)}`, remedy }
+      : [];
+  });
+}
+
+/** A renamed container gains nothing, and nor does a mount below a path that was mounted already. */
+function gainedSince(old: readonly Breach[], next: readonly Breach[]): Breach[] {
+  const containers = new Set(next.map(({ container }) => container));
+  const covers = (had: Breach, has: Breach) =>
+    (had.container === has.container || !containers.has(had.container)) &&
+    (had.setting === has.setting || has.setting.startsWith(had.setting.replace(/\/?$/, "/")));
+  return next.filter((has) => !old.some((had) => covers(had, has)));
+}
+
+function loosenedStandard(cause: ObjectChange): Risk[] {
+  const [old, next] = [cause.old, cause.next].map((side) => standardOf(side?.manifest, "enforce")?.level);
+  // Without a label the cluster's default counts, which is never looser than `privileged`.
+  const isLooser = old ? LEVELS.indexOf(next ?? "privileged") < LEVELS.indexOf(old) : next === "privileged";
+  if (!cause.old || !isLooser) return [];
+  const message = old
+    ? `no longer enforces the ${old} Pod Security standard`
+    : "now admits privileged pods, whatever the cluster's default is";
+  const remedy = "Give the pods that need privileges a namespace of their own.";
+  return [{ code: "privileged", severity: "warning", cause, message, remedy }];
+}
