@@ -6,8 +6,8 @@ import { getHistory, getRevisionPlan } from "../../lib/service/queries/applicati
 import { inspectApplication } from "../../lib/service/queries/web/application.ts";
 import { listDependencies } from "../../lib/service/queries/web/dependencies.ts";
 import { listFleet } from "../../lib/service/queries/web/fleet.ts";
+import { serialise } from "../../lib/views/html/html.ts";
 import { dependenciesView } from "../../lib/views/web/dependencies.ts";
-import { serialise } from "../../lib/views/web/html.ts";
 import { component, configuration, input, offers, takes, thing } from "../support/dependencies.ts";
 import { application, configMap, secret, stream } from "../support/fixtures.ts";
 import { startGuardedCluster } from "../support/guarded-cluster.ts";

@@ -54,7 +54,7 @@ export function planReply(
         document({
           query,
           page: wholeNumberIn(request, "page") ?? 1,
-          block: wholeNumberIn(request, "block"),
+          list: request.query.list,
         }),
         headers,
       );

@@ -11,15 +11,16 @@ import {
 import { listDependencies } from "../../../lib/service/queries/web/dependencies.ts";
 import { listFleet, STATES } from "../../../lib/service/queries/web/fleet.ts";
 import { loadInstallation } from "../../../lib/service/state/fleet.ts";
+import type { View } from "../../../lib/views/html/document.ts";
+import { link } from "../../../lib/views/html/elements.ts";
 import { addressOf, type PageName } from "../../../lib/views/web/addresses.ts";
 import { applicationView } from "../../../lib/views/web/application.ts";
 import { dependenciesView } from "../../../lib/views/web/dependencies.ts";
-import { signedInDocument, type View } from "../../../lib/views/web/document.ts";
+import { signedInDocument } from "../../../lib/views/web/document.ts";
 import { fleetView } from "../../../lib/views/web/fleet.ts";
 import { historyView } from "../../../lib/views/web/history.ts";
 import { problemView } from "../../../lib/views/web/notices.ts";
 import { objectsView, objectView } from "../../../lib/views/web/objects.ts";
-import { link } from "../../../lib/views/web/parts.ts";
 import { revisionPlanView } from "../../../lib/views/web/plan.ts";
 import type { Reply, Request } from "../../http.ts";
 import { type AuthenticatedRequest, isPossibleId, wholeNumberIn } from "../routing/route.ts";

@@ -7,10 +7,10 @@ import {
   type SessionPorts,
 } from "../../../lib/service/access/sessions.ts";
 import { shown } from "../../../lib/service/shown/reply.ts";
+import { link } from "../../../lib/views/html/elements.ts";
 import { addressOf, type PageName } from "../../../lib/views/web/addresses.ts";
 import { bareDocument } from "../../../lib/views/web/document.ts";
 import { problemView, signInView } from "../../../lib/views/web/notices.ts";
-import { link } from "../../../lib/views/web/parts.ts";
 import { type Reply, type Request, seeOther } from "../../http.ts";
 import { pageReply } from "./reply.ts";
 import { PAGES, type PagePorts } from "./routes.ts";

@@ -1,18 +1,45 @@
-import type { Plan } from "../../plan/model/plan.ts";
+import type { Assessment, Plan } from "../../plan/model/plan.ts";
 import type { Resource } from "../../plan/model/resource.ts";
-import { planText, resourcesText } from "../plan/text.ts";
-import { bareDocument } from "../web/document.ts";
-import { html } from "../web/html.ts";
-import { message } from "../web/parts.ts";
+import { type Outline, planOutline, resourcesOutline } from "../plan/outline.ts";
+import { BRAND, documentOf, policyFor } from "./document.ts";
+import { link } from "./elements.ts";
+import { type Content, html } from "./html.ts";
+import { fold, type Piece, type Setting } from "./pieces.ts";
+import { chaptersOf, contentsOf, verdictOf } from "./plan.ts";
+import { PLAN_STYLE } from "./plan-style.ts";
+import { BASE_STYLE } from "./style.ts";
+
+// What `-o html` prints: one file that holds everything, and that needs nothing else.
+
+const STYLE = [BASE_STYLE, PLAN_STYLE];
+const SETTING: Setting = { isContinued: false, addressOf: (id) => `#${id}` };
 
 export function planHtml(plan: Plan): string {
-  return pageOf("Plan", planText(plan, { colour: false }));
+  return pageOf("Plan", planOutline(plan));
 }
 
-export function resourcesHtml(resources: readonly Resource[]): string {
-  return pageOf("Diff", resourcesText(resources, { colour: false }));
+export function resourcesHtml(resources: readonly Resource[], assessment?: Assessment): string {
+  return pageOf("Diff", resourcesOutline(resources, assessment));
 }
 
-function pageOf(title: string, text: string): string {
-  return bareDocument({ title, content: html`<h1>${title}</h1>${message(text)}` });
+function pageOf(title: string, outline: Outline): string {
+  const chapters = chaptersOf(outline);
+  const content = [
+    verdictOf(title, outline),
+    contentsOf(chapters, ({ id, title }) => link(SETTING.addressOf(id), title)),
+    chapters.map(renderWhole),
+  ];
+  return documentOf(
+    { title: `${title}: ${outline.verdict.summary}`, content },
+    {
+      head: html`<meta http-equiv="Content-Security-Policy" content="${policyFor(STYLE)}; form-action 'none'">`,
+      style: STYLE,
+      header: html`<span class="brand">${BRAND}</span>`,
+    },
+  );
+}
+
+function renderWhole({ children = [], overflow, render }: Piece): Content {
+  const content = render(children.map(renderWhole), SETTING);
+  return overflow ? fold(overflow, content) : content;
 }

@@ -1,8 +1,9 @@
 import type { Inspected } from "../../service/queries/web/application.ts";
+import type { View } from "../html/document.ts";
+import { link, notice } from "../html/elements.ts";
+import { type Content, html, joined } from "../html/html.ts";
 import { addressOf } from "./addresses.ts";
-import type { View } from "./document.ts";
-import { type Content, html, joined } from "./html.ts";
-import { applicationName, link, notice } from "./parts.ts";
+import { applicationName } from "./parts.ts";
 import { stateBadges } from "./states.ts";
 
 const TABS = {

@@ -5,16 +5,10 @@ import type { GuardRecord } from "../../service/queries/overview.ts";
 import { currentSurvey, type Inspected } from "../../service/queries/web/application.ts";
 import { inputsOf } from "../../service/queries/web/dependencies.ts";
 import { conditionsOf } from "../../service/state/application-status.ts";
-import { pauseNote } from "../status.ts";
-import { addressOf } from "./addresses.ts";
-import { inApplication, tabLink } from "./application-frame.ts";
-import type { View } from "./document.ts";
-import { type Content, html, joined } from "./html.ts";
+import type { View } from "../html/document.ts";
 import {
   amount,
   amountOf,
-  applicationLink,
-  applicationName,
   aside,
   badge,
   code,
@@ -24,16 +18,17 @@ import {
   facts,
   fieldPath,
   link,
-  message,
   notice,
-  objectLink,
   quiet,
-  repository,
   section,
   type Tone,
   table,
-  time,
-} from "./parts.ts";
+} from "../html/elements.ts";
+import { type Content, html, joined } from "../html/html.ts";
+import { pauseNote } from "../status.ts";
+import { addressOf } from "./addresses.ts";
+import { inApplication, tabLink } from "./application-frame.ts";
+import { applicationLink, applicationName, message, objectLink, repository, time } from "./parts.ts";
 import { causeOf, describePause } from "./states.ts";
 
 const ROWS_SHOWN = 100;

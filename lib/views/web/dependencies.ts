@@ -7,10 +7,7 @@ import type {
   GraphObject,
   InputState,
 } from "../../service/queries/web/dependencies.ts";
-import { clip, visible } from "../plan/abbreviate.ts";
-import { inApplication } from "./application-frame.ts";
-import type { View } from "./document.ts";
-import { type Content, type Html, html, joined } from "./html.ts";
+import type { View } from "../html/document.ts";
 import {
   amount,
   amountOf,
@@ -20,13 +17,15 @@ import {
   empty,
   fieldPath,
   notice,
-  objectLink,
-  pager,
   quiet,
   section,
   type Tone,
   table,
-} from "./parts.ts";
+} from "../html/elements.ts";
+import { type Content, type Html, html, joined } from "../html/html.ts";
+import { clip, visible } from "../plan/abbreviate.ts";
+import { inApplication } from "./application-frame.ts";
+import { objectLink, pager } from "./parts.ts";
 
 const MEANINGS: Readonly<Record<string, string>> = {
   unconfirmed: "met by a value that a review proposed, and that none has shown stored",

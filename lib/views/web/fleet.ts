@@ -8,28 +8,24 @@ import {
   STATES,
   type State,
 } from "../../service/queries/web/fleet.ts";
-import { clip } from "../plan/abbreviate.ts";
-import { addressOf } from "./addresses.ts";
-import type { View } from "./document.ts";
-import { type Content, html } from "./html.ts";
+import type { View } from "../html/document.ts";
 import {
   amount,
   amountOf,
-  applicationLink,
-  applicationName,
   aside,
   code,
   commits,
   empty,
-  hiddenField,
   link,
   notice,
-  pager,
   quiet,
-  searchBox,
   type Tone,
   table,
-} from "./parts.ts";
+} from "../html/elements.ts";
+import { type Content, html } from "../html/html.ts";
+import { clip } from "../plan/abbreviate.ts";
+import { addressOf } from "./addresses.ts";
+import { applicationLink, applicationName, hiddenField, pager, searchBox } from "./parts.ts";
 import { describePause, STATE_NAMES, stateBadges } from "./states.ts";
 
 const NOTICE_ITEMS = 10;

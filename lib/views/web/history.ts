@@ -1,11 +1,12 @@
 import type { History } from "../../service/queries/applications.ts";
 import type { Inspected } from "../../service/queries/web/application.ts";
 import { describeTotals } from "../history.ts";
+import type { View } from "../html/document.ts";
+import { amount, badge, commits, empty, link, table } from "../html/elements.ts";
+import { html } from "../html/html.ts";
 import { addressOf } from "./addresses.ts";
 import { inApplication } from "./application-frame.ts";
-import type { View } from "./document.ts";
-import { html } from "./html.ts";
-import { amount, badge, commits, empty, link, table, time } from "./parts.ts";
+import { time } from "./parts.ts";
 
 export function historyView(inspected: Inspected, { history, nextFrom }: History): View {
   const application = inspected.summary.name;

@@ -1,6 +1,6 @@
-import type { View } from "./document.ts";
-import { type Content, html } from "./html.ts";
-import { notice } from "./parts.ts";
+import type { View } from "../html/document.ts";
+import { notice } from "../html/elements.ts";
+import { type Content, html } from "../html/html.ts";
 
 const TITLES: Readonly<Record<number, string>> = {
   403: "Not allowed",

@@ -3,13 +3,10 @@ import type { Blame } from "../../service/queries/blame.ts";
 import type { Inspected, ObjectRow } from "../../service/queries/web/application.ts";
 import { type Page, pageOf } from "../../service/queries/web/paging.ts";
 import { blameNotes } from "../blame.ts";
-import { inApplication, tabLink, trail } from "./application-frame.ts";
-import type { View } from "./document.ts";
-import { type Content, html, joined } from "./html.ts";
+import type { View } from "../html/document.ts";
 import {
   amount,
   amountOf,
-  applicationLink,
   aside,
   badge,
   code,
@@ -17,16 +14,14 @@ import {
   empty,
   facts,
   fieldPath,
-  hiddenField,
   notice,
-  objectLink,
-  pager,
   quiet,
-  repository,
-  searchBox,
   type Tone,
   table,
-} from "./parts.ts";
+} from "../html/elements.ts";
+import { type Content, html, joined } from "../html/html.ts";
+import { inApplication, tabLink, trail } from "./application-frame.ts";
+import { applicationLink, hiddenField, objectLink, pager, repository, searchBox } from "./parts.ts";
 import { causeOf } from "./states.ts";
 
 const HEALTH: Record<string, Tone> = {

@@ -1,47 +1,11 @@
 import { describeObject } from "../../kube/manifest.ts";
 import type { Position } from "../../service/queries/web/paging.ts";
-import { shortRevision } from "../common/text.ts";
+import { amount, CODE_WIDTH, link } from "../html/elements.ts";
+import { type Content, type Html, html, joined } from "../html/html.ts";
 import { clip } from "../plan/abbreviate.ts";
 import { addressOf, type Query, repositoryAddress, withQuery } from "./addresses.ts";
-import { type Content, type Html, html, joined } from "./html.ts";
 
-// Shared page elements. A tone only repeats what the text says, so no information depends on colour.
-
-export type Tone = "good" | "warning" | "bad" | "info" | "quiet";
-
-// Keeps a page of the longest names within Lambda's reply.
-const CODE_WIDTH = 600;
-const UNBROKEN_WIDTH = 18;
-
-export const amount = (count: number) => count.toLocaleString("en-US");
-
-export const amountOf = (count: number, noun: string) => `${amount(count)} ${noun}${count === 1 ? "" : "s"}`;
-
-export function code(text: string): Html {
-  return html`<code${text.length <= UNBROKEN_WIDTH && html` class="unbroken"`}>${clip(text, CODE_WIDTH)}</code>`;
-}
-
-/** A long path may wrap between its steps. */
-export function fieldPath(path: string): Html {
-  if (path.length <= UNBROKEN_WIDTH) return code(path);
-  return html`<code>${joined(clip(path, CODE_WIDTH).split(/(?=[.[])/), html`<wbr>`)}</code>`;
-}
-
-export const quiet = (content: Content) => html`<span class="quiet">${content}</span>`;
-
-/** A second line in a cell. */
-export const aside = (content: Content) => html`<small>${content}</small>`;
-
-export const badge = (tone: Tone, text: string) => html`<span class="badge ${tone}">${text}</span>`;
-
-export const link = (address: string, content: Content) => html`<a href="${address}">${content}</a>`;
-
-export function commit(revision: string): Html {
-  const short = shortRevision(revision);
-  return short === revision ? code(revision) : html`<code title="${revision}">${short}</code>`;
-}
-
-export const commits = (revisions: readonly string[]) => joined(revisions.map(commit), ", ");
+// The elements that only the service's pages have.
 
 export function time(iso: string): Html {
   return html`<time datetime="${iso}">${iso.slice(0, 16).replace("T", " ")} UTC</time>`;
@@ -69,42 +33,6 @@ type Linkable = Parameters<typeof describeObject>[0] & { readonly id?: string };
 export function objectLink(object: Linkable): Content {
   const text = clip(describeObject(object), CODE_WIDTH);
   return object.id ? link(addressOf("object", { id: object.id }), text) : text;
-}
-
-export function notice(tone: Tone, title: Content, ...content: readonly Content[]): Html {
-  return html`<div class="notice ${tone}"><strong>${title}</strong> ${content}</div>`;
-}
-
-export const empty = (content: Content) => html`<p class="empty">${content}</p>`;
-
-export function section(title: string, ...content: readonly Content[]): Html {
-  return html`<section><h2>${title}</h2>${content}</section>`;
-}
-
-/** Terms without a value are left out. */
-export function facts(terms: Readonly<Record<string, Content>>): Html {
-  const items = Object.entries(terms).map(
-    ([term, value]) => value && html`<div><dt>${term}</dt><dd>${value}</dd></div>`,
-  );
-  return html`<dl class="facts">${items}</dl>`;
-}
-
-/** The first column names its row. On a narrow screen each row is stacked, and its cells show their `data-label`. */
-export function table<Row>(
-  label: string,
-  rows: readonly Row[],
-  columns: Readonly<Record<string, (row: Row) => Content>>,
-): Html {
-  const cellsOf = (row: Row) =>
-    Object.entries(columns).map(([heading, cell], index) =>
-      index === 0
-        ? html`<th scope="row">${cell(row)}</th>`
-        : html`<td data-label="${heading}"><div>${cell(row)}</div></td>`,
-    );
-  return html`<table aria-label="${label}">
-    <thead><tr>${Object.keys(columns).map((heading) => html`<th scope="col">${heading}</th>`)}</tr></thead>
-    <tbody>${rows.map((row) => html`<tr>${cellsOf(row)}</tr>`)}</tbody>
-  </table>`;
 }
 
 /** `query` is what the other pages have in common with this one. */

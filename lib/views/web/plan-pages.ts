@@ -1,75 +1,57 @@
-import type { Block } from "../plan/group.ts";
-import { type Line, linesOf } from "../plan/lines.ts";
-import type { Section } from "../plan/sections.ts";
+import type { Piece } from "../html/pieces.ts";
 
-// Cuts a plan's outline into pages. Every line is on exactly one page, in the same order as in the text view.
+// Cuts a plan's pieces into pages. Every line is on exactly one page, in the same order as in the file of `-o html`.
 
-/** As much of a block as is on one page. `index` counts all blocks. */
-export type Piece = {
-  readonly section: Section;
-  readonly block: Block;
-  readonly index: number;
-  readonly isContinued: boolean;
-  readonly items: Line[][];
+/** As much of a piece as is on one page. An overflow has no children here: it is a link to its own pages. */
+export type Cut = { readonly piece: Piece; readonly isContinued: boolean; readonly children: Cut[] };
+
+export type Pages = {
+  readonly pages: readonly (readonly Cut[])[];
+  /** The page on which the piece with this id begins, counted from 1. */
+  pageOf(id: string): number;
 };
 
-// A character is at most 5 bytes once escaped, and Lambda returns 6 MB.
+// Escaped and marked, a character takes at most about 11 bytes, and Lambda returns 6 MB.
+// With the markup of each line, this also limits a page to about 2,000 lines.
 const PAGE_CHARACTERS = 400_000;
-// The estimated markup for each line. It also limits a page to about 2,000 lines.
-const LINE_CHARACTERS = 150;
-const BLOCK_CHARACTERS = 300;
 
-/** How many of a block's applications are named beside it. The rest are on a page of their own. */
-export const MEMBERS_NAMED = 30;
+const childrenOf = ({ overflow, children = [] }: Piece) => (overflow ? [] : children);
 
-export function planPages(sections: readonly Section[]): Piece[][] {
-  let page: Piece[] = [];
-  const pages = [page];
-  let room = PAGE_CHARACTERS;
-  const blocks = sections.flatMap((section) => section.blocks.map((block) => ({ section, block })));
-
-  for (const [index, { section, block }] of blocks.entries()) {
-    let piece: Piece | undefined;
-    for (const item of block.items) {
-      const lines = linesOf(item);
-      // Only an item that is longer than half a page is ever split.
-      const size = lines.reduce((sum, line) => sum + sizeOf(line), piece ? 0 : headingSize(block));
-      if (size > room && size < PAGE_CHARACTERS / 2) room = 0;
-      let shown: Line[] | undefined;
-      for (const line of lines) {
-        const isTurning = room <= 0;
-        if (isTurning) {
-          page = [];
-          room = PAGE_CHARACTERS;
-          pages.push(page);
-        }
-        if (!piece || isTurning) {
-          piece = { section, block, index, isContinued: !!piece, items: [] };
-          page.push(piece);
-          room -= headingSize(block);
-        }
-        if (!shown || isTurning) {
-          shown = shown ? lines.slice(0, 1).map(continued) : [];
-          piece.items.push(shown);
-        }
-        shown.push(line);
-        room -= sizeOf(line);
-      }
-    }
-  }
-  return pages;
+function sizeOf(piece: Piece): number {
+  return childrenOf(piece).reduce((sum, child) => sum + sizeOf(child), piece.size);
 }
 
-const sizeOf = ({ text }: Line) => text.length + LINE_CHARACTERS;
+export function paginate(pieces: readonly Piece[]): Pages {
+  let page: Cut[] = [];
+  let room = PAGE_CHARACTERS;
+  const pages = [page];
+  const starts = new Map<string, number>();
 
-const continued = (title: Line): Line => ({ ...title, text: `${title.text} (continued)` });
+  /** `siblings` gives the list that the piece joins on the current page. It puts the piece's parents there if need be. */
+  function place(piece: Piece, siblings: () => Cut[]): void {
+    const children = childrenOf(piece);
+    const size = sizeOf(piece);
+    // Only a piece that is longer than half a page is ever split.
+    const isWhole = children.length === 0 || size < PAGE_CHARACTERS / 2;
+    if (isWhole && size > room && page.length > 0) {
+      page = [];
+      room = PAGE_CHARACTERS;
+      pages.push(page);
+    }
+    room -= piece.size;
+    let latest: { readonly cut: Cut; readonly page: Cut[] } | undefined;
+    function own(): Cut[] {
+      if (latest?.page !== page) {
+        if (piece.id && !latest) starts.set(piece.id, pages.length);
+        latest = { cut: { piece, isContinued: !!latest, children: [] }, page };
+        siblings().push(latest.cut);
+      }
+      return latest.cut.children;
+    }
+    if (children.length === 0) own();
+    for (const child of children) place(child, own);
+  }
 
-function headingSize({ members }: Block): number {
-  return members
-    .slice(0, MEMBERS_NAMED)
-    .reduce(
-      (sum, { application: { name, namespace, cluster = "" } }) =>
-        sum + name.length + namespace.length + cluster.length,
-      BLOCK_CHARACTERS,
-    );
+  for (const piece of pieces) place(piece, () => page);
+  return { pages, pageOf: (id) => starts.get(id) ?? 1 };
 }

@@ -1,9 +1,10 @@
 import type { PauseView } from "../../service/access/pauses.ts";
 import { type Row, type State, statesOf } from "../../service/queries/web/fleet.ts";
 import { shortTime } from "../common/text.ts";
+import { badge, type Tone } from "../html/elements.ts";
+import { type Content, html, joined } from "../html/html.ts";
 import { describeCause, withToken } from "../status.ts";
-import { type Content, html, joined } from "./html.ts";
-import { applicationLink, badge, type Tone, time } from "./parts.ts";
+import { applicationLink, time } from "./parts.ts";
 
 export const STATE_NAMES: Record<State, { readonly text: string; readonly tone: Tone }> = {
   failing: { text: "Failing", tone: "bad" },

@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
+import { serialise } from "../../../../lib/views/html/html.ts";
 import { graphPicture } from "../../../../lib/views/web/dependencies.ts";
-import { serialise } from "../../../../lib/views/web/html.ts";
 
 const object = (index) => ({ key: `${index}`, kind: "Thing", name: "n".repeat(1 + 3 * index), held: false });
 const index = fc.nat(15);

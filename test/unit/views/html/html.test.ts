@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { html, serialise } from "../../../../lib/views/web/html.ts";
+import { html, serialise } from "../../../../lib/views/html/html.ts";
 import { repository } from "../../../../lib/views/web/parts.ts";
 
 test("no value can leave its attribute or its text, or hide a character", () => {

@@ -10,7 +10,7 @@ export type Content = Html | string | number | false | null | undefined | readon
 
 /**
  * Escapes every value except another template's result, and spells out control and bidirectional characters. That
- * suffices between tags and in quoted attributes, also in SVG. An `href` must come from `addresses.ts`.
+ * suffices between tags and in quoted attributes, also in SVG. An `href` must be an id in the page, or come from `web/addresses.ts`.
  */
 export function html(markup: TemplateStringsArray, ...values: readonly Content[]): Html {
   return {

@@ -1,0 +1,121 @@
+import { parseJson } from "../../base/json.ts";
+import { isNested } from "../plan/abbreviate.ts";
+import type { Detail, Tone } from "../plan/detail.ts";
+import type { Line } from "../plan/lines.ts";
+import type { Span } from "../plan/spans.ts";
+import { yamlStream } from "../yaml.ts";
+import { amountOf, quiet } from "./elements.ts";
+import { type Content, html } from "./html.ts";
+import { folded, leaf, type Piece } from "./pieces.ts";
+import { byLine, markedPair, sliceSpans, unmarked, words } from "./words.ts";
+
+// The lines below an object. Unlike the other views, these hold every value whole.
+
+const CLASSES: Record<Tone, string> = {
+  add: "good",
+  remove: "bad",
+  change: "",
+  warning: "warning",
+  plain: "",
+  quiet: "quiet",
+};
+const SIGNS: Partial<Record<Tone, string>> = { add: "+", remove: "-", warning: "!" };
+
+// Values up to this length, together, stand beside their path.
+const INLINE_WIDTH = 80;
+const SHOWN_LINES = 15;
+// A longer line is shown as several, so that the service can put it on several pages.
+const LINE_WIDTH = 50_000;
+
+export function lineOf({ level, tone, mark }: Omit<Line, "text">, content: Content): Content {
+  return html`<div class="line ${level} ${CLASSES[tone]}"><span>${mark}</span><div>${content}</div></div>`;
+}
+
+export function detailPieces({ tone, label, old, new: next, instead, note, hunks }: Detail): Piece[] {
+  const titled = (length: number, value: () => Content) =>
+    leaf(label.length + length + (note?.length ?? 0), () =>
+      lineOf({ level: "detail", tone, mark: SIGNS[tone] ?? "" }, [
+        label,
+        value(),
+        note && [" ", quiet(`(${note})`)],
+      ]),
+    );
+  const above = (lines: readonly Piece[], shown?: number) => [
+    titled(0, () => ":"),
+    ...foldAfter(lines, shown),
+  ];
+  // Each line of a hunk is a change or its context, so more of them stay in view.
+  if (hunks) return above(hunkLines(hunks), 4 * SHOWN_LINES);
+
+  const length = (old?.length ?? 0) + (next?.length ?? 0);
+  if (instead && length <= INLINE_WIDTH) return [titled(length, () => [": ", old && [old, ARROW], instead])];
+  if (instead) return [titled(0, () => `: ${instead}`), ...foldAfter(changedLines(linesIn(old), []))];
+  if (length > INLINE_WIDTH) return above(changedLines(linesIn(old), linesIn(next)));
+  if (old !== undefined && next !== undefined) return [titled(length, () => [": ", inlinePair(old, next)])];
+  return [titled(length, () => length > 0 && `: ${old ?? next}`)];
+}
+
+const ARROW = " → ";
+
+export function inlinePair(old: string, next: string): Content {
+  const [before, after] = markedPair(old, next);
+  return html`<span class="value bad">${words(before)}</span>${ARROW}<span class="value good">${words(after)}</span>`;
+}
+
+/** A JSON text's lines: a map, a list or a multi-line text is laid out as YAML. */
+function linesIn(json: string | undefined): string[] {
+  if (json === undefined) return [];
+  const value = parseJson(json);
+  if (!isNested(value)) return [json];
+  return yamlStream([value])
+    .replace(/^---\s|\n$/g, "")
+    .split("\n");
+}
+
+function foldAfter(lines: readonly Piece[], shown = SHOWN_LINES): readonly Piece[] {
+  if (lines.length <= 2 * shown) return lines;
+  return [...lines.slice(0, shown), folded(amountOf(lines.length - shown, "more line"), lines.slice(shown))];
+}
+
+function hunkLines(hunks: readonly string[]): Piece[] {
+  const parts: Piece[][] = [];
+  for (let at = 0; at < hunks.length; ) {
+    const take = (sign: string) => {
+      const start = at;
+      while (hunks[at]?.startsWith(sign)) at++;
+      return hunks.slice(start, at).map((line) => line.slice(1));
+    };
+    parts.push(changedLines(take("-"), take("+")));
+    const line = hunks[at];
+    if (line === undefined || line.startsWith("-")) continue;
+    const text = line.startsWith(" ") ? line.slice(1) : line;
+    parts.push(textLine(text === line ? "quiet" : "plain", text, () => unmarked(text)));
+    at++;
+  }
+  return parts.flat();
+}
+
+/** Lines that go, then those that take their place. Their words are compared only if one of them is rendered. */
+function changedLines(old: readonly string[], next: readonly string[]): Piece[] {
+  let marked: Span[][][] | undefined;
+  const side = (tone: Tone, lines: readonly string[], which: number) =>
+    lines.flatMap((text, index) =>
+      textLine(tone, text, () => {
+        if (old.length === 0 || next.length === 0) return unmarked(text);
+        marked ??= markedPair(old.join("\n"), next.join("\n")).map(byLine);
+        return marked[which]?.[index] ?? unmarked(text);
+      }),
+    );
+  return [...side("remove", old, 0), ...side("add", next, 1)];
+}
+
+function textLine(tone: Tone, { length }: string, spans: () => readonly Span[]): Piece[] {
+  return Array.from({ length: Math.ceil(length / LINE_WIDTH) || 1 }, (_, index) => {
+    const start = index * LINE_WIDTH;
+    const mark = index > 0 ? "…" : (SIGNS[tone] ?? "");
+    return leaf(Math.min(length - start, LINE_WIDTH), () => {
+      const text = words(sliceSpans(spans(), start, start + LINE_WIDTH));
+      return html`<div class="line text ${CLASSES[tone]}"><span>${mark}</span><div>${text}</div></div>`;
+    });
+  });
+}
