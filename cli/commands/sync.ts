@@ -35,11 +35,11 @@ async function sync(application: string, { wait, output, ...request }: Options):
   if (report.phase === "Failed") throw new Error(`the sync of ${application} failed: ${report.message}`);
 }
 
-/** Progress goes to stderr, so that stdout holds only the result. */
+/** Progress goes to stderr, and only if that is a terminal. */
 async function awaitEnd(application: string, first: SyncReport, { call }: Client): Promise<SyncReport> {
   let { phase, message } = first;
   for (let shown = ""; phase === "Running"; ) {
-    if (message !== shown) console.error(printable(message));
+    if (process.stderr.isTTY && message !== shown) console.error(printable(message));
     shown = message;
     await sleep(POLL_MILLISECONDS);
     const state = at(await call(applicationPath(application, "")), "status", "operationState");

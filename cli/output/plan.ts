@@ -9,12 +9,12 @@ import { planMarkdown } from "../../lib/views/plan/markdown.ts";
 import { planText } from "../../lib/views/plan/text.ts";
 import { usesColour } from "./output.ts";
 
-type ViewOptions = { readonly colour: boolean };
+type ViewOptions = { readonly colour: boolean; readonly maxSize?: number };
 
 const VIEWS = {
   text: (plan: Plan, { colour }: ViewOptions) => planText(plan, { colour }),
   json: (plan: Plan) => stringifyJson(plan),
-  markdown: (plan: Plan) => planMarkdown(plan, {}),
+  markdown: (plan: Plan, { maxSize }: ViewOptions) => planMarkdown(plan, { limit: maxSize }),
   html: (plan: Plan) => planHtml(plan),
 };
 
@@ -24,8 +24,8 @@ export type PlanFile = { readonly format: PlanFormat; readonly file: string };
 const viewOf = (plan: Plan, format: PlanFormat, options: ViewOptions) =>
   `${VIEWS[format](plan, options).trimEnd()}\n`;
 
-export function printPlan(plan: Plan, format: PlanFormat): void {
-  process.stdout.write(viewOf(plan, format, { colour: usesColour() }));
+export function printPlan(plan: Plan, format: PlanFormat, maxSize?: number): void {
+  process.stdout.write(viewOf(plan, format, { colour: usesColour(), maxSize }));
 }
 
 /** Reads `--out FORMAT=FILE`. */
@@ -36,8 +36,8 @@ export function parsePlanFile(option: string): PlanFile {
   return { format: format as PlanFormat, file };
 }
 
-export function writePlan(plan: Plan, { format, file }: PlanFile): void {
-  const text = viewOf(plan, format, { colour: false });
+export function writePlan(plan: Plan, { format, file }: PlanFile, maxSize?: number): void {
+  const text = viewOf(plan, format, { colour: false, maxSize });
   try {
     mkdirSync(dirname(file), { recursive: true });
     writeFileSync(file, text);

@@ -7,6 +7,7 @@ import {
   offlineOption,
   planFormat,
 } from "../../options/flags.ts";
+import { maxSizeOption } from "../../options/max-size.ts";
 
 export function define(command: Command): void {
   command
@@ -23,6 +24,7 @@ export function define(command: Command): void {
     .addOption(offlineOption())
     .addOption(failOnOption())
     .addOption(planFormat())
+    .addOption(maxSizeOption())
     .addHelpText("after", example("helm template shop . | driftgate diff rendered/ -"))
     .action(async (old, next, options) => (await import("./diff.ts")).diff(old, next, options));
 }

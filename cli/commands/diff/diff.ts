@@ -15,14 +15,21 @@ import type { BuildOptions } from "./build.ts";
 import { readSide } from "./side.ts";
 
 const VIEWS = {
-  text: (resources: readonly Resource[]) => resourcesText(resources, { colour: usesColour() }),
+  text: (resources: readonly Resource[], assessment: Assessment) =>
+    resourcesText(resources, { colour: usesColour() }, assessment),
   json: (resources: readonly Resource[], assessment: Assessment) =>
     stringifyJson({ resources, ...assessment }),
-  markdown: (resources: readonly Resource[]) => resourcesMarkdown(resources),
+  markdown: (resources: readonly Resource[], assessment: Assessment, limit: number) =>
+    resourcesMarkdown(resources, { limit }, assessment),
   html: resourcesHtml,
 };
 
-type Options = BuildOptions & { output: keyof typeof VIEWS; clientSide?: true; failOn?: Severity };
+type Options = BuildOptions & {
+  output: keyof typeof VIEWS;
+  clientSide?: true;
+  failOn?: Severity;
+  maxSize: number;
+};
 
 export async function diff(oldPath: string, newPath: string, options: Options): Promise<void> {
   if ([oldPath, newPath, ...(options.crd ?? [])].filter((path) => path === "-").length > 1)
@@ -40,7 +47,7 @@ export async function diff(oldPath: string, newPath: string, options: Options): 
     warn,
   });
   const assessment = await assess();
-  process.stdout.write(`${VIEWS[options.output](resources, assessment).trimEnd()}\n`);
+  process.stdout.write(`${VIEWS[options.output](resources, assessment, options.maxSize).trimEnd()}\n`);
   failOn(describeFailingFindings({ ...assessment, failOn: options.failOn }));
   if (resources.some(({ action, refusal }) => action !== "same" || refusal)) process.exitCode = EXIT_FINDINGS;
 }

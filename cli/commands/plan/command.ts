@@ -9,6 +9,7 @@ import {
   repeatable,
   repoOption,
 } from "../../options/flags.ts";
+import { maxSizeOption } from "../../options/max-size.ts";
 import { runPluginsOption } from "../../options/plugins.ts";
 
 export function define(command: Command): void {
@@ -40,6 +41,7 @@ export function define(command: Command): void {
     .option("--context <name>", "the kubeconfig's context to read")
     .addOption(failOnOption())
     .addOption(planFormat())
+    .addOption(maxSizeOption())
     .option("--out <format=file>", "also write the plan to a file, in that format (repeatable)", repeatable)
     .addHelpText("after", example("driftgate plan --base origin/main --clusters clusters.yaml"))
     .action(async (options) => (await import("./plan.ts")).plan(options));

@@ -47,6 +47,7 @@ type Options = OfflineOptions &
     context?: string;
     output: PlanFormat;
     out?: string[];
+    maxSize?: number;
   };
 
 export async function plan(options: Options): Promise<void> {
@@ -60,8 +61,8 @@ export async function plan(options: Options): Promise<void> {
     options,
     progress.report,
   ).finally(progress.end);
-  printPlan(result, options.output);
-  for (const file of files) writePlan(result, file);
+  printPlan(result, options.output, options.maxSize);
+  for (const file of files) writePlan(result, file, options.maxSize);
   failOn(result.applications.filter(failsPlan).map(describeFailure), describeFailingFindings(result));
   if (hasDifferences(result)) process.exitCode = EXIT_FINDINGS;
 }

@@ -1,18 +1,19 @@
 // A quick plan needs none.
 const FIRST_AFTER_MILLISECONDS = 1000;
+const EVERY_MILLISECONDS = 100;
 
-/** On stderr: one line that is rewritten on a terminal, and a line now and then in a log. */
-export function startProgress() {
-  const { isTTY } = process.stderr;
+/** One line on stderr that is rewritten. A stderr that is no terminal, such as a CI job's log, gets none. */
+export function startProgress(stream: Pick<NodeJS.WriteStream, "isTTY" | "write"> = process.stderr) {
   let due = Date.now() + FIRST_AFTER_MILLISECONDS;
-  const clear = () => isTTY && process.stderr.write("\r\u001b[K");
+  const rewrite = (line: string) => {
+    if (stream.isTTY) stream.write(`\r\u001b[K${line}`);
+  };
   return {
     report(stage: string, done: number, total: number): void {
       if (Date.now() < due) return;
-      due = Date.now() + (isTTY ? 100 : 5000);
-      clear();
-      process.stderr.write(`driftgate: ${stage}: ${done} of ${total}${isTTY ? "" : "\n"}`);
+      due = Date.now() + EVERY_MILLISECONDS;
+      rewrite(`driftgate: ${stage}: ${done} of ${total}`);
     },
-    end: clear,
+    end: () => rewrite(""),
   };
 }

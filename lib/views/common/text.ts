@@ -11,6 +11,20 @@ export function counted(count: number, noun: string): string {
   return `${count} ${noun}${count === 1 ? "" : "s"}`;
 }
 
+const LIST_WIDTH = 110;
+
+/** Breaks a long list after its commas. Each line but the first starts with `indent`. */
+export function wrapList(text: string, indent = "  "): string[] {
+  const lines: string[] = [];
+  for (const part of text.split(/(?<=,) /)) {
+    const last = lines.pop();
+    if (last === undefined) lines.push(part);
+    else if (last.length + part.length < LIST_WIDTH) lines.push(`${last} ${part}`);
+    else lines.push(last, indent + part);
+  }
+  return lines;
+}
+
 // One long cell must not push every other row off the screen.
 const WIDEST_PADDING = 72;
 

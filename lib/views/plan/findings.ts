@@ -1,8 +1,10 @@
 import { groupBy } from "../../base/json.ts";
+import { someOf } from "../../base/printable.ts";
+import { describeObject } from "../../kube/manifest.ts";
 import { type Finding, SEVERITIES } from "../../plan/model/finding.ts";
 import { counted } from "../common/text.ts";
 import { type Names, PLACEHOLDER, ROLES, rewriter } from "./placeholders.ts";
-import { distinctPlaces, type Place } from "./places.ts";
+import { describeOwner, describePlaces, distinctPlaces, type Place, type Quote } from "./places.ts";
 
 /** One finding, and everywhere that it repeats. Its texts may hold `<application>`, `<cluster>` and `<namespace>`. */
 export type FindingGroup = Pick<Finding, "severity" | "code" | "message" | "remedy" | "waived"> & {
@@ -67,6 +69,23 @@ function merge(findings: readonly Finding[]): FindingGroup[] {
       files: [...new Set(findings.flatMap(({ file }) => file ?? []))],
     },
   ];
+}
+
+/**
+ * `subject` starts the message's sentence: the object, or `each of 12 objects`. `where` has what the subject leaves
+ * out: the applications, and the objects if there are several. `most` limits its lists.
+ */
+export function locateFinding(
+  { places }: FindingGroup,
+  quote: Quote,
+  most = Number.POSITIVE_INFINITY,
+): { readonly subject: string; readonly where: readonly string[] } {
+  const [object = "", ...others] = new Set(places.map((place) => describeObject(place.object)));
+  if (others.length > 0)
+    return { subject: `each of ${places.length} objects`, where: describePlaces(places, quote, most) };
+  const owners = places.map((place) => describeOwner(place, quote)).filter(Boolean);
+  const count = owners.length > 1 ? `${owners.length} applications: ` : "";
+  return { subject: quote(object), where: owners.length > 0 ? [count + someOf(owners, most)] : [] };
 }
 
 /** As in `1 error, 2 warnings, 1 waived`. Undefined if there are no findings. */

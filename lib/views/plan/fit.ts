@@ -1,147 +1,143 @@
-import type { Block } from "./group.ts";
-import type { PlanItem } from "./item.ts";
-import { linesOf, moreLines } from "./lines.ts";
-import { bytes, FENCE_CLOSE, FENCE_OPEN, fencedLine } from "./markup.ts";
-import type { Section } from "./sections.ts";
+import { bytes, type Frame } from "./markup.ts";
 
-// Fits a plan into a number of bytes. Every item gets a few lines before any item gets many.
+// Fits the pieces of a Markdown document into a number of bytes, and leaves out the least important first.
 
-/** A title or heading, which is written only if an item below it is shown. */
-type Frame = { readonly text: () => string; written?: string };
+export type Topic =
+  | "failures"
+  | "errors"
+  | "warnings"
+  | "refusals"
+  | "destructive"
+  | "applications"
+  | "consequences"
+  | "infos"
+  | "changes"
+  | "shared"
+  | "waits"
+  | "drift"
+  | "notes"
+  | "waived";
 
-type Slot = {
-  readonly topic: Section["topic"];
-  readonly item: PlanItem;
-  readonly applications: number;
-  readonly title: Frame;
-  readonly heading: Frame;
-  lines?: readonly string[];
-  shown: number;
-  size: number;
+export type Piece = {
+  readonly topic: Topic;
+  /** How many things of its topic it stands for. */
+  readonly count: number;
+  /** The outermost first. A frame is written only if a piece inside it is shown. Its pieces are next to each other. */
+  readonly frames: readonly Frame[];
+  /** Set if it is left out before anything that is not. */
+  readonly isMinor?: boolean;
+  /** The piece in about `most` lines, or with lists of at most that many names. */
+  write(most: number): { readonly text: string; readonly isWhole: boolean };
 };
 
 export type Omissions = {
-  /** Items that are not shown at all, counted once for each of their applications. */
-  readonly missing: Readonly<Record<Section["topic"], number>>;
+  /** The pieces that are not shown at all. */
+  readonly missing: readonly Piece[];
   readonly shortened: number;
 };
 
-const FENCE_BYTES = bytes(FENCE_OPEN + FENCE_CLOSE);
+type Slot = { readonly piece: Piece; text?: string; size: number; isWhole: boolean };
+
+const UNLIMITED = Number.POSITIVE_INFINITY;
 const MAX_MISSES = 20;
-const STAGES = [3, 10, 30, 100, 300, 1000];
+const STAGES = [10, 30, 100, 300, 1000, UNLIMITED];
 
-type HeadingOf = (block: Block) => string;
-
-/** The sections in full, or undefined if they exceed `room` bytes. */
-export function wholeSections(
-  sections: readonly Section[],
-  headingOf: HeadingOf,
-  room: number,
-): string | undefined {
-  const slots = slotsOf(sections, headingOf);
-  grow(slots, Number.POSITIVE_INFINITY, room);
-  return slots.every(({ shown }) => shown > 0) ? write(slots) : undefined;
+/** The pieces in full, or undefined if they exceed `room` bytes. */
+export function writeWhole(pieces: readonly Piece[], room: number): string | undefined {
+  const slots = pieces.map(emptySlot);
+  grow(slots, UNLIMITED, room, new Set());
+  return isShown(slots) ? write(slots) : undefined;
 }
 
-export function fitSections(
-  sections: readonly Section[],
-  headingOf: HeadingOf,
-  room: number,
-): { readonly text: string } & Omissions {
-  const slots = slotsOf(sections, headingOf);
-  const about = (...topics: Section["topic"][]) =>
-    topics.map((topic) => slots.filter((slot) => slot.topic === topic)).filter(({ length }) => length > 0);
-  const urgent = about("failures", "refusals", "destructive");
-  const others = about("changes", "waits", "drift", "notes");
+/** Among pieces of one rank, every piece gets a few lines before any piece gets many. */
+export function writeFitted(pieces: readonly Piece[], room: number): { readonly text: string } & Omissions {
+  const slots = pieces.map(emptySlot);
+  const about = (...topics: Topic[]) =>
+    topics.flatMap((topic) => slots.filter(({ piece }) => piece.topic === topic && !piece.isMinor));
+  const urgent = [about("failures"), about("errors", "warnings"), about("refusals"), about("destructive")];
+  const overview = [about("applications"), about("consequences"), about("infos")];
+  const changes = [about("changes", "shared")];
+  const minor = [about("waits"), about("drift"), about("notes"), slots.filter(({ piece }) => piece.isMinor)];
 
+  const opened = new Set<Frame>();
   let left = room;
-  function share(groups: readonly (readonly Slot[])[], ...stages: number[]): void {
+  function share(all: readonly (readonly Slot[])[], stages: readonly number[], reserved = 0): void {
+    const groups = all.filter(({ length }) => length > 0);
     // Each group first gets an equal share, so that a thousand failures leave room for one deletion and its reason.
     for (const [index, group] of groups.entries()) {
-      const othersPart = left - left / (groups.length - index);
-      for (const lines of stages) left -= grow(group, lines, left - othersPart);
+      const othersPart = left - (left - reserved) / (groups.length - index);
+      for (const most of stages) left -= grow(group, most, left - othersPart, opened);
     }
-    for (const lines of stages) for (const group of groups) left -= grow(group, lines, left);
+    for (const most of stages) for (const group of groups) left -= grow(group, most, left - reserved, opened);
   }
-  share(urgent, 1, 5);
-  const isUrgentShown = urgent.flat().every(({ shown }) => shown > 0);
-  for (const lines of STAGES) share(isUrgentShown ? [...urgent, ...others] : urgent, lines);
-  return { text: write(slots), ...omissionsOf(slots) };
+
+  share(urgent, [1, 5]);
+  const admitted = [...urgent];
+  if (isShown(admitted.flat())) {
+    // A thousand new images must leave room for the changes themselves.
+    share(overview, [1], left / 2);
+    share(changes, [3]);
+    share(overview, [1]);
+    admitted.push(...overview, ...changes);
+  }
+  share(admitted, [5]);
+  if (isShown([...urgent, ...overview, ...changes].flat())) {
+    share(minor, [3]);
+    admitted.push(...minor);
+  }
+  for (const most of STAGES) share(admitted, [most]);
+
+  return {
+    text: write(slots),
+    missing: slots.filter(({ text }) => text === undefined).map(({ piece }) => piece),
+    shortened: slots.filter(({ text, isWhole }) => text !== undefined && !isWhole).length,
+  };
 }
 
-function slotsOf(sections: readonly Section[], headingOf: HeadingOf): Slot[] {
-  const slots: Slot[] = [];
-  for (const section of sections) {
-    const title = { text: () => (section.title ? `#### ${section.title}\n\n` : ""), written: undefined };
-    for (const block of section.blocks) {
-      const heading = { text: () => headingOf(block), written: undefined };
-      const applications = Math.max(block.members.length, 1);
-      for (const item of block.items) {
-        const topic = section.topic === "destructive" && !item.destructive ? "changes" : section.topic;
-        slots.push({ topic, item, applications, title, heading, lines: undefined, shown: 0, size: 0 });
-      }
-    }
-  }
-  return slots;
+function emptySlot(piece: Piece): Slot {
+  return { piece, text: undefined, size: 0, isWhole: false };
 }
 
-/** Grows each slot to at most `most` lines while `room` lasts. Returns the bytes spent. */
-function grow(slots: readonly Slot[], most: number, room: number): number {
+function isShown(slots: readonly Slot[]): boolean {
+  return slots.every(({ text }) => text !== undefined);
+}
+
+/** Grows each slot to `most` while `room` lasts, and adds the frames that it uses to `opened`. Returns the bytes spent. */
+function grow(slots: readonly Slot[], most: number, room: number, opened: Set<Frame>): number {
   let spent = 0;
   let misses = 0;
+  let lacking: Topic | undefined;
   for (const slot of slots) {
-    slot.lines ??= linesOf(slot.item).map(fencedLine);
-    // Saying that one line is left out takes a line too.
-    const shown =
-      slot.lines.length <= most + 1 && most > 1 ? slot.lines.length : Math.min(most, slot.lines.length);
-    if (shown <= slot.shown) continue;
-    const size = bytes(excerpt(slot.lines, shown));
-    const title = slot.title.written ?? slot.title.text();
-    const heading = slot.heading.written ?? slot.heading.text();
-    const frames =
-      (slot.title.written === undefined ? bytes(title) : 0) +
-      (slot.heading.written === undefined ? bytes(heading) + FENCE_BYTES : 0);
-    if (spent + frames + size - slot.size > room) {
-      // A smaller item may still fit, but searching thousands of items is slow.
+    if (slot.isWhole) continue;
+    const { topic, frames } = slot.piece;
+    // A warning never takes the room that an error did not fit into.
+    if (lacking && lacking !== topic && slot.text === undefined) continue;
+    const { text, isWhole } = slot.piece.write(most);
+    const size = bytes(text);
+    if (size <= slot.size && !isWhole) continue;
+    const added = frames.filter((frame) => !opened.has(frame));
+    const cost = size - slot.size + added.reduce((sum, { open, close }) => sum + bytes(open + close), 0);
+    if (spent + cost > room) {
+      if (slot.text === undefined) lacking ??= topic;
+      // A smaller piece may still fit, but searching thousands of pieces is slow.
       if (++misses > MAX_MISSES) break;
       continue;
     }
-    spent += frames + size - slot.size;
-    slot.shown = shown;
-    slot.size = size;
-    slot.title.written = title;
-    slot.heading.written = heading;
+    spent += cost;
+    Object.assign(slot, { text, size, isWhole });
+    for (const frame of added) opened.add(frame);
   }
   return spent;
 }
 
-function excerpt(lines: readonly string[], shown: number): string {
-  const rest = shown < lines.length ? fencedLine(moreLines(lines.length - shown)) : "";
-  return lines.slice(0, shown).join("") + rest;
-}
-
 function write(slots: readonly Slot[]): string {
-  return slots
-    .filter(({ shown }) => shown > 0)
-    .map(({ title, heading, lines = [], shown }, index, all) => {
-      const before = all[index - 1];
-      const after = all[index + 1];
-      return [
-        before?.title === title ? "" : title.written,
-        before?.heading === heading ? "" : heading.written + FENCE_OPEN,
-        excerpt(lines, shown),
-        after?.heading === heading ? "" : FENCE_CLOSE,
-      ].join("");
+  const shown = slots.filter(({ text }) => text !== undefined);
+  return shown
+    .flatMap(({ piece: { frames }, text }, index) => {
+      const notIn = (other?: Slot) => frames.filter((frame) => !other?.piece.frames.includes(frame));
+      const opening = notIn(shown[index - 1]).map(({ open }) => open);
+      const closing = notIn(shown[index + 1]).map(({ close }) => close);
+      return [...opening, text, ...closing.reverse()];
     })
     .join("");
-}
-
-function omissionsOf(slots: readonly Slot[]): Omissions {
-  const missing = { failures: 0, refusals: 0, destructive: 0, changes: 0, waits: 0, drift: 0, notes: 0 };
-  for (const { topic, item, shown, applications } of slots) {
-    const isRemark = !item.object && (topic === "changes" || topic === "destructive");
-    if (shown === 0) missing[isRemark ? "notes" : topic] += applications;
-  }
-  const shortened = slots.filter(({ shown, lines = [] }) => shown > 0 && shown < lines.length).length;
-  return { missing, shortened };
 }

@@ -7,10 +7,24 @@ import { keysOf, type Names, ROLES, withPlaceholders } from "./placeholders.ts";
 /** An application that a block applies to. `namespace` is what `<namespace>` stands for in it. */
 export type Member = { readonly application: ApplicationPlan; readonly namespace?: string };
 
-/** Items that are the same for every member. */
-export type Block = { readonly members: readonly Member[]; readonly items: readonly PlanItem[] };
+export type BlockItem = PlanItem & {
+  /** The sync fails at this object, or may. */
+  readonly isRefused?: boolean;
+  /** Set if the item holds only on some clusters, as in `only if the cluster has batch/v1`. */
+  readonly condition?: string;
+  /** Set if the item shows changes that several objects share. It counts the objects. */
+  readonly objects?: number;
+};
 
-type Row = { application: ApplicationPlan; index: number; item: PlanItem; names: Names; keys: Tally[] };
+/** Items that are the same for every member. */
+export type Block = {
+  readonly members: readonly Member[];
+  readonly items: readonly BlockItem[];
+  /** It has no members, since each of its items names its own applications. */
+  readonly spansApplications?: true;
+};
+
+type Row = { application: ApplicationPlan; index: number; item: BlockItem; names: Names; keys: Tally[] };
 
 /** How many applications have an item with one key. `last` is the index of the latest such application. */
 type Tally = { count: number; last: number; next?: Tally };
@@ -21,7 +35,7 @@ type Tally = { count: number; last: number; next?: Tally };
  */
 export function groupItems(
   applications: readonly ApplicationPlan[],
-  itemsOf: (application: ApplicationPlan) => readonly PlanItem[],
+  itemsOf: (application: ApplicationPlan) => readonly BlockItem[],
 ): Block[] {
   const tallies = new Map<string, Tally>();
   const rows: Row[] = [];
@@ -69,7 +83,7 @@ function count(tallies: Map<string, Tally>, key: string, index: number): Tally {
   return tally;
 }
 
-function inNamespace(item: PlanItem, namespace: string): PlanItem {
+function inNamespace(item: BlockItem, namespace: string): BlockItem {
   return item.object ? { ...item, object: { ...item.object, namespace } } : item;
 }
 
@@ -87,7 +101,7 @@ function toBlocks(repeats: readonly (readonly Row[])[]): Block[] {
   });
 }
 
-type Shown = { readonly item: PlanItem; readonly namespaces?: readonly string[] };
+type Shown = { readonly item: BlockItem; readonly namespaces?: readonly string[] };
 
 function show(rows: readonly Row[]): Shown | undefined {
   const [first] = rows;

@@ -47,9 +47,12 @@ export function linesOf(item: PlanItem): Line[] {
 
 function titleOf({ tone, object, text, blocked }: PlanItem): Line {
   if (!object) return line("remark", tone, text);
-  const verb = object.action === "same" ? "unchanged" : object.action.replace("-", " ");
-  const title = `${(blocked ? "must replace" : verb).padEnd(VERB_WIDTH)}${describeObject(object)}${text && ` (${text})`}`;
+  const title = `${verbOf(object.action, blocked).padEnd(VERB_WIDTH)}${describeObject(object)}${text && ` (${text})`}`;
   return line("object", tone, title, blocked ? MARKS.warning : ACTION_MARKS[object.action]);
+}
+
+export function verbOf(action: Action, blocked = false): string {
+  return blocked ? "must replace" : action === "same" ? "unchanged" : action.replace("-", " ");
 }
 
 export function moreLines(count: number): Line {

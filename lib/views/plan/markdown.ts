@@ -1,12 +1,13 @@
-import type { Plan } from "../../plan/model/plan.ts";
+import { groupBy } from "../../base/json.ts";
+import type { Assessment, Plan } from "../../plan/model/plan.ts";
 import type { Resource } from "../../plan/model/resource.ts";
 import { counted, shortRevision } from "../common/text.ts";
-import { fitSections, type Omissions, wholeSections } from "./fit.ts";
-import type { Block } from "./group.ts";
-import { bytes, code, linkTo } from "./markup.ts";
-import { describeMember } from "./places.ts";
-import { planSections, resourceSections } from "./sections.ts";
-import { planBasis, planHeadline, planSummary, resourcesSummary } from "./summary.ts";
+import { type Omissions, type Topic, writeFitted, writeWhole } from "./fit.ts";
+import { overviewPieces } from "./markdown-overview.ts";
+import { sectionPieces } from "./markdown-sections.ts";
+import { bytes, code, linkTo, sentence } from "./markup.ts";
+import { type Outline, planOutline, resourcesOutline } from "./outline.ts";
+import { headlineOf, type Verdict } from "./summary.ts";
 
 type MarkdownOptions = {
   /** In UTF-8 bytes. */
@@ -16,62 +17,74 @@ type MarkdownOptions = {
 };
 
 const UNLIMITED = Number.POSITIVE_INFINITY;
-const MAX_UNFOLDED_MEMBERS = 6;
 // The part of the limit that one list of applications may take.
 const LIST_SHARE = 1 / 16;
 
-const MANY = 9_999_999;
-const MOST_OMISSIONS: Omissions = {
-  missing: {
-    failures: MANY,
-    refusals: MANY,
-    destructive: MANY,
-    changes: MANY,
-    waits: MANY,
-    drift: MANY,
-    notes: MANY,
-  },
-  shortened: MANY,
+const OMISSIONS: Record<Topic, (count: number) => string> = {
+  failures: (count) => counted(count, "failure"),
+  errors: (count) => counted(count, "error"),
+  warnings: (count) => counted(count, "warning"),
+  refusals: (count) => counted(count, "refused object"),
+  destructive: (count) => counted(count, "destructive change"),
+  applications: (count) => `${counted(count, "row")} of the table`,
+  consequences: (count) => counted(count, "consequence"),
+  infos: (count) => counted(count, "info finding"),
+  changes: (count) => counted(count, "change"),
+  shared: (count) => counted(count, "shared change"),
+  waits: (count) => counted(count, "waiting object"),
+  drift: (count) => `the drift of ${counted(count, "object")}`,
+  notes: (count) => counted(count, "note"),
+  waived: (count) => counted(count, "waived finding"),
 };
 
-export function planMarkdown(plan: Plan, { limit = UNLIMITED, link }: MarkdownOptions = {}): string {
-  const opening = openingOf(plan);
-  const pointer = link ? `${linkTo(link, "See the whole plan")}.\n` : "";
-  const closing = (omissions: Omissions) =>
-    `**Left out to fit:** ${describeOmissions(omissions)}. ${pointer || "`driftgate plan` prints all of it."}`;
-  const sections = planSections(plan);
+export function planMarkdown(plan: Plan, options: MarkdownOptions = {}): string {
+  return outlineMarkdown(planOutline(plan), options);
+}
+
+export function resourcesMarkdown(
+  resources: readonly Resource[],
+  options: MarkdownOptions = {},
+  assessment?: Partial<Assessment>,
+): string {
+  return outlineMarkdown(resourcesOutline(resources, assessment), options);
+}
+
+function outlineMarkdown(outline: Outline, { limit = UNLIMITED, link }: MarkdownOptions): string {
+  const opening = openingOf(outline.verdict);
+  const pointer = link ? `${linkTo(link, "See the whole plan")}.` : "";
+  const way = pointer || "`--max-size unlimited` prints all of it.";
+  const closing = (omissions: Omissions) => `**Left out to fit:** ${describeOmissions(omissions)}. ${way}`;
   const framed = (rest: string) => `${(opening + rest).trimEnd()}\n`;
+  const overview = overviewPieces(outline);
+  const piecesWith = (listRoom: number) => [...overview, ...sectionPieces(outline.sections, listRoom)];
 
   // One byte more, for the blank line that may be trimmed.
-  const whole = wholeSections(sections, headingOf, limit - bytes(opening + pointer) + 1);
+  const whole = writeWhole(piecesWith(UNLIMITED), limit - bytes(opening + pointer) + 1);
   if (whole !== undefined && bytes(framed(whole + pointer)) <= limit) return framed(whole + pointer);
 
-  const room = limit - bytes(framed(closing(MOST_OMISSIONS)));
-  const body = fitSections(sections, (block) => headingOf(block, limit * LIST_SHARE), room);
-  const headline = planHeadline(plan);
+  const pieces = piecesWith(limit * LIST_SHARE);
+  const longestClosing = closing({ missing: pieces, shortened: Math.max(pieces.length, 2) });
+  const body = writeFitted(pieces, limit - bytes(framed(longestClosing)));
+  const headline = headlineOf(outline.verdict);
   const candidates = [
     framed(body.text + closing(body)),
-    `${`${headline}\n\nThe rest is left out. ${pointer}`.trimEnd()}\n`,
+    `${headline}\n\nThe rest is left out. ${way}\n`,
+    `${headline}\n\nThe rest is left out.\n`,
     `${headline}\n`,
   ];
   return candidates.find((markdown) => bytes(markdown) <= limit) ?? headline.slice(0, Math.max(limit, 0));
 }
 
-export function resourcesMarkdown(resources: readonly Resource[]): string {
-  const text = wholeSections(resourceSections(resources), () => "", UNLIMITED);
-  return `${`### ${resourcesSummary(resources)}\n\n${text}`.trimEnd()}\n`;
-}
-
-function openingOf(plan: Plan): string {
-  const [base, head] = [plan.base, plan.head].map((revision) => code(shortRevision(revision)));
-  const { destructive } = plan.summary;
+function openingOf({ summary, findings, destructive, massDeletion, revisions, basis }: Verdict): string {
+  const range = revisions && [revisions.base, revisions.head].map(shortRevision).map(code).join(" to ");
   const paragraphs = [
-    `### Plan: ${planSummary(plan)}`,
-    plan.massDeletion && `> **Mass deletion:** ${code(plan.massDeletion, 400)}`,
+    `### ${revisions ? "Plan: " : ""}${summary}`,
+    massDeletion && `> **Mass deletion:** ${sentence(massDeletion)}`,
     [
+      findings && `**Findings: ${findings}.**`,
       destructive > 0 && `**${counted(destructive, "destructive change")}.**`,
-      `From ${base} to ${head}.`,
-      planBasis(plan),
+      range && `From ${range}.`,
+      basis,
     ]
       .filter(Boolean)
       .join(" "),
@@ -79,33 +92,10 @@ function openingOf(plan: Plan): string {
   return `${paragraphs.filter(Boolean).join("\n\n")}\n\n`;
 }
 
-function headingOf({ members }: Block, room = UNLIMITED): string {
-  const [first] = members;
-  if (!first) return "";
-  if (members.length === 1) return `##### ${describeMember(first, code)}\n\n`;
-  const labels: string[] = [];
-  let left = room;
-  for (const member of members) {
-    const label = describeMember(member, code);
-    left -= bytes(label) + 2;
-    if (left < 0 && labels.length > 0) break;
-    labels.push(label);
-  }
-  const rest = members.length - labels.length;
-  const list = `In ${labels.join(", ")}${rest > 0 ? ` and ${rest} more` : ""}.`;
-  const folded = `<details><summary>Applications</summary>\n\n${list}\n\n</details>`;
-  return `##### The same in ${members.length} applications\n\n${labels.length > MAX_UNFOLDED_MEMBERS ? folded : list}\n\n`;
-}
-
 function describeOmissions({ missing, shortened }: Omissions): string {
-  const parts = [
-    missing.failures > 0 && counted(missing.failures, "failure"),
-    missing.destructive > 0 && counted(missing.destructive, "destructive change"),
-    missing.changes > 0 && counted(missing.changes, "change"),
-    missing.waits > 0 && counted(missing.waits, "waiting object"),
-    missing.drift > 0 && `the drift of ${counted(missing.drift, "object")}`,
-    missing.notes > 0 && counted(missing.notes, "note"),
-    shortened > 0 && `some lines of ${counted(shortened, "item")} above`,
-  ].filter(Boolean);
+  const parts = [...groupBy(missing, ({ topic }) => topic)].map(([topic, pieces]) =>
+    OMISSIONS[topic](pieces.reduce((sum, { count }) => sum + count, 0)),
+  );
+  if (shortened > 0) parts.push(`some lines of ${counted(shortened, "item")} above`);
   return parts.join(", ") || "the names of some applications";
 }

@@ -1,18 +1,71 @@
+import { unicodeEscape } from "../../base/printable.ts";
 import { clip, visible } from "./abbreviate.ts";
 import type { Line } from "./lines.ts";
 
-// Text from a repository goes only into code, where no forge reads HTML, mentions, links or references.
+// Text from a repository goes into code, where no forge reads HTML, mentions, links or references.
 
 const NAME_WIDTH = 253;
+const SENTENCE_WIDTH = 1000;
 
-export const FENCE_OPEN = "```diff\n";
-export const FENCE_CLOSE = "```\n\n";
+/** What goes around a part of a document. */
+export type Frame = { readonly open: string; readonly close: string };
 
-export function code(raw: string, width = NAME_WIDTH): string {
+export function heading(level: number, title: string): Frame {
+  return { open: `${"#".repeat(level)} ${title}\n\n`, close: "" };
+}
+
+/** `summary` is HTML. */
+export function fold(summary: string): Frame {
+  return { open: `<details><summary>${summary}</summary>\n\n`, close: "</details>\n\n" };
+}
+
+export function fence(): Frame {
+  return { open: "```diff\n", close: "```\n\n" };
+}
+
+export function code(raw: string): string {
+  return codeOf(raw, NAME_WIDTH);
+}
+
+function codeOf(raw: string, width: number): string {
   const text = visible(clip(raw, width)).trim() || "(none)";
   if (!text.includes("`")) return `\`${text}\``;
   const ticks = "`".repeat(Math.max(...(text.match(/`+/g) ?? []).map(({ length }) => length)) + 1);
   return `${ticks} ${text} ${ticks}`;
+}
+
+/** For a table, where a `|` ends the cell even inside code. Forges disagree on a backslash before its escape. */
+export function cellCode(raw: string): string {
+  return code(raw)
+    .replace(/\\(?=\|)/g, unicodeEscape)
+    .replaceAll("|", "\\|");
+}
+
+/** For a fold's summary, which is HTML. */
+export function htmlCode(raw: string): string {
+  const text = visible(clip(raw, NAME_WIDTH)).trim() || "(none)";
+  return `<code>${text.replace(/[^a-z\d ./\u0080-\uffff-]/gi, (mark) => `&#${mark.charCodeAt(0)};`)}</code>`;
+}
+
+// A word or a small number, which means nothing to any forge. Seven hex digits could name a commit.
+const PLAIN_WORD = /^(?![a-f]{7})(?:[A-Z]?[a-z]+(?:[A-Z][a-z]+)*(?:-[a-z]+)*(?:'s)?|[A-Z]|\d{1,6})$/;
+
+/**
+ * A sentence that may quote a repository anywhere. Every word that is not plain goes into code.
+ * It must not start a line, unless its first word is driftgate's own.
+ */
+export function sentence(raw: string): string {
+  const words = visible(clip(raw, SENTENCE_WIDTH)).split(" ").filter(Boolean);
+  return words
+    .map((word) => {
+      const [, opening = "", core = word, closing = ""] = /^(\(?)(.+?)(\)?[,.;:]?)$/.exec(word) ?? [];
+      if (PLAIN_WORD.test(core)) return word;
+      // A bracket of the word's own, as in `size(x)`, stays in the code.
+      if (core.includes("(") && closing.startsWith(")"))
+        return opening + codeOf(`${core})`, SENTENCE_WIDTH) + closing.slice(1);
+      return opening + codeOf(core, SENTENCE_WIDTH) + closing;
+    })
+    .join(" ");
 }
 
 /** The mark comes first, which is where `diff` highlighting looks. */

@@ -36,7 +36,7 @@ export function describeMember({ application, namespace }: Member, quote: Quote)
     .join(" ");
 }
 
-function describeOwner({ application, cluster, installation }: Attribution, quote: Quote): string {
+export function describeOwner({ application, cluster, installation }: Attribution, quote: Quote): string {
   return [
     application && quote(withoutDefaultNamespace(application)),
     cluster && `on ${quote(cluster)}`,
@@ -54,7 +54,7 @@ export function distinctPlaces(places: readonly Place[]): Place[] {
 }
 
 /**
- * Phrases such as `Deployment shop/web, Deployment shop/api in shop-eu on eu, shop-us on us`. In each, every
+ * Phrases such as `Deployment shop/web, Deployment shop/api (shop-eu on eu, shop-us on us)`. In each, every
  * application has every object. `most` limits the phrases, and the objects and applications of each.
  */
 export function describePlaces(
@@ -69,7 +69,7 @@ export function describePlaces(
   const phrases = [...groupBy(objects, ({ owners }) => JSON.stringify(owners)).values()].map((alike) => {
     const names = alike.map(({ name }) => quote(name));
     const owners = alike[0]?.owners ?? [];
-    return `${someOf(names, most)}${owners.length > 0 ? ` in ${someOf(owners, most)}` : ""}`;
+    return `${someOf(names, most)}${owners.length > 0 ? ` (${someOf(owners, most)})` : ""}`;
   });
   return firstOf(phrases, most);
 }

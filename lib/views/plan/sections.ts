@@ -8,17 +8,23 @@ import {
 } from "../../plan/model/plan.ts";
 import { isDestructive, type Resource, withEditsJoined } from "../../plan/model/resource.ts";
 import { counted } from "../common/text.ts";
-import { type Block, compareApplications, groupItems } from "./group.ts";
+import { type Block, type BlockItem, compareApplications, groupItems } from "./group.ts";
 import { driftItems, type PlanItem, remark, resourceItem, waitItems } from "./item.ts";
+import { shareChanges } from "./shared.ts";
 import { UNTRIED } from "./untried.ts";
 
 // The details of a plan, by topic.
 
 export type Section = {
   readonly topic: "failures" | "refusals" | "destructive" | "changes" | "waits" | "drift" | "notes";
-  readonly title?: string;
+  readonly title: string;
   readonly blocks: readonly Block[];
 };
+
+/** Whether a view must show the section in the open, and never in a fold. */
+export function isGrave({ topic }: Pick<Section, "topic">): boolean {
+  return topic === "failures" || topic === "refusals" || topic === "destructive";
+}
 
 export function planSections(plan: Plan): Section[] {
   const applications = [...plan.applications].sort(compareApplications);
@@ -28,7 +34,7 @@ export function planSections(plan: Plan): Section[] {
       title: "Could not be planned",
       blocks: groupItems(applications.filter(failsPlan), failureItems),
     },
-    ...changeSections(groupItems(applications, changeItems), plan.summary.failed > 0),
+    ...changeSections(groupItems(applications, changeItems)),
     { topic: "waits", title: "Waiting for inputs", blocks: groupItems(applications, waitItems) },
     {
       topic: "drift",
@@ -38,7 +44,7 @@ export function planSections(plan: Plan): Section[] {
     {
       topic: "notes",
       title: "Notes",
-      blocks: [{ members: [], items: planNotes(plan) }, ...noteBlocks(applications)],
+      blocks: [{ members: [], items: planNotes(plan) }, ...groupItems(applications, noteItems)],
     },
   ];
   return withoutEmpty(sections);
@@ -54,28 +60,28 @@ function withoutEmpty(sections: readonly Section[]): Section[] {
     .filter(({ blocks }) => blocks.length > 0);
 }
 
-function changeSections(blocks: readonly Block[], followsFailures = false): Section[] {
-  const only = (wanted: boolean, isRefused = false) =>
-    blocks.map(({ members, items }) => ({
-      members,
-      items: items.filter(
-        ({ destructive = false, blocked }) => destructive === wanted && !!blocked === isRefused,
-      ),
-    }));
-  const isMixed = blocks.some(({ items }) => items.some(({ destructive }) => destructive));
-  // A single block has its destructive items first already.
-  if (blocks.length === 1 && !followsFailures)
-    return [{ topic: isMixed ? "destructive" : "changes", blocks }];
-  return [
-    { topic: "refusals", title: "Changes that make a sync fail", blocks: only(false, true) },
-    { topic: "destructive", title: "Destructive changes", blocks: only(true) },
-    { topic: "changes", title: isMixed ? "Other changes" : "Changes", blocks: only(false) },
-  ];
+function changeSections(ungrouped: readonly Block[]): Section[] {
+  const blocks = shareChanges(ungrouped);
+  const topicOf = ({ destructive, isRefused }: BlockItem): Section["topic"] =>
+    destructive ? "destructive" : isRefused ? "refusals" : "changes";
+  const section = (topic: Section["topic"], title: string): Section => ({
+    topic,
+    title,
+    blocks: blocks.map((block) => ({
+      ...block,
+      items: block.items.filter((item) => topicOf(item) === topic),
+    })),
+  });
+  const grave = withoutEmpty([
+    section("refusals", "Changes that make a sync fail"),
+    section("destructive", "Destructive changes"),
+  ]);
+  return [...grave, section("changes", grave.length > 0 ? "Other changes" : "Changes")];
 }
 
 const RANKS = { delete: 0, replace: 1, "may-replace": 2, create: 3, update: 4, same: 5 };
 
-function resourceItems(resources: readonly Resource[]): PlanItem[] {
+function resourceItems(resources: readonly Resource[]): BlockItem[] {
   return withEditsJoined(resources)
     .filter(
       ({ action, refusal, warnings, movedFrom }) =>
@@ -90,15 +96,20 @@ function resourceItems(resources: readonly Resource[]): PlanItem[] {
         compareText(a.name, b.name) ||
         compareText(a.apiVersion, b.apiVersion),
     )
-    .map(resourceItem);
+    .map((resource) => ({
+      ...resourceItem(resource),
+      isRefused: !!resource.refusal || resource.replacement?.sync === "fails",
+    }));
 }
 
-function conditionalItems({ apis, resources, failure }: ConditionalChanges): PlanItem[] {
+function conditionalItems({ apis, resources, failure }: ConditionalChanges): BlockItem[] {
   if (failure)
     return [causeItem({ message: failure }, "warning", `fails if the cluster has ${someOf(apis)}`)];
   const condition = `only if the cluster has ${someOf(apis)}`;
   return resourceItems(resources).map((item) => ({
     ...item,
+    isRefused: false,
+    condition,
     text: item.text ? `${condition}; ${item.text}` : condition,
   }));
 }
@@ -108,7 +119,7 @@ function specItems({ kind, namespace, name, specChanges: changes }: ApplicationP
   return changes ? [resourceItem({ ...application, action: "update", changes })] : [];
 }
 
-function changeItems(application: ApplicationPlan): PlanItem[] {
+function changeItems(application: ApplicationPlan): BlockItem[] {
   const { resources, conditional = [], untried, lifecycle, deferred, hooks = [] } = application;
   const items = [
     ...resourceItems(resources),
@@ -148,30 +159,8 @@ function failureItems(application: ApplicationPlan): PlanItem[] {
   return [causeItem(application, "warning", application.outcome)];
 }
 
-const MAX_UNTOUCHED_CAUSES = 5;
-const MAX_UNTOUCHED_NAMES = 20;
-
-/** Failures that the change does not touch must not bury it. Past a few causes, only the applications' names are given. */
-function noteBlocks(applications: readonly ApplicationPlan[]): Block[] {
-  const commonestFirst = groupItems(applications, untouchedItems).toReversed();
-  const folded = new Set(
-    commonestFirst
-      .slice(MAX_UNTOUCHED_CAUSES)
-      .flatMap(({ members }) => members.map(({ application }) => application)),
-  );
-  const blocks = groupItems(applications, (application) => [
-    ...(folded.has(application) ? [] : untouchedItems(application)),
-    ...(application.notes ?? []).map((note) => remark("plain", note)),
-  ]);
-  if (folded.size === 0) return blocks;
-  const names = [...new Set([...folded].map(({ name }) => name))].sort(compareText);
-  const text = `${counted(folded.size, "more application")} cannot be planned with or without this change: ${someOf(names, MAX_UNTOUCHED_NAMES)}`;
-  return [...blocks, { members: [], items: [remark("quiet", text)] }];
-}
-
-function untouchedItems(application: ApplicationPlan): PlanItem[] {
-  const lead = `${application.outcome === "failed" ? "fails" : "unsupported"} with or without this change`;
-  return application.untouched ? [causeItem(application, "quiet", lead)] : [];
+function noteItems({ notes = [] }: ApplicationPlan): PlanItem[] {
+  return notes.map((note) => remark("plain", note));
 }
 
 function planNotes({ notes, unread }: Plan): PlanItem[] {

@@ -118,15 +118,20 @@ export function resourcesVerdict(resources: readonly Resource[], findings: reado
   };
 }
 
-function withDestructive(plan: Plan): string {
-  const { destructive } = plan.summary;
-  return `${planTotals(plan)}${destructive > 0 ? ` (${destructive} destructive)` : ""}`;
+/** For a commit status. `totals` takes the place of the plan's own counts. */
+export function planHeadline(plan: Plan, totals?: string): string {
+  const counts = totals === undefined ? { summary: planTotals(plan) } : { summary: totals, destructive: 0 };
+  return headlineOf({ ...planVerdict(plan), ...counts });
 }
 
-/** For a commit status. The findings come first, since a long headline is cut at its end. */
-export function planHeadline(plan: Plan, totals = withDestructive(plan)): string {
-  const findings = countFindings(plan.findings ?? []);
-  const parts = [plan.massDeletion && "Mass deletion!", findings && `Findings: ${findings}.`, totals];
+/** The verdict in one short line. The findings come first, since a long line is cut at its end. */
+export function headlineOf({ summary, destructive, findings, massDeletion }: Verdict): string {
+  const parts = [
+    massDeletion && "Mass deletion!",
+    findings && `Findings: ${findings}.`,
+    summary,
+    destructive > 0 && `(${destructive} destructive)`,
+  ];
   return clip(parts.filter(Boolean).join(" "), STATUS_LENGTH);
 }
 

@@ -1,0 +1,138 @@
+import { someOf } from "../../base/printable.ts";
+import type { Severity } from "../../plan/model/finding.ts";
+import { counted } from "../common/text.ts";
+import type { ApplicationRow } from "./applications.ts";
+import { type ConsequenceGroup, describeConsequence } from "./consequences.ts";
+import { type FindingGroup, locateFinding } from "./findings.ts";
+import type { Piece, Topic } from "./fit.ts";
+import { cellCode, code, type Frame, fold, heading, sentence } from "./markup.ts";
+import type { Outline } from "./outline.ts";
+import { describeMember, describePlaces } from "./places.ts";
+
+// The findings, the consequences and the table of applications, in Markdown.
+
+/** A longer list of names shows this many, and has all of them in a fold. */
+const OPEN_NAMES = 5;
+/** The consequences and rows past these are in a fold. */
+const OPEN_CONSEQUENCES = 15;
+const OPEN_ROWS = 20;
+
+const TOPICS: Record<Severity, Topic> = { error: "errors", warning: "warnings", info: "infos" };
+const LABELS: Record<Severity, string> = { error: "**Error**", warning: "**Warning**", info: "Info" };
+
+export function overviewPieces({ findings, consequences, applications, untouched }: Outline): Piece[] {
+  return [
+    ...findingPieces(findings),
+    ...consequencePieces(consequences),
+    ...applicationPieces(applications, untouched),
+  ];
+}
+
+/** Ends a list with the blank line that it needs. */
+function list(): Frame {
+  return { open: "", close: "\n" };
+}
+
+function findingPieces(groups: readonly FindingGroup[]): Piece[] {
+  const title = heading(4, "Findings");
+  const open = [title, list()];
+  const quiet = [title, fold("Waived"), list()];
+  return groups.map((group) => ({
+    topic: group.waived ? "waived" : TOPICS[group.severity],
+    count: group.places.length,
+    frames: group.waived ? quiet : open,
+    isMinor: !!group.waived,
+    write: (most) => withNames(most, (names) => findingEntry(group, names)),
+  }));
+}
+
+/** A list item's first line, the lines under it that hold names, and the other lines under it. */
+type Entry = { readonly title: string; readonly named: readonly string[]; readonly rest: readonly string[] };
+
+function findingEntry(group: FindingGroup, most: number): Entry {
+  const { severity, message, remedy, waived, files } = group;
+  const { subject, where } = locateFinding(group, code, most);
+  const causes = files.map((file) => code(file));
+  return {
+    title: `${waived ? severity : LABELS[severity]} ${code(group.code)}: ${subject} ${sentence(message)}`,
+    named: [
+      ...where.map((phrase) => `In ${phrase}`),
+      ...(causes.length > 0 ? [`Caused by ${someOf(causes, most)}`] : []),
+    ],
+    rest: waived
+      ? waived.reason
+        ? [`Reason: ${sentence(waived.reason)}`]
+        : []
+      : [`Remedy: ${sentence(remedy)}`],
+  };
+}
+
+/** A list item with a few names in the open, and up to `most` in a fold if there are more. */
+function withNames(most: number, entryWith: (names: number) => Entry): ReturnType<Piece["write"]> {
+  const bullets = (lines: readonly string[]) => lines.map((line) => `  - ${line}\n`).join("");
+  const textOf = ({ title, named, rest }: Entry) => `- ${title}\n${bullets([...named, ...rest])}`;
+  const whole = entryWith(Number.POSITIVE_INFINITY);
+  const short = textOf(entryWith(Math.min(most, OPEN_NAMES)));
+  if (short === textOf(whole)) return { text: short, isWhole: true };
+  if (most <= OPEN_NAMES) return { text: short, isWhole: false };
+  const names = bullets(entryWith(most).named);
+  const { open, close } = fold("More names");
+  return { text: `${short}\n  ${open}${names}\n  ${close}`, isWhole: names === bullets(whole.named) };
+}
+
+function consequencePieces(groups: readonly ConsequenceGroup[]): Piece[] {
+  const title = heading(4, "Consequences");
+  const open = [title, list()];
+  // Each type keeps a part of the open list, so that many images do not hide the pods that will not restart.
+  const seen = new Map<string, number>();
+  const ranked = groups.map((group) => {
+    const rank = seen.get(group.effect.type) ?? 0;
+    seen.set(group.effect.type, rank + 1);
+    return { group, isMinor: rank >= OPEN_CONSEQUENCES };
+  });
+  const more = ranked.filter(({ isMinor }) => isMinor);
+  const folded = [title, fold(counted(more.length, "more consequence")), list()];
+  return [...ranked.filter(({ isMinor }) => !isMinor), ...more].map(({ group, isMinor }) => ({
+    topic: "consequences",
+    count: 1,
+    frames: isMinor ? folded : open,
+    isMinor,
+    write: (most) => withNames(most, (names) => consequenceEntry(group, names)),
+  }));
+}
+
+function consequenceEntry(group: ConsequenceGroup, most: number): Entry {
+  const phrase = describeConsequence(group, code);
+  const title = phrase.charAt(0).toUpperCase() + phrase.slice(1);
+  const named = describePlaces(group.places, code, most);
+  return group.places.length === 1
+    ? { title: `${title}: ${named[0]}`, named: [], rest: [] }
+    : { title, named, rest: [] };
+}
+
+function applicationPieces(rows: readonly ApplicationRow[], untouched: string | undefined): Piece[] {
+  const title = heading(4, "Applications");
+  const hasFindings = rows.some(({ findings }) => findings);
+  const columns = ["Application", "Cluster", "Changes", ...(hasFindings ? ["Findings"] : [])];
+  const table = () => ({ open: tableRow(columns) + tableRow(columns.map(() => "---")), close: "\n" });
+  const open = [title, table()];
+  const folded = [title, fold(counted(rows.length - OPEN_ROWS, "more application")), table()];
+  const pieces = rows.map((row, index): Piece => {
+    const isMinor = index >= OPEN_ROWS;
+    const write = () => ({ text: tableRow(cellsOf(row).slice(0, columns.length)), isWhole: true });
+    return { topic: "applications", count: 1, frames: isMinor ? folded : open, isMinor, write };
+  });
+  if (!untouched) return pieces;
+  const write = () => ({ text: `${sentence(untouched)}\n\n`, isWhole: true });
+  return [...pieces, { topic: "notes", count: 1, frames: rows.length > 0 ? [title] : [], write }];
+}
+
+function cellsOf({ application, changes, findings = "", isAlarming }: ApplicationRow): string[] {
+  const { cluster } = application;
+  const name = describeMember({ application: { ...application, cluster: undefined } }, cellCode);
+  return [name, cluster ? cellCode(cluster) : "", isAlarming ? `**${changes}**` : changes, findings];
+}
+
+function tableRow(cells: readonly string[]): string {
+  return `| ${cells.join(" | ")} |\n`;
+}
