@@ -85,9 +85,53 @@ const alike = fc
     all.map((place) => application(place.name, resources, { ...more, ...place })),
   );
 
+const object = fc.record({ apiVersion: text, kind: text, namespace: text, name: text });
+const placesOfObjects = few(some({ object, application: text, cluster: text, file: text }, ["object"]), 9);
+
+/** Findings or consequences, each of which repeats at some places. */
+const repeated = (facts) =>
+  few(fc.tuple(facts, placesOfObjects)).map((groups) =>
+    groups.flatMap(([fact, all]) => all.map((place) => ({ ...fact, ...place }))),
+  );
+
+const findings = repeated(
+  some(
+    {
+      code: fc.constant("data-loss"),
+      severity: fc.constantFrom("info", "warning", "error"),
+      message: text,
+      remedy: text,
+      waived: some({ reason: text }, []),
+    },
+    ["code", "severity", "message", "remedy"],
+  ),
+);
+
+const consequences = repeated(
+  fc.oneof(
+    some({ type: fc.constant("image"), container: text, old: text, new: text }, ["type", "container"]),
+    fc.record({ type: fc.constant("restart"), causes: few(text) }),
+    fc.record({
+      type: fc.constant("no-restart"),
+      reads: few(fc.record({ object, through: fc.constant("env") })),
+    }),
+  ),
+);
+
 export const hostilePlan = fc
   .tuple(
     few(alike),
-    some({ base: text, head: text, massDeletion: text, unread: few(text), notes: few(text) }, []),
+    some(
+      {
+        base: text,
+        head: text,
+        massDeletion: text,
+        unread: few(text),
+        notes: few(text),
+        findings,
+        consequences,
+      },
+      [],
+    ),
   )
   .map(([groups, more]) => planOf(groups.flat(), more));

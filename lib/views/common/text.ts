@@ -13,10 +13,10 @@ export function counted(count: number, noun: string): string {
 
 const LIST_WIDTH = 110;
 
-/** Breaks a long list after its commas. Each line but the first starts with `indent`. */
+/** Breaks a long list after its commas and semicolons. Each line but the first starts with `indent`. */
 export function wrapList(text: string, indent = "  "): string[] {
   const lines: string[] = [];
-  for (const part of text.split(/(?<=,) /)) {
+  for (const part of text.split(/(?<=[,;]) /)) {
     const last = lines.pop();
     if (last === undefined) lines.push(part);
     else if (last.length + part.length < LIST_WIDTH) lines.push(`${last} ${part}`);

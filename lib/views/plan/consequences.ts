@@ -50,7 +50,7 @@ export function describeConsequence({ effect, places }: ConsequenceGroup, quote:
       return `${workloads} restart${s} (${effect.causes.map(quote).join(", ")})`;
     case "no-restart": {
       const reads = effect.reads.map((read) => describeRead(read, quote));
-      return `${workloads} will not restart, but read${s} the changed ${someOf(reads, 10)}`;
+      return `${workloads} will not restart but read${s} the changed ${someOf(reads, 10)}`;
     }
   }
 }

@@ -1,4 +1,3 @@
-import { groupBy } from "../../base/json.ts";
 import type { Assessment, Plan } from "../../plan/model/plan.ts";
 import type { Resource } from "../../plan/model/resource.ts";
 import { counted, shortRevision } from "../common/text.ts";
@@ -20,6 +19,7 @@ const UNLIMITED = Number.POSITIVE_INFINITY;
 // The part of the limit that one list of applications may take.
 const LIST_SHARE = 1 / 16;
 
+/** The gravest first. */
 const OMISSIONS: Record<Topic, (count: number) => string> = {
   failures: (count) => counted(count, "failure"),
   errors: (count) => counted(count, "error"),
@@ -93,9 +93,10 @@ function openingOf({ summary, findings, destructive, massDeletion, revisions, ba
 }
 
 function describeOmissions({ missing, shortened }: Omissions): string {
-  const parts = [...groupBy(missing, ({ topic }) => topic)].map(([topic, pieces]) =>
-    OMISSIONS[topic](pieces.reduce((sum, { count }) => sum + count, 0)),
-  );
+  const parts = Object.entries(OMISSIONS).flatMap(([topic, describe]) => {
+    const count = missing.reduce((sum, piece) => sum + (piece.topic === topic ? piece.count : 0), 0);
+    return count > 0 ? describe(count) : [];
+  });
   if (shortened > 0) parts.push(`some lines of ${counted(shortened, "item")} above`);
   return parts.join(", ") || "the names of some applications";
 }

@@ -46,6 +46,24 @@ export function describeOwner({ application, cluster, installation }: Attributio
     .join(" ");
 }
 
+/**
+ * Names many objects in few words, as in `Role and RoleBinding shop/{api, web}; Secret shop/api`.
+ * Each kind before a list of names has an object of each name.
+ */
+export function listObjects(objects: readonly Omit<ObjectReference, "apiVersion">[]): string {
+  const runs = [...groupBy(objects, ({ kind, namespace }) => JSON.stringify([kind, namespace])).values()].map(
+    (alike) => {
+      const names = alike.map(({ name }) => name).join(", ");
+      const namespace = alike[0]?.namespace;
+      const listed = alike.length > 1 ? `{${names}}` : names;
+      return { kind: alike[0]?.kind, names: namespace ? `${namespace}/${listed}` : listed };
+    },
+  );
+  return [...groupBy(runs, ({ names }) => names)]
+    .map(([names, alike]) => `${alike.map(({ kind }) => kind).join(" and ")} ${names}`)
+    .join("; ");
+}
+
 /** An object that is on three clusters counts three times. */
 export function distinctPlaces(places: readonly Place[]): Place[] {
   const keyOf = ({ installation, cluster, application, object }: Place) =>

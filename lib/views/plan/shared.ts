@@ -1,11 +1,10 @@
 import { groupBy } from "../../base/json.ts";
-import { describeObject } from "../../kube/manifest.ts";
 import { counted, wrapList } from "../common/text.ts";
 import type { Detail } from "./detail.ts";
 import type { Block, BlockItem } from "./group.ts";
 import { verbOf } from "./lines.ts";
 import { PLACEHOLDER } from "./placeholders.ts";
-import { describeMember } from "./places.ts";
+import { describeMember, listObjects } from "./places.ts";
 
 // Shows a change that several objects share once, with the objects that have it.
 
@@ -41,6 +40,8 @@ const MOVABLE_PATHS = [
   /^((?:[\w.]+\.)?metadata)\.((?:labels|annotations)\b.*)$/s,
   /^([\w.]+\.(?:containers|initContainers)\[name="[^"]*"\])\.(.+)$/s,
 ];
+
+const POD_CONTAINER = /^spec\.template\.spec\.(?:containers|(initContainers))\[name="([\w-]+)"\]$/;
 
 /**
  * Moves each change that repeats into an item of its own, after the items of its block. A change that spans blocks
@@ -129,9 +130,9 @@ function sharedItem(changes: readonly SharedChange[], spansBlocks: boolean): Blo
   const objects = sites.reduce((sum, { holder }) => sum + (spansBlocks ? holder.block.members.length : 1), 0);
   const lines = [...groupBy(sites, ({ parents }) => JSON.stringify(parents)).values()].flatMap((alike) => {
     const parents = alike[0]?.parents ?? [];
-    const lead = parents.length > 0 ? `under ${parents.join(" and ")} in` : "in";
+    const lead = parents.length > 0 ? `under ${parents.map(describeParent).join(" and ")} in` : "in";
     const holders = alike.map(({ holder }) => holder);
-    const lists = spansBlocks ? listAcrossBlocks(holders) : [listObjects(holders.map(({ item }) => item))];
+    const lists = spansBlocks ? listAcrossBlocks(holders) : [objectsOf(holders.map(({ item }) => item))];
     return lists.flatMap((list) => wrapList(`${lead} ${list}`));
   });
   return {
@@ -143,25 +144,24 @@ function sharedItem(changes: readonly SharedChange[], spansBlocks: boolean): Blo
   };
 }
 
+function describeParent(parent: string): string {
+  const [, isInit, name] = POD_CONTAINER.exec(parent) ?? [];
+  return name ? `${isInit ? "init " : ""}container ${name}` : parent;
+}
+
 function quietLine(label: string): Detail {
   return { tone: "quiet", label };
 }
 
-/** As in `Service shop/api, shop/web, Secret shop/api`: a kind is written once for a run of objects. */
-function listObjects(items: readonly BlockItem[]): string {
-  const objects = items.flatMap(({ object }) => object ?? []);
-  return objects
-    .map((object, index) =>
-      describeObject(object).slice(object.kind === objects[index - 1]?.kind ? object.kind.length + 1 : 0),
-    )
-    .join(", ");
+function objectsOf(items: readonly BlockItem[]): string {
+  return listObjects(items.flatMap(({ object }) => object ?? []));
 }
 
 /** One list for each set of objects, followed by the applications that have all of them. */
 function listAcrossBlocks(holders: readonly Holder[]): string[] {
   const lists = [...groupBy(holders, ({ block }) => block)].map(([{ members }, own]) => ({
     members,
-    objects: listObjects(own.map(({ item }) => item)),
+    objects: objectsOf(own.map(({ item }) => item)),
   }));
   return [...groupBy(lists, ({ objects }) => objects)].map(([objects, alike]) => {
     const names = alike.flatMap(({ members }) => members.map((member) => describeMember(member, String)));
@@ -173,7 +173,7 @@ function listAcrossBlocks(holders: readonly Holder[]): string[] {
 function mergeEqualObjects(items: readonly BlockItem[]): BlockItem[] {
   const keyOf = (item: BlockItem) =>
     item.object && item.object.action !== "delete" && item.details.length > 0
-      ? JSON.stringify({ ...item, object: [item.object.action, item.object.kind] })
+      ? JSON.stringify({ ...item, object: item.object.action })
       : item;
   return [...groupBy(items, keyOf).values()].flatMap((alike) => {
     const [first] = alike;
@@ -181,8 +181,8 @@ function mergeEqualObjects(items: readonly BlockItem[]): BlockItem[] {
     const { object, text, details, ...rest } = first;
     return {
       ...rest,
-      text: `${verbOf(object.action, first.blocked)}, the same in ${alike.length} objects${text && ` (${text})`}`,
-      details: [...details, ...wrapList(`in ${listObjects(alike)}`).map(quietLine)],
+      text: `${verbOf(object.action, first.blocked)} ${alike.length} objects${text && ` (${text})`}`,
+      details: [...wrapList(`each of ${objectsOf(alike)}`).map(quietLine), ...details],
       objects: alike.length,
     };
   });

@@ -11,7 +11,7 @@ const RUNS = { seed: 6, numRuns: 200 };
 const bytes = (text) => Buffer.byteLength(text);
 const times = (length, make) => Array.from({ length }, (_, i) => make(i));
 
-/** What is outside code, by CommonMark's rules. It fails on code that is left open. */
+/** What is outside code, by CommonMark's rules. It fails on code or a fold that is left open. */
 function prose(markdown) {
   let isFenced = false;
   const lines = markdown.split(/\r\n|[\r\n\u2028\u2029]/).flatMap((line) => {
@@ -23,6 +23,12 @@ function prose(markdown) {
   });
   expect(isFenced).toBe(false);
   expect(lines.join()).not.toContain("`");
+  let depth = 0;
+  for (const [tag] of lines.join().matchAll(/<\/?details>/g)) {
+    depth += tag === "<details>" ? 1 : -1;
+    expect(depth).toBeGreaterThanOrEqual(0);
+  }
+  expect(depth).toBe(0);
   return lines.join("\n");
 }
 
@@ -166,7 +172,9 @@ test("a thousand failures leave room for a deletion", () => {
   expect(markdown).toContain("PersistentVolumeClaim shop/data");
   expect(markdown).toContain("data at risk");
   expect(markdown).toContain("the sync will fail");
-  expect(markdown).toMatch(/Left out to fit:\*\* \d+ failures, 6 changes\. `driftgate plan` prints/);
+  expect(markdown).toMatch(
+    /Left out to fit:\*\* \d+ failures, 1001 rows of the table, 6 changes\. `--max-size/,
+  );
 });
 
 test.each([
@@ -202,7 +210,15 @@ test("any plan fits any limit, and is whole or says that it is not", () => {
 test("text from a repository stays text", () => {
   const property = fc.property(hostilePlan, fc.option(fc.nat(6000), { nil: undefined }), (plan, limit) => {
     const markdown = planMarkdown(plan, { limit });
-    expect(prose(markdown).replace(/<\/?(?:details|summary)>/g, "")).not.toMatch(/EVIL|[@<[|]|#\d/);
+    const words = prose(markdown).replace(/<code>[^<>@`[*_|]*<\/code>|<\/?(?:details|summary)>/g, "");
+    expect(words).not.toMatch(/EVIL|[@<[]|#\d/);
+    for (const [table] of markdown.matchAll(/^\| Application.*\n(?:\|.*\n)+/gm)) {
+      const widths = table
+        .trimEnd()
+        .split("\n")
+        .map((row) => row.split(/(?<!\\)\|/).length);
+      expect(new Set(widths).size).toBe(1);
+    }
     expect(markdown).not.toMatch(/^\s*\//m);
     for (const text of [markdown, planText(plan, { colour: false })])
       expect(text.replaceAll("\n", "")).not.toMatch(/[\p{Cc}\p{Cs}\p{Bidi_Control}\u2028\u2029]/u);
@@ -216,7 +232,7 @@ test("a link cannot end early", () => {
 
 test("5,000 different changes fit, and all are accounted for", () => {
   const bump = (i, j) =>
-    resource("update", "Deployment", `d${j}`, { changes: [change("image", "a", `b${i}`)] });
+    resource("update", "Deployment", `d${j}`, { changes: [change("image", `a${j}`, `b${i}`)] });
   const plan = planOf(
     times(1000, (i) =>
       application(
@@ -226,7 +242,7 @@ test("5,000 different changes fit, and all are accounted for", () => {
     ),
   );
   const markdown = planMarkdown(plan, { limit: 65_536, link });
-  const [, missing] = /fit:\*\* (\d+) changes/.exec(markdown);
+  const [, missing] = /fit:\*\* .*?(\d+) changes/.exec(markdown);
   expect(bytes(markdown)).toBeLessThanOrEqual(65_536);
   expect(markdown.match(/^~ +update/gm).length + Number(missing)).toBe(5000);
 });

@@ -299,13 +299,17 @@ describe("a repeated change", () => {
   });
 });
 
-test("past five causes, failures that the change does not touch are only named", () => {
-  const names = ["a", "b", "c", "d", "e", "f", "g"];
-  const text = textOf(
-    names.map((name, index) =>
-      application(name, [], { outcome: "failed", untouched: true, message: `cause ${index}` }),
-    ),
+test("untouched applications get one line in all, whether or not they fail", () => {
+  const broken = Array.from({ length: 12 }, (_, i) =>
+    failed(`b${i + 10}`, `cause ${i}`, { untouched: true }),
   );
-  expect(text.match(/fails with or without this change/g)).toHaveLength(5);
-  expect(text).toContain("2 more applications cannot be planned with or without this change: a, b");
+  const idle = [application("idle", [], { outcome: "unaffected" }), application("same", [])];
+  expect(
+    textOf([...broken, ...idle])
+      .split("\n")
+      .slice(1, -3),
+  ).toEqual([
+    "",
+    "14 applications are untouched; 12 cannot be planned with or without this change: b10, b11, b12, b13, b14, b15, b16, b17, b18, b19 and 2 more (the JSON has the causes).",
+  ]);
 });
