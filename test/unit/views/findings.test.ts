@@ -83,8 +83,7 @@ test("text has findings and consequences before the changes", () => {
 
     == Consequences ==
         image till:1 -> till:2 in 2 workloads: Deployment shop/api, Deployment shop/web (shop on prod-eu)
-      ! 1 workload will not restart,
-          but reads the changed Secret shop/db (env): Deployment shop/db (shop on prod-eu)
+      ! 1 workload will not restart but reads the changed Secret shop/db (env): Deployment shop/db (shop on prod-eu)
         2 workloads restart (image): Deployment shop/api, Deployment shop/web (shop on prod-eu)
 
     == Changes ==
@@ -130,7 +129,7 @@ test("Markdown has findings, consequences and the table before the folded change
 
     - Image \`till:1\` -> \`till:2\` in 2 workloads
       - \`Deployment shop/api\`, \`Deployment shop/web\` (\`shop\` on \`prod-eu\`)
-    - 1 workload will not restart, but reads the changed \`Secret shop/db\` (env): \`Deployment shop/db\` (\`shop\` on \`prod-eu\`)
+    - 1 workload will not restart but reads the changed \`Secret shop/db\` (env): \`Deployment shop/db\` (\`shop\` on \`prod-eu\`)
     - 2 workloads restart (\`image\`)
       - \`Deployment shop/api\`, \`Deployment shop/web\` (\`shop\` on \`prod-eu\`)
 

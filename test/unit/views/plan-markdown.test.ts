@@ -44,6 +44,20 @@ test("a comment", () => {
 
     **2 destructive changes.** From \`1b2c3d4\` to \`4f2a9c1\`. This plan rests on Git alone.
 
+    #### Applications
+
+    | Application | Cluster | Changes |
+    | --- | --- | --- |
+    | \`api\` | \`prod-eu\` | **could not be planned** |
+    | \`shop\` | \`prod-eu\` | **1 update, 1 must replace, 1 may replace, 1 delete; the sync will fail** |
+    | \`web-0\` | \`c0\` | 1 update |
+    | \`web-1\` | \`c1\` | 1 update |
+    | \`web-2\` | \`c2\` | 1 update |
+    | \`web-3\` | \`c3\` | 1 update |
+    | \`web-4\` | \`c4\` | 1 update |
+    | \`web-5\` | \`c5\` | 1 update |
+    | \`web-6\` | \`c6\` | 1 update |
+
     #### Could not be planned
 
     ##### \`api\` on \`prod-eu\`
@@ -77,7 +91,7 @@ test("a comment", () => {
 
     #### Other changes
 
-    ##### \`shop\` on \`prod-eu\`
+    <details><summary><code>shop</code> on <code>prod-eu</code></summary>
 
     \`\`\`diff
     ~   update       ConfigMap shop/nginx
@@ -88,7 +102,9 @@ test("a comment", () => {
     +       | port 81
     \`\`\`
 
-    ##### The same in 7 applications
+    </details>
+
+    <details><summary>The same in 7 applications</summary>
 
     <details><summary>Applications</summary>
 
@@ -101,6 +117,8 @@ test("a comment", () => {
           spec.replicas: 2 -> 4
     \`\`\`
 
+    </details>
+
     [See the whole plan](https://plans.example.test/1?signature=a_b).
     "
   `);
@@ -110,10 +128,16 @@ test("a diff", () => {
   expect(resourcesMarkdown([...SHOP.slice(2, 3), resource("same", "Service", "web")])).toMatchInlineSnapshot(`
     "### 1 update; 1 unchanged
 
+    #### Changes
+
+    <details><summary>Details</summary>
+
     \`\`\`diff
     ~   update       Secret shop/api
           data.token: (secret, changed)
     \`\`\`
+
+    </details>
     "
   `);
   expect(resourcesMarkdown([])).toBe("### No changes\n");
@@ -131,6 +155,14 @@ test("a huge object crowds out neither a deletion nor its neighbour", () => {
 
     **1 destructive change.** From \`1b2c3d4\` to \`4f2a9c1\`. This plan rests on Git alone.
 
+    #### Applications
+
+    | Application | Cluster | Changes |
+    | --- | --- | --- |
+    | \`z\` | \`prod-eu\` | **1 delete** |
+    | \`a\` | \`prod-eu\` | 1 update |
+    | \`m\` | \`prod-eu\` | 1 update |
+
     #### Destructive changes
 
     ##### \`z\` on \`prod-eu\`
@@ -142,7 +174,7 @@ test("a huge object crowds out neither a deletion nor its neighbour", () => {
 
     #### Other changes
 
-    ##### \`a\` on \`prod-eu\`
+    <details><summary><code>a</code> on <code>prod-eu</code></summary>
 
     \`\`\`diff
     ~   update       CustomResourceDefinition big
@@ -151,12 +183,16 @@ test("a huge object crowds out neither a deletion nor its neighbour", () => {
           ... 2998 more lines
     \`\`\`
 
-    ##### \`m\` on \`prod-eu\`
+    </details>
+
+    <details><summary><code>m</code> on <code>prod-eu</code></summary>
 
     \`\`\`diff
     ~   update       Secret shop/api
           data.token: (secret, changed)
     \`\`\`
+
+    </details>
 
     **Left out to fit:** some lines of 1 item above. [See the whole plan](https://plans.example.test/1?signature=a_b).
     "

@@ -13,16 +13,23 @@ test("one of everything", () => {
   ).toMatchInlineSnapshot(`
     "Plan from 1b2c3d4 to 4f2a9c1
 
+    == Changes that make a sync fail ==
+    shop on prod-eu
+      ! must replace Service shop/cache (the sync leaves it as it is)
+          spec.clusterIP: "10.96.0.12" -> "None" (immutable)
+        ! the sync will fail; to get it through, set Force=true,Replace=true
+
+    == Destructive changes ==
     shop on prod-eu
       - delete       PersistentVolumeClaim shop/data (no longer in Git)
         ! data at risk: its volume
       ? may replace  ConfigMap shop/db
           data.host: "db-0" -> (known once Database shop/orders is ready) (immutable)
         ! if so, the sync deletes and recreates it
+
+    == Other changes ==
+    shop on prod-eu
       - delete       CronJob shop/report (left running: it has Prune=false)
-      ! must replace Service shop/cache (the sync leaves it as it is)
-          spec.clusterIP: "10.96.0.12" -> "None" (immutable)
-        ! the sync will fail; to get it through, set Force=true,Replace=true
       + create       Database shop/orders
         + spec:
         +   engine: "postgres"
@@ -105,9 +112,7 @@ test("failures, then destruction, then the rest, and drift and notes apart", () 
           a.yaml
           b.yaml
 
-    legacy on prod-eu
-        unsupported with or without this change: plugins are not run
-
+    2 applications are untouched; 1 cannot be planned with or without this change: legacy (plugins are not run).
     This plan rests on a live read (1 application), and on Git alone (1 application).
     Summary: Incomplete: 1 application could not be planned; elsewhere 1 update, 1 delete, 1 application removed; 3 unchanged
     "
@@ -237,13 +242,13 @@ describe("a repeated change", () => {
         ~ update       Deployment shop/web
             image: "web:1" -> "web:3"
 
-      The same in 39 applications: web-c10 on c10, web-c11 on c11, web-c12 on c12, web-c13 on c13,
-        web-c14 on c14, web-c15 on c15, web-c16 on c16, web-c17 on c17, web-c18 on c18, web-c19 on c19,
-        web-c20 on c20, web-c21 on c21, web-c22 on c22, web-c23 on c23, web-c24 on c24, web-c25 on c25,
-        web-c26 on c26, web-c27 on c27, web-c28 on c28, web-c29 on c29, web-c30 on c30, web-c31 on c31,
-        web-c32 on c32, web-c34 on c34, web-c35 on c35, web-c36 on c36, web-c37 on c37, web-c38 on c38,
-        web-c39 on c39, web-c40 on c40, web-c41 on c41, web-c42 on c42, web-c43 on c43, web-c44 on c44,
-        web-c45 on c45, web-c46 on c46, web-c47 on c47, web-c48 on c48, web-c49 on c49
+      The same in 39 applications: web-c10 on c10, web-c11 on c11, web-c12 on c12, web-c13 on c13, web-c14 on c14,
+        web-c15 on c15, web-c16 on c16, web-c17 on c17, web-c18 on c18, web-c19 on c19, web-c20 on c20,
+        web-c21 on c21, web-c22 on c22, web-c23 on c23, web-c24 on c24, web-c25 on c25, web-c26 on c26,
+        web-c27 on c27, web-c28 on c28, web-c29 on c29, web-c30 on c30, web-c31 on c31, web-c32 on c32,
+        web-c34 on c34, web-c35 on c35, web-c36 on c36, web-c37 on c37, web-c38 on c38, web-c39 on c39,
+        web-c40 on c40, web-c41 on c41, web-c42 on c42, web-c43 on c43, web-c44 on c44, web-c45 on c45,
+        web-c46 on c46, web-c47 on c47, web-c48 on c48, web-c49 on c49
         ~ update       Deployment shop/web
             image: "web:1" -> "web:2"
 

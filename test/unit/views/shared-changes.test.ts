@@ -111,15 +111,15 @@ test("the reason for a replacement stays with the objects, and each deletion kee
         ! data at risk: its volume
       - delete       PersistentVolumeClaim shop/c (no longer in Git)
         ! data at risk: its volume
-      - replace, the same in 3 objects
+      - replace 3 objects
+          each of Deployment shop/{a, b, c}
           spec.selector: 1 -> 2 (immutable)
         ! the sync deletes and recreates it
-          in Deployment shop/{a, b, c}
 
     == Other changes ==
-      + create, the same in 3 objects
+      + create 3 objects
+          each of NetworkPolicy shop/{a, b, c}
         + spec: {}
-          in NetworkPolicy shop/{a, b, c}
 
     Summary: 3 create, 3 replace, 3 delete
     "
