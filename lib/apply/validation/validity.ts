@@ -66,12 +66,12 @@ function refuseIfCertain(findings: readonly Finding[], hints: readonly string[] 
   return messages(findings);
 }
 
-function describe({ path, cause }: FieldProblem): string {
+export function describeProblem({ path, cause }: FieldProblem): string {
   return `${formatPath(path)} ${cause}`;
 }
 
 function toFinding(problem: FieldProblem): Finding {
-  return { message: describe(problem), isCertain: !DOUBTFUL.includes(problem.cause) };
+  return { message: describeProblem(problem), isCertain: !DOUBTFUL.includes(problem.cause) };
 }
 
 function findingsOfRules(
@@ -94,7 +94,7 @@ function findingsOfRules(
 
   // A fault that the applied manifest has too is one that a webhook mends, or that the server lets an old object keep.
   const earlier = applied?.apiVersion === manifest.apiVersion ? faultsOf(applied) : [];
-  const tolerated = new Set(earlier.map(describe));
+  const tolerated = new Set(earlier.map(describeProblem));
   // A manifest may hold only a few fields of an object that something else made.
   const mayExist =
     live !== null && (!!live || method === "server-side" || manifest.metadata.namespace === "kube-system");
@@ -106,12 +106,12 @@ function findingsOfRules(
   const mayGainVolumes = annotation(applied, INPUTS_ANNOTATION) !== undefined;
 
   function isCertain(fault: Fault): boolean {
-    if (fault.type === "doubtful" || tolerated.has(describe(fault))) return false;
+    if (fault.type === "doubtful" || tolerated.has(describeProblem(fault))) return false;
     if (fault.type === "missing")
       return !isPartial && !(mayGainVolumes && fault.path.includes("volumeMounts"));
     return fault.type === "invalid" || !isFolded;
   }
-  return faults.map((fault) => ({ message: describe(fault), isCertain: isCertain(fault) }));
+  return faults.map((fault) => ({ message: describeProblem(fault), isCertain: isCertain(fault) }));
 }
 
 /** Whether it lacks a part that a whole manifest would hardly forget, such as its selector, ports or image. */

@@ -1,4 +1,5 @@
 import type { Check } from "./cluster/cluster-change.ts";
+import { checkCrdChanges } from "./crds/breaking-change.ts";
 import { nodeAccess } from "./pod-security/node-access.ts";
 import { podSecurity } from "./pod-security/pod-security.ts";
 
@@ -9,6 +10,7 @@ export const CHECKS: readonly Check[] = [
   // Wider access.
   nodeAccess,
   // APIs.
+  checkCrdChanges,
   // The cluster's own admission.
   podSecurity,
 ];

@@ -2,6 +2,7 @@ import type { DifferenceType, ForcedReplacement } from "../../apply/difference/d
 import type { FieldPath, PointerPath } from "../../base/field-path.ts";
 import type { Json } from "../../base/json.ts";
 import { objectKey } from "../../kube/identity.ts";
+import type { SchemaSummary } from "./schema-summary.ts";
 
 // What a plan says of one object. It is stored and printed as it is, so it never holds a secret value.
 
@@ -77,6 +78,8 @@ export type Resource = {
   readonly supersedes?: Superseded;
   /** On a `delete`: the name of the `create` that `supersedes` it. */
   readonly supersededBy?: string;
+  /** For a CRD whose versions change: what those of its `changes` mean. */
+  readonly schema?: SchemaSummary;
   /** The paths that differ on every render, and so are not compared. */
   readonly unstable?: readonly string[];
   /** The paths, in either manifest, whose values derive from a Secret. */

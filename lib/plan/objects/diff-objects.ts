@@ -12,6 +12,7 @@ import { describeManifest, type Manifest, splitApiVersion } from "../../kube/man
 import type { Resource } from "../model/resource.ts";
 import { asAppliedBy, chooseWrite, type WriteSettings } from "./choose-write.ts";
 import { dataAtRiskIn } from "./consequences.ts";
+import { withSchemaSummary } from "./crds/summarise.ts";
 import { type Effect, effectOf, type PlannedWrite } from "./effect.ts";
 import { changedKeys } from "./encrypted-file.ts";
 import { isHookAppliedInPlace } from "./hook-in-place.ts";
@@ -72,7 +73,8 @@ export async function diffObjects(
       continue;
     }
     try {
-      resources.push(toResource(pair.next, await planWrite(pair.old, pair.next, options, find)));
+      const resource = toResource(pair.next, await planWrite(pair.old, pair.next, options, find));
+      resources.push(pair.old ? withSchemaSummary(resource, pair.old, pair.next) : resource);
     } catch (error) {
       const { file, manifest } = pair.next;
       throw locate(`${file ? `${file}: ` : ""}${describeManifest(manifest)}`, error);

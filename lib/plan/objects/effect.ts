@@ -11,6 +11,8 @@ import {
 import { strongest } from "../../apply/immutability/rules.ts";
 import { type Prediction, predictWrite, type WriteRequest } from "../../apply/predict/predict.ts";
 import { isSecretAt } from "../../apply/update/written.ts";
+import { newProblemsIn } from "../../apply/validation/new-problems.ts";
+import { describeProblem } from "../../apply/validation/validity.ts";
 import { Failure } from "../../base/failure.ts";
 import { isWithin, type PointerPath, valueInManifest } from "../../base/field-path.ts";
 import { equal, type JsonObject, without } from "../../base/json.ts";
@@ -82,7 +84,7 @@ export async function effectOf(write: PlannedWrite): Promise<Effect> {
     ...replacement,
     ...(verdict.obstacle && { refusal: verdict.obstacle }),
     warnings: [
-      ...verdict.doubts,
+      ...withoutCrdBreaks(verdict.doubts, write),
       ...(isMissing ? [MISSING] : []),
       ...(isForced
         ? []
@@ -97,6 +99,14 @@ export async function effectOf(write: PlannedWrite): Promise<Effect> {
         : []),
     ],
   };
+}
+
+/** The check `crd-breaking-change` reports what a change to the object's CRD makes invalid. */
+function withoutCrdBreaks(doubts: readonly string[], write: PlannedWrite): readonly string[] {
+  const { manifest, kind, earlier, unknownPaths } = write;
+  if (doubts.length === 0 || earlier?.manifest.apiVersion !== manifest.apiVersion) return doubts;
+  const reported = newProblemsIn(manifest, earlier.kind, kind, unknownPaths).map(describeProblem);
+  return doubts.filter((doubt) => !reported.some((problem) => doubt.startsWith(problem)));
 }
 
 /** kubectl deletes a forced object before it learns that the new one is invalid. */

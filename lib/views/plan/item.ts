@@ -2,6 +2,7 @@ import { remember } from "../../base/concurrency.ts";
 import { someOf } from "../../base/printable.ts";
 import type { ApplicationPlan, PlannedDrift } from "../../plan/model/plan.ts";
 import { type Action, isBlocked, isDestructive, type Resource } from "../../plan/model/resource.ts";
+import { summariseCrd } from "./crds.ts";
 import { changeDetails, type Detail, type Tone } from "./detail.ts";
 
 // The items that plan views show, before any abbreviation. Two items are equal only if they mean the same.
@@ -44,7 +45,6 @@ export function resourceItem(resource: Resource): PlanItem {
     kind,
     namespace,
     name,
-    changes,
     unstable,
     supersedes,
     removal,
@@ -52,11 +52,13 @@ export function resourceItem(resource: Resource): PlanItem {
   } = resource;
   const destructive = isDestructive(resource);
   const blocked = isBlocked(resource);
+  const { changes, details: ofSchema } = summariseCrd(resource);
   // In order of importance, since a short view keeps only the first details.
   const details: Detail[] = [];
   for (const change of changes) if (change.forces) details.push(...changeDetails(change));
   for (const label of consequencesOf(resource)) details.push({ tone: "warning", label });
   for (const warning of warnings) details.push({ tone: "warning", label: `warning: ${warning}` });
+  for (const detail of ofSchema) details.push(detail);
   for (const change of changes) if (!change.forces && !change.follows) details.push(...changeDetails(change));
   if (supersedes && removal?.fate === "left")
     details.push({ tone: "quiet", label: `the old one is left running: ${removal.reason}` });

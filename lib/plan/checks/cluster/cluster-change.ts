@@ -17,6 +17,8 @@ export type ClusterObject = {
   readonly file?: string;
   /** The paths whose values derive from a Secret. A finding must not quote them. */
   readonly sensitive?: readonly PointerPath[];
+  /** The paths whose real values Git does not tell: random, encrypted, or filled in by a data input. */
+  readonly unknownPaths?: readonly PointerPath[];
 };
 
 /**

@@ -1,5 +1,7 @@
+import { unknownPaths } from "../../../apply/difference/unknown-fields.ts";
 import type { Application } from "../../../argo/application/application.ts";
 import { isMarkedSkip } from "../../../argo/application/hooks.ts";
+import { type PointerPath, parsePath } from "../../../base/field-path.ts";
 import { idOf } from "../../../desired/fleet/fleet.ts";
 import type { DesiredApplication } from "../../../desired/fleet/state.ts";
 import type { RenderedObject } from "../../../desired/objects/combine.ts";
@@ -28,13 +30,18 @@ export function toClusterObjects(
 ): ClusterObject[] {
   return objects
     .filter(({ manifest, excluded, unapplied }) => !excluded && !unapplied && !isMarkedSkip(manifest))
-    .map(({ manifest, file, sensitive }) => ({
-      manifest,
-      kind: kindOf(manifest),
+    .map((object) => ({
+      manifest: object.manifest,
+      kind: kindOf(object.manifest),
       application,
-      file,
-      sensitive,
+      file: object.file,
+      sensitive: object.sensitive,
+      unknownPaths: [...unknownPaths(object), ...filledPaths(object)],
     }));
+}
+
+function filledPaths({ inputs = [] }: RenderedObject): PointerPath[] {
+  return inputs.flatMap(({ toFieldPaths }) => toFieldPaths.map((path) => parsePath(path).map(String)));
 }
 
 /** The Namespace of `CreateNamespace=true`, unless it is among the application's `own` objects. It has no file. */
