@@ -8,7 +8,7 @@ export function expectWholeDemo({ code, stdout, stderr }) {
     "merge generator",
     "shop-prod: generated, with driftgate.io/guard: enforce",
     "shop-staging: generated, with driftgate.io/guard: warn",
-    "-/\\+ replace +Service",
+    "must replace Service",
     "data.ADDRESS: \\(known once Service",
     `shop-prod: status.sync.revision is ${commit}`,
     `denied: .* at commit ${commit}`,

@@ -1,6 +1,8 @@
 import type { Verdict } from "../../../lib/guard/review.ts";
+import type { Plan } from "../../../lib/plan/model/plan.ts";
 import { shortRevision } from "../../../lib/views/common/text.ts";
-import { planText } from "../../../lib/views/plan/text.ts";
+import { planOutline } from "../../../lib/views/plan/outline.ts";
+import { outlineText } from "../../../lib/views/plan/text.ts";
 import type { Step } from "./story.ts";
 
 export const OPENING =
@@ -29,7 +31,7 @@ function linesOf(step: Step, options: { colour: boolean }): string[] {
     case "plan":
       return [
         "Change the image and the load balancer's class, and run: driftgate plan",
-        planText(step.plan, options),
+        changesText(step.plan, options),
       ];
     case "push":
       return [
@@ -39,6 +41,13 @@ function linesOf(step: Step, options: { colour: boolean }): string[] {
     case "review":
       return [`The admission review of: ${step.command}`, ...verdictLines(step.verdict)];
   }
+}
+
+/** Leaves out the plan's waiting objects and notes, so that the whole demo fits on one screen. */
+function changesText(plan: Plan, options: { colour: boolean }): string {
+  const outline = planOutline(plan);
+  const sections = outline.sections.filter(({ topic }) => topic !== "waits" && topic !== "notes");
+  return outlineText({ ...outline, sections }, options);
 }
 
 function verdictLines(verdict: Verdict): readonly string[] {

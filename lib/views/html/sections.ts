@@ -5,7 +5,8 @@ import type { Block, Member } from "../plan/group.ts";
 import type { PlanItem } from "../plan/item.ts";
 import { linesOf } from "../plan/lines.ts";
 import { describeMember } from "../plan/places.ts";
-import type { Section } from "../plan/sections.ts";
+import { isGrave, type Section } from "../plan/sections.ts";
+import { SPANNING_TITLE } from "../plan/shared.ts";
 import { amountOf } from "./elements.ts";
 import { html } from "./html.ts";
 import { detailPieces, lineOf } from "./lines.ts";
@@ -46,22 +47,21 @@ export function targetsOf(sections: readonly Section[]): Map<ApplicationPlan, Ta
 
 export function sectionChapter(section: Section): Chapter {
   const { topic, title, blocks } = section;
-  const isAlarming = topic === "failures" || topic === "refusals" || (topic === "destructive" && !!title);
   return chapter(
     topic,
-    // The outline leaves a lone block without a title.
-    title ?? (topic === "destructive" ? "Changes, the destructive ones first" : "Changes"),
+    title,
     blocks.map((block, index) => blockPiece(block, blockId(section, index))),
-    [isAlarming && "alarm", blocks.length > MANY_BLOCKS && "long"].filter(Boolean).join(" "),
+    [isGrave(section) && "alarm", blocks.length > MANY_BLOCKS && "long"].filter(Boolean).join(" "),
   );
 }
 
 export const nameOf = (member: Member) => describeMember(member, (text) => clip(text, NAME_WIDTH));
 
-function blockPiece({ members, items }: Block, id: string): Piece {
+function blockPiece({ members, items, spansApplications }: Block, id: string): Piece {
   const [first] = members;
   const isShared = members.length > 1;
-  const title = isShared ? `The same in ${amountOf(members.length, "application")}` : first && nameOf(first);
+  const names = isShared ? `The same in ${amountOf(members.length, "application")}` : first && nameOf(first);
+  const title = spansApplications ? SPANNING_TITLE : names;
   return {
     id,
     size: 2 * MARKUP_SIZE + (title?.length ?? 0),

@@ -39,7 +39,7 @@ function painter({ colour }: TextOptions): Paint {
 
 /** Ends with a line break. */
 export function planText(plan: Plan, options: TextOptions): string {
-  return outlineText(planOutline(plan), painter(options));
+  return outlineText(planOutline(plan), options);
 }
 
 export function resourcesText(
@@ -47,13 +47,12 @@ export function resourcesText(
   options: TextOptions,
   assessment?: Partial<Assessment>,
 ): string {
-  return outlineText(resourcesOutline(resources, assessment), painter(options));
+  return outlineText(resourcesOutline(resources, assessment), options);
 }
 
-function outlineText(
-  { verdict, findings, consequences, untouched, sections }: Outline,
-  paint: Paint,
-): string {
+export function outlineText(outline: Outline, options: TextOptions): string {
+  const { verdict, findings, consequences, untouched, sections } = outline;
+  const paint = painter(options);
   const { revisions, massDeletion } = verdict;
   const range = revisions && [revisions.base, revisions.head].map(shortRevision).map(visible).join(" to ");
   const alarm = massDeletion && paint("alarm", `Mass deletion: ${visible(massDeletion)}`);
