@@ -20,6 +20,8 @@ export type KindSummary = Omit<KindInfo, "schema"> & {
   /** The field that `/scale` writes. Only a CRD tells it. */
   readonly replicasPath?: PointerPath;
   readonly losses?: VersionLosses;
+  /** Its CRD marks this version as deprecated. */
+  readonly isDeprecated?: true;
   /** The digest of a custom kind's schema. */
   readonly schemaId?: string;
 };
@@ -140,6 +142,7 @@ export function kindInCrd(crd: Manifest, version: string): Kind {
       statusSubresource: isObject(at(served, "subresources", "status")),
       ...(scaled && { replicasPath: scaled.split(".").slice(1) }),
       ...(losses && { losses }),
+      ...(at(served, "deprecated") === true && { isDeprecated: true }),
     },
     at(served, "schema", "openAPIV3Schema"),
   );

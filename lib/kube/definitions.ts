@@ -14,7 +14,10 @@ import type { Schema } from "./schema/schema.ts";
 /** What is stored of a CRD. Its schemas are stored separately, by id. */
 export type KindDefinition = Pick<KindSummary, "plural" | "namespaced"> & {
   readonly versions: Readonly<
-    Record<string, Pick<KindSummary, "schemaId" | "statusSubresource" | "replicasPath" | "losses">>
+    Record<
+      string,
+      Pick<KindSummary, "schemaId" | "statusSubresource" | "replicasPath" | "losses" | "isDeprecated">
+    >
   >;
 };
 
@@ -29,11 +32,20 @@ export function defineKinds(manifests: readonly Manifest[]): {
   function define(crd: Manifest): KindDefinition {
     const versions = versionsOf(crd).map((entry) => {
       const version = textAt(entry, "name") ?? "";
-      const { schema, schemaId, statusSubresource, replicasPath, losses } = kindInCrd(crd, version);
+      const { schema, schemaId, statusSubresource, replicasPath, losses, isDeprecated } = kindInCrd(
+        crd,
+        version,
+      );
       if (schemaId) schemas.set(schemaId, schema);
       return [
         version,
-        { schemaId, statusSubresource, ...(replicasPath && { replicasPath }), ...(losses && { losses }) },
+        {
+          schemaId,
+          statusSubresource,
+          ...(replicasPath && { replicasPath }),
+          ...(losses && { losses }),
+          ...(isDeprecated && { isDeprecated }),
+        },
       ] as const;
     });
     return { ...namingOf(crd), versions: Object.fromEntries(versions) };

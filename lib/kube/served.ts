@@ -59,12 +59,17 @@ function isRecentAlpha({ apiVersion }: ObjectType): boolean {
   return /^[^/]*\.[^/]*\/v\d+alpha\d+$/.test(apiVersion);
 }
 
-function adviceOn(type: ObjectType, release: number): string {
+/** The best API version in which a release serves the kind by default. It is of the same group, if there is one. */
+export function newestVersionOf(type: ObjectType, release: number): string | undefined {
   const { group } = splitApiVersion(type.apiVersion);
   const homes = apisOfRelease(release).filter(({ kind }) => kind === type.kind);
   const inGroup = homes.filter(({ apiVersion }) => splitApiVersion(apiVersion).group === group);
   const versions = (inGroup.length > 0 ? inGroup : homes).map(({ apiVersion }) => apiVersion).sort();
-  const newest = versions.findLast((apiVersion) => !apiVersion.includes("beta")) ?? versions.at(-1);
+  return versions.findLast((apiVersion) => !apiVersion.includes("beta")) ?? versions.at(-1);
+}
+
+function adviceOn(type: ObjectType, release: number): string {
+  const newest = newestVersionOf(type, release);
   if (newest) return `; use ${newest}`;
   const meant = misspelt(type, release);
   return meant ? `; did you mean ${meant.kind}?` : "";

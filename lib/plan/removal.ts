@@ -8,6 +8,7 @@ import type { DefinitionState, Fleet } from "../desired/fleet/state.ts";
 import type { Removal } from "./model/resource.ts";
 
 const left = (reason: string): Removal => ({ fate: "left", reason });
+const leftUntilPruned = (reason: string): Removal => ({ ...left(reason), awaitsPrune: true });
 
 const CRD_STAYS = left("a CRD is never deleted, so the objects of its kind stay too");
 
@@ -26,9 +27,9 @@ export function removalFrom(application: Application, object: JsonObject, isEmpt
   if (isManagedNamespace(application, object))
     return left("managedNamespaceMetadata keeps the destination's Namespace");
   if (!prunesAutomatically(application))
-    return left("automated pruning is off, so it stays until somebody syncs with prune");
+    return leftUntilPruned("automated pruning is off, so it stays until somebody syncs with prune");
   if (isEmptied && !automated?.allowEmpty)
-    return left("automated sync does not empty an application without allowEmpty");
+    return leftUntilPruned("automated sync does not empty an application without allowEmpty");
   return pruned(
     object,
     option === "confirm"
@@ -76,7 +77,10 @@ export function removalWith(
   own: Removal | undefined,
   needsConfirmation = false,
 ): Removal {
-  if (own?.fate === "left") return left(`its Application is not deleted: ${own.reason}`);
+  if (own?.fate === "left") {
+    const goesLater = own.awaitsPrune && removalWith(application, object, undefined).fate === "pruned";
+    return (goesLater ? leftUntilPruned : left)(`its Application is not deleted: ${own.reason}`);
+  }
   if (isSkipped(application)) return left(`its Application has ${SKIP_RECONCILE}`);
   if (!cascades(application))
     return left("its Application has no resources finalizer, as with preserveResourcesOnDeletion");

@@ -4,7 +4,7 @@ import { digest } from "../../lib/base/digest.ts";
 import { createCatalog } from "../../lib/kube/catalog.ts";
 import { IN_CLUSTER } from "../../lib/kube/identity.ts";
 import { describeObject } from "../../lib/kube/manifest.ts";
-import { assess } from "../../lib/plan/checks/assess.ts";
+import { assess, assessWhole } from "../../lib/plan/checks/assess.ts";
 import { compare } from "../../lib/plan/compare.ts";
 import { createMask } from "../../lib/secrets/mask.ts";
 import { rendered } from "./diff.ts";
@@ -47,11 +47,19 @@ export async function assessed(old, next, options = {}) {
     capabilitiesAt: async () => capabilitiesOf(aliases, undefined),
   };
   const applications = await compare(before, after, ports);
-  const assessment = await assess(before, after, applications, ports);
+  const assessment = assessWhole(applications, [await assess(before, after, applications, ports)]);
   /** A line for each finding with one of these codes. */
   const brief = (...codes) =>
     assessment.findings
       .filter(({ code }) => codes.includes(code))
       .map(({ severity, object, message }) => `${severity} ${describeObject(object)}: ${message}`);
   return { applications, ...assessment, brief };
+}
+
+/** The lines of `brief` for a change that can be planned. Silence about a failed application would prove nothing. */
+export async function briefOf(codes, old, next, options = {}) {
+  const { applications, brief } = await assessed(old, next, options);
+  const failed = applications.find(({ outcome }) => outcome === "failed");
+  if (failed) throw new Error(failed.message);
+  return brief(...codes);
 }

@@ -6,7 +6,7 @@ import { targetsIn } from "../../desired/application/resolve.ts";
 import { apisFrom, idOf, redefined, serverOf, withStates } from "../../desired/fleet/fleet.ts";
 import type { DesiredState } from "../../desired/fleet/state.ts";
 import { maskRecord } from "../../secrets/records.ts";
-import { assess, joinAssessments } from "../checks/assess.ts";
+import { assess, assessWhole } from "../checks/assess.ts";
 import type { RenderPostponed } from "../checks/cluster/contents.ts";
 import type { ClusterPorts } from "../checks/cluster/open-clusters.ts";
 import { type ComparePorts, changedBetween, compare } from "../compare.ts";
@@ -108,7 +108,10 @@ export async function planChange(
   for (const { applications: plans, head } of parts)
     for (const plan of plans) applications.push(await withBlindSpot(plan, { head, file, change }));
   const labels = { base: change.base.label, head: change.head.label };
-  const assessment = joinAssessments(parts.map((part) => part.assessment));
+  const assessment = assessWhole(
+    applications,
+    parts.map((part) => part.assessment),
+  );
   const plan = { ...planOf(labels, applications), ...assessment, unread, unreadManifests };
   const warnings = parts.flatMap((part) => part.warnings);
   return { plan: maskRecord(withWarnings(plan, warnings), options.mask), installations: parts, unexplained };

@@ -10,6 +10,7 @@ import { CHECKS } from "./checks.ts";
 import type { ClusterChange, Risk } from "./cluster/cluster-change.ts";
 import { type ClusterPorts, openClusters } from "./cluster/open-clusters.ts";
 import { effectsOn } from "./consequences/consequences.ts";
+import { massDeletionFindings } from "./loss/mass-deletion.ts";
 
 /** The findings and consequences of these plans. They must pass `maskRecord` before they are shown. */
 export async function assess(
@@ -36,6 +37,14 @@ export async function assessCluster(cluster: ClusterChange, place: Attribution =
     ...place,
   }));
   return { findings, consequences: (await effectsOn(cluster)).map((effect) => ({ ...effect, ...place })) };
+}
+
+/** The assessment of a whole plan: that of its parts, and what only the whole shows. */
+export function assessWhole(
+  applications: readonly ApplicationPlan[],
+  parts: readonly Partial<Assessment>[],
+): Assessment {
+  return joinAssessments([...parts, { findings: massDeletionFindings(applications) }]);
 }
 
 /** In a stable order, and without repeats. */

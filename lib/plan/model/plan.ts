@@ -154,23 +154,33 @@ export function totalsOf(applications: readonly ApplicationPlan[]): Pick<Plan, "
     destructive: resources.filter(isDestructive).length,
     failed: applications.filter(failsPlan).length,
   };
-  const massDeletion = describeMassDeletion(applications);
+  const massDeletion = massDeletionAmong(applications)?.reason;
   return { summary, ...(massDeletion && { massDeletion }) };
 }
 
-function describeMassDeletion(applications: readonly ApplicationPlan[]): string | undefined {
-  const isLeaving = ({ action, hook, removal, supersededBy }: Resource) =>
-    action === "delete" && !hook && !supersededBy && removal?.fate !== "moved";
+/** Whether it counts towards a mass deletion. */
+export function isLeaving({ action, hook, removal, supersededBy }: Resource): boolean {
+  return action === "delete" && !hook && !supersededBy && removal?.fate !== "moved";
+}
+
+/** `emptied` is set if one application that loses all its objects is the reason. */
+export function massDeletionAmong(
+  applications: readonly ApplicationPlan[],
+): { readonly reason: string; readonly emptied?: ApplicationPlan } | undefined {
   const removed = applications.filter(({ lifecycle }) => lifecycle === "removed").length;
   const objects = applications.flatMap(({ resources }) => resources.filter(isLeaving)).length;
   if (removed >= MASS_APPLICATIONS && objects > 0)
-    return `${removed} applications are removed, with ${objects} objects`;
+    return { reason: `${removed} applications are removed, with ${objects} objects` };
   const emptied = applications.find(
     ({ lifecycle, resources, unchanged }) =>
       !lifecycle && unchanged === 0 && resources.length > 1 && resources.every(isLeaving),
   );
-  if (emptied) return `application ${emptied.name} loses all its ${emptied.resources.length} objects`;
-  return objects >= MASS_OBJECTS ? `${objects} objects leave Git` : undefined;
+  if (emptied)
+    return {
+      reason: `application ${emptied.name} loses all its ${emptied.resources.length} objects`,
+      emptied,
+    };
+  return objects >= MASS_OBJECTS ? { reason: `${objects} objects leave Git` } : undefined;
 }
 
 /** The outcome of an application or a set that has this problem. */

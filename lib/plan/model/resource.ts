@@ -38,7 +38,12 @@ export type Replacement = {
 };
 
 /** What becomes of an object that leaves its application. `reason` completes the sentence. */
-export type Removal = { readonly fate: "pruned" | "left" | "moved"; readonly reason: string };
+export type Removal = {
+  readonly fate: "pruned" | "left" | "moved";
+  readonly reason: string;
+  /** It is `left` only until somebody syncs with prune. */
+  readonly awaitsPrune?: true;
+};
 
 /** A ConfigMap or Secret whose name ends with a hash of its content is created anew by each edit. */
 export type Superseded = {

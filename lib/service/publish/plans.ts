@@ -6,7 +6,7 @@ import { capabilitiesAt } from "../../desired/application/capabilities.ts";
 import type { Rendered } from "../../desired/application/evaluate-application.ts";
 import type { DesiredState } from "../../desired/fleet/state.ts";
 import { applicationId } from "../../kube/identity.ts";
-import { assess } from "../../plan/checks/assess.ts";
+import { assess, assessWhole } from "../../plan/checks/assess.ts";
 import type { ClusterPorts } from "../../plan/checks/cluster/open-clusters.ts";
 import { type ComparePorts, compare, failed, planObjects } from "../../plan/compare.ts";
 import type { ApplicationPlan, Assessment } from "../../plan/model/plan.ts";
@@ -35,7 +35,9 @@ export async function planRuns(
 ): Promise<Assessment & { applications: ApplicationPlan[] }> {
   const { before, after } = await statesAround(push, context);
   const applications = await compareEntries(push, before, after, context);
-  const assessment = await assess(before, after, applications, comparePorts(context));
+  const assessment = assessWhole(applications, [
+    await assess(before, after, applications, comparePorts(context)),
+  ]);
   return { applications, ...maskRecord(assessment, context.mask) };
 }
 

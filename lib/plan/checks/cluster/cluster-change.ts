@@ -30,6 +30,10 @@ export type ObjectChange = {
   readonly application?: string;
   readonly old?: ClusterObject;
   readonly next?: ClusterObject;
+  /** Argo CD sees no difference in its application, as under `ignoreDifferences`. */
+  readonly startsNoSync?: boolean;
+  /** It is an Application or a set, and the plan lists what becomes of the objects below it. */
+  readonly isFollowed?: boolean;
 };
 
 export type { Scope };

@@ -2,6 +2,7 @@
 
 import pLimit from "p-limit";
 import type { KnownCapabilities } from "../../../argo/installation/capabilities.ts";
+import { isDefinition } from "../../../argo/resources.ts";
 import { once } from "../../../base/concurrency.ts";
 import { groupBy } from "../../../base/json.ts";
 import { serverOf } from "../../../desired/fleet/fleet.ts";
@@ -12,6 +13,7 @@ import type { Resource } from "../../model/resource.ts";
 import type { ClusterChange, ClusterObject, ObjectChange } from "./cluster-change.ts";
 import { type Deployed, loadDeployed } from "./cluster-objects.ts";
 import { openContents, type RenderPostponed } from "./contents.ts";
+import { isRefused, unservedIn } from "./unserved.ts";
 
 export type ClusterPorts = {
   capabilitiesAt(server: string, state: DesiredState): Promise<KnownCapabilities>;
@@ -27,7 +29,7 @@ export async function* openClusters(
   plans: readonly ApplicationPlan[],
   ports: ClusterPorts,
 ): AsyncGenerator<[string, ClusterChange]> {
-  const changing = plans.filter(({ resources }) => resources.length > 0);
+  const changing = plans.filter((plan) => plan.resources.length > 0 || isRefused(plan));
   if (changing.length === 0) return;
   const placed = await pLimit(LOADS_AT_ONCE).map(changing, async (plan) => {
     const id = applicationId(plan);
@@ -35,6 +37,7 @@ export async function* openClusters(
       plan,
       await loadDeployed(before.applications.get(id)),
       await loadDeployed(after.applications.get(id)),
+      before,
     );
   });
   const [earlier, later] = [byServer(before), byServer(after)];
@@ -53,17 +56,36 @@ function byServer({ applications, installation }: DesiredState) {
 }
 
 /** An application that changes its destination has changes on two clusters. */
-function changesOf(plan: ApplicationPlan, old: Deployed | undefined, next: Deployed | undefined) {
+function changesOf(
+  plan: ApplicationPlan,
+  old: Deployed | undefined,
+  next: Deployed | undefined,
+  before: DesiredState,
+) {
   const application = applicationId(plan);
   const leaving = plan.resources.filter(({ action }) => action === "delete");
-  const staying = plan.resources.filter(({ action }) => action !== "delete");
+  const staying = isRefused(plan)
+    ? unservedIn(next)
+    : plan.resources.filter(({ action }) => action !== "delete");
+  const startsNoSync = plan.deferred?.code === "no-difference";
   const on = (server: string, changes: readonly ObjectChange[]) =>
-    changes.map((change) => ({ server, change: { ...change, application } }));
+    changes.map((change) => ({
+      server,
+      change: { ...change, application, startsNoSync, isFollowed: isFollowed(change.resource, before) },
+    }));
   const existing = old?.server === next?.server ? (old?.objects ?? []) : [];
   return [
     ...(old ? on(old.server, withSides(leaving, old.objects, [])) : []),
     ...(next ? on(next.server, withSides(staying, existing, next.objects)) : []),
   ];
+}
+
+function isFollowed(resource: Resource, { applications, sets }: DesiredState): boolean {
+  if (!isDefinition(resource)) return false;
+  const id = applicationId(resource);
+  return resource.kind === "Application"
+    ? !!applications.get(id)?.published
+    : sets.has(id) && !sets.get(id)?.problem;
 }
 
 /** Finds each resource's manifests. A resource that has none, such as a leftover in the cluster, is left out. */
