@@ -100,7 +100,45 @@ export type Resource = {
   readonly warnings?: readonly string[];
 };
 
-export type DiffResult = { readonly resources: Resource[]; readonly warnings: string[] };
+/** A cluster-scoped object has no namespace. */
+export type ObjectReference = ObjectName & { readonly namespace?: string };
+
+export type Severity = "info" | "warning" | "error";
+
+/** A risk that the change introduces. */
+export type Finding = {
+  /** Such as `data-loss`. docs/checks.md lists them, and later releases may add more. */
+  readonly code: string;
+  readonly severity: Severity;
+  readonly object: ObjectReference;
+  /** What is wrong. It completes a line that starts with the object. */
+  readonly message: string;
+  readonly remedy: string;
+};
+
+/** What the change means for the pods of one workload, which is `object`. */
+export type Consequence = { readonly object: ObjectReference } & (
+  | /** `old` is absent for a new container, and `new` for one that goes. */
+  { readonly type: "image"; readonly container: string; readonly old?: string; readonly new?: string }
+  /** Its pods are replaced. `causes` are short, such as `image` or `env`. */
+  | { readonly type: "restart"; readonly causes: readonly string[] }
+  /** It reads these changed ConfigMaps and Secrets, and its pods keep running. */
+  | {
+      readonly type: "no-restart";
+      readonly reads: readonly {
+        readonly object: ObjectReference;
+        readonly through: "env" | "subPath" | "volume";
+      }[];
+    }
+);
+
+export type DiffResult = {
+  readonly resources: Resource[];
+  /** The gravest first. The checks take the two sides for all that one cluster has. */
+  readonly findings: Finding[];
+  readonly consequences: Consequence[];
+  readonly warnings: string[];
+};
 
 /** What applying `next` over `old` does to each object. No Secret's value is in the result. */
 export declare function diff(

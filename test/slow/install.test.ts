@@ -185,8 +185,9 @@ describe("the library, in a project that has nothing else", () => {
       [...declarations.matchAll(new RegExp(`^export ${words} (\\w+)`, "gm"))].map(([, name]) => name).sort();
     expect(declared("declare \\w+")).toEqual(EXPORTS);
     expect(declared("type").join(" ")).toBe(
-      "Change Conflict DependenciesOptions DependenciesResult DiffOptions DiffResult GenerateOptions GenerateResult " +
-        "GuardOptions Json JsonObject Manifest MergeOptions MergeResult ObjectName ResolvedObject Resource Unsatisfied Verdict",
+      "Change Conflict Consequence DependenciesOptions DependenciesResult DiffOptions DiffResult Finding " +
+        "GenerateOptions GenerateResult GuardOptions Json JsonObject Manifest MergeOptions MergeResult ObjectName " +
+        "ObjectReference ResolvedObject Resource Severity Unsatisfied Verdict",
     );
   });
 

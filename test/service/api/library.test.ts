@@ -39,6 +39,17 @@ describe("the answer is the command's, and no argument is changed", () => {
     expect(applications).toEqual(await cli("generate", manifests));
   });
 
+  test("diff's findings and consequences", async () => {
+    const old = frozen([deployment()]);
+    const next = frozen([
+      deployment({ image: "web:2", container: { securityContext: { privileged: true } } }),
+    ]);
+    const { findings, consequences } = await diff(old, next);
+    expect(findings).toMatchObject([{ code: "privileged", object: { kind: "Deployment", name: "web" } }]);
+    expect(consequences).toMatchObject([{ type: "image", old: "web:1", new: "web:2" }, { type: "restart" }]);
+    expect(await cli("diff", old, next)).toMatchObject({ findings, consequences });
+  });
+
   test("diff", async () => {
     const old = frozen([
       deployment(),
