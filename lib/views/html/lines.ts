@@ -1,5 +1,5 @@
 import { parseJson } from "../../base/json.ts";
-import { isNested } from "../plan/abbreviate.ts";
+import { clip, isNested } from "../plan/abbreviate.ts";
 import type { Detail, Tone } from "../plan/detail.ts";
 import type { Line } from "../plan/lines.ts";
 import type { Span } from "../plan/spans.ts";
@@ -24,6 +24,7 @@ const SIGNS: Partial<Record<Tone, string>> = { add: "+", remove: "-", warning: "
 // Values up to this length, together, stand beside their path.
 const INLINE_WIDTH = 80;
 const SHOWN_LINES = 15;
+const SHOWN_LIST_LINES = 3;
 // A longer line is shown as several, so that the service can put it on several pages.
 const LINE_WIDTH = 50_000;
 
@@ -31,13 +32,26 @@ export function lineOf({ level, tone, mark }: Omit<Line, "text">, content: Conte
   return html`<div class="line ${level} ${CLASSES[tone]}"><span>${mark}</span><div>${content}</div></div>`;
 }
 
-export function detailPieces({ tone, label, old, new: next, instead, note, hunks }: Detail): Piece[] {
+export function detailsPieces(details: readonly Detail[]): Piece[] {
+  // An item may end with a long list, such as the objects that share it.
+  const listStart =
+    details.findLastIndex(
+      ({ tone, old, new: next, instead, hunks }) =>
+        tone !== "quiet" || (old ?? next ?? instead ?? hunks) !== undefined,
+    ) + 1;
+  return [
+    ...details.slice(0, listStart).flatMap(detailPieces),
+    ...foldAfter(details.slice(listStart).flatMap(detailPieces), SHOWN_LIST_LINES),
+  ];
+}
+
+function detailPieces({ tone, label, old, new: next, instead, note, hunks }: Detail): Piece[] {
   const titled = (length: number, value: () => Content) =>
     leaf(label.length + length + (note?.length ?? 0), () =>
       lineOf({ level: "detail", tone, mark: SIGNS[tone] ?? "" }, [
-        label,
+        prose(label),
         value(),
-        note && [" ", quiet(`(${note})`)],
+        note && [" ", quiet(["(", prose(note), ")"])],
       ]),
     );
   const above = (lines: readonly Piece[], shown?: number) => [
@@ -48,8 +62,15 @@ export function detailPieces({ tone, label, old, new: next, instead, note, hunks
   if (hunks) return above(hunkLines(hunks), 4 * SHOWN_LINES);
 
   const length = (old?.length ?? 0) + (next?.length ?? 0);
-  if (instead && length <= INLINE_WIDTH) return [titled(length, () => [": ", old && [old, ARROW], instead])];
-  if (instead) return [titled(0, () => `: ${instead}`), ...foldAfter(changedLines(linesIn(old), []))];
+  if (instead) {
+    const isInline = length <= INLINE_WIDTH;
+    const title = titled(INLINE_WIDTH + instead.length, () => [
+      ": ",
+      isInline && old && [old, ARROW],
+      prose(instead),
+    ]);
+    return [title, ...(isInline ? [] : foldAfter(changedLines(linesIn(old), [])))];
+  }
   if (length > INLINE_WIDTH) return above(changedLines(linesIn(old), linesIn(next)));
   if (old !== undefined && next !== undefined) return [titled(length, () => [": ", inlinePair(old, next)])];
   return [titled(length, () => length > 0 && `: ${old ?? next}`)];
@@ -57,7 +78,10 @@ export function detailPieces({ tone, label, old, new: next, instead, note, hunks
 
 const ARROW = " → ";
 
-export function inlinePair(old: string, next: string): Content {
+/** A path or a message. */
+const prose = (text: string) => words(unmarked(clip(text, LINE_WIDTH)));
+
+function inlinePair(old: string, next: string): Content {
   const [before, after] = markedPair(old, next);
   return html`<span class="value bad">${words(before)}</span>${ARROW}<span class="value good">${words(after)}</span>`;
 }

@@ -1,11 +1,11 @@
+import { remember } from "../../base/concurrency.ts";
 import type { Severity } from "../../plan/model/finding.ts";
 import type { ApplicationPlan } from "../../plan/model/plan.ts";
 import { clip } from "../plan/abbreviate.ts";
 import type { ApplicationRow } from "../plan/applications.ts";
 import { type ConsequenceGroup, describeConsequence } from "../plan/consequences.ts";
-import type { FindingGroup } from "../plan/findings.ts";
+import { type FindingGroup, locateFinding } from "../plan/findings.ts";
 import { applicationName, describePlaces, type Place, type Quote } from "../plan/places.ts";
-import type { Section } from "../plan/sections.ts";
 import {
   amount,
   aside,
@@ -33,7 +33,7 @@ const SHOWN_ROWS = 25;
 const SHOWN_PLACES = 8;
 const SHOWN_FILES = 3;
 
-const TOPICS: Record<Section["topic"], string> = {
+const TOPICS: Record<Target["topic"], string> = {
   failures: "cause",
   refusals: "refusal",
   destructive: "destructive",
@@ -41,15 +41,14 @@ const TOPICS: Record<Section["topic"], string> = {
   waits: "inputs",
   drift: "drift",
   notes: "notes",
+  crds: "CRDs in full",
 };
 
 /** A sentence of the outline, in which each text from a repository becomes what `show` makes of it. */
 function quoted(describe: (quote: Quote) => string, show: (text: string) => Content = code): Content {
-  const texts: string[] = [];
-  const sentence = describe((text) => {
-    if (!texts.includes(text)) texts.push(text);
-    return `\0${texts.indexOf(text)}\0`;
-  });
+  const marks = new Map<string, string>();
+  const sentence = describe((text) => remember(marks, text, () => `\0${marks.size}\0`));
+  const texts = [...marks.keys()];
   return sentence
     .split("\0")
     .map((part, index) => (index % 2 === 0 ? part : show(texts[Number(part)] ?? "")));
@@ -57,14 +56,23 @@ function quoted(describe: (quote: Quote) => string, show: (text: string) => Cont
 
 const list = (items: Content) => html`<ul class="places">${items}</ul>`;
 
+function phraseItem(describe: (quote: Quote) => readonly string[]): Piece {
+  return leaf(
+    describe(String).join().length,
+    () => html`<li>${quoted((quote) => describe(quote).join("; "))}</li>`,
+  );
+}
+
+function phrasePieces(describe: (quote: Quote) => readonly string[]): Piece[] {
+  return describe(String).length > 0
+    ? [{ size: MARKUP_SIZE, children: [phraseItem(describe)], render: list }]
+    : [];
+}
+
 /** A few places are phrases in which objects share their applications. Many are a list, with one to a line. */
 function placePieces(places: readonly Place[], id: string): Piece[] {
-  const lines = (places.length <= SHOWN_PLACES ? [places] : places.map((place) => [place])).map((some) =>
-    leaf(
-      describePlaces(some, String).join().length,
-      () => html`<li>${quoted((quote) => describePlaces(some, quote).join("; "))}</li>`,
-    ),
-  );
+  if (places.length <= SHOWN_PLACES) return phrasePieces((quote) => describePlaces(places, quote));
+  const lines = places.map((place) => phraseItem((quote) => describePlaces([place], quote)));
   return longList(lines, { id: `${id}-objects`, shown: SHOWN_PLACES / 2, wrap: list });
 }
 
@@ -76,6 +84,11 @@ export function findingPieces(findings: readonly FindingGroup[]): Piece[] {
 function findingPiece(finding: FindingGroup, id: string): Piece {
   const { severity, message, remedy, waived, places, files } = finding;
   const tone = waived ? "quiet" : SEVERITY_TONES[severity];
+  const subject = () => quoted((quote) => locateFinding(finding, quote, 0).subject);
+  const where =
+    places.length > SHOWN_PLACES
+      ? placePieces(places, id)
+      : phrasePieces((quote) => locateFinding(finding, quote).where);
   const paragraph = (term: string, text: string) =>
     leaf(text.length, () => html`<p><span class="term">${term}</span> ${text}</p>`);
   const fileLines = files.map((file) => leaf(file.length, () => html`<li>${code(file)}</li> `));
@@ -84,8 +97,8 @@ function findingPiece(finding: FindingGroup, id: string): Piece {
   return {
     size: 2 * MARKUP_SIZE,
     children: [
-      ...placePieces(places, id),
-      leaf(message.length, () => html`<p class="says">${message}</p>`),
+      leaf(message.length + CODE_WIDTH, () => html`<p class="says">${subject()} ${message}</p>`),
+      ...where,
       paragraph("Remedy", remedy),
       ...longList(fileLines, { id: `${id}-files`, shown: SHOWN_FILES, wrap: wrapFiles }),
       ...(waived?.reason ? [paragraph("Waived", waived.reason)] : []),
@@ -154,7 +167,6 @@ function nameCell({ application, targets: [first], setting }: Row): Content {
   return [first ? link(setting.addressOf(first.id), name) : name, more && aside(clip(more, CODE_WIDTH))];
 }
 
-function targetLink({ id, section, block: { members } }: Target, { addressOf }: Setting): Content {
-  const shared = members.length > 1 ? ` (shared by ${amount(members.length)})` : "";
-  return link(addressOf(id), TOPICS[section.topic] + shared);
+function targetLink({ id, topic, applications }: Target, { addressOf }: Setting): Content {
+  return link(addressOf(id), [TOPICS[topic], applications > 1 && ` (shared by ${amount(applications)})`]);
 }

@@ -28,6 +28,19 @@ export function leaf(textLength: number, render: (setting: Setting) => Content):
   return { size: MARKUP_SIZE + textLength, render: (_, setting) => render(setting) };
 }
 
+/** A part of the page with a heading, which the table of contents lists. */
+export type Chapter = Piece & { readonly id: string; readonly title: string };
+
+export function chapter(id: string, title: string, children: readonly Piece[], style?: string): Chapter {
+  return {
+    id,
+    title,
+    size: MARKUP_SIZE,
+    children,
+    render: (content) => html`<section id="${id}" class="${style}"><h2>${title}</h2>${content}</section>`,
+  };
+}
+
 type List = {
   readonly id: string;
   /** How many items stay in view. */

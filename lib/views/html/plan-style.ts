@@ -7,12 +7,12 @@ export const PLAN_STYLE = html`
   .names { display: flex; flex-wrap: wrap; gap: 0 .4rem; margin: 0; padding: 0; list-style: none }
   .names li:not(:last-child)::after { content: "," }
   .places { margin: 0; padding: 0; list-style: none; color: var(--quiet) }
-  .places code { color: var(--text) }
 
   .finding { margin: .5rem 0; padding: .55rem .75rem; border-left: 3px solid var(--tone); color: var(--text) }
   .finding h3 { margin: 0 0 .25rem; font-size: inherit }
   .finding p { margin: 0 }
-  .finding .says { margin-bottom: .35rem; font-weight: 600 }
+  .says code { font-weight: 700 }
+  .finding .places { margin-bottom: .25rem }
   .finding .names { display: inline-flex }
   .term { margin-right: .2rem; color: var(--quiet) }
   .term::after { content: ":" }
@@ -20,13 +20,12 @@ export const PLAN_STYLE = html`
   .consequences { margin: 0; padding: 0; list-style: none }
   .consequences > li { padding: .45rem .75rem }
   .consequences > li + li { border-top: 1px solid var(--rule) }
-  .consequences .places, .consequences .places code { color: var(--quiet) }
   .stale { color: var(--warning); font-weight: 600 }
 
   .block { margin: .5rem 0; overflow: hidden; scroll-margin-top: .5rem }
   .long > .block { content-visibility: auto; contain-intrinsic-height: auto 8rem }
   .alarm > .block { border-color: var(--bad) }
-  .block:target { outline: 2px solid var(--link) }
+  :is(.block, .entry):target { outline: 2px solid var(--link); outline-offset: -2px }
   .block > summary { padding: .45rem .75rem; background: var(--band); color: inherit; outline-offset: -2px }
   .block h3 { display: inline; margin: 0; font-size: inherit }
   .block > .names, .block > .fold .names { padding: .3rem .75rem; font-size: .8125rem; color: var(--quiet) }
@@ -34,7 +33,10 @@ export const PLAN_STYLE = html`
   .entry:first-child { border-top: 0 }
   .entry > .fold > summary { padding-left: calc(.75rem + 8ch) }
 
-  .line { display: flex; padding: 0 .75rem; font: .8125rem/1.6 var(--mono); white-space: pre-wrap; color: var(--tone, inherit) }
+  .line {
+    display: flex; padding: 0 .75rem; color: var(--tone, inherit);
+    font: .8125rem/1.6 var(--mono); white-space: pre-wrap; tab-size: 4;
+  }
   .line > :first-child { flex: none; width: 4ch; padding-right: 1ch; text-align: right }
   .line > :last-child { min-width: 0 }
   .line.object { font-weight: 700 }
@@ -44,9 +46,9 @@ export const PLAN_STYLE = html`
   .line.text:is(.good, .bad) { color: inherit }
   .line:is(.detail, .text).good > :first-child::after { content: "" / "added" }
   .line:is(.detail, .text).bad > :first-child::after { content: "" / "removed" }
-  ins, del { border-radius: 2px; font-weight: 700; text-decoration-thickness: 1px }
-  ins { background: var(--good-word); text-underline-offset: .25em }
-  del { background: var(--bad-word) }
+  ins, del { border-radius: 2px; font-weight: 700; text-underline-offset: .25em }
+  ins { background: var(--good-word); text-decoration: underline 1px }
+  del { background: var(--bad-word); text-decoration: underline dotted 1px }
   .gap, .gap::details-content { display: inline }
   .gap:not([open])::details-content { display: inline-block; width: 0; height: 0 }
   .gap > summary {

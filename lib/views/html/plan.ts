@@ -2,8 +2,9 @@ import type { Outline } from "../plan/outline.ts";
 import { amountOf, badge, commits, facts, notice } from "./elements.ts";
 import { type Content, html } from "./html.ts";
 import { applicationPieces, consequencePieces, findingPieces, SEVERITY_TONES } from "./overview.ts";
-import { leaf } from "./pieces.ts";
-import { type Chapter, chapter, sectionChapter, targetsOf } from "./sections.ts";
+import { type Chapter, chapter, leaf, MARKUP_SIZE, type Piece } from "./pieces.ts";
+import { blockPieces, type PageSection, sectionChapter, targetsOf } from "./sections.ts";
+import type { Unabridged } from "./unabridged.ts";
 
 // A plan or a diff as HTML, for the file that the commands print and for the service's pages.
 
@@ -27,22 +28,35 @@ export function verdictOf(
 }
 
 /** All that follows the verdict. */
-export function chaptersOf({
-  findings,
-  consequences,
-  applications,
-  untouched,
-  sections,
-}: Outline): Chapter[] {
+export function chaptersOf(plan: Unabridged): Chapter[] {
+  const sections: PageSection[] = [
+    ...plan.sections,
+    { topic: "crds", title: "CRDs in full", blocks: plan.crds },
+  ];
   return [
-    chapter("findings", "Findings", findingPieces(findings)),
-    chapter("consequences", "Consequences", consequencePieces(consequences)),
+    chapter("findings", "Findings", findingPieces(plan.findings)),
+    chapter("consequences", "Consequences", consequencePieces(plan.consequences)),
     chapter("applications", "Applications", [
-      ...applicationPieces(applications, targetsOf(sections)),
-      ...(untouched ? [leaf(untouched.length, () => html`<p class="quiet">${untouched}</p>`)] : []),
+      ...applicationPieces(plan.applications, targetsOf(sections)),
+      ...untouchedPieces(plan),
     ]),
     ...sections.map(sectionChapter),
   ].filter(({ children }) => children?.length);
+}
+
+function untouchedPieces({ untouched, untouchedFailures }: Unabridged): Piece[] {
+  if (!untouched) return [];
+  const causes: Piece = {
+    id: "untouched",
+    overflow: "Why they cannot be planned",
+    size: MARKUP_SIZE,
+    children: blockPieces(untouchedFailures, "untouched"),
+    render: (content) => content,
+  };
+  return [
+    leaf(untouched.length, () => html`<p class="quiet">${untouched}</p>`),
+    ...(untouchedFailures.length > 0 ? [causes] : []),
+  ];
 }
 
 export function contentsOf(chapters: readonly Chapter[], linkTo: (chapter: Chapter) => Content): Content {

@@ -1,6 +1,5 @@
 import type { Assessment, Plan } from "../../plan/model/plan.ts";
 import type { Resource } from "../../plan/model/resource.ts";
-import { type Outline, planOutline, resourcesOutline } from "../plan/outline.ts";
 import { BRAND, documentOf, policyFor } from "./document.ts";
 import { link } from "./elements.ts";
 import { type Content, html } from "./html.ts";
@@ -8,6 +7,7 @@ import { fold, type Piece, type Setting } from "./pieces.ts";
 import { chaptersOf, contentsOf, verdictOf } from "./plan.ts";
 import { PLAN_STYLE } from "./plan-style.ts";
 import { BASE_STYLE } from "./style.ts";
+import { type Unabridged, unabridgedDiff, unabridgedPlan } from "./unabridged.ts";
 
 // What `-o html` prints: one file that holds everything, and that needs nothing else.
 
@@ -15,14 +15,14 @@ const STYLE = [BASE_STYLE, PLAN_STYLE];
 const SETTING: Setting = { isContinued: false, addressOf: (id) => `#${id}` };
 
 export function planHtml(plan: Plan): string {
-  return pageOf("Plan", planOutline(plan));
+  return pageOf("Plan", unabridgedPlan(plan));
 }
 
 export function resourcesHtml(resources: readonly Resource[], assessment?: Assessment): string {
-  return pageOf("Diff", resourcesOutline(resources, assessment));
+  return pageOf("Diff", unabridgedDiff(resources, assessment));
 }
 
-function pageOf(title: string, outline: Outline): string {
+function pageOf(title: string, outline: Unabridged): string {
   const chapters = chaptersOf(outline);
   const content = [
     verdictOf(title, outline),

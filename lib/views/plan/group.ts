@@ -14,6 +14,8 @@ export type BlockItem = PlanItem & {
   readonly condition?: string;
   /** Set if the item shows changes that several objects share. It counts the objects. */
   readonly objects?: number;
+  /** In a block that spans applications: those that have the item. */
+  readonly applications?: readonly ApplicationPlan[];
 };
 
 /** Items that are the same for every member. */

@@ -1,4 +1,5 @@
 import { groupBy } from "../../base/json.ts";
+import type { ApplicationPlan } from "../../plan/model/plan.ts";
 import { counted, wrapList } from "../common/text.ts";
 import type { Detail } from "./detail.ts";
 import type { Block, BlockItem } from "./group.ts";
@@ -141,7 +142,13 @@ function sharedItem(changes: readonly SharedChange[], spansBlocks: boolean): Blo
     details: [...changes.map(({ detail }) => detail), ...lines.map(quietLine)],
     destructive: false,
     objects,
+    ...(spansBlocks && { applications: applicationsOf(sites) }),
   };
+}
+
+function applicationsOf(sites: readonly Site[]): ApplicationPlan[] {
+  const members = [...new Set(sites.map(({ holder }) => holder.block))].flatMap((block) => block.members);
+  return [...new Set(members.map(({ application }) => application))];
 }
 
 function describeParent(parent: string): string {

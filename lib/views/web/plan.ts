@@ -4,10 +4,9 @@ import type { StoredPlan } from "../../service/state/records.ts";
 import type { View } from "../html/document.ts";
 import { amount, link, notice, quiet } from "../html/elements.ts";
 import { type Content, html } from "../html/html.ts";
-import { everyPiece } from "../html/pieces.ts";
+import { type Chapter, everyPiece } from "../html/pieces.ts";
 import { chaptersOf, contentsOf, verdictOf } from "../html/plan.ts";
-import type { Chapter } from "../html/sections.ts";
-import { planOutline } from "../plan/outline.ts";
+import { unabridgedPlan } from "../html/unabridged.ts";
 import { type Query, withQuery } from "./addresses.ts";
 import { tabLink, trail } from "./application-frame.ts";
 import { applicationLink, applicationName, pager, repository, time } from "./parts.ts";
@@ -38,7 +37,7 @@ export function revisionPlanView(
 }
 
 function planView(plan: Plan, request: PlanRequest, { title, above, about }: Frame): View {
-  const outline = planOutline(plan);
+  const outline = unabridgedPlan(plan);
   const linkTo = (format: string, text: string) => link(withQuery({ ...request.query, format }), text);
   const formats = [linkTo("text", "Text"), ", ", linkTo("json", "JSON")];
   const verdict = verdictOf(title, outline, { ...about, "Also as": formats });
@@ -47,8 +46,8 @@ function planView(plan: Plan, request: PlanRequest, { title, above, about }: Fra
 
 function pageOf(chapters: readonly Chapter[], { query, page: wanted, list }: PlanRequest): Content {
   const main = paginate(chapters);
-  const overflow = list && [...everyPiece(chapters)].find(({ id, overflow }) => overflow && id === list);
-  const { pages } = overflow ? paginate([{ ...overflow, overflow: undefined }]) : main;
+  const overflow = findOverflow(chapters, list);
+  const { pages } = overflow ? paginate([overflow.piece]) : main;
   const position = positionAmong(pages.length, wanted);
 
   function addressOf(id: string): string {
@@ -62,8 +61,8 @@ function pageOf(chapters: readonly Chapter[], { query, page: wanted, list }: Pla
   const content = pages[position.page - 1]?.map(render);
 
   if (overflow)
-    return html`<h2>${overflow.overflow} of a list</h2>
-      <p>${link(addressOf(list), "Back to the plan")}</p>
+    return html`<h2>${overflow.title}</h2>
+      <p>${link(addressOf(overflow.id), "Back to the plan")}</p>
       ${content}${pager(position, { ...query, list })}`;
   return [
     contentsOf(chapters, ({ id, title }) =>
@@ -74,4 +73,12 @@ function pageOf(chapters: readonly Chapter[], { query, page: wanted, list }: Pla
     position.page < position.pages && notice("info", "The plan goes on", "on the next page."),
     pager(position, query),
   ];
+}
+
+function findOverflow(chapters: readonly Chapter[], id: string | undefined) {
+  if (!id) return undefined;
+  for (const chapter of chapters)
+    for (const { overflow, ...piece } of everyPiece([chapter]))
+      if (overflow && piece.id === id) return { id, title: `${chapter.title}: ${overflow}`, piece };
+  return undefined;
 }

@@ -10,6 +10,7 @@ import { argoSecret, configMap, deployment, review, secret, stream } from "../..
 import { startGuarded } from "../../support/guard.ts";
 import { application, change, failed, planOf, resource } from "../../support/plan-views.ts";
 import { startService } from "../../support/service.ts";
+import { textIn } from "../../support/web/markup.ts";
 import { nameAt, storeFleet } from "../../support/web/stack.ts";
 import { linkIn, visitorOf, wordsOf } from "../../support/web/visitor.ts";
 
@@ -69,9 +70,35 @@ test("a change to 10,000 applications is shown once, and all their names can be 
   const bump = [resource("update", "Deployment", "web", { changes: [change("spec.replicas", 1, 2)] })];
   const { url, get } = await startLinked(planOf(range(10_000, (index) => application(nameAt(index), bump))));
   const first = await get(url);
-  expect(wordsOf(first).match(/spec.replicas: 1 -> 2/g)).toHaveLength(1);
-  const pages = await pagesFrom(get, url.split("?")[0] + linkIn(first, "9,970 more"));
-  expect(new Set(pages.flatMap((page) => wordsOf(page).match(/app-\d+/g))).size).toBe(10_000);
+  expect(wordsOf(first).match(/spec.replicas: 1 → 2/g)).toHaveLength(1);
+  const follow = (page, words) => url.split("?")[0] + linkIn(page, words);
+  // The rest of the block's names, and the rest of the table.
+  for (const rest of ["9,970 more", "9,975 more"]) {
+    const pages = [first, ...(await pagesFrom(get, follow(first, rest)))];
+    expect(new Set(pages.flatMap((page) => wordsOf(page).match(/app-\d+/g))).size).toBe(10_000);
+  }
+});
+
+test("an application's row leads to the page that has its details", async () => {
+  const own = (index) => [resource("update", "Thing", "a", { changes: [change("spec.size", 0, index + 1)] })];
+  const { url, get } = await startLinked(
+    planOf(range(2000, (index) => application(nameAt(index), own(index)))),
+  );
+  const follow = (page, words) => url.split("?")[0] + linkIn(page, words);
+  const rows = (await pagesFrom(get, follow(await get(url), "1,975 more"))).at(-1);
+  const address = new URL(follow(rows, nameAt(1999)));
+  expect(Number(address.searchParams.get("page"))).toBeGreaterThan(1);
+  const [, details] = (await get(address.href)).body.split(`id="${address.hash.slice(1)}"`);
+  expect(textIn(details)).toMatch(/app-01999.*spec.size: 0 → 2000/s);
+});
+
+test("a single value beyond Lambda's reply comes in pages too", async () => {
+  const changes = [change("data.a", "<a\u0001".repeat(200_000), `${"<a\u0001".repeat(200_000)}end`)];
+  const { url, get } = await startLinked(
+    planOf([application("a", [resource("update", "ConfigMap", "a", { changes })])]),
+  );
+  const text = (await pagesFrom(get, url)).map(({ body }) => textIn(body)).join("");
+  expect(text.match(/</g)).toHaveLength(400_000);
 });
 
 test("a plan that failed does not read as no changes, on any page number", async () => {

@@ -8,9 +8,13 @@ import { review, stream } from "../fixtures.ts";
 import { run } from "../processes.ts";
 import { RENDERER_PATH } from "../programs.ts";
 import { temporaryFolder } from "../repositories.ts";
+import { textIn } from "../web/markup.ts";
 import { visitorOf } from "../web/visitor.ts";
 
-const PLAN_FORMATS = ["text", "json", "markdown"];
+const PLAN_FORMATS = ["text", "json", "markdown", "html"];
+
+/** Marks and folds split a value in a page, so a page is searched both with its tags and without. */
+const searchable = (output) => (output.startsWith("<!doctype") ? output + textIn(output) : output);
 
 /** The push and api functions' handlers. A message on the queue has the worker run at once. */
 export async function clientOf(service, repository) {
@@ -68,7 +72,7 @@ export async function clientOf(service, repository) {
       const pages = [];
       for (const address of addresses) {
         const { body } = await visitor.get(address);
-        pages.push(body.replaceAll("<wbr>", ""));
+        pages.push(searchable(body));
         for (const [, link] of body.matchAll(/<a href="(\w+\?[^"#]*)"/g))
           addresses.add(link.replaceAll("&#38;", "&"));
       }
@@ -76,10 +80,9 @@ export async function clientOf(service, repository) {
     },
 
     async readLinks(links) {
-      const read = (link) =>
-        [...PLAN_FORMATS, "html"].map((format) => visitor.send("GET", `${link}&format=${format}`));
+      const read = (link) => PLAN_FORMATS.map((format) => visitor.send("GET", `${link}&format=${format}`));
       const replies = await Promise.all([...new Set(links)].flatMap(read));
-      return replies.map(({ body }) => body.replaceAll("<wbr>", "")).join("\n");
+      return replies.map(({ body }) => searchable(body)).join("\n");
     },
   };
 }
@@ -111,7 +114,7 @@ export async function readCommands({ folder, url }, base, { before, after, defin
         cwd: folder,
         env,
       });
-      printed[`${args[0]} -o ${format}`] = stdout + stderr;
+      printed[`${args[0]} -o ${format}`] = searchable(stdout) + stderr;
     }
     return printed;
   }
