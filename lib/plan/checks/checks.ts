@@ -11,6 +11,8 @@ import { endedRetention } from "./loss/retention.ts";
 import { scaledToZero } from "./loss/scaled-to-zero.ts";
 import { nodeAccess } from "./pod-security/node-access.ts";
 import { podSecurity } from "./pod-security/pod-security.ts";
+import { brokenReferences } from "./references/broken-references.ts";
+import { servicesWithoutPods } from "./references/services-without-pods.ts";
 
 /** Every check. docs/checks.md describes their findings. */
 export const CHECKS: readonly Check[] = [
@@ -20,6 +22,8 @@ export const CHECKS: readonly Check[] = [
   scaledToZero,
   evictionBlocked,
   // What is still used.
+  brokenReferences,
+  servicesWithoutPods,
   // Wider access.
   widerRbac,
   publicServices,

@@ -12,7 +12,7 @@ import { maskRecord } from "../../secrets/records.ts";
 import { assessCluster, joinAssessments } from "../checks/assess.ts";
 import type { ClusterChange, ClusterObject } from "../checks/cluster/cluster-change.ts";
 import { toClusterObjects } from "../checks/cluster/cluster-objects.ts";
-import { withSides } from "../checks/cluster/open-clusters.ts";
+import { unlistedSecrets, withSides } from "../checks/cluster/open-clusters.ts";
 import type { Assessment } from "../model/plan.ts";
 import type { Resource } from "../model/resource.ts";
 import { type DiffOptions, diffObjects } from "../objects/diff-objects.ts";
@@ -90,7 +90,7 @@ function clusterOf(
   const within = (objects: readonly ClusterObject[], scope: Scope) =>
     objects.filter(({ manifest }) => isInScope(manifest, scope));
   return {
-    changes: withSides(listed, before, after),
+    changes: withSides([...listed, ...unlistedSecrets(listed, before, after)], before, after),
     read: async (scope) => ({ before: within(before, scope), after: within(after, scope), unknown: [] }),
     capabilities: async () => capabilitiesOf([], undefined),
   };

@@ -4,10 +4,11 @@ import pLimit from "p-limit";
 import type { KnownCapabilities } from "../../../argo/installation/capabilities.ts";
 import { isDefinition } from "../../../argo/resources.ts";
 import { once } from "../../../base/concurrency.ts";
-import { groupBy } from "../../../base/json.ts";
+import { at, groupBy, objectAt } from "../../../base/json.ts";
 import { serverOf } from "../../../desired/fleet/fleet.ts";
 import type { DesiredState } from "../../../desired/fleet/state.ts";
 import { applicationId, objectKey, referenceTo } from "../../../kube/identity.ts";
+import { isSecret } from "../../../secrets/secret.ts";
 import type { ApplicationPlan } from "../../model/plan.ts";
 import type { Resource } from "../../model/resource.ts";
 import type { ClusterChange, ClusterObject, ObjectChange } from "./cluster-change.ts";
@@ -29,7 +30,10 @@ export async function* openClusters(
   plans: readonly ApplicationPlan[],
   ports: ClusterPorts,
 ): AsyncGenerator<[string, ClusterChange]> {
-  const changing = plans.filter((plan) => plan.resources.length > 0 || isRefused(plan));
+  // One of `unlistedSecrets` leaves only a warning.
+  const changing = plans.filter(
+    (plan) => plan.resources.length > 0 || plan.warnings?.length || isRefused(plan),
+  );
   if (changing.length === 0) return;
   const placed = await pLimit(LOADS_AT_ONCE).map(changing, async (plan) => {
     const id = applicationId(plan);
@@ -76,7 +80,16 @@ function changesOf(
   const existing = old?.server === next?.server ? (old?.objects ?? []) : [];
   return [
     ...(old ? on(old.server, withSides(leaving, old.objects, [])) : []),
-    ...(next ? on(next.server, withSides(staying, existing, next.objects)) : []),
+    ...(next
+      ? on(
+          next.server,
+          withSides(
+            [...staying, ...unlistedSecrets(staying, existing, next.objects)],
+            existing,
+            next.objects,
+          ),
+        )
+      : []),
   ];
 }
 
@@ -86,6 +99,24 @@ function isFollowed(resource: Resource, { applications, sets }: DesiredState): b
   return resource.kind === "Application"
     ? !!applications.get(id)?.published
     : sets.has(id) && !sets.get(id)?.problem;
+}
+
+/** The Secrets that lose a key in Git and not in the cluster, as when it leaves `stringData`. A plan does not list them. */
+export function unlistedSecrets(
+  listed: readonly Resource[],
+  before: readonly ClusterObject[],
+  after: readonly ClusterObject[],
+): Resource[] {
+  const secretsIn = (objects: readonly ClusterObject[]) =>
+    objects.map(({ manifest }) => manifest).filter(isSecret);
+  const earlier = new Map(secretsIn(before).map((secret) => [objectKey(secret), secret]));
+  return secretsIn(after).flatMap((secret) => {
+    const key = objectKey(secret);
+    const oldKeys = Object.keys(objectAt(earlier.get(key), "data"));
+    const losesKey = oldKeys.some((name) => at(secret, "data", name) === undefined);
+    if (!losesKey || listed.some((resource) => objectKey(resource) === key)) return [];
+    return { namespace: "", ...referenceTo(secret), action: "same", changes: [] };
+  });
 }
 
 /** Finds each resource's manifests. A resource that has none, such as a leftover in the cluster, is left out. */

@@ -1,0 +1,17 @@
+import type { ClusterChange, Risk } from "../cluster/cluster-change.ts";
+import { lackRisk, lossRisks } from "./broken.ts";
+import { lostCustomKinds } from "./custom-kinds.ts";
+import { askedForInVain, lostAndStillUsed } from "./named-references.ts";
+import { brokenPorts } from "./selected-ports.ts";
+
+/** The references that a change breaks, in any application of the cluster. */
+export async function brokenReferences(cluster: ClusterChange): Promise<Risk[]> {
+  const ports = await brokenPorts(cluster);
+  const breakages = [
+    ...(await lostAndStillUsed(cluster)),
+    ...(await lostCustomKinds(cluster)),
+    ...ports.breakages,
+  ];
+  const lacks = [...(await askedForInVain(cluster)), ...ports.lacks];
+  return [...lossRisks(breakages), ...lacks.map(lackRisk)];
+}

@@ -1,0 +1,127 @@
+// The findings about references that break: one for each thing that goes, and one for each object that asks for
+// what was never there.
+
+import { groupBy } from "../../../base/json.ts";
+import { SEVERITIES, type Severity } from "../../model/finding.ts";
+import type { ClusterObject, ObjectChange, Risk } from "../cluster/cluster-change.ts";
+import {
+  describeObjects,
+  describeTarget,
+  distinctOf,
+  isIdle,
+  isLeftBehind,
+  joined,
+  lowered,
+  quoted,
+} from "./objects.ts";
+import type { Provision } from "./providers.ts";
+import { type Gravity, type Part, targetKey } from "./reference.ts";
+
+/** `part` is absent if the whole target is missing. */
+export type Use = { readonly user: ClusterObject; readonly part?: Part; readonly severity: Gravity };
+
+/** What a change takes away. `made` is set if that is not the changed object, but something that it makes. */
+export type Loss = {
+  readonly cause: ObjectChange;
+  readonly made?: Pick<Provision, "kind" | "namespace" | "name" | "outlivesMaker">;
+  /** The lost parts stay in the cluster, since the write does not remove them. */
+  readonly partsStay?: boolean;
+  /** The name of an object that may take its place. */
+  readonly successor?: string;
+};
+
+/** `uses` are either all of parts, or all of the whole. */
+export type Breakage = Loss & { readonly uses: readonly Use[] };
+
+/** A new or edited object asks `holders` for parts that they lack. */
+export type Lack = {
+  readonly cause: ObjectChange;
+  readonly holders: readonly ClusterObject[];
+  readonly uses: readonly Use[];
+};
+
+/** One for each thing that goes, however its users were found. */
+export function lossRisks(breakages: readonly Breakage[]): Risk[] {
+  const subjectOf = ({ made, uses }: Breakage) => `${made && targetKey(made)} ${!uses[0]?.part}`;
+  return [...groupBy(breakages, ({ cause }) => cause).values()]
+    .flatMap((ofCause) => [...groupBy(ofCause, subjectOf).values()])
+    .flatMap((alike) =>
+      alike.slice(0, 1).map((loss) =>
+        lossRisk(
+          loss,
+          alike.flatMap(({ uses }) => uses),
+        ),
+      ),
+    );
+}
+
+function lossRisk(loss: Loss, uses: readonly Use[]): Risk {
+  const { cause, made, successor } = loss;
+  const users = distinctOf(uses.map(({ user }) => user));
+  const parts = distinctParts(uses);
+  const stays = parts.length > 0 ? !!loss.partsStay : isLeftBehind(cause) || !!made?.outlivesMaker;
+  const it = parts.length > 1 ? "them" : "it";
+  const isOne = users.length === 1;
+  const what = parts.length > 0 ? describeLostParts(loss, parts) : describeLostObject(loss);
+  const used = `${describeObjects(users)} still ${isOne ? "uses" : "use"} ${it}`;
+  const subject = made ? `the ${describeTarget(made).split(" ")[0]}` : it;
+  const stay = `${subject} ${parts.length > 1 && !made ? "stay" : "stays"} in the cluster for now`;
+  const others = isOne ? `the ${users[0]?.manifest.kind}` : `what uses ${it}`;
+  return {
+    code: "broken-reference",
+    severity: gravest(uses, stays),
+    cause,
+    message: stays
+      ? `${what}, but ${used}; ${stay}, and a new cluster would lack ${it}`
+      : `${what}, but ${used}`,
+    remedy: successor
+      ? `If ${successor} takes its place, point ${others} there; otherwise keep ${it}, or change ${others} first.`
+      : `Keep ${it}, or change ${others} first.`,
+  };
+}
+
+export function lackRisk({ cause, holders, uses }: Lack): Risk {
+  const parts = distinctParts(uses);
+  const isOne = distinctOf(holders).length === 1;
+  return {
+    code: "broken-reference",
+    severity: gravest(uses, false),
+    cause,
+    message: `uses ${describeParts(parts)}, which ${describeObjects(holders)} ${isOne ? "does" : "do"} not have`,
+    remedy: `Correct the ${parts[0]?.type}, or add it there.`,
+  };
+}
+
+function describeLostObject({ cause, made }: Loss): string {
+  const leaves = isLeftBehind(cause) ? "leaves Git without being pruned" : "is removed";
+  if (!made) return leaves;
+  return `${cause.next ? "" : `${leaves}, and so Git `}no longer makes ${describeTarget(made)}`;
+}
+
+function describeLostParts({ cause, made }: Loss, parts: readonly Part[]): string {
+  const lost = describeParts(parts);
+  if (made) return `no longer gives ${describeTarget(made)} ${lost}`;
+  return cause.next ? `loses ${lost}` : `is replaced by something without ${lost}`;
+}
+
+function distinctParts(uses: readonly Use[]): Part[] {
+  const parts = uses.flatMap(({ user, part }) => (part ? { ...part, name: quoted(part.name, user) } : []));
+  return [...new Map(parts.map((part) => [part.name, part])).values()];
+}
+
+/** `the keys a and b`. */
+function describeParts(parts: readonly Part[]): string {
+  return joined(
+    [...groupBy(parts, ({ type }) => type)].map(
+      ([type, alike]) => `the ${type}${alike.length > 1 ? "s" : ""} ${joined(alike.map(({ name }) => name))}`,
+    ),
+  );
+}
+
+function gravest(uses: readonly Use[], stays: boolean): Severity {
+  const severities = uses.map(({ user, severity }) => {
+    const own = isIdle(user) ? "warning" : severity;
+    return stays ? lowered(own) : own;
+  });
+  return SEVERITIES.findLast((severity) => severities.includes(severity)) ?? "info";
+}

@@ -1,0 +1,203 @@
+// References by name that a change breaks, in any application of the cluster.
+
+import { groupBy } from "../../../base/json.ts";
+import { groupKind } from "../../../kube/catalog.ts";
+import type { ClusterChange, ClusterObject, ObjectChange, Scope } from "../cluster/cluster-change.ts";
+import type { Breakage, Lack, Loss, Use } from "./broken.ts";
+import { isApplied, isStandIn, keyOf, readAll } from "./objects.ts";
+import { mayBeMadeAnew } from "./operators.ts";
+import { isAlwaysThere, mayHave, type Provision, providersOfKind, provisionsOf } from "./providers.ts";
+import { ANY_NAMESPACE, type PartType, type Reference, type Target, targetKey } from "./reference.ts";
+import { referencesOf, usersOfKind } from "./referrers.ts";
+
+type Provider = Provision & { readonly object: ClusterObject };
+type Providers = (target: Target) => readonly Provider[];
+
+/** Something that a changed object provided, and that it provides no more, or not in full. */
+type Withdrawal = { readonly cause: ObjectChange; readonly provision: Provision };
+
+type Demand = { readonly user: ClusterObject; readonly reference: Reference };
+
+export async function lostAndStillUsed(cluster: ClusterChange): Promise<Breakage[]> {
+  const { changes } = cluster;
+  const withdrawals = changes.flatMap(withdrawalsBy);
+  const byTarget = groupBy(withdrawals, ({ provision }) => targetKey(provision));
+  const { after } = await readAll(cluster, withdrawals.flatMap(scopesAround));
+  const providersOf = indexProviders(after);
+
+  const unmet = demandsOf(after).flatMap((demand) => {
+    const { reference } = demand;
+    if (isMet(providersOf, reference)) return [];
+    const isGone = providersOf(reference).length === 0;
+    const withdrawal = keysOf(reference)
+      .flatMap((key) => byTarget.get(key) ?? [])
+      .find(({ provision }) => isGone || mayHave(provision, reference.part));
+    return withdrawal ? { ...demand, withdrawal, isGone } : [];
+  });
+
+  // Copies from other namespaces are dear to look for, so that waits until there is something to report.
+  const gone = unmet.filter(({ isGone }) => isGone);
+  const remote = gone.map(({ reference }) => ({ kinds: providersOfKind(reference.kind).remote }));
+  const copiesOf = indexProviders((await readAll(cluster, remote)).after);
+
+  return [...groupBy(unmet, ({ withdrawal }) => withdrawal)].flatMap(([withdrawal, demands]) => {
+    const whole = demands.filter(({ isGone, reference }) => isGone && copiesOf(reference).length === 0);
+    const parts = demands.filter(({ isGone }) => !isGone);
+    const [first] = whole;
+    if (first && mayBeMadeAnew(first.reference, changes)) return [];
+    const uses: Use[] = (first ? whole : parts).map(({ user, reference: { severity, part } }) => ({
+      user,
+      severity,
+      part: first ? undefined : part,
+    }));
+    return uses.length > 0 ? { ...toLoss(withdrawal, uses, changes), uses } : [];
+  });
+}
+
+/** New references to keys and ports that Git's own object does not have, and did not have. */
+export async function askedForInVain(cluster: ClusterChange): Promise<Lack[]> {
+  const amongChanges = indexProviders(cluster.changes.flatMap(({ next }) => next ?? []));
+  const suspects = cluster.changes.flatMap((cause) =>
+    newDemandsOf(cause)
+      .filter(({ reference }) => !isMet(amongChanges, reference))
+      .map((demand) => ({ ...demand, cause })),
+  );
+  const sides = await readAll(
+    cluster,
+    suspects.map(({ reference }) => inNamespaceOf(reference, providersOfKind(reference.kind).local)),
+  );
+  const earlier = indexProviders(sides.before);
+  const later = indexProviders(sides.after);
+  const lacking = suspects.filter(({ reference }) => {
+    const providers = later(reference);
+    // If the part was there, the finding is about its loss.
+    return (
+      providers.length > 0 &&
+      !providers.some(isPlaceholder) &&
+      !isMet(later, reference) &&
+      !isMet(earlier, reference)
+    );
+  });
+  const wasLacking = lackedBefore(cluster.changes, earlier);
+  const introduced = lacking.filter((demand) => !wasLacking(demand));
+  return [...groupBy(introduced, ({ cause }) => cause)].flatMap(([cause, own]) =>
+    [...groupBy(own, ({ reference }) => targetKey(reference)).values()].map((demands) => ({
+      cause,
+      holders: demands.flatMap(({ reference }) => later(reference).map(({ object }) => object)),
+      // The kubelet mounts an empty folder for a missing `subPath`, which some charts count on.
+      uses: demands.map(({ user, reference: { part, severity, through } }) => ({
+        user,
+        part,
+        severity: through === "subPath" ? "warning" : severity,
+      })),
+    })),
+  );
+}
+
+function isMet(providersOf: Providers, reference: Reference): boolean {
+  return providersOf(reference).some((provider) => mayHave(provider, reference.part));
+}
+
+/** A ConfigMap or a Secret without any key is there for a program to fill. */
+function isPlaceholder({ parts }: Provision): boolean {
+  return parts?.key?.length === 0;
+}
+
+/** Whether the base has the same fault, though the user or the target had another name. */
+function lackedBefore(changes: readonly ObjectChange[], earlier: Providers) {
+  const faultsOf = ({ user, reference }: Demand) =>
+    [keyOf(user), targetKey(reference)].map((side) => `${side} ${reference.kind} ${reference.part?.name}`);
+  const demands = demandsOf(changes.flatMap(({ old }) => old ?? [])).filter(
+    ({ reference }) => earlier(reference).length > 0 && !isMet(earlier, reference),
+  );
+  const faults = new Set(demands.flatMap(faultsOf));
+  return (demand: Demand) => faultsOf(demand).some((fault) => faults.has(fault));
+}
+
+function demandsOf(users: readonly ClusterObject[]): Demand[] {
+  return users
+    .filter(isApplied)
+    .flatMap((user) => referencesOf(user.manifest).map((reference) => ({ user, reference })))
+    .filter(({ reference }) => !reference.isOptional && !isAlwaysThere(reference));
+}
+
+function newDemandsOf({ old, next }: ObjectChange): Demand[] {
+  const idOf = ({ reference }: Demand) => `${targetKey(reference)} ${reference.part?.name}`;
+  const known = new Set(demandsOf(old ? [old] : []).map(idOf));
+  return demandsOf(next ? [next] : [])
+    .filter(({ user, reference: { part } }) => part && !isStandIn(part.name, user))
+    .filter((demand) => !known.has(idOf(demand)));
+}
+
+function withdrawalsBy(cause: ObjectChange): Withdrawal[] {
+  const { old, next } = cause;
+  if (!old || !isApplied(old)) return [];
+  const remaining = new Map(next && provisionsOf(next.manifest).map((each) => [targetKey(each), each]));
+  return provisionsOf(old.manifest)
+    .filter(({ kind }) => usersOfKind(kind).all.length > 0)
+    .filter((provision) => isDiminished(provision, remaining.get(targetKey(provision))))
+    .map((provision) => ({ cause, provision }));
+}
+
+function isDiminished(old: Provision, next: Provision | undefined): boolean {
+  if (!next) return true;
+  return (Object.keys(next.parts ?? {}) as PartType[]).some(
+    (type) => old.parts?.[type]?.some((name) => !mayHave(next, { type, name })) ?? true,
+  );
+}
+
+/** Where the users of a target can be, and what else may provide it. */
+function scopesAround({ cause, provision: target }: Withdrawal): Scope[] {
+  const users = usersOfKind(target.kind);
+  const near = inNamespaceOf(target, [...users.all, ...providersOfKind(target.kind).local]);
+  // A generated name changes with every edit, so no other namespace relies on one.
+  return cause.resource.supersededBy ? [near] : [near, { kinds: users.remote }];
+}
+
+function inNamespaceOf({ namespace }: Target, kinds: readonly string[]): Scope {
+  return namespace === undefined || namespace === ANY_NAMESPACE ? { kinds } : { namespace, kinds };
+}
+
+/** The target's own key, then that of a copy to any namespace. */
+function keysOf(target: Target): string[] {
+  return [targetKey(target), targetKey({ ...target, namespace: ANY_NAMESPACE })];
+}
+
+/** Copies count only where nothing else provides the target. */
+function indexProviders(objects: readonly ClusterObject[]): Providers {
+  const providers = objects.flatMap((object) =>
+    provisionsOf(object.manifest).map((each) => ({ ...each, object })),
+  );
+  const byTarget = groupBy(providers, targetKey);
+  return (target) =>
+    keysOf(target)
+      .map((key) => byTarget.get(key))
+      .find(Boolean) ?? [];
+}
+
+function toLoss(
+  { cause, provision }: Withdrawal,
+  uses: readonly Use[],
+  changes: readonly ObjectChange[],
+): Loss {
+  const { resource, old } = cause;
+  const keys = uses.flatMap(({ part }) => (part?.type === "key" ? part.name : []));
+  const removesKey = resource.changes.some(
+    ({ steps: [field, key] }) => /data$/i.test(`${field}`) && (key === undefined || keys.includes(`${key}`)),
+  );
+  const arrivals = changes.filter(
+    (other) =>
+      !other.old &&
+      other.application === cause.application &&
+      other.resource.namespace === resource.namespace &&
+      groupKind(other.resource) === groupKind(resource),
+  );
+  const isKept = resource.action === "update" || resource.action === "same";
+  const isRenamed = !!old && !cause.next && !provision.isMade && arrivals.length === 1;
+  return {
+    cause,
+    made: provision.isMade && provision,
+    partsStay: keys.length > 0 && !provision.isMade && isKept && !removesKey,
+    successor: resource.supersededBy ?? (isRenamed ? arrivals[0]?.resource.name : undefined),
+  };
+}

@@ -1,0 +1,53 @@
+// An operator makes objects that Git does not show. These are the signs that one may take over from a manifest.
+
+import { isList, isObject, type Json, objectAt } from "../../../base/json.ts";
+import { groupKind } from "../../../kube/catalog.ts";
+import { mayBeCustom } from "../../../kube/identity.ts";
+import { type Manifest, splitApiVersion } from "../../../kube/manifest.ts";
+import { isBuiltinGroup } from "../../../kube/releases.ts";
+import { containersOf, podTemplateOf } from "../../../kube/workloads.ts";
+import type { ObjectChange } from "../cluster/cluster-change.ts";
+import { namesAt, SECRET, type Target } from "./reference.ts";
+import { referencesOf } from "./referrers.ts";
+
+/** Custom kinds that make no pods, and whose other products are known. */
+const PASSIVE_GROUPS =
+  /^(?:autoscaling\.k8s\.io|bitnami\.com|cert-manager\.io|cilium\.io|external-secrets\.io|keda\.sh|route\.openshift\.io|traefik\.(?:io|containo\.us)|\w+\.istio\.io)$/;
+const PASSIVE_KINDS =
+  /(?:Monitor|Probe|Rule|Route|Policy|Grant|AnalysisTemplate|BackendConfig|Dashboard|Rollout|DeploymentConfig|VaultSecret|OnePasswordItem|SecretProviderClass)$/;
+
+/** Whether it is a custom resource whose operator may make pods, Services and the like. */
+export function isOperated(manifest: Manifest): boolean {
+  const { group } = splitApiVersion(manifest.apiVersion);
+  if (!mayBeCustom(group) || isBuiltinGroup(group) || PASSIVE_GROUPS.test(group)) return false;
+  return !PASSIVE_KINDS.test(manifest.kind);
+}
+
+/** Whether the change adds something that may make the target: a custom resource or a Job that names it. */
+export function mayBeMadeAnew(target: Target, changes: readonly ObjectChange[]): boolean {
+  const suggests = (manifest: Manifest | undefined) => !!manifest && suggestsMaking(manifest, target);
+  return changes.some(({ old, next }) => suggests(next?.manifest) && !suggests(old?.manifest));
+}
+
+function suggestsMaking(manifest: Manifest, { kind, namespace, name }: Target): boolean {
+  const home = manifest.metadata.namespace;
+  if (home !== undefined && namespace !== undefined && home !== namespace) return false;
+  if (referencesOf(manifest).some((reference) => reference.kind === kind && reference.name === name))
+    return false;
+  if (groupKind(manifest) === "batch/Job") return kind === SECRET && wordsOfCommands(manifest).includes(name);
+  if (manifest.apiVersion.startsWith("kyverno.io/")) return hasText(objectAt(manifest, "spec"), name);
+  // Operators name what they make after the resource, as in `orders-rw` or `prometheus-main`.
+  const isNamedAfter = `-${name}-`.includes(`-${manifest.metadata.name}-`);
+  return isOperated(manifest) && (isNamedAfter || hasText(objectAt(manifest, "spec"), name));
+}
+
+function wordsOfCommands(job: Manifest): string[] {
+  const containers = containersOf(podTemplateOf(job) ?? { spec: {} });
+  const texts = ["*.command.*", "*.args.*", "*.env.*.value"].flatMap((path) => namesAt(containers, path));
+  return texts.flatMap((text) => text.split(/[^\w.-]+/));
+}
+
+export function hasText(value: Json, text: string): boolean {
+  if (isList(value) || isObject(value)) return Object.values(value).some((child) => hasText(child, text));
+  return value === text;
+}

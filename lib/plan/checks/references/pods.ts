@@ -1,0 +1,58 @@
+// The pods that a workload runs, as a Service sees them.
+
+import { hookPhases } from "../../../argo/application/hooks.ts";
+import { at, isObject, type JsonObject, objectAt, own } from "../../../base/json.ts";
+import { groupKind } from "../../../kube/catalog.ts";
+import type { Manifest } from "../../../kube/manifest.ts";
+import { containersOf, podTemplateOf } from "../../../kube/workloads.ts";
+import { SERVICE, scalarsAt, valuesAt } from "./reference.ts";
+
+/** The labels that controllers give to pods, and those that pods such as Vault's give themselves. */
+const RUNTIME_KEYS =
+  /(?:pod-template-hash|^controller-revision-hash|\/pod-name|\/pod-index|(?:^|\/)job-name|^deploymentconfig|^(?:vault|openbao)-\w+|^spilo-role|^isMaster)$/;
+const RUNTIME_VALUES = /^(?:master|primary|leader|active|replica|slave|standby|follower)$/;
+
+export type Selector = Readonly<Record<string, string>>;
+
+/** Undefined unless it is a Service that picks its pods by label. */
+export function selectorOf(service: Manifest): Selector | undefined {
+  if (groupKind(service) !== SERVICE || at(service, "spec", "type") === "ExternalName") return undefined;
+  const terms = Object.entries(objectAt(service, "spec", "selector")).flatMap(([key, value]) =>
+    typeof value === "string" ? [[key, value] as const] : [],
+  );
+  return terms.length > 0 ? Object.fromEntries(terms) : undefined;
+}
+
+/** Undefined if the object makes no pods. */
+export function podLabelsOf(workload: Manifest): JsonObject | undefined {
+  const template = workload.kind === "PodTemplate" ? undefined : podTemplateOf(workload);
+  return template && objectAt(template.metadata, "labels");
+}
+
+/** Whether a Service's selector matches the workload's pods, or may once they run. */
+export function selectsPodsOf(selector: Selector, workload: Manifest): boolean {
+  const labels = podLabelsOf(workload);
+  if (!labels) return false;
+  // A Rollout adds labels by role, as in `canaryMetadata`.
+  const extras =
+    workload.kind === "Rollout" ? valuesAt(workload, "spec.strategy.*.*.labels").filter(isObject) : [];
+  const terms = Object.entries(selector);
+  const has = ([key, value]: [string, string]) =>
+    [labels, ...extras].some((each) => own(each, key) === value);
+  const mayGet = ([key, value]: [string, string]) =>
+    own(labels, key) === undefined && (RUNTIME_KEYS.test(key) || RUNTIME_VALUES.test(value));
+  // A label such as `pod-name: db-0` starts with the name of the workload.
+  const isItsOwn = ([, value]: [string, string]) => `${value}-`.startsWith(`${workload.metadata.name}-`);
+  return (
+    terms.every((term) => has(term) || mayGet(term)) && terms.some((term) => has(term) || isItsOwn(term))
+  );
+}
+
+/** False for what runs to an end, and so serves no traffic for long. */
+export function keepsRunning(workload: Manifest): boolean {
+  return !groupKind(workload).startsWith("batch/") && !hookPhases(workload);
+}
+
+export function containerPortsOf(workload: Manifest, field: "name" | "containerPort"): string[] {
+  return scalarsAt(containersOf(podTemplateOf(workload) ?? { spec: {} }), `*.ports.*.${field}`);
+}

@@ -1,0 +1,148 @@
+// A Service that selected pods before the change, and selects none after it.
+
+import { at, equal, groupBy, objectAt, own, textAt } from "../../../base/json.ts";
+import { referenceTo } from "../../../kube/identity.ts";
+import type { Manifest } from "../../../kube/manifest.ts";
+import type { ClusterChange, ClusterObject, ObjectChange, Risk } from "../cluster/cluster-change.ts";
+import { POD_OWNER_KINDS } from "../cluster/pods.ts";
+import { objectsOfKinds } from "../cluster/select.ts";
+import {
+  describeObjects,
+  distinctOf,
+  isLeftBehind,
+  isStandIn,
+  joined,
+  keyOf,
+  quoted,
+  readAll,
+} from "./objects.ts";
+import { hasText, isOperated } from "./operators.ts";
+import { keepsRunning, podLabelsOf, type Selector, selectorOf, selectsPodsOf } from "./pods.ts";
+import { SERVICE } from "./reference.ts";
+
+/** `workloads` are those that it selected. */
+type Orphan = {
+  readonly old: ClusterObject;
+  readonly service: ClusterObject;
+  readonly workloads: readonly ClusterObject[];
+};
+
+export async function servicesWithoutPods(cluster: ClusterChange): Promise<Risk[]> {
+  const risks: Risk[] = [];
+  for (const [namespace, changes] of groupBy(cluster.changes, ({ resource }) => resource.namespace)) {
+    if (!changes.some(mayOrphan)) continue;
+    const orphans = await orphansIn(namespace, cluster);
+    if (orphans.length === 0) continue;
+    const { after } = await cluster.read({ namespace });
+    const byKey = new Map(changes.flatMap((change) => (change.old ? [[keyOf(change.old), change]] : [])));
+    for (const orphan of orphans)
+      if (!mayBeServed(orphan, after, changes)) risks.push(...toRisk(orphan, byKey));
+  }
+  return risks;
+}
+
+function mayOrphan({ old, next }: ObjectChange): boolean {
+  if (!old) return false;
+  const selector = selectorOf(old.manifest);
+  if (selector) return !!next && !equal(selector, selectorOf(next.manifest));
+  const kept = next && podLabelsOf(next.manifest);
+  return Object.entries(podLabelsOf(old.manifest) ?? {}).some(([key, value]) => own(kept, key) !== value);
+}
+
+async function orphansIn(namespace: string, cluster: ClusterChange): Promise<Orphan[]> {
+  const { before, after } = await readAll(cluster, [{ namespace, kinds: [SERVICE, ...POD_OWNER_KINDS] }]);
+  const selected = (service: ClusterObject, objects: readonly ClusterObject[]) => {
+    const selector = selectorOf(service.manifest);
+    return selector ? objects.filter(({ manifest }) => selectsPodsOf(selector, manifest)) : [];
+  };
+  const runs = ({ manifest }: ClusterObject) => keepsRunning(manifest);
+  const olds = new Map(before.map((object) => [keyOf(object), object]));
+  return distinctOf(objectsOfKinds(after, [SERVICE])).flatMap((service) => {
+    const old = olds.get(keyOf(service));
+    if (!old || at(service.manifest, "spec", "type") === "ExternalName") return [];
+    if (Object.values(selectorOf(service.manifest) ?? {}).some((value) => isStandIn(value, service)))
+      return [];
+    const now = selected(service, after);
+    if (now.some(runs)) return [];
+    // A migration's Job often has the labels of the server. It is no substitute for one.
+    const all = selected(old, before);
+    const workloads = all.some(runs) ? all.filter(runs) : now.length > 0 ? [] : all;
+    return workloads.length > 0 ? { old, service, workloads } : [];
+  });
+}
+
+/** Whether an operator may make its pods, or Git lists its endpoints. */
+function mayBeServed(
+  { old, service: { manifest: service }, workloads }: Orphan,
+  neighbours: readonly ClusterObject[],
+  changes: readonly ObjectChange[],
+): boolean {
+  const selector = selectorOf(service);
+  if (!selector)
+    return neighbours.some(
+      ({ manifest: { kind, metadata } }) =>
+        (kind === "Endpoints" && metadata.name === service.metadata.name) ||
+        (kind === "EndpointSlice" &&
+          textAt(metadata, "labels", "kubernetes.io/service-name") === service.metadata.name),
+    );
+  const staying = new Set(neighbours.map(keyOf));
+  const isRetargeted = !equal(selector, selectorOf(old.manifest));
+  if (!isRetargeted && workloads.some((workload) => staying.has(keyOf(workload)))) return false;
+  const arrives = changes.some(({ old, next }) => !old && next && isOperated(next.manifest));
+  return arrives || neighbours.some(({ manifest }) => isOperated(manifest) && leadsTo(selector, manifest));
+}
+
+/** Operators label pods with the name of the resource, or with the labels that its spec gives. */
+function leadsTo(selector: Selector, resource: Manifest): boolean {
+  const values = Object.values(selector);
+  return (
+    values.some((value) => `-${value}-`.includes(`-${resource.metadata.name}-`)) ||
+    values.every((value) => hasText(objectAt(resource, "spec"), value))
+  );
+}
+
+function toRisk({ old, service, workloads }: Orphan, changes: ReadonlyMap<string, ObjectChange>): Risk[] {
+  const selector = selectorOf(service.manifest);
+  const isRetargeted = !equal(selector, selectorOf(old.manifest));
+  const causes = (isRetargeted ? [service] : workloads).flatMap((object) => changes.get(keyOf(object)) ?? []);
+  const cause = causes.find(isLeftBehind) ?? causes.find(({ next }) => next) ?? causes[0];
+  if (!cause) return [];
+  const terms = Object.entries(selector ?? {});
+  const written = ([key, value]: [string, string]) => `${key}=${quoted(value, service)}`;
+  const earlier = describeObjects(workloads);
+  const isOne = distinctOf(workloads).length === 1;
+  const risk = (severity: Risk["severity"], message: string, remedy: string): Risk[] => [
+    { code: "service-without-pods", severity, cause, object: referenceTo(service.manifest), message, remedy },
+  ];
+  const match = "Make the Service's selector and the pod template's labels agree.";
+  const remove = "Remove the Service too, or keep a workload with its labels.";
+
+  if (!selector)
+    return risk(
+      "warning",
+      `loses its selector, so it no longer follows the pods of ${earlier}`,
+      "Keep the selector, or add an EndpointSlice for the Service.",
+    );
+  const severity = workloads.some(({ manifest }) => keepsRunning(manifest)) ? "error" : "warning";
+  if (isRetargeted)
+    return risk(
+      severity,
+      `selects no pods with its new selector ${terms.map(written).join(",")}; it selected those of ${earlier}`,
+      match,
+    );
+  if (isLeftBehind(cause))
+    return risk(
+      "warning",
+      `selects only the pods of ${earlier}, which ${isOne ? "leaves Git and stays" : "leave Git and stay"} in the cluster for now`,
+      remove,
+    );
+  if (!cause.next)
+    return risk(severity, `selects no pods, since ${earlier} ${isOne ? "is" : "are"} removed`, remove);
+  const labels = podLabelsOf(cause.next.manifest) ?? {};
+  const lost = terms.filter(([key, value]) => own(labels, key) !== value).map(written);
+  return risk(
+    severity,
+    `selects no pods, since those of ${earlier} lose the label${lost.length > 1 ? "s" : ""} ${joined(lost)}`,
+    match,
+  );
+}
