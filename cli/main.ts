@@ -11,6 +11,7 @@ const COMMANDS: Record<string, () => Promise<{ define(command: Command): void }>
   merge: () => import("./commands/merge.ts"),
   diff: () => import("./commands/diff/command.ts"),
   plan: () => import("./commands/plan/command.ts"),
+  ci: () => import("./commands/ci/command.ts"),
   init: () => import("./commands/init/command.ts"),
   history: () => import("./commands/history.ts"),
   import: () => import("./commands/import/command.ts"),

@@ -1,28 +1,7 @@
 // Fills the renderer layer with helm, kustomize and jsonnet for Linux on x86-64: pinned releases, or the user's own.
-import { createHash } from "node:crypto";
 import { chmodSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { parseArgs } from "node:util";
-import { unpackArchive } from "../lib/repository/archive.ts";
-import { lookUp } from "../lib/repository/tree.ts";
-
-// The versions that the tests run, in test/support/tools.ts.
-const RELEASES = {
-  helm: {
-    url: "https://get.helm.sh/helm-v4.2.0-linux-amd64.tar.gz",
-    sha256: "97dbeb971be4ac4b27e3839976d9564c0fb35c6f3b1da89dd1e292d236af4096",
-    member: "linux-amd64/helm",
-  },
-  kustomize: {
-    url: "https://github.com/kubernetes-sigs/kustomize/releases/download/kustomize%2Fv5.8.1/kustomize_v5.8.1_linux_amd64.tar.gz",
-    sha256: "029a7f0f4e1932c52a0476cf02a0fd855c0bb85694b82c338fc648dcb53a819d",
-    member: "kustomize",
-  },
-  jsonnet: {
-    url: "https://github.com/google/go-jsonnet/releases/download/v0.22.0/go-jsonnet_0.22.0_linux_amd64.tar.gz",
-    sha256: "e87a93ea44e34da92c15636205c7f2240bf3ac92d00ccb855dbb4e7e03ea6941",
-    member: "jsonnet",
-  },
-};
+import { checked, extract, RELEASES } from "../lib/adapters/renderer-releases.ts";
 
 type Tool = keyof typeof RELEASES;
 
@@ -35,19 +14,6 @@ async function download(url: string): Promise<Buffer> {
   });
   if (!response.ok) throw new Error(`HTTP ${response.status}`);
   return Buffer.from(await response.arrayBuffer());
-}
-
-function checked(bytes: Buffer, expected: string): Buffer {
-  const actual = createHash("sha256").update(bytes).digest("hex");
-  if (actual !== expected.toLowerCase()) throw new Error(`its SHA-256 is ${actual}, not ${expected}`);
-  return bytes;
-}
-
-async function extract(archive: Buffer, member: string): Promise<Buffer> {
-  const tree = unpackArchive(archive);
-  const found = await lookUp(tree, member);
-  if (found?.type !== "file") throw new Error(`the archive has no ${member}`);
-  return Buffer.from(await tree.read(found.id));
 }
 
 async function programFrom(source: string, tool: Tool, sha256: string | undefined): Promise<Buffer> {

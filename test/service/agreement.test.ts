@@ -12,7 +12,7 @@ import {
 import { NO_FAULTS } from "../simulation/faults.ts";
 import { createRandom } from "../simulation/random.ts";
 import { REPOSITORY } from "../simulation/repository.ts";
-import { application, configMap } from "../support/fixtures.ts";
+import { application, configMap, deployment } from "../support/fixtures.ts";
 import { briefOf } from "../support/plan.ts";
 import { applicationSet, clusterSecret } from "../support/sets.ts";
 
@@ -263,6 +263,73 @@ test("a manifest that breaks while its application moves to Argo CD's own cluste
     { "root/shop.yaml": on("in-cluster"), "shop/b.yaml": "foo: [" },
   );
   expect(verdictsOf(answers)).toEqual({ status: "failure", root: "planned", shop: "invalid-input" });
+});
+
+const WAIVER = { code: "privileged", object: "Deployment */web", reason: "It mounts disks." };
+const STRICT = { failOn: "warning" };
+const COUNTED = /^Findings: 1 warning\./;
+const FAILED = /^Fails on privileged\. Findings: 1 warning\./;
+
+test.each([
+  { what: "no rules", base: null, status: "success", says: COUNTED },
+  { what: "a higher failOn", base: { failOn: "error" }, status: "success", says: COUNTED },
+  { what: "failOn", base: STRICT, status: "failure", says: FAILED },
+  {
+    what: "a waiver",
+    base: { ...STRICT, waivers: [WAIVER] },
+    status: "success",
+    says: /^Findings: 1 waived\./,
+  },
+  {
+    what: "its own waiver",
+    base: STRICT,
+    head: { waivers: [WAIVER] },
+    status: "failure",
+    says: FAILED,
+    note: "once it is merged",
+  },
+  {
+    what: "its own failOn",
+    base: null,
+    head: STRICT,
+    status: "success",
+    says: COUNTED,
+    note: "once it is merged",
+  },
+  {
+    what: "a base that is no YAML",
+    base: "failOn: [",
+    head: STRICT,
+    status: "success",
+    says: COUNTED,
+    note: "on the base",
+  },
+  {
+    what: "a base with a typo",
+    base: { ...STRICT, exlude: [] },
+    head: STRICT,
+    status: "failure",
+    says: FAILED,
+    note: "exlude",
+  },
+])("a finding under $what gives $status", async ({ base, head = base, status, says, note = "" }) => {
+  const answers = await plan(
+    { "argocd/shop.yaml": app("shop"), "shop/web.yaml": deployment(), "driftgate.yaml": base },
+    {
+      "shop/web.yaml": deployment({ container: { securityContext: { privileged: true } } }),
+      "driftgate.yaml": head,
+    },
+  );
+  expect(verdictsOf(answers)).toEqual({ status, shop: "planned" });
+  for (const answer of [answers.pull, answers.push]) expect(answer.status.description).toMatch(says);
+  expect(answers.pull.plan).toMatchObject({
+    findings: [{ code: "privileged", file: "shop/web.yaml" }],
+    unread: [],
+  });
+  expect(answers.push.plan.findings).toEqual(answers.pull.plan.findings);
+  const [body] = answers.comments;
+  expect(body).toContain("privileged");
+  expect(body).toContain(note);
 });
 
 // `npm run simulate -- --agreement` plays more.

@@ -1,7 +1,7 @@
 import { describe, expect, test } from "vitest";
 import { getPlan } from "../../lib/service/forge/plans.ts";
 import { queueRun } from "../../lib/service/runs/runs.ts";
-import { application, argoSecret, configMap, stream } from "../support/fixtures.ts";
+import { application, argoSecret, configMap, deployment, stream } from "../support/fixtures.ts";
 import { FORGE_TOKEN, startReviewForge } from "../support/forge-stand-ins.ts";
 import { serve, startForge } from "../support/repositories.ts";
 import { outcomes, startService, tableText } from "../support/service.ts";
@@ -9,6 +9,7 @@ import { applicationSet } from "../support/sets.ts";
 
 const MARKER = "<!-- driftgate plan for default -->";
 const settings = (colour) => ({ "app/cm.yaml": configMap("settings", { colour }) });
+const PRIVILEGED = { "app/web.yaml": deployment({ container: { securityContext: { privileged: true } } }) };
 
 async function start({ kind = "github", annotations = {}, password = FORGE_TOKEN, source = {} } = {}) {
   const [service, forge] = [await startService(), await startReviewForge(kind)];
@@ -121,6 +122,17 @@ test("a copy of the marker by somebody else is left alone, and a deleted comment
   await deliver();
   await service.drain({ installation: "staging" });
   expect([forge.comments.length, forge.statuses.at(-1).context]).toEqual([3, "driftgate/staging/plan"]);
+});
+
+test("a mistake in the change's driftgate.yaml shows in the comment, and fails no status", async () => {
+  const { forge, pushTopic, review } = await start();
+  const head = await pushTopic({
+    ...PRIVILEGED,
+    "driftgate.yaml": "waivers: [{code: priviledged, object: '*'}]",
+  });
+  await review();
+  expect(bodies(forge)).toEqual([expect.stringContaining("the nearest is privileged")]);
+  expect(states(forge, head)).toEqual(["pending", "success"]);
 });
 
 test("a huge plan fits its comment", async () => {
@@ -564,6 +576,17 @@ describe("a push", () => {
     const bad = await pushTopic({ "app/cm.yaml": "kind: [" });
     await review(push);
     expect([states(forge, good), states(forge, bad)]).toEqual([["success"], ["failure"]]);
+  });
+
+  test("that the schedule took in is judged by the rules from before it", async () => {
+    const { service, forge, review } = await start();
+    const { commit } = forge.repository;
+    await commit({ "driftgate.yaml": "failOn: warning" });
+    await review(push);
+    const risky = await commit({ ...PRIVILEGED, "driftgate.yaml": null });
+    await service.tick();
+    await review(push);
+    expect(states(forge, risky)).toEqual(["failure"]);
   });
 
   test("waits for no forge, and only logs its refusal", async () => {

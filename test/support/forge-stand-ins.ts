@@ -275,7 +275,7 @@ function gitHubReviewRoutes(forge) {
 }
 
 function gitLabReviewRoutes(forge) {
-  const home = "/api/v4/projects/shop%2Fdeploy";
+  const home = "/api/v4/projects/(?:shop%2Fdeploy|1)";
   const { head, mergeBase, add, edit } = reviewActions(forge);
   const request = async () => ({
     state: forge.pull.open ? "opened" : "merged",

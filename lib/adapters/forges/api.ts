@@ -4,6 +4,7 @@ import type { LimitedForgeAccess } from "../../desired/access/ports.ts";
 import type { Clock } from "../../service/ports/ports.ts";
 import {
   expectSuccess,
+  HttpFailure,
   type HttpReply,
   type HttpRequest,
   type Query,
@@ -126,6 +127,11 @@ export function createForgeApi(access: LimitedForgeAccess, authHeaders: AuthHead
       return items;
     },
   };
+}
+
+/** Whether the forge knows the token, and does not let it do this. */
+export function isForbidden(error: unknown): boolean {
+  return error instanceof HttpFailure && /^HTTP 403: the token\b/.test(error.reason);
 }
 
 /**

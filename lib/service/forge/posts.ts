@@ -4,7 +4,7 @@ import type { CommitStatus, Reviews } from "../ports/forge.ts";
 const COMMENT_CHARACTERS = 65_536;
 const DESCRIPTION_CHARACTERS = 140;
 
-const markerOf = (installation: string) => `<!-- driftgate plan for ${installation} -->`;
+export const markerOf = (installation: string) => `<!-- driftgate plan for ${installation} -->`;
 
 /** What is left of a comment after its marker. */
 export function commentLimit(installation: string): number {
@@ -12,7 +12,8 @@ export function commentLimit(installation: string): number {
 }
 
 export type CommentPost = {
-  readonly installation: string;
+  /** The hidden first line, by which the comment is found again. */
+  readonly marker: string;
   readonly number: number;
   readonly text: string;
   /** Edit an existing comment, but do not add a new one. */
@@ -22,10 +23,9 @@ export type CommentPost = {
 /** Each write goes through `guard`, after the comments are read, which can be slow. */
 export async function putComment(
   reviews: Reviews,
-  { installation, number, text, editOnly }: CommentPost,
-  guard: (write: () => Promise<void>) => Promise<void>,
+  { marker, number, text, editOnly }: CommentPost,
+  guard = (write: () => Promise<void>) => write(),
 ): Promise<void> {
-  const marker = markerOf(installation);
   const body = `${marker}\n\n${text}`.trimEnd();
   const existing = (await reviews.ownComments(number)).filter((comment) => comment.body.startsWith(marker));
   if (existing.length === 0 && !editOnly) await guard(() => reviews.addComment(number, body));

@@ -4,7 +4,7 @@ import type { Lease } from "../ports/lease.ts";
 import { newRunId } from "../runs/runs.ts";
 import type { PullJob, PullResult } from "../state/records.ts";
 import { Superseded } from "../state/store.ts";
-import { commitStatus, putComment } from "./posts.ts";
+import { commitStatus, markerOf, putComment } from "./posts.ts";
 import { type Report, withMessage } from "./reports.ts";
 
 export type Posting = {
@@ -76,7 +76,7 @@ export async function publish(posting: Posting, report: Report): Promise<PullRes
     const reviews = await connect();
     const now = await reviews.pull(job.number);
     outdated = now.open && (now.head !== pull.head || now.baseBranch !== pull.baseBranch);
-    const post = { installation: ports.installation, number: job.number, ...report.comment };
+    const post = { marker: markerOf(ports.installation), number: job.number, ...report.comment };
     if (!outdated) await putComment(reviews, post, (write) => underLease(posting, write));
   }
 

@@ -1,263 +1,218 @@
-import { existsSync, mkdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
-import { delimiter, join } from "node:path";
-import { json } from "node:stream/consumers";
+import { cpSync, existsSync, readFileSync } from "node:fs";
+import { dirname, join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { git } from "../../../cli/commands/demo/git-server.ts";
-import { GITHUB_STEPS, GITLAB_JOB, githubScript, runScript } from "../../support/ci-recipes.ts";
+import {
+  JOB_TOKEN,
+  runAction,
+  runnerCheckout,
+  runTemplate,
+  settings,
+  startPullRequest,
+} from "../../support/ci-runners.ts";
 import { CLI } from "../../support/dev.ts";
-import { application, configMap, stream } from "../../support/fixtures.ts";
-import { blocksIn } from "../../support/markdown.ts";
+import { configMap, deployment, stream } from "../../support/fixtures.ts";
+import { FORGE_TOKEN } from "../../support/forge-stand-ins.ts";
 import { run } from "../../support/processes.ts";
-import { createCheckout, serve, temporaryFolder } from "../../support/repositories.ts";
+import { temporaryFolder } from "../../support/repositories.ts";
 
-// Nothing listens here, and nothing is sent: it only names the repository.
-const PROJECT = "https://127.0.0.1:1/shop/deploy";
-const OVER_SSH = "git@127.0.0.1:shop/deploy.git";
-const [JOB_TOKEN, API_TOKEN] = ["a-job-token", "an-api-token"];
+// These jobs get driftgate from this checkout's build. test/slow/ci.test.ts installs it for real.
+
 const MARKER = "<!-- driftgate plan in CI -->";
-const BOT = { id: 7, login: "github-actions[bot]" };
+const PRIVILEGED = { "shop/web.yaml": deployment({ container: { securityContext: { privileged: true } } }) };
 
-const app = (name, targetRevision) =>
-  application(
-    name,
-    { repoURL: OVER_SSH, path: "shop", targetRevision },
-    {
-      destination: { name: "in-cluster", namespace: name },
-    },
-  );
-const settings = (level) => ({ "shop/settings.yaml": configMap("settings", { level }) });
-const other = (name) => ({ [`shop/${name}.yaml`]: configMap(name) });
-
-/** The target gains one commit before the forge merges the request, and one after. */
-async function pullRequest(changes, target = "main") {
-  const upstream = await createCheckout(temporaryFolder());
-  const applications = stream(app("follower", target), app("pinned", "v1"), app("on-main", "HEAD"));
-  const forkPoint = await upstream.commit({ "apps.yaml": applications, ...settings("info") });
-  await upstream.git("tag", "v1");
-  await upstream.git("switch", "--create", "topic");
-  await upstream.commit(changes);
-  const head = await upstream.commit();
-  await upstream.git("switch", "--force-create", target, forkPoint);
-  const mergedInto = await upstream.commit(other("earlier"));
-  await upstream.git("switch", "--detach");
-  await upstream.git("merge", "--no-ff", "topic");
-  const merge = await upstream.git("rev-parse", "HEAD");
-  await upstream.git("update-ref", "refs/pull/1/merge", merge);
-  await upstream.git("switch", target);
-  await upstream.commit(other("later"));
-  return { upstream: `file://${upstream.folder}`, target, forkPoint, head, mergedInto, merge };
+function onGitHub(request, { failOn = "", args = "", name = "", cannotInstall, ...options } = {}) {
+  const cache = temporaryFolder();
+  if (!cannotInstall) {
+    cpSync(dirname(CLI), join(cache, "dist/cli"), { recursive: true });
+    cpSync("package.json", join(cache, "package.json"));
+  }
+  const inputs = { "fail-on": failOn, args, name, ...options.inputs };
+  return runAction(request, { ...options, cache, npm: "exit 1", inputs });
 }
 
-/** As both runners make it: fetched into an empty repository, with no local branch and no origin/HEAD. */
-async function runnerCheckout({ upstream }, { commit, remote, depth, branches = "*" }) {
-  const folder = temporaryFolder();
-  await git(folder, "init");
-  await git(folder, "remote", "add", "origin", remote);
-  const refs = [`+refs/heads/${branches}:refs/remotes/origin/${branches}`, "+refs/tags/*:refs/tags/*"];
-  const rest = Number(depth) === 0 ? refs : [`--depth=${depth}`];
-  await git(folder, "fetch", "--no-tags", upstream, `+${commit}:refs/pipelines/1`, ...rest);
-  await git(folder, "checkout", "--detach", commit);
-  return folder;
-}
-
-function runnerEnvironment() {
-  const home = temporaryFolder();
-  mkdirSync(join(home, "bin"));
-  symlinkSync(CLI, join(home, "bin/driftgate"));
-  return { HOME: home, TMPDIR: home, PATH: [join(home, "bin"), process.env.PATH].join(delimiter) };
-}
-
-/** One pull request's comments, under both forges' routes. */
-async function startComments() {
-  const comments = [];
-  const add = (body, user) => comments.push({ id: comments.length + 1, body, user, author: user });
-  const { url } = await serve(async (request, response) => {
-    const { pathname, searchParams } = new URL(request.url, "http://127.0.0.1");
-    const route = `${request.method} ${pathname}`;
-    const reply = (status, body = {}) => response.writeHead(status).end(JSON.stringify(body));
-    if (request.headers.authorization !== `Bearer ${API_TOKEN}`) return reply(401);
-    if (route === "GET /user") return reply(200, BOT);
-    const isList = ["/repos/shop/deploy/issues/1/comments", "/projects/3/merge_requests/1/notes"].includes(
-      pathname,
-    );
-    if (isList && request.method === "GET") {
-      const [page, size] = ["page", "per_page"].map((name) => Number(searchParams.get(name)));
-      return reply(200, comments.slice((page - 1) * size, page * size));
-    }
-    const { body } = await json(request);
-    if (body.length > 65_536) return reply(422);
-    if (isList && request.method === "POST") return reply(201, { id: add(body, BOT) });
-    const edit =
-      /^(?:PATCH \/repos\/shop\/deploy\/issues\/comments|PUT \/projects\/3\/merge_requests\/1\/notes)\/(\d+)$/;
-    const comment = comments[edit.exec(route)?.[1] - 1];
-    return comment ? reply(200, Object.assign(comment, { body })) : reply(404);
-  });
-  return {
-    url,
-    add,
-    comments,
-    own: () => comments.filter(({ user }) => user === BOT).map(({ body }) => body),
+function onGitLab(request, { failOn = "", args = "", name = "", cannotInstall, ...options } = {}) {
+  const npm = cannotInstall
+    ? "exit 1"
+    : `mkdir -p "$3/node_modules/.bin" && ln -s '${CLI}' "$3/node_modules/.bin/driftgate"`;
+  const variables = {
+    DRIFTGATE_FAIL_ON: failOn,
+    DRIFTGATE_ARGS: args,
+    DRIFTGATE_NAME: name,
+    ...options.variables,
   };
-}
-
-async function onGitHub(request, api) {
-  const depth = GITHUB_STEPS[0].with["fetch-depth"];
-  const cwd = await runnerCheckout(request, { commit: request.merge, remote: PROJECT, depth });
-  const base = runnerEnvironment();
-  const env = {
-    ...base,
-    RUNNER_TEMP: base.HOME,
-    GITHUB_STEP_SUMMARY: join(base.HOME, "summary"),
-    DEFAULT_BRANCH: "main",
-    GITHUB_BASE_REF: request.target,
-    GITHUB_API_URL: api.url,
-    GITHUB_SERVER_URL: "https://127.0.0.1:1",
-    GITHUB_REPOSITORY: "shop/deploy",
-    GITHUB_RUN_ID: "9",
-  };
-  writeFileSync(env.GITHUB_STEP_SUMMARY, "");
-  const job = await runScript(githubScript("Plan"), { cwd, env });
-  const comment = await runScript(githubScript("Comment"), {
-    cwd,
-    env: { ...env, TOKEN: API_TOKEN, NUMBER: "1" },
-  });
-  expect(comment).toMatchObject({ code: 0, stderr: "" });
-  return { ...job, cwd, report: readFileSync(env.GITHUB_STEP_SUMMARY, "utf8") };
-}
-
-async function onGitLab(request, api, { merged = false, fork = false } = {}) {
-  const cwd = await runnerCheckout(request, {
-    commit: merged ? request.merge : request.head,
-    remote: `https://gitlab-ci-token:${JOB_TOKEN}@127.0.0.1:1/${fork ? "stranger" : "shop"}/deploy.git`,
-    depth: GITLAB_JOB.variables.GIT_DEPTH,
-    branches: fork ? "topic" : "*",
-  });
-  const env = {
-    ...runnerEnvironment(),
-    CI_API_V4_URL: api.url,
-    CI_DEFAULT_BRANCH: "main",
-    CI_JOB_URL: `${PROJECT}/-/jobs/9`,
-    CI_MERGE_REQUEST_IID: "1",
-    CI_MERGE_REQUEST_PROJECT_ID: "3",
-    CI_MERGE_REQUEST_PROJECT_URL: PROJECT,
-    CI_MERGE_REQUEST_TARGET_BRANCH_NAME: request.target,
-    CI_MERGE_REQUEST_TARGET_BRANCH_SHA: merged ? request.mergedInto : "",
-    CI_MERGE_REQUEST_DIFF_BASE_SHA: request.forkPoint,
-    ...(!fork && { PLAN_COMMENT_TOKEN: API_TOKEN }),
-  };
-  const job = await runScript(GITLAB_JOB.script.join("\n"), { cwd, env });
-  expect(await runScript(GITLAB_JOB.after_script.join("\n"), { cwd, env })).toMatchObject({
-    code: 0,
-    stderr: "",
-  });
-  expect(job.stdout + job.stderr).not.toContain(JOB_TOKEN);
-  return { ...job, cwd, report: readFileSync(join(cwd, GITLAB_JOB.artifacts.paths[0]), "utf8") };
+  return runTemplate(request, { ...options, npm, variables });
 }
 
 describe.each([
-  { name: "GitHub", job: onGitHub },
-  { name: "GitLab", job: onGitLab },
-])("$name", ({ job }) => {
-  test("a change passes, and the plan has that change alone", async () => {
-    const api = await startComments();
-    const { code, report } = await job(await pullRequest(settings("debug")), api);
-    expect(code).toBe(0);
-    expect(report).toMatch(/^### Plan: 2 update\b.*`follower`.*`on-main`.*"info" -> "debug"/s);
-    expect(report).not.toMatch(/earlier|later|pinned|plan\.md/);
-    expect(api.own()).toEqual([expect.stringContaining(report)]);
+  { kind: "github", job: onGitHub },
+  { kind: "gitlab", job: onGitLab },
+])("on $kind", ({ kind, job }) => {
+  test("a change passes, and the comment, the report and the page have that change alone", async () => {
+    const forge = await startPullRequest(kind);
+    const request = await forge.push(settings("debug"));
+    const { code, report, attached, log, cwd } = await job(request);
+    expect(code, log).toBe(0);
+    for (const text of [report, attached["driftgate-plan.html"], log]) {
+      expect(text).toMatch(/2 update\b/);
+      expect(text).toContain("debug");
+      expect(text).not.toMatch(/ConfigMap \S*(?:earlier|later)|driftgate-ci/);
+    }
+    expect(log).not.toMatch(new RegExp(`${JOB_TOKEN}|${FORGE_TOKEN}`));
+    const [comment, ...others] = forge.own();
+    expect(others).toEqual([]);
+    expect(comment).toContain(`${MARKER}\n\n${report}`);
+    expect(comment).toMatch(
+      new RegExp(`\\[The whole plan]\\(http:\\S+/driftgate-plan.html\\).*${request.head}$`),
+    );
+    expect(await git(cwd, "status", "--porcelain")).toBe("");
   });
 
-  test("another target changes only its own applications, and no name or value is run", async () => {
-    const [api, text] = [await startComments(), "$(touch${IFS}ran)`touch${IFS}ran`\";'"];
-    const { code, report, cwd } = await job(await pullRequest(settings(text), `release/${text}`), api);
-    expect(code).toBe(0);
-    expect(report).toMatch(/^### Plan: 1 update\b.*`follower`/s);
-    expect(api.own()).toEqual([expect.stringContaining(JSON.stringify(text))]);
+  test("another target changes only its own applications, and no name, input or value is run", async () => {
+    const text = "$(touch${IFS}ran)`touch${IFS}ran`\";'";
+    const forge = await startPullRequest(kind, { target: `release/${text}` });
+    const request = await forge.push(settings(text));
+    const { code, report, cwd, log } = await job(request, { name: text, args: "--exclude '$(touch ran)'" });
+    expect(code, log).toBe(0);
+    expect(report).toMatch(/1 update\b.*`follower`/s);
+    expect(forge.own()).toEqual([expect.stringContaining(JSON.stringify(text))]);
     expect(existsSync(join(cwd, "ran"))).toBe(false);
   });
 
-  test("its one comment follows each push, and an error fails the job", async () => {
-    const api = await startComments();
-    for (let count = 0; count < 120; count++)
-      api.add(`${MARKER} is quoted here`, { id: 8, login: "developer" });
+  test("its one comment follows each push, past 100 comments of others, and an error fails the job", async () => {
+    const forge = await startPullRequest(kind);
+    for (let id = 1; id <= 120; id++)
+      forge.comments.push({
+        id,
+        body: `${MARKER} is quoted`,
+        user: { id: 8, type: "Bot", login: "other[bot]" },
+      });
     const long = Object.fromEntries(
-      Array.from({ length: 400 }, (_, index) => [
+      Array.from({ length: 700 }, (_, index) => [
         `shop/${index}.yaml`,
         configMap(`n${index}`, { [index]: "x".repeat(100) }),
       ]),
     );
+    const twins = stream(forge.app("twin"), forge.app("twin", "v1"));
     const pushes = [
-      [{}, 0, /### Plan: no changes/i],
-      [{ "shop/settings.yaml": "kind: [" }, 1, /shop\/settings\.yaml/],
-      [{ "apps.yaml": null, "again.yaml": stream(app("twin"), app("twin", "v1")) }, 1, /### The plan failed/],
-      [long, 0, /### Plan: 800 create.*Too long for a comment/s],
-      [
-        { ...long, "apps.yaml": stream(app("new", "main")) },
-        0,
-        /### Plan: .*Mass deletion:.*This plan rests on Git alone\.\s+Too long for a comment/s,
-      ],
+      [long, {}, true, /1,?400 create.*The whole plan/s],
+      [{}, {}, true, /no changes/i],
+      [{ "shop/settings.yaml": "kind: [" }, {}, false, /shop\/settings\.yaml/],
+      [{ "apps.yaml": twins }, {}, false, /the plan failed.*defined twice(?!.*The whole plan)/s],
+      [settings("debug"), { cannotInstall: true }, false, /the plan failed.*could not be installed/s],
+      [settings("debug"), { failOn: "fatal" }, false, /the plan failed.*--fail-on/s],
     ];
-    for (const [changes, code, says] of pushes) {
-      expect((await job(await pullRequest(changes), api)).code).toBe(code);
-      expect(api.own()).toEqual([expect.stringMatching(says)]);
+    for (const [changes, options, passes, says] of pushes) {
+      const { code, log } = await job(await forge.push(changes), options);
+      expect(code === 0, log).toBe(passes);
+      expect(forge.own()).toEqual([expect.stringMatching(says)]);
     }
-    expect(api.comments).toHaveLength(121);
+    expect(forge.comments.filter(({ body }) => body.endsWith("is quoted"))).toHaveLength(120);
+  });
+
+  test("a finding fails the job only if it is asked to, and each named job has its own comment and page", async () => {
+    const forge = await startPullRequest(kind);
+    const request = await forge.push(PRIVILEGED);
+    expect((await job(request)).code).toBe(0);
+    const { code, attached } = await job(request, { failOn: "warning", name: "eu/strict" });
+    expect(code).toBe(2);
+    expect(attached["driftgate-plan-eu_2Fstrict.html"]).toContain("privileged");
+    expect(forge.own()).toEqual([
+      expect.stringContaining("privileged"),
+      expect.stringMatching(/`eu\/strict`.*privileged.*The whole plan/s),
+    ]);
+    await job(request, { name: "eu/strict", cannotInstall: true });
+    expect(forge.own()).toEqual([
+      expect.stringContaining("privileged"),
+      expect.stringContaining("could not be installed"),
+    ]);
+  });
+
+  test("an older commit's job leaves the comment alone", async () => {
+    const forge = await startPullRequest(kind);
+    const older = await forge.push(settings("debug"));
+    await forge.repository.git("switch", "topic");
+    await forge.repository.commit(settings("trace"));
+    expect((await job(older)).code).toBe(0);
+    expect(forge.comments).toEqual([]);
   });
 });
 
-test("a merged results pipeline on GitLab leaves out what the target gained", async () => {
-  const request = await pullRequest(settings("debug"));
-  const { code, report } = await onGitLab(request, await startComments(), { merged: true });
-  expect([code, report]).toEqual([0, expect.stringMatching(/^### Plan: 2 update\b/)]);
+describe("the action", () => {
+  test("fetches the history with one token, and gives its outputs", async () => {
+    const forge = await startPullRequest("github");
+    const { outputs, log, cwd } = await onGitHub(await forge.push(settings("debug")), {
+      inputs: { comment: "false" },
+    });
+    const sent = new Set(forge.requests.flatMap(({ headers }) => headers.authorization ?? []));
+    expect([...sent]).toEqual([`Basic ${btoa(`x-access-token:${FORGE_TOKEN}`)}`]);
+    expect(await git(cwd, "config", "--list")).not.toContain([...sent][0]);
+    expect(outputs["exit-code"]).toBe("1");
+    expect(JSON.parse(readFileSync(outputs.json, "utf8")).summary.update).toBe(2);
+    expect(log).toMatch(/^::stop-commands::(\S+)\n.*debug.*^::\1::$/ms);
+    expect(forge.comments).toEqual([]);
+  });
+
+  test.each([
+    { what: "a fork's read-only token passes", status: 403, code: 0, says: "::warning" },
+    { what: "an outage that may leave an old plan fails", status: 500, code: 2, says: "HTTP 500" },
+  ])("$what, with the summary and the page", async ({ status, code, says }) => {
+    const forge = await startPullRequest("github");
+    forge.fault = (call) => (call.startsWith("POST") ? { status } : undefined);
+    expect(await onGitHub(await forge.push(settings("debug")))).toMatchObject({
+      code,
+      log: expect.stringContaining(says),
+      report: expect.stringContaining("2 update"),
+      attached: { "driftgate-plan.html": expect.any(String) },
+    });
+  });
+
+  test("a checkout of the target is an error, and not a plan without changes", async () => {
+    const forge = await startPullRequest("github");
+    const request = await forge.push(settings("debug"));
+    expect((await onGitHub(request, { commit: request.mergedInto })).code).toBe(2);
+    expect(forge.own()).toEqual([expect.stringMatching(/the plan failed.*does not hold/s)]);
+  });
+
+  test("plans in a merge queue without a comment, and refuses pull_request_target", async () => {
+    const forge = await startPullRequest("github");
+    const request = await forge.push(settings("debug"));
+    const event = { merge_group: { head_sha: request.merge, base_ref: "refs/heads/main" } };
+    expect(await onGitHub(request, { eventName: "merge_group", event })).toMatchObject({
+      code: 0,
+      report: expect.stringContaining("2 update"),
+    });
+    expect(await onGitHub(request, { eventName: "pull_request_target" })).toMatchObject({
+      code: 2,
+      log: expect.stringContaining("not on pull_request_target"),
+    });
+    expect(forge.comments).toEqual([]);
+  });
+});
+
+test.each([
+  { what: "a merged results pipeline", options: { merged: true }, comments: 1 },
+  { what: "a project that keeps checkouts shallow", options: { variables: { GIT_DEPTH: "1" } }, comments: 1 },
+  { what: "a fork's pipeline, which has no token,", options: { fork: true }, comments: 0 },
+])("on GitLab, $what has the change alone", async ({ options, comments }) => {
+  const forge = await startPullRequest("gitlab");
+  const { code, report, log } = await onGitLab(await forge.push(settings("debug")), options);
+  expect([code, report], log).toEqual([0, expect.stringMatching(/2 update\b/)]);
   expect(report).not.toMatch(/earlier|later/);
-});
-
-test("a fork's pipeline on GitLab has the plan, and posts nothing", async () => {
-  const api = await startComments();
-  const { code, report } = await onGitLab(await pullRequest(settings("debug")), api, { fork: true });
-  expect([code, api.comments]).toEqual([0, []]);
-  expect(report).toMatch(/^### Plan: 2 update\b/);
-});
-
-test("on GitLab, a committed plan.md is not posted when the install fails", async () => {
-  const [api, cwd] = [await startComments(), temporaryFolder()];
-  writeFileSync(join(cwd, "plan.md"), "### Plan: no changes");
-  const env = {
-    ...runnerEnvironment(),
-    CI_API_V4_URL: api.url,
-    CI_MERGE_REQUEST_IID: "1",
-    CI_MERGE_REQUEST_PROJECT_ID: "3",
-    PLAN_COMMENT_TOKEN: API_TOKEN,
-  };
-  const install = await runScript(GITLAB_JOB.before_script.join("\n"), { cwd, env });
-  expect(install.stderr).toContain("DRIFTGATE_PACKAGE");
-  await runScript(GITLAB_JOB.after_script.join("\n"), { cwd, env });
-  expect(api.own()).toEqual([expect.stringContaining("### The plan failed")]);
-});
-
-test("setup-node is kept from caching for the repository's own package manager", () => {
-  const setup = GITHUB_STEPS.find(({ uses }) => uses?.startsWith("actions/setup-node"));
-  expect(setup.with["package-manager-cache"]).toBe(false);
-});
-
-test("no script has an expression pasted into it", () => {
-  expect(GITHUB_STEPS.filter(({ run = "" }) => run.includes("${{"))).toEqual([]);
-});
-
-test("the renderers that the page installs are those of the layer", () => {
-  const pins = (text) => text.match(/https:[^\s"]+|\b[\da-f]{64}\b/g).sort();
-  expect(pins(blocksIn("docs/ci.md", "sh")[0])).toEqual(
-    pins(readFileSync("scripts/build-layer.ts", "utf8").split("type Tool")[0]),
-  );
+  expect(forge.comments).toHaveLength(comments);
 });
 
 describe("driftgate plan in a runner's checkout", () => {
-  async function start(depth, remote = PROJECT) {
-    const request = await pullRequest(settings("debug"));
+  async function start(depth, group = "shop") {
+    const request = await (await startPullRequest("gitlab")).push(settings("debug"));
+    const remote = `http://gitlab-ci-token:${JOB_TOKEN}@${new URL(request.url).host}/${group}/deploy.git`;
     const cwd = await runnerCheckout(request, { commit: request.merge, remote, depth });
     const cli = (args, env = {}) =>
-      run(process.execPath, [CLI, ...args], { cwd, env: { ...runnerEnvironment(), ...env } });
-    return { cwd, cli };
+      run(process.execPath, [CLI, ...args], {
+        cwd,
+        env: { PATH: process.env.PATH, HOME: temporaryFolder(), ...env },
+      });
+    return { cwd, cli, url: request.url };
   }
 
   test.each([
@@ -275,17 +230,16 @@ describe("driftgate plan in a runner's checkout", () => {
   });
 
   test("a token in the remote's URL does not keep it from matching, and is not shown if it does not match", async () => {
-    const remote = (group) => `https://gitlab-ci-token:${JOB_TOKEN}@127.0.0.1:1/${group}/deploy.git`;
-    expect((await (await start(0, remote("shop"))).cli(["plan"])).code).toBe(1);
-    const { code, stdout, stderr } = await (await start(0, remote("other"))).cli(["plan"]);
-    expect([code, stderr]).toEqual([2, expect.stringContaining("https://127.0.0.1:1/other/deploy.git")]);
+    expect((await (await start(0, "shop")).cli(["plan"])).code).toBe(1);
+    const { code, stdout, stderr } = await (await start(0, "other")).cli(["plan"]);
+    expect([code, stderr]).toEqual([2, expect.stringContaining("/other/deploy.git")]);
     expect(stdout + stderr).not.toContain(JOB_TOKEN);
   });
 
   test("the files that a sparse one leaves out are not deleted", async () => {
-    const { cwd, cli } = await start(0);
+    const { cwd, cli, url } = await start(0);
     const results = () =>
-      Promise.all([cli(["plan", "-o", "json"]), cli(["render", "apps.yaml", "--repo", `${OVER_SSH}=.`])]);
+      Promise.all([cli(["plan", "-o", "json"]), cli(["render", "apps.yaml", "--repo", `${url}=.`])]);
     const whole = await results();
     expect(whole.map(({ code }) => code)).toEqual([1, 0]);
     await git(cwd, "sparse-checkout", "set", "elsewhere");

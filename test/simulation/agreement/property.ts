@@ -1,6 +1,7 @@
 // For a random fleet and change, the command's plan, the pull request's plan and the push's plan are equal.
 
 import { deepStrictEqual } from "node:assert";
+import { failingFindings } from "../../../lib/plan/checks/gate.ts";
 import { failsPlan, type Plan, planOf } from "../../../lib/plan/model/plan.ts";
 import { faultAtWrite, NO_FAULTS } from "../faults.ts";
 import { createRandom } from "../random.ts";
@@ -11,6 +12,10 @@ import { type Change, planWithCommand, planWithService, type Schedule } from "./
 function effectOf({ applications, summary, massDeletion }: Plan) {
   const affected = applications.filter(({ outcome, untouched }) => outcome !== "unaffected" && !untouched);
   return JSON.parse(JSON.stringify({ applications: affected, summary, massDeletion }));
+}
+
+function assessmentOf({ findings, consequences, failOn }: Plan) {
+  return JSON.parse(JSON.stringify({ findings, consequences, failOn }));
 }
 
 /** A push does not know which files changed, so it cannot have this doubt. The failure behind it fails its status anyway. */
@@ -46,7 +51,7 @@ export async function checkAgreement(change: Change, schedule: Schedule) {
     checkEqual(
       `the push's status (+), "${push.status?.description}", is not its plan's (-)`,
       push.status?.state,
-      fails ? "failure" : "success",
+      fails || (push.plan && failingFindings(push.plan).length > 0) ? "failure" : "success",
     );
   }
   const planned = await planWithCommand(change).catch((error) => {
@@ -54,7 +59,14 @@ export async function checkAgreement(change: Change, schedule: Schedule) {
     const isContested = pull.plan?.warnings?.some(({ code }) => code === "duplicate-definition");
     if (!isContested || !error.message.includes("is defined twice")) throw error;
   });
-  if (planned) checkEqual("the command (+) differs from the pull request (-)", effectOf(planned), expected);
+  if (planned) {
+    checkEqual("the command (+) differs from the pull request (-)", effectOf(planned), expected);
+    checkEqual(
+      "the command's findings (+) differ from the pull request's (-)",
+      assessmentOf(planned),
+      assessmentOf(pull.plan),
+    );
+  }
   return answers;
 }
 

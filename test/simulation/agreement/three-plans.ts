@@ -65,7 +65,7 @@ function fileId(tree: Commit["tree"], path: string): string {
 export async function planWithService(
   change: Change,
   { random, batchSize, duringPush }: Schedule,
-): Promise<{ pull: Answer; push: Answer; store: Store }> {
+): Promise<{ pull: Answer; push: Answer; store: Store; comments: Forge["comments"] }> {
   const base = commitOf(change.base);
   const head = commitOf(change.head, base);
   const loop = createEventLoop(Date.UTC(2026, 0, 1));
@@ -108,7 +108,7 @@ export async function planWithService(
     forge.tips.push(head);
     faults = duringPush;
     const push = await answerTo((ports) => ingest(ports, { kind: "push", ...event }), "driftgate/push");
-    return { pull, push, store };
+    return { pull, push, store, comments: forge.comments };
   }
 
   let result: Awaited<ReturnType<typeof play>> | undefined;

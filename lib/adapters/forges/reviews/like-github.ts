@@ -1,7 +1,7 @@
 import * as z from "zod";
 import type { ForgeCredential } from "../../../desired/access/ports.ts";
 import type { Reviews } from "../../../service/ports/forge.ts";
-import type { ForgeApi } from "../api.ts";
+import { type ForgeApi, isForbidden } from "../api.ts";
 import { commitShape, identifiedShape } from "./shapes.ts";
 
 // What GitHub and Gitea have in common.
@@ -16,7 +16,7 @@ const pullShape = z.object({
 const commentShape = z.object({
   id: z.number(),
   body: z.string().nullish(),
-  user: z.object({ id: z.number(), type: z.string().nullish() }).nullish(),
+  user: z.object({ id: z.number(), login: z.string().nullish(), type: z.string().nullish() }).nullish(),
   performed_via_github_app: identifiedShape.nullish(),
 });
 
@@ -68,11 +68,19 @@ export function gitHubReviews(
   api: ForgeApi,
   repository: readonly string[],
   credential: ForgeCredential,
+  bot?: string,
 ): Reviews {
   const home = ["repos", ...repository];
   // An installation token cannot look up its own user.
-  const identify = async () =>
-    credential.kind === "github-app" ? byApp(credential.appId) : byTokenOwner(api);
+  async function identify(): Promise<IsOurs> {
+    if (credential.kind === "github-app") return byApp(credential.appId);
+    try {
+      return await byTokenOwner(api);
+    } catch (error) {
+      if (!bot || !isForbidden(error)) throw error;
+      return ({ user }) => user?.login === bot;
+    }
+  }
   return {
     ...commonReviews(api, home, identify),
     async mergeBase({ baseBranch, head }) {

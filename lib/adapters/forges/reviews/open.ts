@@ -8,11 +8,27 @@ import { gitLabReviews } from "./gitlab.ts";
 import { giteaReviews, gitHubReviews } from "./like-github.ts";
 
 export function openReviews(forge: ForgeKind, repositoryUrl: string, credential: ForgeCredential): Reviews {
-  const { root, repository } = locateApi(forge, repositoryUrl);
+  return openReviewsAt({ forge, ...locateApi(forge, repositoryUrl) }, credential);
+}
+
+export type ForgeAddress = {
+  readonly forge: ForgeKind;
+  /** The URL of the API. */
+  readonly root: string;
+  /** The steps of the repository's path. On GitLab, its id will do. */
+  readonly repository: readonly string[];
+};
+
+/** `bot` is the login that writes the comments, if GitHub does not let the token look up its own user. */
+export function openReviewsAt(
+  { forge, root, repository }: ForgeAddress,
+  credential: ForgeCredential,
+  bot?: string,
+): Reviews {
   const access = { kind: forge, api: root, token: credential.token };
   const api = createForgeApi(access, authHeadersOf(forge, credential), SYSTEM_CLOCK);
   if (forge === "gitlab") return gitLabReviews(api, repository);
-  return forge === "gitea" ? giteaReviews(api, repository) : gitHubReviews(api, repository, credential);
+  return forge === "gitea" ? giteaReviews(api, repository) : gitHubReviews(api, repository, credential, bot);
 }
 
 /** Derives the API's URL from the repository's, and never from a webhook payload, because the credential is sent there. */

@@ -3,5 +3,5 @@ const INSTALL = "test/slow/install.test.ts";
 export const examples = [
   { page: "README.md", blocks: ["npm pack"], testedBy: INSTALL },
   { page: "docs/library.md", testedBy: INSTALL },
-  { page: "docs/ci.md", testedBy: "test/support/ci-recipes.ts" },
+  { page: "docs/ci.md", blocks: ["name: plan", "include:"], testedBy: "test/support/ci-runners.ts" },
 ];

@@ -15,6 +15,17 @@ const CLAIM = {
 
 export const examples = [
   {
+    page: "docs/ci.md",
+    blocks: ["--out markdown"],
+    async run(desk, command) {
+      await desk.push({ "apps/shop.yaml": shop("shop"), "shop/a.yaml": configMap("a") });
+      desk.write({ "shop/a.yaml": configMap("a", { k: "1" }) });
+      await desk.run(command);
+      for (const shown of await desk.run("cat ../plan.md\ncat ../plan.html"))
+        expect(shown).toContain("1 update");
+    },
+  },
+  {
     page: "docs/checks.md",
     blocks: ["failOn:"],
     async run(desk, config) {
