@@ -11,7 +11,7 @@ import { isMask, isSecretLike } from "./secret.ts";
 /** A secret value, and the key or field that holds it. */
 export type HeldValue = { readonly name: string; readonly bytes: Buffer };
 
-const SECRET_IN_TEXT = /kind["']?: *["']?Secret\b/;
+export const SECRET_IN_TEXT = /kind["']?: *["']?Secret\b/;
 const BASE64 = /^[A-Za-z\d+/\s]*={0,2}\s*$/;
 /** The indented lines below `data:` or `stringData:`. */
 const DATA_BLOCK = /^([ \t]*)(data|stringData):[ \t]*\r?\n((?:\1[ \t].*\r?\n?|[ \t]*(?:\{\{.*)?\r?\n)+)/gm;

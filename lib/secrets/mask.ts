@@ -2,12 +2,13 @@
 // so that a value is hidden in every application and on both sides, whichever Secret holds it.
 
 import type { DigestKey } from "../base/digest.ts";
-import type { PointerPath } from "../base/field-path.ts";
-import { isList, isObject, type Json, without } from "../base/json.ts";
+import { childAt, type PointerPath } from "../base/field-path.ts";
+import { equal, isList, isObject, type Json, without } from "../base/json.ts";
 import type { Manifest } from "../kube/manifest.ts";
 import { credentialSpans, type Span } from "./credentials.ts";
 import { createFingerprints, type Fingerprint } from "./fingerprints.ts";
 import { asPassword, type HeldValue, valuesHeldIn } from "./held.ts";
+import { locatedAfter, type Marked } from "./located.ts";
 import { namesCredential } from "./names.ts";
 import { findInScalars, type Place, placeIn, TOP } from "./places.ts";
 import { isMask, isSecret, maskedAnnotations } from "./secret.ts";
@@ -34,6 +35,8 @@ export type Mask = {
   json<Value extends Json>(value: Value, place?: Place): Value;
   /** The paths of the values that hold a secret. A Secret's own values are expected to be digests already. */
   sensitiveIn(manifest: Manifest): PointerPath[];
+  /** Where the secrets stand in the text at one of those paths. */
+  locate(manifest: Manifest, path: PointerPath): Span[];
 };
 
 export function createMask(
@@ -95,10 +98,21 @@ export function createMask(
     return [...maskedAnnotations(manifest), ...found];
   }
 
+  function locate(manifest: Manifest, path: PointerPath): Span[] {
+    let value: Json | undefined = manifest;
+    let place = TOP;
+    for (const step of path) {
+      if (isObject(value)) place = placeIn(value, step, place);
+      value = childAt(value, step);
+    }
+    return typeof value === "string" ? spansIn(value, place) : [];
+  }
+
   add(initial);
   return {
     add,
     sensitiveIn,
+    locate,
     learn: (manifests) => takeIn(valuesHeldIn(manifests)),
     learnPasswords: (passwords) => takeIn(passwords.map(asPassword)),
     fork: () => createMask(key, known.all(), scope),
@@ -109,16 +123,22 @@ export function createMask(
   };
 }
 
+/** Without `locate`, a path that it newly marks is secret as a whole. */
+export type Marker = Pick<Mask, "sensitiveIn"> & Partial<Pick<Mask, "locate">>;
+
 /** The same objects, with every path that holds one of the mask's secrets among their `sensitive` paths. */
-export function withSensitive<Each extends { manifest: Manifest; sensitive?: readonly PointerPath[] }>(
+export function withSensitive<Each extends Marked & { manifest: Manifest }>(
   objects: readonly Each[],
-  mask: Pick<Mask, "sensitiveIn">,
+  { sensitiveIn, locate }: Marker,
 ): Each[] {
   return objects.map((object) => {
-    const { sensitive = [] } = object;
-    const paths = new Map(
-      [...sensitive, ...mask.sensitiveIn(object.manifest)].map((path) => [JSON.stringify(path), path]),
-    );
-    return paths.size > sensitive.length ? { ...object, sensitive: [...paths.values()] } : object;
+    const { manifest, sensitive = [] } = object;
+    const found = sensitiveIn(manifest);
+    if (found.length === 0) return object;
+    const paths = new Map([...sensitive, ...found].map((path) => [JSON.stringify(path), path]));
+    const located = locate && locatedAfter(object, found, (path) => locate(manifest, path));
+    const isRelocated = !!located && !equal(located, object.located ?? []);
+    if (paths.size === sensitive.length && !isRelocated) return object;
+    return { ...object, sensitive: [...paths.values()], ...(isRelocated && { located }) };
   });
 }

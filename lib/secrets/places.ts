@@ -38,12 +38,12 @@ export function placeIn(parent: JsonObject | readonly Json[], step: string, plac
 }
 
 /** The place at the end of a path, for a value that has been taken out of its manifest. */
-export function placeAt(path: FieldPath): Place {
+export function placeAt(path: FieldPath, start = TOP): Place {
   return path.reduce((place: Place, step, index) => {
     const above = path[index - 1];
     const key = typeof above === "object" && "key" in above ? above.key : {};
     return typeof step === "string" ? placeIn(key, step, place) : place;
-  }, TOP);
+  }, start);
 }
 
 export type Scalar = string | number | bigint | boolean;

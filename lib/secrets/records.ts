@@ -2,24 +2,12 @@
 // which must stay, with what users wrote.
 
 import { throwawayKey } from "../base/digest.ts";
-import type { FieldPath } from "../base/field-path.ts";
-import {
-  equal,
-  isList,
-  isObject,
-  type Json,
-  type JsonObject,
-  listAt,
-  mapValues,
-  without,
-} from "../base/json.ts";
-import { credentialSpans, isCredential } from "./credentials.ts";
+import { isList, isObject, type Json, type JsonObject, listAt, mapValues } from "../base/json.ts";
+import { CHANGED_VALUES, maskChange } from "./changes.ts";
 import { createMask, type Mask } from "./mask.ts";
-import { type Place, placeAt, placeIn } from "./places.ts";
-import { withoutSpans } from "./spans.ts";
-import { HIDDEN } from "./texts.ts";
+import { placeAt } from "./places.ts";
 
-const USER_DATA = ["metadata", "steps"];
+const USER_DATA = ["metadata", "steps", "oldSteps"];
 const SPECS = ["spec", "comparedTo"];
 
 /** A Secret that holds a name, or this service's address, must not break a link, or hide which application is meant. */
@@ -83,9 +71,16 @@ export function maskRecord<Value>(record: Value, mask: Mask): Value {
     if (isList(value)) return value.map((item) => hide(item, field));
     // Only a page's data has a Map, of pointers to commits.
     if (!isObject(value) || value instanceof Map) return value;
-    if (!isList(value.steps)) return mapValues(value, hide);
-    const values = maskChange(value, placeAt(value.steps as FieldPath), mask);
-    return mapValues(values, (part, name) => (CHANGED_VALUES.includes(name) ? part : hide(part, name)));
+    return isList(value.steps) ? hideRest(maskChange(value, mask)) : mapValues(value, hide);
+  }
+
+  /** Masks what `maskChange` leaves: the paths and the remarks. */
+  function hideRest(change: JsonObject): JsonObject {
+    return mapValues(change, (part, name) => {
+      if (name !== "embedded" || !isObject(part))
+        return CHANGED_VALUES.includes(name) ? part : hide(part, name);
+      return { ...part, changes: listAt(part, "changes").filter(isObject).map(hideRest) };
+    });
   }
 
   function hideText(text: string, field: string): Json {
@@ -102,51 +97,4 @@ function maskSpec(spec: Json, mask: Mask): Json {
   const own = createMask(throwawayKey());
   own.learn([{ kind: "Application", spec }]);
   return own.json(mask.json(spec));
-}
-
-const CHANGED_VALUES = ["old", "new", "lines"];
-
-/** If one side of a change is a secret, the other most likely was one, or will be. So both are left out. */
-function maskChange(change: JsonObject, place: Place, mask: Mask): JsonObject {
-  const lines = listAt(change, "lines").map(String);
-  const sides = ["-", "+"].map((sign) => textOf(lines, sign));
-  const masked = mapValues(change, (value, field) =>
-    (field === "old" || field === "new") && value !== undefined
-      ? withoutCredentials(mask.json(value, place), place)
-      : value,
-  );
-  const isSecret =
-    sides.some((text) => mask.holds(text) || isCredential(place.name, text)) ||
-    ["old", "new"].some((side) => typeof change[side] !== "object" && !equal(change[side], masked[side]));
-  if (isSecret) return { ...without(change, CHANGED_VALUES), secret: true };
-  return lines.length > 0 ? { ...masked, lines: linesWithoutCredentials(lines) } : masked;
-}
-
-const isOnSide = (line: string, sign: string) => line.startsWith(sign) || line.startsWith(" ");
-
-/** The old or the new text, as far as the lines of a diff show it. */
-function textOf(lines: readonly string[], sign: string): string {
-  return lines.flatMap((line) => (isOnSide(line, sign) ? line.slice(1) : [])).join("\n");
-}
-
-/** A name may be on the line above its value, so each side is searched whole. No credential holds a line break. */
-function linesWithoutCredentials(lines: readonly string[]): string[] {
-  return ["-", "+"].reduce(
-    (rest: string[], sign) => {
-      const text = textOf(rest, sign);
-      const masked = withoutSpans(text, credentialSpans(text)).split("\n");
-      return rest.map((line) => (isOnSide(line, sign) ? line.charAt(0) + masked.shift() : line));
-    },
-    [...lines],
-  );
-}
-
-/** A password may be replaced in the very change that moves it into a Secret. Then only its name tells what it was. */
-function withoutCredentials(value: Json, place: Place): Json {
-  if (isList(value)) return value.map((item) => withoutCredentials(item, place));
-  if (isObject(value))
-    return mapValues(value, (child, step) => withoutCredentials(child, placeIn(value, step, place)));
-  // A schema's description speaks of passwords, and has none.
-  if (typeof value !== "string" || place.name === "description") return value;
-  return isCredential(place.name, value) ? HIDDEN : withoutSpans(value, credentialSpans(value));
 }

@@ -3,15 +3,29 @@ import { equal, isList, isObject, type Json, type JsonObject, own } from "../../
 import { resolveSchema } from "../../kube/schema/builtin-types.ts";
 import { fieldSchema, type Schema } from "../../kube/schema/schema.ts";
 import type { Pairing } from "./align.ts";
-import { isShuffled, keyOf, mergeAtIndex, pairByIdentity, pairInOrder, unknownList } from "./items.ts";
+import { nameOfItem } from "./item-name.ts";
+import { isShuffled, keyOf, mergeAtIndex, pairByIdentity, unknownList } from "./items.ts";
+import { pairByLikeness } from "./likeness.ts";
 
-type Place = Pairing & { readonly steps: FieldPath; readonly schema: Schema };
+/** Names the item of an atomic list whose index is `steps[step]`. */
+export type ItemName = { readonly step: number; readonly name: JsonObject };
+
+type Place = Pairing & {
+  /** An index is that of the new list, or of the old list for an item that is removed. */
+  readonly steps: FieldPath;
+  /** The same path with the indices of the old lists, if any of them differs. */
+  readonly oldSteps?: FieldPath;
+  readonly itemNames?: readonly ItemName[];
+  readonly schema: Schema;
+};
 
 /** A change with its raw values, including secrets and unknowns. Never show it to users. */
 export type Difference = Place & {
   readonly type: DifferenceType;
   readonly old: Json | undefined;
   readonly next: Json | undefined;
+  /** Set for a `reorder` of one item in an atomic list. Any other `reorder` is on a whole set or keyed list. */
+  readonly isMove?: true;
 };
 
 export type DifferenceType = "add" | "remove" | "change" | "reorder";
@@ -43,31 +57,63 @@ function compareMaps(old: JsonObject, next: JsonObject, place: Place): Differenc
   const added = Object.keys(next).filter((name) => !Object.hasOwn(old, name));
   return [...changed, ...added].sort().flatMap((name) =>
     compare(own(old, name), own(next, name), {
-      ...place,
-      steps: [...place.steps, name],
+      ...below(place, name),
       schema: resolveSchema(fieldSchema(place.schema, name)),
     }),
   );
 }
 
+function below(place: Place, step: PathStep, oldStep = step): Place {
+  const { steps, oldSteps } = place;
+  return {
+    ...place,
+    steps: [...steps, step],
+    ...((oldSteps || oldStep !== step) && { oldSteps: [...(oldSteps ?? steps), oldStep] }),
+  };
+}
+
 function compareLists(old: readonly Json[], next: readonly Json[], place: Place): Difference[] {
-  const { steps, schema: list } = place;
+  const { schema: list } = place;
+  if (!list.set && !list.keys) return compareAtomicLists(old, next, place);
   const schema = resolveSchema(list.items);
-  const isAtomic = !list.set && !list.keys;
-  const pairings = isAtomic ? pairInOrder(old, next) : pairByIdentity(old, next, list);
+  const pairings = pairByIdentity(old, next, list);
 
   const inside = (list.set ? mergeAtIndex(pairings) : pairings).flatMap(({ oldIndex, newIndex }) => {
     const before = old[oldIndex ?? -1];
     const after = next[newIndex ?? -1];
     if (equal(before, after)) return [];
-    const within = (step: PathStep) => ({ steps: [...steps, step], schema, oldIndex, newIndex });
-    if (isAtomic) return compare(before, after, within(newIndex ?? oldIndex ?? 0));
+    const within = (step: PathStep) => ({ ...below(place, step), schema, oldIndex, newIndex });
     if (list.keys) return compare(before, after, within({ key: keyOf(before ?? after, list) }));
     const member = before ?? after ?? null;
     return [{ ...within({ member }), type: typeOf(before, after), old: before, next: after }];
   });
-  if (isAtomic || !isShuffled(pairings)) return inside;
+  if (!isShuffled(pairings)) return inside;
 
   const nameOf = (item: Json) => (list.keys ? Object.values(keyOf(item, list)).join("/") : item);
   return [{ ...place, type: "reorder", old: old.map(nameOf), next: next.map(nameOf) }, ...inside];
+}
+
+function compareAtomicLists(old: readonly Json[], next: readonly Json[], place: Place): Difference[] {
+  const schema = resolveSchema(place.schema.items);
+  return pairByLikeness(old, next).flatMap(({ oldIndex, newIndex, isMoved }) => {
+    const before = old[oldIndex ?? -1];
+    const after = next[newIndex ?? -1];
+    const isSame = equal(before, after);
+    if (isSame && !isMoved) return [];
+    const name = nameOfItem(after) ?? nameOfItem(before);
+    const item: Place = {
+      ...below(place, newIndex ?? oldIndex ?? 0, oldIndex),
+      ...(name && { itemNames: [...(place.itemNames ?? []), { step: place.steps.length, name }] }),
+      schema,
+      oldIndex,
+      newIndex,
+    };
+    const move: Difference = { ...item, type: "reorder", isMove: true, old: before, next: after };
+    return [...(isMoved ? [move] : []), ...(isSame ? [] : compare(before, after, item))];
+  });
+}
+
+/** Whether only the order of a set or keyed list differs. A CRD's rules do not see that order. */
+export function isShuffle({ type, isMove }: Difference): boolean {
+  return type === "reorder" && !isMove;
 }

@@ -9,7 +9,7 @@ import {
 } from "../../base/json.ts";
 import { resolveSchema } from "../../kube/schema/builtin-types.ts";
 import type { Schema } from "../../kube/schema/schema.ts";
-import { editsBetween, type Pairing, pairingsIn } from "./align.ts";
+import type { Pairing } from "./align.ts";
 import { awaitedBy, holdsUnknown, isUnknown, unknown } from "./unknown.ts";
 
 function keyField(item: Json | undefined, name: string, list: Schema): Json {
@@ -63,12 +63,4 @@ export function mergeAtIndex(pairings: readonly Pairing[]): Pairing[] {
 export function isShuffled(pairings: readonly Pairing[]): boolean {
   const kept = pairings.flatMap(({ oldIndex, newIndex }) => (newIndex === undefined ? [] : (oldIndex ?? [])));
   return kept.some((index, i) => index < (kept[i - 1] ?? 0));
-}
-
-/** For an atomic list: by the shortest edit script, unless it holds objects and keeps its length. Those pair by position. */
-export function pairInOrder(old: readonly Json[], next: readonly Json[]): Pairing[] {
-  const isScalar = (item: Json) => typeof item !== "object";
-  if (old.length !== next.length || (old.every(isScalar) && next.every(isScalar)))
-    return editsBetween(old.map(canonicalJson), next.map(canonicalJson)).flatMap(pairingsIn);
-  return pairingsIn({ oldStart: 0, oldEnd: old.length, newStart: 0, newEnd: next.length });
 }

@@ -1,7 +1,7 @@
 import { isList, isObject, type Json, type JsonObject } from "../../base/json.ts";
 import type { Manifest } from "../../kube/manifest.ts";
 import { quantityAmount } from "../../kube/quantity.ts";
-import type { Difference, ForcedReplacement } from "../difference/difference.ts";
+import { type Difference, type ForcedReplacement, isShuffle } from "../difference/difference.ts";
 import { isUnknown } from "../difference/unknown.ts";
 
 /** One object's update, in stored form. */
@@ -42,8 +42,8 @@ export function refusalOf(
   const path = difference.steps.map((step) => (typeof step === "string" ? step : "*"));
   const near = rules.filter((rule) => touches(rule, path) && (rule.when?.(update) ?? true));
   if (near.length === 0 || isRespelt(difference)) return undefined;
-  const { type, old, next } = difference;
-  const isWhole = type === "reorder" || isUnknown(next) || isUnknown(old);
+  const { old, next } = difference;
+  const isWhole = isShuffle(difference) || isUnknown(next) || isUnknown(old);
   const leaves = isWhole ? [{ path, old, next }] : leavesOf({ path, old, next });
   return strongest(leaves.map((leaf) => judge(leaf, near, update)));
 }

@@ -5,7 +5,7 @@ import type { Json } from "../../base/json.ts";
 import type { Schema, TransitionRule } from "../../kube/schema/schema.ts";
 import type { EvaluateRule } from "../cel/evaluate.ts";
 import { type RuleSite, sitesIn, unescapeField } from "../cel/transition-sites.ts";
-import type { Difference, ForcedReplacement } from "../difference/difference.ts";
+import { type Difference, type ForcedReplacement, isShuffle } from "../difference/difference.ts";
 import { holdsUnknown, isWhollyUnknown } from "../difference/unknown.ts";
 import { strongest } from "./rules.ts";
 
@@ -32,7 +32,7 @@ export async function refusedTransitions(
     const reason = reasonOf(site.rule);
     // Most rules are `self == oldSelf`, which can be checked without loading the CEL library.
     if (EQUALITY.test(site.rule.rule) && !read.some((difference) => difference.schema.format)) {
-      for (const difference of read.filter(({ type }) => type !== "reorder")) {
+      for (const difference of read.filter((each) => !isShuffle(each))) {
         const hasUnknown = [difference.old, difference.next].some(isWhollyUnknown);
         refuse(difference, hasUnknown ? "may-replace" : "replace", reason);
       }
@@ -74,7 +74,7 @@ function indexByPath(found: readonly Difference[]): (steps: FieldPath) => Differ
     const above = prefixes(steps)
       .slice(0, -1)
       .flatMap((prefix) => exactly.get(prefix) ?? []);
-    return [...above.filter(({ type }) => type !== "reorder"), ...(beneath.get(formatPath(steps)) ?? [])];
+    return [...above.filter((each) => !isShuffle(each)), ...(beneath.get(formatPath(steps)) ?? [])];
   };
 }
 

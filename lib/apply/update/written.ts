@@ -10,6 +10,7 @@ import {
   without,
 } from "../../base/json.ts";
 import type { Manifest, ManifestInFile } from "../../kube/manifest.ts";
+import type { Located } from "../../secrets/located.ts";
 import {
   isDataKey,
   isSecret,
@@ -28,6 +29,8 @@ export type DiffedObject = PartlyUnknown &
     readonly file?: string;
     /** The paths whose values derive from one of the render's Secrets, which a plan does not show. */
     readonly sensitive?: readonly PointerPath[];
+    /** Where the secrets stand in those of the sensitive values that are files. */
+    readonly located?: readonly Located[];
     /** A Secret's keys that came as `stringData`, which the API server never prunes. */
     readonly stringKeys?: readonly string[];
     /** A Secret's keys that are null. Their masks are those of an empty text. */

@@ -13,7 +13,7 @@ import { type Catalog, createCatalog, type Kind } from "../../kube/catalog.ts";
 import { objectKey } from "../../kube/identity.ts";
 import { describeManifest, type Manifest, type ManifestInFile, placeOf } from "../../kube/manifest.ts";
 import { checksumsIn } from "../../secrets/checksums.ts";
-import { createMask, type Mask, withSensitive } from "../../secrets/mask.ts";
+import { createMask, type Marker, withSensitive } from "../../secrets/mask.ts";
 import { maskSecret, maskUnderBaseName } from "../../secrets/masked-secret.ts";
 import { isSecret } from "../../secrets/secret.ts";
 
@@ -63,12 +63,13 @@ export function maskObjects(objects: readonly PlacedObject[], digestKey: DigestK
 }
 
 /** Finds what derives from the Secrets of one render. Those of other applications are not known yet. */
-function sensitiveAmong(objects: readonly PlacedObject[], key: DigestKey): Pick<Mask, "sensitiveIn"> {
+function sensitiveAmong(objects: readonly PlacedObject[], key: DigestKey): Marker {
   const manifests = objects.map(({ manifest }) => manifest);
   const mask = createMask(key, [], "render");
   const hasSecrets = mask.learn(manifests).length > 0 || manifests.some(isSecret);
   return {
     sensitiveIn: (manifest) => (hasSecrets ? [...mask.sensitiveIn(manifest), ...checksumsIn(manifest)] : []),
+    locate: mask.locate,
   };
 }
 

@@ -1,4 +1,4 @@
-import { type EventType, FAILSAFE_SCHEMA, load, type State, Type, YAMLException } from "js-yaml";
+import { type EventType, FAILSAFE_SCHEMA, load, loadAll, type State, Type, YAMLException } from "js-yaml";
 import { invalidInput } from "../../base/failure.ts";
 import { formatPath, type PathStep } from "../../base/field-path.ts";
 import { isList, isObject, type Json } from "../../base/json.ts";
@@ -80,6 +80,55 @@ export function parseYaml(text: string, file: string, line = 1, parseBudget = ne
   spend(parseBudget, "characters", Math.max(size - text.length, 0), place);
   if (problem) throw invalidInput(`${place}: ${problem}`);
   return value;
+}
+
+/** Types a scalar only if it would be written the same way again. */
+const AS_WRITTEN_SCHEMA = FAILSAFE_SCHEMA.extend({
+  implicit: [
+    scalarType("null", (text) => (isNullScalar(text) ? null : undefined)),
+    scalarType("bool", (text) => (text === "true" || text === "false" ? text === "true" : undefined)),
+    scalarType("int", (text) =>
+      /^-?\d/.test(text) && `${Number(text)}` === text ? Number(text) : undefined,
+    ),
+  ],
+});
+const BEFORE_SCALAR = /(?:\s+|#.*|&\S+)*/y;
+
+type WrittenScalar = { readonly start: number; readonly end: number; readonly value: Json };
+
+/** The documents of a text, and the place of each key and scalar. An alias is read as its text. Undefined if invalid. */
+export function parseYamlAsWritten(
+  text: string,
+): { documents: Json[]; scalars: WrittenScalar[] } | undefined {
+  // js-yaml drops a byte order mark, which would shift every place.
+  if (text.startsWith("\ufeff")) return undefined;
+  const scalars: WrittenScalar[] = [];
+  let opened: number | undefined;
+  const listener: Listener = (event, state) => {
+    // A node that closes right after it opened has no other node inside.
+    const from = opened;
+    opened = event === "open" ? state.position : undefined;
+    if (event === "open" || from === undefined) return;
+    const start = endOfMatch(BEFORE_SCALAR, text, from);
+    const written = text.slice(start, state.position).trimEnd();
+    if (written.startsWith("*")) state.result = written;
+    const value: Json = state.result;
+    if (written !== "" && !isObject(value) && !isList(value))
+      scalars.push({ start, end: start + written.length, value });
+  };
+  try {
+    const options = { schema: AS_WRITTEN_SCHEMA, maxDepth: MAX_NESTING, listener };
+    const documents = loadAll(text, null, options) as (Json | undefined)[];
+    return {
+      documents: documents.flatMap((document) =>
+        document === null || document === undefined ? [] : [document],
+      ),
+      scalars,
+    };
+  } catch (error) {
+    if (error instanceof YAMLException) return undefined;
+    throw error;
+  }
 }
 
 /** A parser listener that stops at the limit on values before their memory is allocated. Only very long texts need it. */

@@ -4,6 +4,7 @@
 import pLimit from "p-limit";
 import { remember } from "../../base/concurrency.ts";
 import { unlessFailing } from "../../base/failure.ts";
+import type { FieldPath } from "../../base/field-path.ts";
 import { stringifyJson } from "../../base/json.ts";
 import { idOf } from "../../desired/fleet/fleet.ts";
 import type { DesiredApplication } from "../../desired/fleet/state.ts";
@@ -12,6 +13,7 @@ import type { JobFile } from "../../render/renderer/job.ts";
 import { compileOverlap, textsAtRisk } from "../../secrets/overlap.ts";
 import type { Finding } from "../model/finding.ts";
 import type { ApplicationPlan } from "../model/plan.ts";
+import type { Change } from "../model/resource.ts";
 import { type EvaluatedSide, isPostponed } from "./sides.ts";
 
 const APPLICATIONS_AT_ONCE = 8;
@@ -57,11 +59,26 @@ function textsShownBy(plan: ApplicationPlan): string[] {
   const { conditional = [], specChanges = [], drift = [], message } = plan;
   const resources = [...plan.resources, ...conditional.flatMap((each) => each.resources)];
   return [
-    ...[...resources.flatMap(({ changes }) => changes), ...specChanges].flatMap((change) =>
-      [change.old, change.new, change.lines].flatMap((value) => textsAtRisk(value, change.steps)),
-    ),
+    ...resources
+      .flatMap(({ changes, supersedes }) => [...changes, ...(supersedes?.changes ?? [])])
+      .concat(specChanges)
+      .flatMap((change) => textsIn(change, [])),
     ...resources.flatMap(({ refusal }) => refusal ?? []),
     ...drift.flatMap(({ git, live }) => [git ?? [], live ?? []].flat()),
     ...(message ? [message] : []),
+  ];
+}
+
+/** `above` is the path of the text that the change is inside, if any. */
+function textsIn(
+  { steps, old, new: next, lines, itemNames = [], embedded }: Change,
+  above: FieldPath,
+): string[] {
+  const path = [...above, ...steps];
+  return [
+    ...[old, next, lines].flatMap((value) => textsAtRisk(value, path)),
+    ...itemNames.flatMap(({ step, name }) => textsAtRisk(name, path.slice(0, above.length + step))),
+    // As under `data`, every value inside a text may be a secret, whatever its key.
+    ...(embedded?.changes ?? []).flatMap((field) => textsIn(field, ["data"])),
   ];
 }

@@ -1,4 +1,4 @@
-import type { DifferenceType, ForcedReplacement } from "../../apply/difference/difference.ts";
+import type { DifferenceType, ForcedReplacement, ItemName } from "../../apply/difference/difference.ts";
 import type { FieldPath, PointerPath } from "../../base/field-path.ts";
 import type { Json } from "../../base/json.ts";
 import { objectKey } from "../../kube/identity.ts";
@@ -11,9 +11,17 @@ export type Action = "create" | "update" | "replace" | "may-replace" | "delete" 
 export type Change = {
   /** For people, as `formatPath` writes it. */
   readonly path: string;
+  /** An index is that of the new list, or of the old list for an item that is removed. */
   readonly steps: FieldPath;
+  /** Where the old value stands in the old manifest, if an index on its path has shifted. */
+  readonly oldSteps?: FieldPath;
+  /** For people: which items the indices among `steps` stand for. */
+  readonly itemNames?: readonly ItemName[];
   readonly type: DifferenceType;
-  /** Absent for a secret, an unknown, or a text that has `lines`. For a reorder, the items' keys. */
+  /**
+   * Absent for a secret, an unknown, or a text that has `lines`. For the reorder of a set or keyed list, the items' keys.
+   * The reorder of one item in an atomic list has no `old`, and has the item as `new` only if it has no name.
+   */
   readonly old?: Json;
   readonly new?: Json;
   /** Where the nearest list item on the path stands in each manifest. */
@@ -24,10 +32,23 @@ export type Change = {
   readonly waitsFor?: readonly string[];
   /** The hunks of a multi-line text. Each line starts with `@@`, a space, `+` or `-`. */
   readonly lines?: readonly string[];
+  /** For a text that has `lines`: only one side ends in a line break. That side has an empty last line. */
+  readonly finalNewline?: "added" | "removed";
+  /** Set if the text is JSON or YAML on both sides. */
+  readonly embedded?: Embedded;
   /** Set if the API server refuses this change, or may. */
   readonly forces?: ForcedReplacement;
   /** Set if it only points to the new names of objects with `supersedes`, such as `ConfigMap settings`. */
   readonly follows?: readonly string[];
+};
+
+/** The comparison by field of the JSON or YAML inside a text. */
+export type Embedded = {
+  readonly format: "json" | "yaml";
+  /** Their paths start inside the text. Several YAML documents count as a list. */
+  readonly changes: readonly Change[];
+  /** What differs besides those fields. */
+  readonly besides: readonly ("comments" | "key order" | "formatting")[];
 };
 
 export type Replacement = {

@@ -1,20 +1,27 @@
 import { type Edit, editsBetween } from "../../apply/difference/align.ts";
 
 const CONTEXT = 2;
-const MAX_LINES = 400;
-const MAX_WIDTH = 1000;
 
-/** The hunks of a unified diff. If the diff is huge, a last `@@` line counts the lines left out. */
+export function isMultiline(text: string): boolean {
+  const end = text.indexOf("\n");
+  return end !== -1 && end < text.length - 1;
+}
+
+/** The hunks of a unified diff, complete. */
 export function diffLines(oldText: string, newText: string): string[] {
+  const [old, next] = splitLines(oldText, newText);
+  return hunksOf(editsBetween(old, next), old, next);
+}
+
+/** If only one text ends in a line break, that text gets an empty last line. */
+export function splitLines(oldText: string, newText: string): [string[], string[]] {
   const bothEnd = oldText.endsWith("\n") && newText.endsWith("\n");
   const split = (text: string) => (bothEnd ? text.slice(0, -1) : text).split("\n");
-  const old = split(oldText);
-  const next = split(newText);
-  const lines = groupNearby(editsBetween(old, next)).flatMap((edits) => hunk(edits, old, next));
-  const shown = lines
-    .slice(0, MAX_LINES)
-    .map((line) => (line.length > MAX_WIDTH ? `${line.slice(0, MAX_WIDTH)}…` : line));
-  return lines.length > MAX_LINES ? [...shown, `@@ ${lines.length - MAX_LINES} more lines @@`] : shown;
+  return [split(oldText), split(newText)];
+}
+
+export function hunksOf(edits: readonly Edit[], old: readonly string[], next: readonly string[]): string[] {
+  return groupNearby(edits).flatMap((group) => hunk(group, old, next));
 }
 
 function groupNearby(edits: readonly Edit[]): Edit[][] {

@@ -1,11 +1,13 @@
 // `ignoreDifferences` does two things to a sync. A change to an ignored field starts none. And with
 // `RespectIgnoreDifferences=true`, a sync does not write that field either.
 
-import { isWithin, type PointerPath, pathsBelow } from "../../base/field-path.ts";
+import { isWithin, type PointerPath, pathsBelow, valueAt } from "../../base/field-path.ts";
 import { isList, isObject, type Json, own, textAt } from "../../base/json.ts";
 import type { RenderedObject } from "../../desired/objects/combine.ts";
 import { compileIgnoreRules, type IgnoreSource } from "../../desired/objects/ignore.ts";
 import type { Manifest } from "../../kube/manifest.ts";
+import { findInScalars, TOP } from "../../secrets/places.ts";
+import { textsAt } from "../../secrets/texts.ts";
 
 export type IgnoredPaths = (object: Pick<RenderedObject, "manifest" | "selected">) => readonly PointerPath[];
 
@@ -38,11 +40,29 @@ export function withIgnoredKept(
   if (inNext.length + inOld.length === 0) return next;
   const bare = withoutIgnored(next, inNext);
   const keptKeys = old.stringKeys?.filter((key) => isAmong(["data", key], inOld)) ?? [];
+  const manifest = withPathsOf(old.manifest, bare.manifest, inOld) as Manifest;
   return {
     ...next,
-    manifest: withPathsOf(old.manifest, bare.manifest, inOld) as Manifest,
+    manifest,
+    ...((old.sensitive || next.sensitive) && marksIn(manifest, next, old)),
     unknown: [...(bare.unknown ?? []), ...(old.unknown?.filter(({ path }) => isAmong(path, inOld)) ?? [])],
     stringKeys: [...(next.stringKeys?.filter((key) => !isAmong(["data", key], inNext)) ?? []), ...keptKeys],
+  };
+}
+
+/** Items may have shifted, and values may have come from the old object, so the secrets are found again by their text. */
+function marksIn(
+  manifest: Manifest,
+  ...versions: RenderedObject[]
+): Pick<RenderedObject, "sensitive" | "located"> {
+  const texts = new Set(versions.flatMap((version) => textsAt(version.manifest, version.sensitive ?? [])));
+  return {
+    sensitive: findInScalars(manifest, TOP, (scalar, _, path) => (texts.has(`${scalar}`) ? [[...path]] : [])),
+    located: versions.flatMap((version) =>
+      (version.located ?? []).filter(
+        ({ path }) => valueAt(version.manifest, path) === valueAt(manifest, path),
+      ),
+    ),
   };
 }
 

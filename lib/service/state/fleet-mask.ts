@@ -93,5 +93,6 @@ function forkedOnWrite(shared: Mask): Mask {
     text: (text) => mask.text(text),
     json: (value, place) => mask.json(value, place),
     sensitiveIn: (manifest) => mask.sensitiveIn(manifest),
+    locate: (manifest, path) => mask.locate(manifest, path),
   };
 }

@@ -1,12 +1,21 @@
+import { formatPath } from "../../base/field-path.ts";
 import { type Json, stringifyJson } from "../../base/json.ts";
-import type { Change } from "../../plan/model/resource.ts";
+import type { Change, Embedded } from "../../plan/model/resource.ts";
+import { HIDDEN } from "../../secrets/texts.ts";
+import { isChanged } from "./hunks.ts";
+import {
+  differOnlyInWhiteSpace,
+  markedHunks,
+  withDifferenceMarked,
+  withUnseenEscaped,
+} from "./white-space.ts";
 
 export type Tone = "add" | "remove" | "change" | "warning" | "plain" | "quiet";
 
 export type Detail = {
   readonly tone: Tone;
   readonly label: string;
-  /** JSON texts. */
+  /** JSON texts. Here and in `hunks`, white space that is the difference has signs in its place. */
   readonly old?: string;
   readonly new?: string;
   /** Words in place of a new value. */
@@ -17,24 +26,96 @@ export type Detail = {
 
 const SECRET_VERBS = { add: "added", remove: "removed", change: "changed", reorder: "changed" };
 
-export function changeDetails(change: Change): Detail[] {
-  const { type, path, secret, waitsFor, forces } = change;
+/** Up to this size, a text's own diff is shown beside its fields if its key order or its formatting differs. */
+const SMALL_DIFF = { lines: 20, characters: 2000 };
+
+/** One detail for a value, and one for each field that changes in a JSON or YAML text. `within` names that text. */
+export function changeDetails(change: Change, within?: string): Detail[] {
+  const path = withUnseenEscaped(namedPath(change));
+  const label = within ? `${within} > ${path}` : path || "(the object)";
+  const { embedded, forces } = change;
+  if (!embedded) return [valueDetail(change, label)];
+
+  const fields = embedded.changes.flatMap((field) => changeDetails({ ...field, forces }, label));
+  if (embedded.besides.length === 0 && fields.length > 0) return fields;
+  const remark = describeBesides(embedded);
+  if (!isWorthReading(change))
+    return [...fields, { tone: "plain", label, instead: `(${remark})`, note: forces?.reason }];
+  return [...fields, valueDetail(change, label, remark)];
+}
+
+/** The path with each item's name beside its index: `spec.rules[3 alert="DiskFull"].expr`. */
+function namedPath({ path, steps, itemNames = [] }: Change): string {
+  return itemNames.reduceRight((named, { step, name }) => {
+    const opened = formatPath(steps.slice(0, step + 1)).slice(0, -1);
+    // A mask may have changed the path's text.
+    if (!named.startsWith(opened)) return named;
+    return `${opened} ${formatPath([{ key: name }]).slice(1, -1)}${named.slice(opened.length)}`;
+  }, path);
+}
+
+function describeBesides({ changes, besides }: Embedded): string {
+  const subject = besides.join(", ").replace(/, (?!.*,)/, " and ");
+  const verb = besides.length > 1 || besides.includes("comments") ? "differ" : "differs";
+  return changes.length > 0 ? `${subject} ${verb} too` : `only ${subject} ${verb}`;
+}
+
+/** Whether the text's own diff says more than the remark on it. A file that is formatted anew has a long and empty one. */
+function isWorthReading({ embedded, secret, lines, old, new: next }: Change): boolean {
+  if (secret) return false;
+  if (embedded?.besides.includes("comments")) return true;
+  const changed = lines?.filter(isChanged) ?? [`${old}`, `${next}`];
+  return changed.length <= SMALL_DIFF.lines && changed.join("").length <= SMALL_DIFF.characters;
+}
+
+function valueDetail(change: Change, label: string, remark = remarkOn(change)): Detail {
+  const { type, secret, waitsFor, forces, lines, finalNewline } = change;
   const waiting = waitsFor && `known ${waitsFor.length > 0 ? `once ${waitsFor.join(" and ")}` : "later"}`;
   // A value that is known in part has words in place of the rest.
   const unknown = waiting && change.new === undefined ? `(${waiting})` : undefined;
-  return [
-    {
-      tone: type === "add" || type === "remove" ? type : "plain",
-      label: path || "(the object)",
-      old: secret ? undefined : textOf(change.old),
-      new: secret ? undefined : textOf(change.new),
-      instead: secret ? `(secret, ${waiting ?? SECRET_VERBS[type]})` : unknown,
-      note: type === "reorder" ? `reordered${forces ? `; ${forces.reason}` : ""}` : forces?.reason,
-      hunks: secret ? undefined : change.lines,
-    },
-  ];
+  const notes = [remark, finalNewline && `the final newline is ${finalNewline}`, forces?.reason];
+  return {
+    tone: type === "add" || type === "remove" ? type : "plain",
+    label,
+    ...(!secret && valuesOf(change)),
+    instead: secret ? `(secret, ${waiting ?? SECRET_VERBS[type]})` : unknown,
+    note: notes.filter(Boolean).join("; ") || undefined,
+    hunks: secret ? undefined : lines && markedHunks(lines),
+  };
+}
+
+function remarkOn({
+  type,
+  secret,
+  old,
+  new: next,
+  lines,
+  oldIndex,
+  finalNewline,
+}: Change): string | undefined {
+  if (type === "reorder")
+    return old === undefined && !secret && oldIndex !== undefined
+      ? `moved from index ${oldIndex}`
+      : "reordered";
+  const side = (other: string) =>
+    lines?.flatMap((line) => (/^@/.test(line) || line.startsWith(other) ? [] : line.slice(1))).join("\n");
+  const before = side("+") ?? old;
+  const after = side("-") ?? next;
+  // Two hidden lines look alike, though their secrets may differ.
+  const hidesLine = lines?.some((line) => isChanged(line) && line.includes(HIDDEN));
+  if (typeof before !== "string" || typeof after !== "string" || hidesLine || finalNewline) return undefined;
+  return differOnlyInWhiteSpace(before, after) ? "only white space differs" : undefined;
+}
+
+function valuesOf({ old, new: next }: Change): Pick<Detail, "old" | "new"> {
+  const inJson = (part: string) => stringifyJson(part).slice(1, -1);
+  const marked =
+    typeof old === "string" && typeof next === "string" && withDifferenceMarked(old, next, inJson);
+  return marked
+    ? { old: `"${marked.old}"`, new: `"${marked.next}"` }
+    : { old: textOf(old), new: textOf(next) };
 }
 
 function textOf(value: Json | undefined): string | undefined {
-  return value === undefined ? undefined : stringifyJson(value);
+  return value === undefined ? undefined : withUnseenEscaped(stringifyJson(value));
 }

@@ -1,6 +1,6 @@
 import type { Piece, Topic } from "./fit.ts";
 import type { Block, BlockItem } from "./group.ts";
-import { linesOf, moreLines } from "./lines.ts";
+import { abridged, type Line, linesOf } from "./lines.ts";
 import { bytes, code, type Frame, fence, fencedLine, fold, heading, htmlCode } from "./markup.ts";
 import { describeMember } from "./places.ts";
 import { isGrave, type Section } from "./sections.ts";
@@ -58,14 +58,11 @@ function memberList({ members }: Block, room: number): Frame[] {
 }
 
 function writerOf(item: BlockItem): Piece["write"] {
-  let lines: readonly string[] | undefined;
+  let lines: readonly Line[] | undefined;
   return (most) => {
-    lines ??= linesOf(item).map(fencedLine);
+    lines ??= linesOf(item);
     // Saying that one line is left out takes a line too.
-    if (lines.length <= most + 1) return { text: lines.join(""), isWhole: true };
-    return {
-      text: lines.slice(0, most).join("") + fencedLine(moreLines(lines.length - most)),
-      isWhole: false,
-    };
+    const shown = lines.length <= most + 1 ? lines : abridged(lines, most);
+    return { text: shown.map(fencedLine).join(""), isWhole: shown === lines };
   };
 }

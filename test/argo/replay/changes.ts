@@ -61,7 +61,7 @@ function faultOf(change: Change, old: Json | undefined, next: Json | undefined):
   const isWrong = (planned: Json | undefined, observed: Json | undefined) =>
     observed === undefined || (planned !== undefined && type !== "reorder" && !equal(planned, observed));
   const isUnfounded =
-    equal(old, next) ||
+    (equal(old, next) && !(type === "reorder" && change.oldIndex !== change.newIndex)) ||
     (type !== "add" && isWrong(change.old, old)) ||
     (type !== "remove" && isWrong(change.new, next));
   const planned = `${type} ${show(change.old)} -> ${show(change.new)}`;
@@ -79,16 +79,21 @@ export function disagreeingFields(
   const located = changes.map((change) => ({
     // In place of a random value, the plan has words about it.
     change: unstable?.includes(change.path) ? { ...change, old: undefined } : change,
-    old: change.type === "add" ? undefined : find(before, change, change.oldIndex),
+    old:
+      change.type === "add"
+        ? undefined
+        : find(before, { ...change, steps: change.oldSteps ?? change.steps }, change.oldIndex),
     next: change.type === "remove" ? undefined : find(after, change, change.newIndex),
   }));
   const faults = located.flatMap(({ change, old, next }) => faultOf(change, old?.value, next?.value) ?? []);
   if (faults.length > 0) return faults;
 
   const restOf = (object: Json, side: "old" | "next") => {
-    const places = (isReorder: boolean) =>
+    // An item that moves is taken out of both lists, like one that is removed or added.
+    const isShuffle = ({ type, steps }: Change) => type === "reorder" && typeof steps.at(-1) !== "number";
+    const places = (ofShuffles: boolean) =>
       located.flatMap((each) =>
-        (each.change.type === "reorder") === isReorder && each[side] ? [each[side].place] : [],
+        isShuffle(each.change) === ofShuffles && each[side] ? [each[side].place] : [],
       );
     return remainder(object, places(false), places(true));
   };

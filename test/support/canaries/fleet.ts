@@ -51,6 +51,21 @@ const COPIES = {
   }),
   "an annotation": (name, note) => ({ object: configMap(name, { k: "v" }, { annotations: { note } }) }),
   "a custom object": (name, value) => ({ object: thing("Widget", name, { spec: { items: [{ value }] } }) }),
+  // These change at every step, so that a plan shows what stands beside the value.
+  "an edited file": (name, value, step) => ({
+    object: configMap(name, { "run.sh": `start --with ${value}\necho ${DECOY}-${step}\n` }),
+  }),
+  "edited YAML": (name, value, step) => ({
+    object: configMap(name, {
+      "a.yaml": `# ${value}\nitems:\n  - name: '${value}'\n    size: ${step}\nkey${step}: '${value}'\n`,
+    }),
+  }),
+  "edited JSON": (name, title, step) => ({
+    object: configMap(name, { board: JSON.stringify({ panels: [{ title, step }], [`at${step}`]: title }) }),
+  }),
+  "the name of an item that shifts": (name, key, step) => ({
+    object: thing("Widget", name, { spec: { items: [...STEPS.slice(0, step), { key, step }] } }),
+  }),
   "Helm values": (name, value) => ({ values: { notes: { [name]: value } } }),
 };
 
@@ -92,10 +107,11 @@ export function canaryFleet(seed, repoURL) {
     return Object.keys(entries).map(() => left.splice(random.between(0, left.length - 1), 1)[0]);
   };
   function placed([how, make], name, value) {
-    const part = make(name, value);
+    const madeAt = (step) => make(name, value, step);
+    const part = madeAt(0);
     const from = random.pick(STEPS);
     const until = random.chance(0.5) ? STEPS.length : random.between(from + 1, STEPS.length);
-    return { ...part, how, from, until, where: random.pick(part.values ? RELEASES : FOLDERS) };
+    return { ...part, madeAt, how, from, until, where: random.pick(part.values ? RELEASES : FOLDERS) };
   }
 
   const holders = shuffled(HOLDERS);
@@ -121,7 +137,8 @@ export function canaryFleet(seed, repoURL) {
   const partsAt = (step, where) =>
     canaries
       .flatMap(({ holder, copies }) => [holder, ...copies])
-      .filter((part) => part.where === where && isThere(part, step));
+      .filter((part) => part.where === where && isThere(part, step))
+      .map(({ madeAt }) => madeAt(step));
   const plain = (name, more = {}) => application(name, { repoURL, path: name }, more);
   const inArgoCd = (object) => ({ ...object, metadata: { ...object.metadata, namespace: "argocd" } });
 

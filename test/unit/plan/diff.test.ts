@@ -129,10 +129,10 @@ describe("changes", () => {
     expect((await diffOne(old, next)).changes).toMatchObject(want);
   });
 
-  test("the diff of huge, unrelated texts is bounded", () => {
+  test("the diff of huge, unrelated texts is complete", () => {
     const text = (word) => Array.from({ length: 50_000 }, (_, i) => `${word} ${i}`).join("\n");
     const lines = diffLines(text("old"), text("new"));
-    expect([lines.length, lines.at(-1)]).toEqual([401, "@@ 99601 more lines @@"]);
+    expect([lines.length, lines.at(-1)]).toEqual([100_001, "+new 49999"]);
   });
 });
 

@@ -171,7 +171,7 @@ test("a long value is cut around its difference, and a large one after some line
     resourcesText(updated(change("x", long("OLD"), long("NEW")), change("y", undefined, wide)), PLAIN),
   ).toMatchInlineSnapshot(`
     "  ~ update       Deployment shop/web
-          x: ...aaaaaaaaaaaaaaaaaaaaOLDzzzzzzzzzzzzzzzzzzzzzzzzzzzzzzzzzzzzzzzzzzzzzzzzzzzzzzzzzzzzzzzzzzzzzzz... -> ...aaaaaaaaaaaaaaaaaaaaNEWzzzzzzzzzzzzzzzzzzzzzzzzzzzzzzzzzzzzzzzzzzzzzzzzzzzzzzzzzzzzzzzzzzzzzzz...
+          x: ...aaaaaaaaaaaaaaaaaaaaaaaaaaaaaaOLDzzzzzzzzzzzzzzzzzzzzzzzzzzzzzz... -> ...aaaaaaaaaaaaaaaaaaaaaaaaaaaaaaNEWzzzzzzzzzzzzzzzzzzzzzzzzzzzzzz...
         + y:
         +   key0: 1152921504606846976
         +   key1: 1152921504606846976

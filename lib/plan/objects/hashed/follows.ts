@@ -1,7 +1,7 @@
 // Marks the changes that only point an object to the new name of an edited ConfigMap or Secret.
 
 import { equal, isList, isObject, type Json, mapValues } from "../../../base/json.ts";
-import { textsAt } from "../../../secrets/texts.ts";
+import { HIDDEN, textsAt } from "../../../secrets/texts.ts";
 import type { Change, Resource } from "../../model/resource.ts";
 import { namesIn, withNamesReplaced } from "./names.ts";
 import type { Pair } from "./pairs.ts";
@@ -22,7 +22,9 @@ export function withFollowsMarked(resource: Resource, pairs: readonly Pair[]): R
   for (const change of resource.changes) {
     const old = sideOf(change, "old");
     const mentioned = textsAt(old, [[]]).flatMap((text) => namesIn(text, oldNames));
-    if (old === undefined || mentioned.length === 0) continue;
+    // Two hidden lines look alike, though their secrets may differ.
+    const hidesEdit = change.lines?.some((line) => /^[+-]/.test(line) && line.includes(HIDDEN));
+    if (old === undefined || mentioned.length === 0 || hidesEdit) continue;
     // A list that is keyed by the name, such as `imagePullSecrets`, loses one item and gains another.
     const partners =
       change.type === "remove" ? resource.changes.filter((each) => isAddedBeside(each, change)) : [change];
