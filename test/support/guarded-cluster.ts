@@ -1,4 +1,4 @@
-import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { mkdtempSync, readFileSync, rmSync } from "node:fs";
 import { createServer } from "node:http";
 import { createServer as createTlsServer } from "node:https";
 import { tmpdir } from "node:os";
@@ -11,7 +11,8 @@ import { close, listen } from "../../infra/emulator/listen.ts";
 import { createCheckout } from "./checkout.ts";
 import { CLI, SECRETS } from "./dev.ts";
 import { configMap, stream } from "./fixtures.ts";
-import { eventually, run, startProcess, succeeded } from "./processes.ts";
+import { startControllerManager } from "./kubernetes.ts";
+import { eventually, run, succeeded } from "./processes.ts";
 import { programs } from "./programs.ts";
 import { REVIEW_SECONDS, withLongReviews } from "./review-timeout.ts";
 import { startService, startTable } from "./service.ts";
@@ -76,24 +77,11 @@ export async function startGuardedCluster() {
     };
   }
 
-  /** The real garbage collector and namespace controller. They act as `system:kube-controller-manager`. */
+  /** The real garbage collector and namespace controller. */
   function startControllers() {
-    const kubeconfig = join(folder, "controllers.kubeconfig");
-    const user = { token: "admin", as: "system:kube-controller-manager", "as-groups": ["system:masters"] };
-    const config = {
-      "current-context": "only",
-      contexts: [{ name: "only", context: { cluster: "only", user: "only" } }],
-      clusters: [
-        { name: "only", cluster: { server: kube.url, "certificate-authority": kube.tls.certificate } },
-      ],
-      users: [{ name: "only", user }],
-    };
-    writeFileSync(kubeconfig, JSON.stringify({ apiVersion: "v1", kind: "Config", ...config }));
-    const manager = startProcess(programs["kube-controller-manager"], [
-      `--kubeconfig=${kubeconfig}`,
-      "--controllers=garbage-collector-controller,namespace-controller",
-      "--leader-elect=false",
-      "--secure-port=0",
+    const manager = startControllerManager(programs, kube, [
+      "garbage-collector-controller",
+      "namespace-controller",
     ]);
     stops.push(() => manager.stop());
   }

@@ -61,6 +61,29 @@ export function kubectlFor(programs: Programs, { url, folder, tls }: KubernetesA
     });
 }
 
+/** Runs some of Kubernetes' own controllers, as `system:kube-controller-manager`. The caller stops them. */
+export function startControllerManager(
+  programs: Programs,
+  { url, folder, tls }: KubernetesAddress,
+  controllers: string[],
+) {
+  const kubeconfig = join(folder, "controllers.kubeconfig");
+  const user = { token: "admin", as: "system:kube-controller-manager", "as-groups": ["system:masters"] };
+  const config = {
+    "current-context": "only",
+    contexts: [{ name: "only", context: { cluster: "only", user: "only" } }],
+    clusters: [{ name: "only", cluster: { server: url, "certificate-authority": tls.certificate } }],
+    users: [{ name: "only", user }],
+  };
+  writeFileSync(kubeconfig, JSON.stringify({ apiVersion: "v1", kind: "Config", ...config }));
+  return startProcess(programs["kube-controller-manager"] ?? "kube-controller-manager", [
+    `--kubeconfig=${kubeconfig}`,
+    `--controllers=${controllers.join(",")}`,
+    "--leader-elect=false",
+    "--secure-port=0",
+  ]);
+}
+
 /** A GET as the administrator, without the cost of starting kubectl. */
 export async function getFrom({ url, tls }: KubernetesAddress, path: string) {
   const options = { ca: readFileSync(tls.certificate), headers: { authorization: "Bearer admin" } };
