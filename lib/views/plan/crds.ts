@@ -27,13 +27,18 @@ import type { Detail } from "./detail.ts";
 /** `changes` are those that are still shown as they are. */
 type Summarised = { readonly changes: readonly Change[]; readonly details: readonly Detail[] };
 
+const REWRITTEN: Detail = { tone: "quiet", label: "rewrites its schema, with the same meaning" };
+
 /** Any other resource is passed on. */
 export function summariseCrd({ apiVersion, kind, action, changes, schema }: Resource): Summarised {
-  if (schema)
-    return {
-      changes: changes.flatMap((change) => outsideSchema(change, schema)),
-      details: detailsOf(schema),
-    };
+  if (schema) {
+    const [outside, details] = [
+      changes.flatMap((change) => outsideSchema(change, schema)),
+      detailsOf(schema),
+    ];
+    const isUnexplained = details.length === 0 && outside.length < changes.length;
+    return { changes: outside, details: isUnexplained ? [REWRITTEN] : details };
+  }
   const isNewCrd =
     action === "create" && kind === "CustomResourceDefinition" && apiVersion === "apiextensions.k8s.io/v1";
   const spec = isNewCrd ? changes.find(({ path }) => path === "spec")?.new : undefined;

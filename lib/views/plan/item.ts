@@ -75,13 +75,15 @@ export function resourceItem(resource: Resource): PlanItem {
 }
 
 function reasonsFor(resource: Resource): string[] {
-  const { action, changes, hook, removal, supersedes, movedFrom, cause } = resource;
+  const { action, changes, hook, removal, replacement, supersedes, movedFrom, cause } = resource;
   const unexplained = action === "delete" && !hook ? ["no longer in Git"] : [];
   const fate = removal ? [`${FATES[removal.fate]}: ${removal.reason}`] : unexplained;
   const followed = [...new Set(changes.flatMap(({ follows = [] }) => follows))];
   return [
     ...(hook ? [`${`${hook.join(", ")} hook`.trim()}: ${roleOf(hook, action)}`] : []),
-    ...(isBlocked(resource) ? ["the sync leaves it as it is"] : []),
+    ...(replacement?.sync === "fails"
+      ? [isBlocked(resource) ? "the sync leaves it as it is" : "the sync does not delete it"]
+      : []),
     // The hashes are left out, so that one edit reads the same in every overlay.
     ...(supersedes ? ["its name gets a new hash"] : fate),
     ...(followed.length > 0 ? [`uses the edited ${someOf(followed)}`] : []),

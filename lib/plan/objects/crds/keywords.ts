@@ -17,9 +17,11 @@ export type KeywordChange = {
 /** Whether the new value refuses something that the old one accepted. It is asked only if the two differ. */
 type Narrows = (old: Json | undefined, next: Json | undefined) => boolean;
 
+const toNumber = (value: Json | undefined) => (typeof value === "object" ? Number.NaN : Number(value));
+
 const isSet: Narrows = (_, next) => next !== undefined;
-const rises: Narrows = (old, next) => next !== undefined && !(Number(next) <= Number(old));
-const falls: Narrows = (old, next) => next !== undefined && !(Number(next) >= Number(old));
+const rises: Narrows = (old, next) => next !== undefined && !(toNumber(next) <= toNumber(old));
+const falls: Narrows = (old, next) => next !== undefined && !(toNumber(next) >= toNumber(old));
 
 /** Generators add these formats to fields whose programs never took other values. */
 const WIDTHS: readonly Json[] = ["int32", "int64", "float", "double", "password"];
@@ -36,7 +38,7 @@ const NARROWS: Readonly<Record<string, Narrows>> = {
   maxProperties: falls,
   exclusiveMinimum: isSet,
   exclusiveMaximum: isSet,
-  multipleOf: (old, next) => next !== undefined && Number(old) % Number(next) !== 0,
+  multipleOf: (old, next) => next !== undefined && toNumber(old) % toNumber(next) !== 0,
   uniqueItems: isSet,
   pattern: isSet,
   format: (_, next) => next !== undefined && !WIDTHS.includes(next),
