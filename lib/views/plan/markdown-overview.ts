@@ -5,17 +5,17 @@ import type { ApplicationRow } from "./applications.ts";
 import { type ConsequenceGroup, describeConsequence } from "./consequences.ts";
 import { type FindingGroup, locateFinding } from "./findings.ts";
 import type { Piece, Topic } from "./fit.ts";
-import { cellCode, code, type Frame, fold, heading, sentence } from "./markup.ts";
+import { cellCode, code, type Frame, fold, heading, htmlCode, sentence } from "./markup.ts";
 import type { Outline } from "./outline.ts";
-import { describeMember, describePlaces } from "./places.ts";
+import { describeMember, describePlaces, type Quote } from "./places.ts";
 
 // The findings, the consequences and the table of applications, in Markdown.
 
 /** A longer list of names shows this many, and has all of them in a fold. */
-const OPEN_NAMES = 5;
+const OPEN_NAMES = 8;
 /** The consequences and rows past these are in a fold. */
 const OPEN_CONSEQUENCES = 15;
-const OPEN_ROWS = 20;
+const OPEN_ROWS = 10;
 
 const TOPICS: Record<Severity, Topic> = { error: "errors", warning: "warnings", info: "infos" };
 const LABELS: Record<Severity, string> = { error: "**Error**", warning: "**Warning**", info: "Info" };
@@ -42,17 +42,17 @@ function findingPieces(groups: readonly FindingGroup[]): Piece[] {
     count: group.places.length,
     frames: group.waived ? quiet : open,
     isMinor: !!group.waived,
-    write: (most) => withNames(most, (names) => findingEntry(group, names)),
+    write: (most) => withNames(most, (names, quote) => findingEntry(group, names, quote)),
   }));
 }
 
 /** A list item's first line, the lines under it that hold names, and the other lines under it. */
 type Entry = { readonly title: string; readonly named: readonly string[]; readonly rest: readonly string[] };
 
-function findingEntry(group: FindingGroup, most: number): Entry {
+function findingEntry(group: FindingGroup, most: number, quote: Quote): Entry {
   const { severity, message, remedy, waived, files } = group;
-  const { subject, where } = locateFinding(group, code, most);
-  const causes = files.map((file) => code(file));
+  const { subject, where } = locateFinding(group, quote, most);
+  const causes = files.map((file) => quote(file));
   return {
     title: `${waived ? severity : LABELS[severity]} ${code(group.code)}: ${subject} ${sentence(message)}`,
     named: [
@@ -68,16 +68,22 @@ function findingEntry(group: FindingGroup, most: number): Entry {
 }
 
 /** A list item with a few names in the open, and up to `most` in a fold if there are more. */
-function withNames(most: number, entryWith: (names: number) => Entry): ReturnType<Piece["write"]> {
-  const bullets = (lines: readonly string[]) => lines.map((line) => `  - ${line}\n`).join("");
-  const textOf = ({ title, named, rest }: Entry) => `- ${title}\n${bullets([...named, ...rest])}`;
-  const whole = entryWith(Number.POSITIVE_INFINITY);
-  const short = textOf(entryWith(Math.min(most, OPEN_NAMES)));
-  if (short === textOf(whole)) return { text: short, isWhole: true };
-  if (most <= OPEN_NAMES) return { text: short, isWhole: false };
-  const names = bullets(entryWith(most).named);
-  const { open, close } = fold("More names");
-  return { text: `${short}\n  ${open}${names}\n  ${close}`, isWhole: names === bullets(whole.named) };
+function withNames(
+  most: number,
+  entryWith: (names: number, quote: Quote) => Entry,
+): ReturnType<Piece["write"]> {
+  const textOf = ({ title, named, rest }: Entry, more: readonly string[] = []) =>
+    `- ${title}\n${[...named, ...rest, ...more].map((line) => `  - ${line}\n`).join("")}`;
+  const short = entryWith(Math.min(most, OPEN_NAMES), code);
+  const isWhole = (names: number) =>
+    textOf(entryWith(names, code)) === textOf(entryWith(Number.POSITIVE_INFINITY, code));
+  if (most <= OPEN_NAMES || isWhole(OPEN_NAMES)) return { text: textOf(short), isWhole: isWhole(most) };
+  // The fold is one line of HTML, since a blank line would space out the whole list.
+  const names = entryWith(most, htmlCode).named.join("<br>");
+  return {
+    text: textOf(short, [`<details><summary>More names</summary>${names}</details>`]),
+    isWhole: isWhole(most),
+  };
 }
 
 function consequencePieces(groups: readonly ConsequenceGroup[]): Piece[] {
@@ -97,15 +103,15 @@ function consequencePieces(groups: readonly ConsequenceGroup[]): Piece[] {
     count: 1,
     frames: isMinor ? folded : open,
     isMinor,
-    write: (most) => withNames(most, (names) => consequenceEntry(group, names)),
+    write: (most) => withNames(most, (names, quote) => consequenceEntry(group, names, quote)),
   }));
 }
 
-function consequenceEntry(group: ConsequenceGroup, most: number): Entry {
+function consequenceEntry(group: ConsequenceGroup, most: number, quote: Quote): Entry {
   const phrase = describeConsequence(group, code);
   const title = phrase.charAt(0).toUpperCase() + phrase.slice(1);
-  const named = describePlaces(group.places, code, most);
-  return group.places.length === 1
+  const named = describePlaces(group.places, quote, most);
+  return named.length === 1 && group.places.length <= OPEN_NAMES
     ? { title: `${title}: ${named[0]}`, named: [], rest: [] }
     : { title, named, rest: [] };
 }

@@ -1,3 +1,4 @@
+import { compact } from "./compact.ts";
 import type { Piece, Topic } from "./fit.ts";
 import type { Block, BlockItem } from "./group.ts";
 import { abridged, type Line, linesOf } from "./lines.ts";
@@ -9,16 +10,26 @@ import { SPANNING_TITLE } from "./shared.ts";
 // The details in Markdown. What is grave is in the open, each block of changes has a fold, and so has each other section.
 
 const MAX_UNFOLDED_MEMBERS = 6;
+/** The folds of the blocks past these are in one more fold. */
+const LISTED_BLOCKS = 10;
 
 /** `listRoom` limits the bytes of each list of applications. */
 export function sectionPieces(sections: readonly Section[], listRoom: number): Piece[] {
   return sections.flatMap((section) => {
     const foldsBlocks = section.topic === "changes";
     const outer = foldsBlocks || isGrave(section) ? heading(4, section.title) : fold(section.title);
-    return section.blocks.flatMap((block) => {
+    const unlisted = foldsBlocks ? section.blocks.length - LISTED_BLOCKS : 0;
+    const more = unlisted > 1 ? [fold("More changes")] : [];
+    return section.blocks.flatMap((block, index) => {
       const title = titleOf(block, foldsBlocks ? htmlCode : code);
       const inner = foldsBlocks ? [fold(title ?? "Details")] : title ? [heading(5, title)] : [];
-      const frames = [outer, ...inner, ...memberList(block, listRoom), fence()];
+      const frames = [
+        outer,
+        ...(index < LISTED_BLOCKS ? [] : more),
+        ...inner,
+        ...memberList(block, listRoom),
+        fence(),
+      ];
       return block.items.map((item) => ({
         topic: topicOf(section, item),
         count: Math.max(block.members.length, 1) * (item.objects ?? 1),
@@ -60,7 +71,7 @@ function memberList({ members }: Block, room: number): Frame[] {
 function writerOf(item: BlockItem): Piece["write"] {
   let lines: readonly Line[] | undefined;
   return (most) => {
-    lines ??= linesOf(item);
+    lines ??= linesOf(compact(item));
     // Saying that one line is left out takes a line too.
     const shown = lines.length <= most + 1 ? lines : abridged(lines, most);
     return { text: shown.map(fencedLine).join(""), isWhole: shown === lines };

@@ -41,30 +41,37 @@ export function cellCode(raw: string): string {
     .replaceAll("|", "\\|");
 }
 
-/** For a fold's summary, which is HTML. */
+/** For a part that is HTML, such as a fold's summary. */
 export function htmlCode(raw: string): string {
   const text = visible(clip(raw, NAME_WIDTH)).trim() || "(none)";
   return `<code>${text.replace(/[^a-z\d ./\u0080-\uffff-]/gi, (mark) => `&#${mark.charCodeAt(0)};`)}</code>`;
 }
 
 // A word or a small number, which means nothing to any forge. Seven hex digits could name a commit.
-const PLAIN_WORD = /^(?![a-f]{7})(?:[A-Z]?[a-z]+(?:[A-Z][a-z]+)*(?:-[a-z]+)*(?:'s)?|[A-Z]|\d{1,6})$/;
+const PLAIN_WORD =
+  /^(?![a-f]{7})(?:[A-Z]?[a-z]+(?:[A-Z][a-z]+)*(?:-[a-z]+)*(?:'s)?|[A-Z]|(?:API|CEL|CRD|IP|JSON|RBAC|YAML)s?|\d{1,6})$/;
 
 /**
  * A sentence that may quote a repository anywhere. Every word that is not plain goes into code.
  * It must not start a line, unless its first word is driftgate's own.
  */
 export function sentence(raw: string): string {
-  const words = visible(clip(raw, SENTENCE_WIDTH)).split(" ").filter(Boolean);
-  return words
-    .map((word) => {
-      const [, opening = "", core = word, closing = ""] = /^(\(?)(.+?)(\)?[,.;:]?)$/.exec(word) ?? [];
-      if (PLAIN_WORD.test(core)) return word;
-      // A bracket of the word's own, as in `size(x)`, stays in the code.
-      if (core.includes("(") && closing.startsWith(")"))
-        return opening + codeOf(`${core})`, SENTENCE_WIDTH) + closing.slice(1);
-      return opening + codeOf(core, SENTENCE_WIDTH) + closing;
-    })
+  const parts: { opening: string; core: string; closing: string; isPlain: boolean }[] = [];
+  for (const word of visible(clip(raw, SENTENCE_WIDTH)).split(" ").filter(Boolean)) {
+    // A bracket of the word's own, as in `size(x)`, stays in the code.
+    const pattern = word.includes("(", 1) ? /^()(.+?)([,.;:]?)$/ : /^(\(?)(.+?)(\)?[,.;:]?)$/;
+    const [, opening = "", core = word, closing = ""] = pattern.exec(word) ?? [];
+    const isPlain = PLAIN_WORD.test(core);
+    const last = parts.at(-1);
+    if (last && !last.isPlain && !isPlain && !last.closing && !opening)
+      Object.assign(last, { core: `${last.core} ${core}`, closing });
+    else parts.push({ opening, core, closing, isPlain });
+  }
+  return parts
+    .map(
+      ({ opening, core, closing, isPlain }) =>
+        opening + (isPlain ? core : codeOf(core, Number.POSITIVE_INFINITY)) + closing,
+    )
     .join(" ");
 }
 

@@ -3,6 +3,7 @@ import type { Assessment, Plan } from "../../plan/model/plan.ts";
 import type { Resource } from "../../plan/model/resource.ts";
 import { shortRevision, wrapList } from "../common/text.ts";
 import { visible } from "./abbreviate.ts";
+import { compact } from "./compact.ts";
 import { type ConsequenceGroup, describeConsequence } from "./consequences.ts";
 import { type FindingGroup, locateFinding } from "./findings.ts";
 import type { Block } from "./group.ts";
@@ -118,7 +119,10 @@ function sectionParagraphs(section: Section, isAlone: boolean, paint: Paint): Pa
   return blocks.map((block, index) => [
     ...(index === 0 && !isPlain ? [paint(isGrave(section) ? "alarm" : "bold", `== ${title} ==`)] : []),
     ...headingOf(block).map((line) => paint("bold", line)),
-    ...block.items.flatMap(linesOf).map((line) => paint(line.tone, layOut(line))),
+    ...block.items
+      .map(compact)
+      .flatMap(linesOf)
+      .map((line) => paint(line.tone, layOut(line))),
   ]);
 }
 

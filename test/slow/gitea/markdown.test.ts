@@ -68,15 +68,15 @@ describeWith("gitea", "chromium")("a plan's comment, as Gitea shows it", () => {
     const place = { application: "argocd/shop", cluster: "prod-eu" };
     const consequences = [
       { ...place, object: object("web"), type: "image", container: "web", old: "web:1", new: "web:2" },
-      ...times(8, (i) => ({ ...place, object: object(`w${i}`), type: "restart", causes: ["image", "env"] })),
+      ...times(9, (i) => ({ ...place, object: object(`w${i}`), type: "restart", causes: ["image", "env"] })),
     ];
     const applications = [application("shop", SHOP), failed("api", "bad YAML"), application("idle", [])];
     const comment = await posted("findings", planMarkdown(planOf(applications, { findings, consequences })));
     const inView = await comment.innerText();
     expect(inView).toMatch(/Error broken-reference.*web:2.*bad YAML.*shop\/cache.*PersistentVolumeClaim/s);
-    expect(inView).not.toMatch(/agent-8|shop\/w7|retired|spec.replicas/);
+    expect(inView).not.toMatch(/agent-8|shop\/w8|retired|spec.replicas/);
     for (const summary of await comment.locator("summary").all()) await summary.click();
-    expect(await comment.innerText()).toMatch(/agent-8.*retired.*shop\/w7.*spec.replicas: 2 -> 4/s);
+    expect(await comment.innerText()).toMatch(/agent-8.*retired.*shop\/w8.*spec.replicas: 2 -> 4/s);
   });
 
   test("names with Markdown's characters are text", async () => {

@@ -185,7 +185,7 @@ test("a finding that repeats over clusters is shown once, though it names each o
 test("every object of a finding is named, most of them in a fold", () => {
   const findings = times(40, (i) => finding({ object: object(`web-${i}`) }));
   const [open, folded] = planMarkdown(planOf([], { findings })).split("<details>");
-  expect(open).toMatch(/each of 40 objects.*web-4` and 35 more/s);
+  expect(open).toMatch(/each of 40 objects.*web-7` and 32 more/s);
   expect(folded.match(/web-\d+/g)).toHaveLength(40);
 });
 
@@ -219,7 +219,7 @@ test("a shrinking budget drops notes, then changes, and errors last", () => {
 test.each([
   ["reads Secret shop/db, which goes.", "reads Secret `shop/db`, which goes."],
   ["asks @team (see #12) at www.a.test", "asks `@team` (see `#12`) at `www.a.test`"],
-  ["fails size(x), *a* :smile: deadbeef", "fails `size(x)`, `*a*` `:smile`: `deadbeef`"],
+  ["fails size(x), *a* :smile: deadbeef", "fails `size(x)`, `*a* :smile`: `deadbeef`"],
 ])("the sentence %s keeps its plain words out of code", (text, want) => {
   expect(sentence(text)).toBe(want);
 });

@@ -246,7 +246,7 @@ test("any plan fits any limit, and is whole or says that it is not", () => {
 test("text from a repository stays text", () => {
   const property = fc.property(hostilePlan, fc.option(fc.nat(6000), { nil: undefined }), (plan, limit) => {
     const markdown = planMarkdown(plan, { limit });
-    const words = prose(markdown).replace(/<code>[^<>@`[*_|]*<\/code>|<\/?(?:details|summary)>/g, "");
+    const words = prose(markdown).replace(/<code>[^<>@`[*_|]*<\/code>|<\/?(?:details|summary|br)>/g, "");
     expect(words).not.toMatch(/EVIL|[@<[]|#\d/);
     for (const [table] of markdown.matchAll(/^\| Application.*\n(?:\|.*\n)+/gm)) {
       const widths = table
