@@ -1,12 +1,20 @@
-import { groupBy } from "../../base/json.ts";
+import { compareText, groupBy } from "../../base/json.ts";
 import { someOf } from "../../base/printable.ts";
 import { describeObject } from "../../kube/manifest.ts";
 import type { Consequence, Effect, StaleRead } from "../../plan/model/consequence.ts";
 import { counted } from "../common/text.ts";
 import { distinctPlaces, type Place, type Quote } from "./places.ts";
 
-/** One effect, and the workloads that it has. The `object` and `container` of `effect` are only the first workload's. */
-export type ConsequenceGroup = { readonly effect: Effect; readonly places: readonly Place[] };
+export type ConsequenceGroup = {
+  /** Its `object` and `container` are only the first workload's. A restart has the causes of all the workloads. */
+  readonly effect: Effect;
+  readonly places: readonly Place[];
+  /** Not every workload restarts for every cause. */
+  readonly hasMixedCauses?: boolean;
+};
+
+/** An image of more workloads than this gets only a count in a short view. Its changes name the workloads. */
+const MAX_NAMED_FOR_IMAGE = 3;
 
 // Pods that keep their old settings are the surprise, so they come before the restarts.
 const ORDER: readonly Effect["type"][] = ["image", "no-restart", "restart"];
@@ -17,11 +25,28 @@ const READS: Record<StaleRead["through"], string> = {
   volume: "volume, refreshed in time",
 };
 
-/** Each change of an image comes once. All workloads that restart for the same causes are one group. */
+/** Each change of an image comes once. All workloads that restart are one group. */
 export function groupConsequences(consequences: readonly Consequence[]): ConsequenceGroup[] {
   return [...groupBy(consequences, keyOf).values()]
-    .flatMap((alike) => alike.slice(0, 1).map((effect) => ({ effect, places: distinctPlaces(alike) })))
+    .flatMap(merge)
     .sort((a, b) => ORDER.indexOf(a.effect.type) - ORDER.indexOf(b.effect.type));
+}
+
+function merge(alike: readonly Consequence[]): ConsequenceGroup[] {
+  const [effect] = alike;
+  if (!effect) return [];
+  const places = distinctPlaces(alike);
+  if (effect.type !== "restart") return [{ effect, places }];
+  const each = alike.map((other) => new Set(other.type === "restart" ? other.causes : []));
+  const causes = [...new Set(each.flatMap((own) => [...own]))].sort(compareText);
+  return [
+    { effect: { ...effect, causes }, places, hasMixedCauses: each.some(({ size }) => size < causes.length) },
+  ];
+}
+
+/** The workloads that text and Markdown name. */
+export function namedPlaces({ effect, places }: ConsequenceGroup): readonly Place[] {
+  return effect.type === "image" && places.length > MAX_NAMED_FOR_IMAGE ? [] : places;
 }
 
 function keyOf(effect: Effect): string {
@@ -29,14 +54,17 @@ function keyOf(effect: Effect): string {
     case "image":
       return JSON.stringify([effect.type, effect.old, effect.new]);
     case "restart":
-      return JSON.stringify([effect.type, effect.causes.toSorted()]);
+      return effect.type;
     case "no-restart":
       return JSON.stringify([effect.type, effect.reads.map((read) => describeRead(read, String)).sort()]);
   }
 }
 
 /** A phrase that the group's places can follow, as in `2 workloads restart (image, env)`. */
-export function describeConsequence({ effect, places }: ConsequenceGroup, quote: Quote): string {
+export function describeConsequence(
+  { effect, places, hasMixedCauses }: ConsequenceGroup,
+  quote: Quote,
+): string {
   const workloads = counted(places.length, "workload");
   const s = places.length === 1 ? "s" : "";
   switch (effect.type) {
@@ -47,7 +75,7 @@ export function describeConsequence({ effect, places }: ConsequenceGroup, quote:
       return `${noun} ${images.join(" -> ")} in ${workloads}`;
     }
     case "restart":
-      return `${workloads} restart${s} (${effect.causes.map(quote).join(", ")})`;
+      return `${workloads} restart${s} (${hasMixedCauses ? "each for some of " : ""}${effect.causes.map(quote).join(", ")})`;
     case "no-restart": {
       const reads = effect.reads.map((read) => describeRead(read, quote));
       return `${workloads} will not restart but read${s} the changed ${someOf(reads, 10)}`;

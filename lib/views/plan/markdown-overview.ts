@@ -2,7 +2,7 @@ import { someOf } from "../../base/printable.ts";
 import type { Severity } from "../../plan/model/finding.ts";
 import { counted } from "../common/text.ts";
 import type { ApplicationRow } from "./applications.ts";
-import { type ConsequenceGroup, describeConsequence } from "./consequences.ts";
+import { type ConsequenceGroup, describeConsequence, namedPlaces } from "./consequences.ts";
 import { type FindingGroup, locateFinding } from "./findings.ts";
 import type { Piece, Topic } from "./fit.ts";
 import { cellCode, code, type Frame, fold, heading, htmlCode, sentence } from "./markup.ts";
@@ -110,7 +110,7 @@ function consequencePieces(groups: readonly ConsequenceGroup[]): Piece[] {
 function consequenceEntry(group: ConsequenceGroup, most: number, quote: Quote): Entry {
   const phrase = describeConsequence(group, code);
   const title = phrase.charAt(0).toUpperCase() + phrase.slice(1);
-  const named = describePlaces(group.places, quote, most);
+  const named = describePlaces(namedPlaces(group), quote, most);
   return named.length === 1 && group.places.length <= OPEN_NAMES
     ? { title: `${title}: ${named[0]}`, named: [], rest: [] }
     : { title, named, rest: [] };

@@ -4,7 +4,7 @@ import type { Resource } from "../../plan/model/resource.ts";
 import { shortRevision, wrapList } from "../common/text.ts";
 import { visible } from "./abbreviate.ts";
 import { compact } from "./compact.ts";
-import { type ConsequenceGroup, describeConsequence } from "./consequences.ts";
+import { type ConsequenceGroup, describeConsequence, namedPlaces } from "./consequences.ts";
 import { type FindingGroup, locateFinding } from "./findings.ts";
 import type { Block } from "./group.ts";
 import type { Tone } from "./item.ts";
@@ -102,9 +102,10 @@ function findingLines(group: FindingGroup, paint: Paint): string[] {
 
 function consequenceLines(group: ConsequenceGroup, paint: Paint): string[] {
   const isStale = group.effect.type === "no-restart";
-  const title = `  ${isStale ? "!" : " "} ${describeConsequence(group, visible)}:`;
-  const places = describePlaces(group.places, visible);
-  const lines = places.length === 1 ? wrapList(`${title} ${places[0]}`, INDENT) : [title, ...below(places)];
+  const title = `  ${isStale ? "!" : " "} ${describeConsequence(group, visible)}`;
+  const places = describePlaces(namedPlaces(group), visible);
+  const lines =
+    places.length > 1 ? [`${title}:`, ...below(places)] : wrapList([title, ...places].join(": "), INDENT);
   return lines.map((line) => paint(isStale ? "warning" : "plain", line));
 }
 

@@ -127,11 +127,9 @@ test("Markdown has findings, consequences and the table before the folded change
 
     #### Consequences
 
-    - Image \`till:1\` -> \`till:2\` in 2 workloads
-      - \`Deployment shop/api\`, \`Deployment shop/web\` (\`shop\` on \`prod-eu\`)
+    - Image \`till:1\` -> \`till:2\` in 2 workloads: \`Deployment shop/api\`, \`Deployment shop/web\` (\`shop\` on \`prod-eu\`)
     - 1 workload will not restart but reads the changed \`Secret shop/db\` (env): \`Deployment shop/db\` (\`shop\` on \`prod-eu\`)
-    - 2 workloads restart (\`image\`)
-      - \`Deployment shop/api\`, \`Deployment shop/web\` (\`shop\` on \`prod-eu\`)
+    - 2 workloads restart (\`image\`): \`Deployment shop/api\`, \`Deployment shop/web\` (\`shop\` on \`prod-eu\`)
 
     #### Applications
 
@@ -222,4 +220,14 @@ test.each([
   ["fails size(x), *a* :smile: deadbeef", "fails `size(x)`, `*a* :smile`: `deadbeef`"],
 ])("the sentence %s keeps its plain words out of code", (text, want) => {
   expect(sentence(text)).toBe(want);
+});
+
+test("all restarts are one entry, and an image of many workloads is only counted", () => {
+  const consequences = times(4, (i) => object(`w${i}`)).flatMap((workload, i) => [
+    { object: workload, type: "image", container: "web", old: "a:1", new: "a:2" },
+    { object: workload, type: "restart", causes: i === 0 ? ["image", "env"] : ["image"] },
+  ]);
+  expect(resourcesText([], PLAIN, { consequences })).toMatch(
+    /a:1 -> a:2 in 4 workloads\n +4 workloads restart \(each for some of env, image\): .*w0.*w3/s,
+  );
 });

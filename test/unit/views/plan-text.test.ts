@@ -318,3 +318,31 @@ test("untouched applications get one line in all, whether or not they fail", () 
     "14 applications are untouched; 12 cannot be planned with or without this change: b10, b11, b12, b13, b14, b15, b16, b17, b18, b19 and 2 more (the JSON has the causes).",
   ]);
 });
+
+test("a container's new variables take a line each, unless one has several lines", () => {
+  const variable = (name, rest) =>
+    change(`spec.template.spec.containers[name="web"].env[name="${name}"]`, undefined, { name, ...rest });
+  const read = (key) => ({
+    valueFrom: { configMapKeyRef: { name: "the-settings-of-the-shop", key, optional: true } },
+  });
+  const script = { value: `${"a".repeat(50)}\n${"b".repeat(50)}` };
+  expect(
+    resourcesText(
+      updated(variable("LOG", read("log")), variable("PORT", read("port")), variable("RUN", script)),
+      PLAIN,
+    ),
+  ).toMatchInlineSnapshot(`
+    "  ~ update       Deployment shop/web
+          spec.template.spec.containers[name="web"]:
+        +   env[name="LOG"]: {"valueFrom":{"configMapKeyRef":{"name":"the-settings-of-the-shop","key":"log","optional":true}}}
+        +   env[name="PORT"]: {"valueFrom":{"configMapKeyRef":{"name":"the-settings-of-the-shop","key":"port","optional":true}}}
+        +   env[name="RUN"]:
+        +   name: "RUN"
+        +   value: |
+        +     aaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaa
+        +     bbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbb
+
+    Summary: 1 update
+    "
+  `);
+});
