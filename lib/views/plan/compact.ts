@@ -30,11 +30,12 @@ function inlined(detail: Detail): Detail {
   return { ...detail, old: undefined, new: undefined, instead: rest };
 }
 
-/** A run of items in one container's lists, such as its variables, goes under one line with the container's path. */
+/** A run of one-line items in one container's lists, such as its variables, goes under one line with the container's path. */
 function nested(details: readonly Detail[]): Detail[] {
   const runs: { readonly container?: string; readonly details: Detail[] }[] = [];
   for (const detail of details) {
-    const container = CONTAINER_ITEM.exec(detail.label)?.[1];
+    const isOneLine = !detail.hunks && `${detail.old ?? ""}${detail.new ?? ""}`.length <= VALUE_WIDTH;
+    const container = isOneLine ? CONTAINER_ITEM.exec(detail.label)?.[1] : undefined;
     const last = runs.at(-1);
     if (container && last?.container === container) last.details.push(detail);
     else runs.push({ container, details: [detail] });

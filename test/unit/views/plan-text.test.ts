@@ -328,7 +328,12 @@ test("a container's new variables take a line each, unless one has several lines
   const script = { value: `${"a".repeat(50)}\n${"b".repeat(50)}` };
   expect(
     resourcesText(
-      updated(variable("LOG", read("log")), variable("PORT", read("port")), variable("RUN", script)),
+      updated(
+        variable("LOG", read("log")),
+        variable("PORT", read("port")),
+        variable("TZ", { value: "UTC" }),
+        variable("RUN", script),
+      ),
       PLAIN,
     ),
   ).toMatchInlineSnapshot(`
@@ -336,7 +341,8 @@ test("a container's new variables take a line each, unless one has several lines
           spec.template.spec.containers[name="web"]:
         +   env[name="LOG"]: {"valueFrom":{"configMapKeyRef":{"name":"the-settings-of-the-shop","key":"log","optional":true}}}
         +   env[name="PORT"]: {"valueFrom":{"configMapKeyRef":{"name":"the-settings-of-the-shop","key":"port","optional":true}}}
-        +   env[name="RUN"]:
+        +   env[name="TZ"]: {"name":"TZ","value":"UTC"}
+        + spec.template.spec.containers[name="web"].env[name="RUN"]:
         +   name: "RUN"
         +   value: |
         +     aaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaa
