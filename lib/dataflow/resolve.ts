@@ -24,6 +24,7 @@ export type Edge = {
   readonly to: End & { readonly fieldPaths: readonly string[] };
 };
 
+/** An input that is not met, and why. */
 export type Unsatisfied = Edge & Obstacle;
 
 export type InputResult = { readonly input: Input } & (

@@ -14,4 +14,5 @@ export type Effect = { readonly object: ObjectReference } & (
 /** The kubelet refreshes a mounted `volume` in time. An `env` value or a `subPath` mount stays as it was. */
 export type StaleRead = { readonly object: ObjectReference; readonly through: "env" | "subPath" | "volume" };
 
+/** What a change means for the pods of one workload, which is `object`, in one application. */
 export type Consequence = Attribution & Effect;

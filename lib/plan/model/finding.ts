@@ -2,6 +2,7 @@ import type { ObjectReference } from "../../kube/identity.ts";
 
 /** From the lowest to the highest. */
 export const SEVERITIES = ["info", "warning", "error"] as const;
+/** `error` is all but certain to do harm, a reviewer should decide on a `warning`, and `info` is worth knowing. */
 export type Severity = (typeof SEVERITIES)[number];
 
 /** Users name these in waivers, so a code keeps its spelling and its meaning. */
@@ -31,6 +32,7 @@ export const FINDING_CODES = [
   "pod-security",
   "not-evaluated",
 ] as const;
+/** Names the kind of risk. A code keeps its spelling and its meaning. */
 export type FindingCode = (typeof FINDING_CODES)[number];
 
 /** The application whose change has an effect. A comparison of plain manifests has none. */
@@ -48,6 +50,7 @@ export type Finding = Attribution & {
   readonly object: ObjectReference;
   /** What is wrong. It completes a line that starts with the object. */
   readonly message: string;
+  /** What to do about it. */
   readonly remedy: string;
   /** The file that caused it. Absent if no file is known, as for an application that a generator no longer lists. */
   readonly file?: string;

@@ -7,17 +7,20 @@ import { type Action, type Change, isBlocked, isDestructive, type Resource } fro
 
 /** A field whose value in the cluster differs from the base, whatever the change does. The next sync puts it back. */
 export type PlannedDrift = {
+  /** As in `Deployment shop/web`. */
   readonly object: string;
   /** Absent if the whole object is missing. */
   readonly path?: string;
   /** Short texts that are safe to show. `live` is absent where only its difference is known. */
   readonly git?: string;
   readonly live?: string;
+  /** Who changed it, if that is known. */
   readonly by?: string;
 };
 
 /** What else the change does if the cluster has APIs that a chart asks for, and that nothing shows. */
 export type ConditionalChanges = {
+  /** As in `monitoring.coreos.com/v1`. */
   readonly apis: readonly string[];
   readonly resources: readonly Resource[];
   /** Why the application fails on such a cluster, where the base does not. */
@@ -30,6 +33,7 @@ export type Deferral = {
   readonly message: string;
 };
 
+/** What the change does to one application. */
 export type ApplicationPlan = {
   /** The Argo CD installation that it belongs to, if the plan covers several. */
   readonly installation?: string;
@@ -37,16 +41,21 @@ export type ApplicationPlan = {
   readonly kind?: "ApplicationSet" | "AppProject";
   readonly namespace: string;
   readonly name: string;
+  /** `unaffected` means that its spec and the content of its inputs are unchanged. `unsupported` is valid, but beyond driftgate. */
   readonly outcome: "planned" | "unaffected" | "unsupported" | "failed";
   /** Why it failed, or is unsupported. */
   readonly code?: FailureCode;
+  /** The cause that `code` names, for people. */
   readonly message?: string;
   /** It fails in the same way without this change, so the plan stands. */
   readonly untouched?: true;
+  /** Its destination. */
   readonly cluster?: string;
+  /** Set if the change adds or removes the application itself. */
   readonly lifecycle?: "added" | "removed";
   /** Objects that stay the same are left out, and counted in `unchanged`, unless the sync fails at them. */
   readonly resources: readonly Resource[];
+  /** How many of its objects stay the same. */
   readonly unchanged: number;
   readonly conditional?: readonly ConditionalChanges[];
   /** Set if its inputs change and no object is seen to: what may hide a change. It counts as a difference. */
@@ -66,9 +75,11 @@ export type ApplicationPlan = {
   readonly unsatisfied: readonly Unsatisfied[];
 };
 
-/** What follows from a change, beyond its differences. The gravest findings come first. */
+/** What follows from a change, beyond its differences. */
 export type Assessment = {
+  /** The risks that the change introduces, the gravest first. */
   readonly findings: readonly Finding[];
+  /** Which images change, and which workloads restart or do not. */
   readonly consequences: readonly Consequence[];
 };
 
@@ -81,12 +92,17 @@ export type ActionCounts = Readonly<Record<Exclude<Action, "same">, number>> & {
   readonly blocked?: number;
 };
 
-/** The plan of one revision in an application's history has no assessment, nor has one that release 0.1.0 stored. */
+/**
+ * What a change to a repository does to its applications. The plan of one revision in an application's history has no
+ * findings or consequences, nor has a plan that release 0.1.0 stored.
+ */
 export type Plan = Partial<Assessment> & {
   /** What was compared: commits, or words such as `the working tree`. */
   readonly base: string;
+  /** What `base` was compared with, in the same form. */
   readonly head: string;
   readonly applications: readonly ApplicationPlan[];
+  /** How many objects have each action, how many changes are `destructive`, and how many applications `failed`. */
   readonly summary: ActionCounts & Readonly<Record<"same" | "destructive" | "failed", number>>;
   /** Why this looks like a mass deletion, if it does. */
   readonly massDeletion?: string;

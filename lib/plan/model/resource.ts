@@ -6,10 +6,12 @@ import type { SchemaSummary } from "./schema-summary.ts";
 
 // What a plan says of one object. It is stored and printed as it is, so it never holds a secret value.
 
+/** What a sync does to an object. `replace` means that the API server refuses the change as an update, and `may-replace` that it may. */
 export type Action = "create" | "update" | "replace" | "may-replace" | "delete" | "same";
 
+/** The change of one field. */
 export type Change = {
-  /** For people, as `formatPath` writes it. */
+  /** For people, as in `spec.containers[name="web"].image`. */
   readonly path: string;
   /** An index is that of the new list, or of the old list for an item that is removed. */
   readonly steps: FieldPath;
@@ -23,10 +25,12 @@ export type Change = {
    * The reorder of one item in an atomic list has no `old`, and has the item as `new` only if it has no name.
    */
   readonly old?: Json;
+  /** The counterpart of `old`. Absent too for a field that is removed. */
   readonly new?: Json;
   /** Where the nearest list item on the path stands in each manifest. */
   readonly oldIndex?: number;
   readonly newIndex?: number;
+  /** The value is a Secret's, or derives from one, and is left out. */
   readonly secret?: true;
   /** The new value is not known until these are met, such as `Database shop/orders is ready`. */
   readonly waitsFor?: readonly string[];
@@ -51,6 +55,7 @@ export type Embedded = {
   readonly besides: readonly ("comments" | "key order" | "formatting")[];
 };
 
+/** What the sync does with a change that only a new object can have. */
 export type Replacement = {
   /** `recreates` takes the sync option `Force=true` on the object. */
   readonly sync: "fails" | "recreates";
@@ -76,6 +81,7 @@ export type Superseded = {
   readonly changes: readonly Change[];
 };
 
+/** What the change does to one object. */
 export type Resource = {
   readonly apiVersion: string;
   readonly kind: string;
@@ -85,6 +91,7 @@ export type Resource = {
   readonly name: string;
   readonly action: Action;
   readonly changes: readonly Change[];
+  /** The file that defines it, if that is known. */
   readonly file?: string;
   /** For an object that is in no file of the change: why the sync acts on it. */
   readonly cause?: string;

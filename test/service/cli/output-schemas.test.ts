@@ -114,6 +114,11 @@ describeWith("helm")("a real plan", () => {
       '"lines":["',
       '"forces":{',
       '"removal":{',
+      '"embedded":{',
+      '"findings":[{',
+      '"type":"image"',
+      '"type":"restart"',
+      '"type":"no-restart"',
     ])
       expect(text).toContain(part);
     expect(errorsIn(printed, "plan", { isClosed: true })).toEqual([]);
@@ -125,6 +130,7 @@ test("a real diff is valid, and has no field that the schema does not name", asy
   writeFileSync(join(folder, "new.yaml"), stream(...AFTER));
   const printed = JSON.parse((await driftgate(["diff", "old.yaml", "new.yaml", "-o", "json"])).stdout);
   expect(printed.resources).toHaveLength(BEFORE.length);
+  expect(printed.findings.map(({ code }) => code)).toContain("privileged");
   expect(errorsIn(printed, "diff", { isClosed: true })).toEqual([]);
 });
 
