@@ -1,13 +1,16 @@
+import { remember } from "../../base/concurrency.ts";
 import { parseJson } from "../../base/json.ts";
 import { clip, isNested } from "../plan/abbreviate.ts";
 import type { Detail, Tone } from "../plan/detail.ts";
+import { partnersIn } from "../plan/hunks.ts";
 import type { Line } from "../plan/lines.ts";
 import type { Span } from "../plan/spans.ts";
+import { asInEditor, withUnseenEscaped } from "../plan/white-space.ts";
 import { yamlStream } from "../yaml.ts";
 import { amountOf, quiet } from "./elements.ts";
 import { type Content, html } from "./html.ts";
 import { folded, leaf, type Piece } from "./pieces.ts";
-import { byLine, markedPair, sliceSpans, unmarked, words } from "./words.ts";
+import { markedPair, sliceSpans, unmarked, words } from "./words.ts";
 
 // The lines below an object. Unlike the other views, these hold every value whole.
 
@@ -93,7 +96,8 @@ function linesIn(json: string | undefined): string[] {
   if (!isNested(value)) return [json];
   return yamlStream([value])
     .replace(/^---\s|\n$/g, "")
-    .split("\n");
+    .split("\n")
+    .map((line) => withUnseenEscaped(asInEditor(line)));
 }
 
 function foldAfter(lines: readonly Piece[], shown = SHOWN_LINES): readonly Piece[] {
@@ -101,39 +105,32 @@ function foldAfter(lines: readonly Piece[], shown = SHOWN_LINES): readonly Piece
   return [...lines.slice(0, shown), folded(amountOf(lines.length - shown, "more line"), lines.slice(shown))];
 }
 
-function hunkLines(hunks: readonly string[]): Piece[] {
-  const parts: Piece[][] = [];
-  for (let at = 0; at < hunks.length; ) {
-    const take = (sign: string) => {
-      const start = at;
-      while (hunks[at]?.startsWith(sign)) at++;
-      return hunks.slice(start, at).map((line) => line.slice(1));
-    };
-    parts.push(changedLines(take("-"), take("+")));
-    const line = hunks[at];
-    if (line === undefined || line.startsWith("-")) continue;
-    const text = line.startsWith(" ") ? line.slice(1) : line;
-    parts.push(textLine(text === line ? "quiet" : "plain", text, () => unmarked(text)));
-    at++;
-  }
-  return parts.flat();
-}
-
-/** Lines that go, then those that take their place. Their words are compared only if one of them is rendered. */
+/** Lines that go, then those that take their place. */
 function changedLines(old: readonly string[], next: readonly string[]): Piece[] {
-  let marked: Span[][][] | undefined;
-  const side = (tone: Tone, lines: readonly string[], which: number) =>
-    lines.flatMap((text, index) =>
-      textLine(tone, text, () => {
-        if (old.length === 0 || next.length === 0) return unmarked(text);
-        marked ??= markedPair(old.join("\n"), next.join("\n")).map(byLine);
-        return marked[which]?.[index] ?? unmarked(text);
-      }),
-    );
-  return [...side("remove", old, 0), ...side("add", next, 1)];
+  return hunkLines([...old.map((line) => `-${line}`), ...next.map((line) => `+${line}`)]);
 }
 
-function textLine(tone: Tone, { length }: string, spans: () => readonly Span[]): Piece[] {
+/** Words are compared only once a line is rendered, since the service renders one page of a plan. */
+function hunkLines(hunks: readonly string[]): Piece[] {
+  let partners: Map<number, number> | undefined;
+  const pairs = new Map<number, [Span[], Span[]]>();
+  const textAt = (index: number) => hunks[index]?.slice(1) ?? "";
+  function spansAt(index: number): Span[] {
+    partners ??= partnersIn(hunks);
+    const partner = partners.get(index);
+    if (partner === undefined) return unmarked(textAt(index));
+    const first = Math.min(index, partner);
+    const pair = remember(pairs, first, () => markedPair(textAt(first), textAt(Math.max(index, partner))));
+    return pair[index === first ? 0 : 1];
+  }
+  return hunks.flatMap((line, index) => {
+    if (line.startsWith("@@")) return textLine("quiet", line.length, () => unmarked(line));
+    const tone = line.startsWith("+") ? "add" : line.startsWith("-") ? "remove" : "plain";
+    return textLine(tone, line.length - 1, () => spansAt(index));
+  });
+}
+
+function textLine(tone: Tone, length: number, spans: () => readonly Span[]): Piece[] {
   return Array.from({ length: Math.ceil(length / LINE_WIDTH) || 1 }, (_, index) => {
     const start = index * LINE_WIDTH;
     const mark = index > 0 ? "…" : (SIGNS[tone] ?? "");

@@ -62,7 +62,9 @@ export function folded(words: string, children: readonly Piece[]): Piece {
   return {
     size: MARKUP_SIZE,
     children,
-    render: (content, { isContinued }) => fold([words, isContinued && " (continued)"], content),
+    render: (content, { isContinued }) =>
+      // A page that starts inside a fold would otherwise look empty.
+      isContinued ? content : fold(words, content),
   };
 }
 

@@ -35,7 +35,7 @@ export const PLAN_STYLE = html`
 
   .line {
     display: flex; padding: 0 .75rem; color: var(--tone, inherit);
-    font: .8125rem/1.6 var(--mono); white-space: pre-wrap; tab-size: 4;
+    font: .8125rem/1.6 var(--mono); white-space: pre-wrap;
   }
   .line > :first-child { flex: none; width: 4ch; padding-right: 1ch; text-align: right }
   .line > :last-child { min-width: 0 }

@@ -1,6 +1,6 @@
 import { type Span, spansBetween } from "../plan/spans.ts";
 import { amountOf } from "./elements.ts";
-import { type Content, html, joined } from "./html.ts";
+import { type Content, html } from "./html.ts";
 
 // Marks the words in which two texts differ.
 
@@ -16,12 +16,10 @@ const KEPT_CONTEXT = 50;
 /** The spans of the old text, and those of the new one. */
 export function markedPair(old: string, next: string): [Span[], Span[]] {
   const spans = spansBetween(old, next);
-  const hasWord = (span: Span | undefined) => !!span?.text.trim();
+  // White space that differs comes as signs, and those are no words.
+  const hasWord = (span: Span | undefined) => /[\p{L}\p{N}]/u.test(span?.text ?? "");
   const isBridge = ({ text }: Span, index: number) =>
-    text.length <= MAX_BRIDGE &&
-    !text.includes("\n") &&
-    hasWord(spans[index - 1]) &&
-    hasWord(spans[index + 1]);
+    text.length <= MAX_BRIDGE && hasWord(spans[index - 1]) && hasWord(spans[index + 1]);
   const isCommon = (span: Span, index: number) => span.kind === "same" && !isBridge(span, index);
   const common = spans.filter(isCommon).reduce((sum, { text }) => sum + text.length, 0);
   const isRelated = common >= Math.min(old.length, next.length) * MIN_LIKENESS;
@@ -39,19 +37,6 @@ export function markedPair(old: string, next: string): [Span[], Span[]] {
 }
 
 export const unmarked = (text: string): Span[] => [{ kind: "same", text }];
-
-/** The spans of each line. A line that changes as a whole is not marked, since its sign says as much. */
-export function byLine(spans: readonly Span[]): Span[][] {
-  const lines: Span[][] = [[]];
-  for (const { kind, text } of spans)
-    for (const [index, part] of text.split("\n").entries()) {
-      if (index > 0) lines.push([]);
-      if (part) lines.at(-1)?.push({ kind, text: part });
-    }
-  const isWhole = (line: readonly Span[]) =>
-    line.some(({ text }) => text.trim()) && line.every(({ kind, text }) => kind !== "same" || !text.trim());
-  return lines.map((line) => (isWhole(line) ? unmarked(line.map(({ text }) => text).join("")) : line));
-}
 
 /** The characters from `start` to `end`. */
 export function sliceSpans(spans: readonly Span[], start: number, end: number): Span[] {
@@ -73,25 +58,15 @@ function slice(text: string, start: number, end: number): string {
 export function words(spans: readonly Span[]): Content {
   return spans.map(({ kind, text }) => {
     if (kind === "same") return stretch(text, spans.length > 1 ? KEPT_CONTEXT : KEPT);
-    const content = text.trim() ? stretch(text, KEPT) : blanks(text);
+    const content = stretch(text, KEPT);
     return kind === "added" ? html`<ins>${content}</ins>` : html`<del>${content}</del>`;
   });
 }
 
-/** White space that changes, as signs. */
-function blanks(text: string): string {
-  return text.replaceAll(" ", "·").replaceAll("\t", "⇥");
-}
-
-/** A tab stays a tab. Any other text would have it spelled out. */
-function withTabs(text: string): Content {
-  return joined(text.split("\t"), html`\t`);
-}
-
 function stretch(text: string, kept: number): Content {
-  if (text.length <= 3 * kept) return withTabs(text);
+  if (text.length <= 3 * kept) return text;
   const end = text.length - kept;
   const middle = slice(text, kept, end);
-  const gap = html`<details class="gap"><summary>${amountOf(middle.length, "character")}</summary>${withTabs(middle)}</details>`;
-  return [withTabs(slice(text, 0, kept)), gap, withTabs(slice(text, end, text.length))];
+  const gap = html`<details class="gap"><summary>${amountOf(middle.length, "character")}</summary>${middle}</details>`;
+  return [slice(text, 0, kept), gap, slice(text, end, text.length)];
 }

@@ -93,12 +93,12 @@ test("an application's row leads to the page that has its details", async () => 
 });
 
 test("a single value beyond Lambda's reply comes in pages too", async () => {
-  const changes = [change("data.a", "<a\u0001".repeat(200_000), `${"<a\u0001".repeat(200_000)}end`)];
+  const changes = [change("data.a", undefined, "<".repeat(1_300_000))];
   const { url, get } = await startLinked(
     planOf([application("a", [resource("update", "ConfigMap", "a", { changes })])]),
   );
   const text = (await pagesFrom(get, url)).map(({ body }) => textIn(body)).join("");
-  expect(text.match(/</g)).toHaveLength(400_000);
+  expect(text.match(/</g).length).toBe(1_300_000);
 });
 
 test("a plan that failed does not read as no changes, on any page number", async () => {

@@ -4,7 +4,7 @@ import { describe, expect, test } from "vitest";
 import { diffManifests } from "../../../../lib/plan/manifests/diff.ts";
 import { serialise } from "../../../../lib/views/html/html.ts";
 import { planHtml, resourcesHtml } from "../../../../lib/views/html/standalone.ts";
-import { byLine, markedPair } from "../../../../lib/views/html/words.ts";
+import { markedPair } from "../../../../lib/views/html/words.ts";
 import { linkedPlanView } from "../../../../lib/views/web/plan.ts";
 import { application, change, failed, planOf, resource, SHOP } from "../../../support/plan-views.ts";
 import { hostilePlan } from "../../../support/plan-views-random.ts";
@@ -77,7 +77,7 @@ describe("the words that change are marked", () => {
     { old: 2, next: 4, want: "a: [2] → {4}" },
     { old: "web:1.5.2", next: "web:1.7.0", want: 'a: "web:1.[5.2]" → "web:1.{7.0}"' },
     { old: "one two three", next: "one three", want: 'a: "one [two ]three" → "one three"' },
-    { old: "a b", next: "a  b ", want: 'a: "a b" → "a {·}b{·}"' },
+    { old: "a b", next: "a  b ", want: 'a: "a b" → "a {·}b{·}" (only white space differs)' },
   ])("in $old and $next", ({ old, next, want }) => {
     expect(linesFor(change("a", old, next))).toEqual([`  ${want}`]);
   });
@@ -99,9 +99,9 @@ describe("the words that change are marked", () => {
       "  data.a:",
       "  @@ -1,3 +1,4 @@",
       "  server {",
-      "- \tlisten [80];",
-      "- [⇥]root /srv;",
-      "+ \tlisten {81};",
+      "-     listen [80];",
+      "- [→]root /srv;",
+      "+     listen {81};",
       "+ {··}root /srv;{·}",
       "+ gzip",
     ]);
@@ -120,7 +120,7 @@ describe("the words that change are marked", () => {
     const spelt = (spans) => spans.map(({ text }) => text).join("");
     fc.assert(
       fc.property(text, text, (old, next) => {
-        expect(markedPair(old, next).map((side) => byLine(side).map(spelt).join("\n"))).toEqual([old, next]);
+        expect(markedPair(old, next).map(spelt)).toEqual([old, next]);
       }),
     );
   });
@@ -265,7 +265,7 @@ test("users' text stays text, and every link leads to a place in the page", () =
       });
       const [main] = all(page, /<main [^>]*>(.*)<\/main>/gs);
       expect(main.replace(TAGS, "").replace(/&#\d+;/g, "")).not.toMatch(/[<>"'&]/);
-      expect(page).not.toMatch(/[^\P{Cc}\n\t]|[\p{Cs}\p{Bidi_Control}]/u);
+      expect(page).not.toMatch(/[^\P{Cc}\n]|[\p{Cs}\p{Bidi_Control}]/u);
       const ids = all(page, / id="([^"]*)"/g);
       expect(new Set(ids).size).toBe(ids.length);
       expect(ids).toEqual(expect.arrayContaining(all(page, / href="#([^"]*)"/g)));
