@@ -43,9 +43,9 @@ export type KubernetesAddress = {
  * A real kube-apiserver on its own etcd, on loopback, with no controllers. Tests borrow a running one with
  * `useKubernetes`, since a start takes seconds.
  */
-export function startKubernetes(programs: Programs) {
+export function startKubernetes(programs: Programs, flags: readonly string[] = []) {
   // A port that was free a moment ago can be taken before its program listens.
-  return startOnce(programs).catch(() => startOnce(programs));
+  return startOnce(programs, flags).catch(() => startOnce(programs, flags));
 }
 
 export function kubectlFor(programs: Programs, { url, folder, tls }: KubernetesAddress) {
@@ -90,10 +90,10 @@ export async function getFrom({ url, tls }: KubernetesAddress, path: string) {
   const response = await new Promise<IncomingMessage>((resolve, reject) =>
     get(url + path, options, resolve).on("error", reject),
   );
-  return { ok: response.statusCode === 200, body: await text(response) };
+  return { ok: response.statusCode === 200, warning: response.headers.warning, body: await text(response) };
 }
 
-async function startOnce(programs: Programs) {
+async function startOnce(programs: Programs, flags: readonly string[]) {
   const { etcd: etcdPath, "kube-apiserver": serverPath, kubectl: kubectlPath } = programs;
   if (!etcdPath || !serverPath || !kubectlPath) throw new Error("needs etcd, kube-apiserver and kubectl");
   const folder = mkdtempSync(join(tmpdir(), "driftgate-kube-"));
@@ -142,6 +142,7 @@ async function startOnce(programs: Programs) {
       `--service-account-signing-key-file=${key}`,
       "--service-account-issuer=https://issuer.example.test",
       "--service-cluster-ip-range=10.96.0.0/16",
+      ...flags,
       "--disable-admission-plugins=ServiceAccount",
       "--allow-privileged",
     ],
