@@ -86,7 +86,7 @@ describe.each([
     copy("change");
     expect(await run(driftgate, ["plan"], { cwd: folder, env })).toMatchObject({
       code: 1,
-      stdout: expect.stringContaining("Summary: 4 update, 2 replace"),
+      stdout: expect.stringContaining("Summary: 4 update, 2 must replace"),
     });
   });
 

@@ -16,6 +16,7 @@ import type { Change, Resource } from "../../plan/model/resource.ts";
 import { keywordOf, type SchemaChange, type SchemaSummary } from "../../plan/model/schema-summary.ts";
 import {
   describeStatement,
+  isUncertain,
   meaningOf,
   type Statement,
   statementsOf,
@@ -110,7 +111,8 @@ function detailOf(statement: Statement): Detail {
   const { type, breaks, secret, old, new: next } = statement.change;
   const keyword = keywordOf(statement.change);
   const tone = breaks ? "warning" : ADDING.includes(type) ? "add" : "plain";
-  const label = `${breaks ? "breaking: " : ""}${describeStatement(statement)}`;
+  const lead = isUncertain(statement.change) ? "may break: " : "breaking: ";
+  const label = `${breaks ? lead : ""}${describeStatement(statement)}`;
   if (secret) return { tone, label, instead: "(secret)" };
   if (keyword === PRESERVES) return { tone, label };
   if (keyword === "enum" && isList(old) && isList(next))

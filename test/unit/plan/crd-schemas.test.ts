@@ -45,7 +45,7 @@ describe("a field", () => {
     [TEXT, { ...TEXT, enum: ["x"] }, 'sets the enum of spec.a: ["x"]'],
     [COUNT, { ...COUNT, minimum: 0 }, "sets the minimum of spec.a: 0"],
     [{ ...TEXT, maxLength: 9 }, { ...TEXT, maxLength: 8 }, "changes the maxLength of spec.a: 9 -> 8"],
-    [{ ...TEXT, pattern: "a" }, { ...TEXT, pattern: "b" }, 'changes the pattern of spec.a: "a" -> "b"'],
+    [TEXT, { ...TEXT, pattern: "a" }, 'sets the pattern of spec.a: "a"'],
     [TEXT, { ...TEXT, format: "uri" }, 'sets the format of spec.a: "uri"'],
     [COUNT, ruled(COUNT, "self > 1"), 'sets a rule of spec.a: "self > 1"'],
     [struct({}, PRESERVING), struct({}), "prunes the unknown fields of spec.a"],
@@ -94,6 +94,12 @@ describe("a field", () => {
     ],
   ])("%# does not break", async (old, next, said) => {
     expect(await ofField(old, next)).toEqual([said]);
+  });
+
+  test("with another pattern may break", async () => {
+    expect(await ofField({ ...TEXT, pattern: "a" }, { ...TEXT, pattern: "b" })).toEqual([
+      '! may break: changes the pattern of spec.a: "a" -> "b"',
+    ]);
   });
 
   test("that is required and loses its default breaks", async () => {

@@ -5,7 +5,7 @@ import { someOf } from "../../../base/printable.ts";
 import { objectKey } from "../../../kube/identity.ts";
 import { describeManifest, type Manifest } from "../../../kube/manifest.ts";
 import type { SchemaChange, SchemaSummary } from "../../model/schema-summary.ts";
-import { describeStatement, statementsOf } from "../../objects/crds/describe.ts";
+import { describeStatement, isUncertain, statementsOf } from "../../objects/crds/describe.ts";
 import type { Check, ClusterChange, ClusterObject, ObjectChange, Risk } from "../cluster/cluster-change.ts";
 import { compileHarm } from "./harm.ts";
 
@@ -61,15 +61,16 @@ function errorOn([first, ...others]: readonly Harmed[]): Verdict | undefined {
 /** Only a controller writes `status`, and it comes with its CRD. */
 function warningOn(schema: SchemaSummary): Verdict | undefined {
   const changes = schema.changes.filter(({ breaks, steps }) => breaks && steps[0] !== "status");
-  const [first, ...others] = statementsOf({ ...schema, changes }, 1);
+  const statements = statementsOf({ ...schema, changes }, 1);
+  const certain = statements.filter(({ change }) => !isUncertain(change));
+  const [first] = [...certain, ...statements];
   if (!first) return undefined;
   const lead =
-    others.length > 0
-      ? `has ${others.length + 1} breaking changes: for one, it`
-      : "has a breaking change: it";
+    certain.length > 1 ? `has ${certain.length} breaking changes: for one, it` : "has a breaking change: it";
+  const said = describeStatement(first);
   return {
     severity: "warning",
-    message: `${lead} ${describeStatement(first)}`,
+    message: certain.length > 0 ? `${lead} ${said}` : `${said}, and so may refuse values that it accepted`,
     remedy:
       "Check the objects of this kind that are made outside Git, and the programs that write them, against the new schema.",
   };

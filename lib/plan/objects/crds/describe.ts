@@ -16,6 +16,11 @@ const ORDER: readonly string[] = [
   ...["add-version", "serve-version", "add-field", "define-field"],
 ];
 
+/** Two patterns are not compared by what they match, so the new one may as well accept more. */
+export function isUncertain(change: SchemaChange): boolean {
+  return keywordOf(change) === "pattern" && change.old !== undefined;
+}
+
 /** All that a change says, but for where it is. */
 export function meaningOf(change: SchemaChange): string {
   const { steps, version, ...rest } = change;

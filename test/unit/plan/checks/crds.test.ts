@@ -80,6 +80,13 @@ test.each([
   expect(findings).toEqual([expect.stringMatching(/^warning/)]);
 });
 
+test("another pattern is not said to break for certain", async () => {
+  const [old, next] = ["^http:", "^https?:"].map((pattern) => crdWith(struct({ a: { ...TEXT, pattern } })));
+  expect((await findingsOf(old, next)).findings).toEqual([
+    `warning ${CRD}: changes the pattern of spec.a, and so may refuse values that it accepted`,
+  ]);
+});
+
 test("additions, and changes to status, give no finding", async () => {
   const crd = (spec, status) =>
     crdOf([version("v1", spec, { schema: { openAPIV3Schema: struct({ spec, status }) } })]);
