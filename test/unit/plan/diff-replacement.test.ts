@@ -155,7 +155,7 @@ describe("a transition rule", () => {
   });
 
   test("that cannot be evaluated is a doubt, over a changed value only", async () => {
-    const rule = "semver(self.a).isGreaterThan(semver(oldSelf.a))";
+    const rule = "calver(self.a).isGreaterThan(calver(oldSelf.a))";
     expect(await forces(rule, { a: "1.0.0" }, { a: "2.0.0" })).toEqual(["may-replace a"]);
     expect(await forces(rule, { a: "1.0.0" }, { a: "1.0.0", b: 1 })).toEqual([]);
   });
@@ -164,9 +164,9 @@ describe("a transition rule", () => {
   test.each([
     ["nested loops", nested(6, "self.a != oldSelf.a")],
     ["text that doubles", `[self.text]${".map(x, x + x)".repeat(60)}.size() > oldSelf.a`],
-    ["lists that double", `[self.list]${".map(x, [x, x])".repeat(60)} == [oldSelf.a]`],
+    ["lists that double", `[self.list]${".map(x, [x, x])".repeat(60)}.exists(x, x == x && oldSelf.a == 1)`],
     ["a huge pattern", nested(1, `!self.text.matches('(a?){1000}b') && oldSelf.a == 1`)],
-    ["a great length", `${"true && ".repeat(600)}self.a == oldSelf.a`],
+    ["a great length", `${"true && ".repeat(15_000)}self.a == oldSelf.a`],
     ["brackets left open", `${"[(".repeat(1500)}self.a == oldSelf.a`],
   ])("with %s is given up", async (_, rule) => {
     const rest = { list: Array.from({ length: 200 }, (_, i) => i), text: "a".repeat(1000) };
