@@ -3,10 +3,8 @@
 import { groupKind } from "./catalog.ts";
 import type { Manifest } from "./manifest.ts";
 
-/** `kinds` are as `groupKind` writes them. A Namespace counts as inside itself. */
-export type Scope =
-  | { readonly namespace: string; readonly kinds?: readonly string[] }
-  | { readonly namespace?: undefined; readonly kinds: readonly string[] };
+/** `kinds` are as `groupKind` writes them. A Namespace counts as inside itself. With neither field, it is everything. */
+export type Scope = { readonly namespace?: string; readonly kinds?: readonly string[] };
 
 /** The kinds of some objects, and the namespaces that they are in. */
 export type Holdings = { readonly kinds: readonly string[]; readonly namespaces: readonly string[] };

@@ -2,6 +2,7 @@ import { removedNetworkPolicies } from "./access/network/removed-policies.ts";
 import { publicHosts } from "./access/public-host.ts";
 import { publicServices } from "./access/public-service.ts";
 import { widerRbac } from "./access/rbac/wider-rbac.ts";
+import { checkAdmissionPolicies } from "./admission-policy/admission-policy.ts";
 import type { Check } from "./cluster/cluster-change.ts";
 import { checkCrdChanges } from "./crds/breaking-change.ts";
 import { deprecatedApis } from "./deprecated-apis/deprecated-apis.ts";
@@ -34,5 +35,6 @@ export const CHECKS: readonly Check[] = [
   checkCrdChanges,
   deprecatedApis,
   // The cluster's own admission.
+  checkAdmissionPolicies,
   podSecurity,
 ];

@@ -2,6 +2,7 @@
 
 import type { KnownCapabilities } from "../../../argo/installation/capabilities.ts";
 import type { PointerPath } from "../../../base/field-path.ts";
+import type { JsonObject } from "../../../base/json.ts";
 import type { Kind } from "../../../kube/catalog.ts";
 import type { Manifest } from "../../../kube/manifest.ts";
 import type { Scope } from "../../../kube/scope.ts";
@@ -45,6 +46,9 @@ export type Contents = {
   readonly unknown: readonly string[];
 };
 
+/** What an applier adds to an object's metadata. A null stands for a text that Git does not tell. */
+export type Marks = { readonly labels?: JsonObject; readonly annotations?: JsonObject };
+
 /** What a change does to one cluster, across all its applications. */
 export type ClusterChange = {
   readonly changes: readonly ObjectChange[];
@@ -54,6 +58,8 @@ export type ClusterChange = {
    */
   read(scope: Scope): Promise<Contents>;
   capabilities(): Promise<KnownCapabilities>;
+  /** Absent in a comparison of plain manifests, which have no applier. */
+  marksOn?(object: ClusterObject): Marks;
 };
 
 /** A finding, with the change that causes it. `object` is by default the one that changes. */

@@ -14,6 +14,7 @@ import type { Resource } from "../../model/resource.ts";
 import type { ClusterChange, ClusterObject, ObjectChange } from "./cluster-change.ts";
 import { type Deployed, loadDeployed } from "./cluster-objects.ts";
 import { openContents, type RenderPostponed } from "./contents.ts";
+import { marksOn } from "./marks.ts";
 import { isRefused, unservedIn } from "./unserved.ts";
 
 export type ClusterPorts = {
@@ -50,6 +51,7 @@ export async function* openClusters(
       changes: withMovesJoined(changes.map(({ change }) => change)),
       read: openContents(earlier.get(server) ?? [], later.get(server) ?? [], ports.renderPostponed),
       capabilities: once(() => ports.capabilitiesAt(server, after)),
+      marksOn: (object: ClusterObject) => marksOn(object, after, server),
     };
     yield [server, cluster];
   }
