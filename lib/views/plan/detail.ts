@@ -3,6 +3,7 @@ import { type Json, stringifyJson } from "../../base/json.ts";
 import type { Change, Embedded } from "../../plan/model/resource.ts";
 import { HIDDEN } from "../../secrets/texts.ts";
 import { isChanged } from "./hunks.ts";
+import { withRepeatsJoined } from "./repeated-fields.ts";
 import {
   differOnlyInWhiteSpace,
   markedHunks,
@@ -36,7 +37,9 @@ export function changeDetails(change: Change, within?: string): Detail[] {
   const { embedded, forces } = change;
   if (!embedded) return [valueDetail(change, label)];
 
-  const fields = embedded.changes.flatMap((field) => changeDetails({ ...field, forces }, label));
+  const fields = withRepeatsJoined(embedded.changes).flatMap((field) =>
+    changeDetails({ ...field, forces }, label),
+  );
   if (embedded.besides.length === 0 && fields.length > 0) return fields;
   const remark = describeBesides(embedded);
   if (!isWorthReading(change))

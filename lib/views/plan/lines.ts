@@ -45,7 +45,8 @@ const MARKS: Record<Tone, string> = {
 const VERB_WIDTH = 13;
 // As long as a Failure's message may be.
 const LINE_WIDTH = 2000;
-const VALUE_LINES = 30;
+/** What an object gains is the change under review. Of a new object, or of what goes, the start tells enough. */
+const VALUE_LINES = { gained: 1000, other: 30 };
 
 function line(level: Line["level"], tone: Tone, text: string, mark = MARKS[tone]): Line {
   return { level, tone, mark, text: clip(visible(clip(text, LINE_WIDTH)), LINE_WIDTH) };
@@ -53,7 +54,8 @@ function line(level: Line["level"], tone: Tone, text: string, mark = MARKS[tone]
 
 export function linesOf(item: PlanItem): Line[] {
   const lines = [titleOf(item)];
-  for (const detail of item.details) for (const below of detailLines(detail)) lines.push(below);
+  for (const detail of item.details)
+    for (const below of detailLines(detail, item.object?.action === "create")) lines.push(below);
   return lines;
 }
 
@@ -102,7 +104,10 @@ export function abridged(lines: readonly Line[], most: number): readonly Line[] 
   return kept.length < lines.length ? [...kept, moreLines(lines.length - kept.length)] : lines;
 }
 
-function detailLines({ tone, label, old, new: next, instead, note, hunks }: Detail): Line[] {
+function detailLines(
+  { tone, label, old, new: next, instead, note, hunks }: Detail,
+  isOfNewObject: boolean,
+): Line[] {
   // The value is bounded already, and cutting it again could cut off its difference.
   const titled = (value: string): Line => {
     const title = line("detail", tone, label);
@@ -122,7 +127,10 @@ function detailLines({ tone, label, old, new: next, instead, note, hunks }: Deta
   if (only === undefined) return [titled("")];
   const value = only.length > VALUE_WIDTH ? parseJson(only) : null;
   if (!isNested(value)) return [titled(`: ${shown(only)}`)];
-  const { lines, total } = valueLines(value, VALUE_LINES);
+  const { lines, total } = valueLines(
+    value,
+    VALUE_LINES[next === undefined || isOfNewObject ? "other" : "gained"],
+  );
   return [
     titled(":"),
     ...lines.map((text) => line("detail", tone, `  ${text}`)),

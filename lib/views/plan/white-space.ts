@@ -21,6 +21,7 @@ export function differOnlyInWhiteSpace(old: string, next: string): boolean {
 
 /** For a text that is new or gone as a whole. A JSON text stays valid. */
 export function withUnseenEscaped(text: string): string {
+  if (/^[ -~]*$/.test(text)) return text;
   return text.replace(UNSEEN_OR_EMOJI, (whole, unseen) => (unseen ? escaped(whole) : whole));
 }
 

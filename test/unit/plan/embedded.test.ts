@@ -33,6 +33,15 @@ describe("JSON in a text", () => {
     ]);
   });
 
+  test("shows once what many of its items share", async () => {
+    const panels = (v) =>
+      JSON.stringify({ panels: [0, 1, 2, 3, 4, 5, 6].map((id) => ({ id, v: id === 5 ? -v : v })) });
+    expect((await readFileDiff("a", panels(1), panels(2))).shown).toEqual([
+      "data.a > panels[0-4, 6].v: 1 -> 2",
+      "data.a > panels[5 id=5].v: -1 -> -2",
+    ]);
+  });
+
   test("that is only formatted anew gets one line", async () => {
     const big = board(80, ...Array.from({ length: 20 }, (_, id) => ({ id })));
     const { shown } = await readFileDiff("board", JSON.stringify(big), JSON.stringify(big, null, 2));

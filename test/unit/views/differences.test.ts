@@ -67,6 +67,15 @@ describe("a long text", () => {
     );
   });
 
+  test("that an object gains shows its last line", async () => {
+    const data = { a: "", b: words(100).replaceAll(" ", "\n") };
+    const { shown } = await readDiff(
+      manifest("ConfigMap", { data: { a: "" } }),
+      manifest("ConfigMap", { data }),
+    );
+    expect(shown.at(-1)).toBe("+   word99");
+  });
+
   test.each([2, 3, 5, 10])(
     "keeps both sides of its first difference when it is cut to %i lines",
     async (most) => {
