@@ -8,7 +8,7 @@ import { containersOf, podTemplateOf } from "../../../kube/workloads.ts";
 import type { Effect } from "../../model/consequence.ts";
 import type { Change } from "../../model/resource.ts";
 import type { ObjectChange } from "../cluster/cluster-change.ts";
-import { quoted } from "../references/objects.ts";
+import { quoted } from "../references/describe.ts";
 import { isOperated } from "../references/operators.ts";
 
 /** With a tag or a digest. A policy's pattern, a template's variable and a machine's image do not look so. */

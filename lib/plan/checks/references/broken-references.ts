@@ -1,6 +1,6 @@
 import type { ClusterChange, Risk } from "../cluster/cluster-change.ts";
-import { lackRisk, lossRisks } from "./broken.ts";
 import { lostCustomKinds } from "./custom-kinds.ts";
+import { lackRisk, lossRisks } from "./findings.ts";
 import { askedForInVain, lostAndStillUsed } from "./named-references.ts";
 import { brokenPorts } from "./selected-ports.ts";
 

@@ -3,7 +3,7 @@
 import { groupBy } from "../../../base/json.ts";
 import { groupKind } from "../../../kube/catalog.ts";
 import type { ClusterChange, ClusterObject, ObjectChange, Scope } from "../cluster/cluster-change.ts";
-import type { Breakage, Lack, Loss, Use } from "./broken.ts";
+import type { Breakage, Lack, Loss, Use } from "./findings.ts";
 import { isApplied, isStandIn, keyOf, readAll } from "./objects.ts";
 import { mayBeMadeAnew } from "./operators.ts";
 import { isAlwaysThere, mayHave, type Provision, providersOfKind, provisionsOf } from "./providers.ts";
@@ -14,13 +14,18 @@ type Provider = Provision & { readonly object: ClusterObject };
 type Providers = (target: Target) => readonly Provider[];
 
 /** Something that a changed object provided, and that it provides no more, or not in full. */
-type Withdrawal = { readonly cause: ObjectChange; readonly provision: Provision };
+type Withdrawal = {
+  readonly cause: ObjectChange;
+  readonly provision: Provision;
+  readonly successor?: string;
+};
 
 type Demand = { readonly user: ClusterObject; readonly reference: Reference };
 
 export async function lostAndStillUsed(cluster: ClusterChange): Promise<Breakage[]> {
   const { changes } = cluster;
-  const withdrawals = changes.flatMap(withdrawalsBy);
+  const successorOf = findSuccessors(changes);
+  const withdrawals = changes.flatMap((cause) => withdrawalsBy(cause, successorOf(cause)));
   const byTarget = groupBy(withdrawals, ({ provision }) => targetKey(provision));
   const { after } = await readAll(cluster, withdrawals.flatMap(scopesAround));
   const providersOf = indexProviders(after);
@@ -31,8 +36,9 @@ export async function lostAndStillUsed(cluster: ClusterChange): Promise<Breakage
     const isGone = providersOf(reference).length === 0;
     const withdrawal = keysOf(reference)
       .flatMap((key) => byTarget.get(key) ?? [])
-      .find(({ provision }) => isGone || mayHave(provision, reference.part));
-    return withdrawal ? { ...demand, withdrawal, isGone } : [];
+      .find(({ provision }) => (isGone ? !provision.isMerged : mayHave(provision, reference.part)));
+    const isHarmless = reference.mustOnlyFollow && !isLeftOut(demand, withdrawal?.successor);
+    return withdrawal && !isHarmless ? { ...demand, withdrawal, isGone } : [];
   });
 
   // Copies from other namespaces are dear to look for, so that waits until there is something to report.
@@ -50,7 +56,7 @@ export async function lostAndStillUsed(cluster: ClusterChange): Promise<Breakage
       severity,
       part: first ? undefined : part,
     }));
-    return uses.length > 0 ? { ...toLoss(withdrawal, uses, changes), uses } : [];
+    return uses.length > 0 ? { ...toLoss(withdrawal, uses), uses } : [];
   });
 }
 
@@ -129,14 +135,40 @@ function newDemandsOf({ old, next }: ObjectChange): Demand[] {
     .filter((demand) => !known.has(idOf(demand)));
 }
 
-function withdrawalsBy(cause: ObjectChange): Withdrawal[] {
+/** Whether a user lacks the same reference to the successor of its target. */
+function isLeftOut({ user, reference }: Demand, successor: string | undefined): boolean {
+  if (!successor) return false;
+  const wanted = targetKey({ ...reference, name: successor });
+  return !referencesOf(user.manifest).some((other) => targetKey(other) === wanted);
+}
+
+/** An object looks renamed if it is the only one of its kind to leave a place, and just one arrives there. */
+function findSuccessors(changes: readonly ObjectChange[]): (change: ObjectChange) => string | undefined {
+  const placeOf = ({ application, resource }: ObjectChange) =>
+    `${application} ${groupKind(resource)} ${resource.namespace}`;
+  const arrivals = groupBy(
+    changes.filter(({ old }) => !old),
+    placeOf,
+  );
+  const departures = groupBy(
+    changes.filter(({ next }) => !next),
+    placeOf,
+  );
+  return (change) => {
+    const [arrival, ...others] = arrivals.get(placeOf(change)) ?? [];
+    const isRenamed = !change.next && others.length === 0 && departures.get(placeOf(change))?.length === 1;
+    return change.resource.supersededBy ?? (isRenamed ? arrival?.resource.name : undefined);
+  };
+}
+
+function withdrawalsBy(cause: ObjectChange, successor: string | undefined): Withdrawal[] {
   const { old, next } = cause;
   if (!old || !isApplied(old)) return [];
   const remaining = new Map(next && provisionsOf(next.manifest).map((each) => [targetKey(each), each]));
   return provisionsOf(old.manifest)
     .filter(({ kind }) => usersOfKind(kind).all.length > 0)
     .filter((provision) => isDiminished(provision, remaining.get(targetKey(provision))))
-    .map((provision) => ({ cause, provision }));
+    .map((provision) => ({ cause, provision, successor: provision.isMade ? undefined : successor }));
 }
 
 function isDiminished(old: Provision, next: Provision | undefined): boolean {
@@ -147,8 +179,8 @@ function isDiminished(old: Provision, next: Provision | undefined): boolean {
 }
 
 /** Where the users of a target can be, and what else may provide it. */
-function scopesAround({ cause, provision: target }: Withdrawal): Scope[] {
-  const users = usersOfKind(target.kind);
+function scopesAround({ cause, provision: target, successor }: Withdrawal): Scope[] {
+  const users = usersOfKind(target.kind, { isRenamed: !!successor });
   const near = inNamespaceOf(target, [...users.all, ...providersOfKind(target.kind).local]);
   // A generated name changes with every edit, so no other namespace relies on one.
   return cause.resource.supersededBy ? [near] : [near, { kinds: users.remote }];
@@ -163,7 +195,7 @@ function keysOf(target: Target): string[] {
   return [targetKey(target), targetKey({ ...target, namespace: ANY_NAMESPACE })];
 }
 
-/** Copies count only where nothing else provides the target. */
+/** Copies count only where nothing else provides the target, and merged keys only where something does. */
 function indexProviders(objects: readonly ClusterObject[]): Providers {
   const providers = objects.flatMap((object) =>
     provisionsOf(object.manifest).map((each) => ({ ...each, object })),
@@ -172,32 +204,16 @@ function indexProviders(objects: readonly ClusterObject[]): Providers {
   return (target) =>
     keysOf(target)
       .map((key) => byTarget.get(key))
-      .find(Boolean) ?? [];
+      .find((found) => found?.some(({ isMerged }) => !isMerged)) ?? [];
 }
 
-function toLoss(
-  { cause, provision }: Withdrawal,
-  uses: readonly Use[],
-  changes: readonly ObjectChange[],
-): Loss {
-  const { resource, old } = cause;
+function toLoss({ cause, provision, successor }: Withdrawal, uses: readonly Use[]): Loss {
+  const { resource } = cause;
   const keys = uses.flatMap(({ part }) => (part?.type === "key" ? part.name : []));
   const removesKey = resource.changes.some(
     ({ steps: [field, key] }) => /data$/i.test(`${field}`) && (key === undefined || keys.includes(`${key}`)),
   );
-  const arrivals = changes.filter(
-    (other) =>
-      !other.old &&
-      other.application === cause.application &&
-      other.resource.namespace === resource.namespace &&
-      groupKind(other.resource) === groupKind(resource),
-  );
   const isKept = resource.action === "update" || resource.action === "same";
-  const isRenamed = !!old && !cause.next && !provision.isMade && arrivals.length === 1;
-  return {
-    cause,
-    made: provision.isMade && provision,
-    partsStay: keys.length > 0 && !provision.isMade && isKept && !removesKey,
-    successor: resource.supersededBy ?? (isRenamed ? arrivals[0]?.resource.name : undefined),
-  };
+  const partsStay = provision.isMade ? provision.isMerged : keys.length > 0 && isKept && !removesKey;
+  return { cause, made: provision.isMade && provision, partsStay, successor };
 }

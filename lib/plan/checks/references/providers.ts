@@ -36,6 +36,8 @@ export type Provision = Target & {
   readonly isMade?: true;
   /** It stays in the cluster when its maker goes. */
   readonly outlivesMaker?: boolean;
+  /** Its maker only adds keys to an object that something else must create. */
+  readonly isMerged?: boolean;
 };
 
 type Maker = (manifest: Manifest) => Provision[];
@@ -220,13 +222,13 @@ function fetched(spec: JsonObject, ownName: string | undefined): Provision[] {
     Object.keys(templated).length === 0 || at(target, "template", "mergePolicy") === "Merge";
   const contents = { ...(keepsFetched && Object.fromEntries(entries)), ...templated };
   const hasOtherKeys =
-    policy === "Merge" ||
     listAt(target, "template", "templateFrom").length > 0 ||
     (keepsFetched && listAt(spec, "dataFrom").length > 0) ||
     Object.keys(contents).some((key) => key.includes("{{"));
   return named(SECRET, [name], {
     ...(hasOtherKeys ? { contents } : withKeys(contents)),
     outlivesMaker: policy !== "Owner",
+    isMerged: policy === "Merge",
   });
 }
 

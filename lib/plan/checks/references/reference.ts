@@ -26,6 +26,8 @@ export type Reference = Target & {
   readonly part?: Part;
   readonly severity: Gravity;
   readonly isOptional?: boolean;
+  /** It does no harm if the target only goes, but it must follow a target that is renamed. */
+  readonly mustOnlyFollow?: boolean;
   /** How a pod gets the values of a ConfigMap or a Secret. Without a `part`, it gets them all. */
   readonly through?: "env" | "subPath" | "volume";
 };

@@ -29,6 +29,7 @@ type Row = {
   /** The reference may have a `namespace`. */
   readonly crossesNamespaces?: true;
   readonly part?: (reference: Json, user: Manifest) => Part | undefined;
+  readonly mustOnlyFollow?: true;
   /** By default `error`. */
   readonly severity?: Gravity;
   /** Turns what is written into references of the usual form, with a `name`. */
@@ -56,6 +57,7 @@ const SCALABLE = [
   "/ReplicationController",
 ];
 const ROLES = inGroup("rbac.authorization.k8s.io", "Role ClusterRole");
+const BINDINGS = inGroup("rbac.authorization.k8s.io", "RoleBinding ClusterRoleBinding");
 const ISSUERS = inGroup("cert-manager.io", "Issuer ClusterIssuer");
 const STORES = inGroup("external-secrets.io", "SecretStore ClusterSecretStore");
 const EXTERNAL_SECRET = ["external-secrets.io/ExternalSecret"];
@@ -145,7 +147,8 @@ const ROWS: readonly Row[] = [
   { from: ROLLOUT, at: ["spec.strategy.*.activeService", "spec.strategy.*.previewService", "spec.strategy.*.stableService", "spec.strategy.*.canaryService"], to: [SERVICE] },
 
   // Accounts and roles.
-  { from: inGroup("rbac.authorization.k8s.io", "RoleBinding ClusterRoleBinding"), at: ["roleRef"], to: ROLES, severity: "warning" },
+  { from: BINDINGS, at: ["roleRef"], to: ROLES, severity: "warning" },
+  { from: BINDINGS, at: ["subjects.*"], to: [ACCOUNT], crossesNamespaces: true, mustOnlyFollow: true, severity: "warning" },
   { from: [ACCOUNT], at: ["imagePullSecrets.*"], to: [SECRET], severity: "warning" },
 
   // Storage. A claim that is bound needs its class no more, but the next one does.
@@ -186,8 +189,11 @@ export function referencesOf(user: Manifest): Reference[] {
 }
 
 /** The kinds of the objects that may refer to this kind, and those of them that may do so from another namespace. */
-export function usersOfKind(kind: string): { readonly all: string[]; readonly remote: string[] } {
-  const rows = ROWS.filter(({ to }) => to.includes(kind));
+export function usersOfKind(
+  kind: string,
+  { isRenamed = false } = {},
+): { readonly all: string[]; readonly remote: string[] } {
+  const rows = ROWS.filter(({ to, mustOnlyFollow }) => to.includes(kind) && (isRenamed || !mustOnlyFollow));
   const pods = KINDS_USED_BY_PODS.includes(kind) ? POD_OWNER_KINDS : [];
   return {
     all: [...pods, ...rows.flatMap(({ from }) => from)],
@@ -209,6 +215,7 @@ function referencesBy(row: Row, user: Manifest): Reference[] {
         part: row.part?.(written, user),
         severity: row.severity ?? "error",
         isOptional: isOptional(written),
+        mustOnlyFollow: row.mustOnlyFollow,
       }));
     });
 }

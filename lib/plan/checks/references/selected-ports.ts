@@ -9,7 +9,7 @@ import { podTemplateOf } from "../../../kube/workloads.ts";
 import type { ClusterChange, ClusterObject, ObjectChange, Scope } from "../cluster/cluster-change.ts";
 import { POD_OWNER_KINDS } from "../cluster/pods.ts";
 import { changesOfKinds, objectsOfKinds } from "../cluster/select.ts";
-import type { Breakage, Lack, Use } from "./broken.ts";
+import type { Breakage, Lack, Use } from "./findings.ts";
 import { distinctOf, isStandIn, keyOf, readAll, type Sides } from "./objects.ts";
 import { mayBeMadeAnew } from "./operators.ts";
 import { containerPortsOf, keepsRunning, selectorOf, selectsPodsOf } from "./pods.ts";

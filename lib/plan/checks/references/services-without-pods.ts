@@ -6,16 +6,8 @@ import type { Manifest } from "../../../kube/manifest.ts";
 import type { ClusterChange, ClusterObject, ObjectChange, Risk } from "../cluster/cluster-change.ts";
 import { POD_OWNER_KINDS } from "../cluster/pods.ts";
 import { objectsOfKinds } from "../cluster/select.ts";
-import {
-  describeObjects,
-  distinctOf,
-  isLeftBehind,
-  isStandIn,
-  joined,
-  keyOf,
-  quoted,
-  readAll,
-} from "./objects.ts";
+import { describeObjects, joined, quoted } from "./describe.ts";
+import { distinctOf, isLeftBehind, isStandIn, keyOf, readAll } from "./objects.ts";
 import { hasText, isOperated } from "./operators.ts";
 import { keepsRunning, podLabelsOf, type Selector, selectorOf, selectsPodsOf } from "./pods.ts";
 import { SERVICE } from "./reference.ts";
@@ -86,10 +78,10 @@ function mayBeServed(
           textAt(metadata, "labels", "kubernetes.io/service-name") === service.metadata.name),
     );
   const staying = new Set(neighbours.map(keyOf));
-  const isRetargeted = !equal(selector, selectorOf(old.manifest));
-  if (!isRetargeted && workloads.some((workload) => staying.has(keyOf(workload)))) return false;
-  const arrives = changes.some(({ old, next }) => !old && next && isOperated(next.manifest));
-  return arrives || neighbours.some(({ manifest }) => isOperated(manifest) && leadsTo(selector, manifest));
+  const areGone = !workloads.some((workload) => staying.has(keyOf(workload)));
+  if (areGone && changes.some(({ old, next }) => !old && next && isOperated(next.manifest))) return true;
+  if (!areGone && equal(selector, selectorOf(old.manifest))) return false;
+  return neighbours.some(({ manifest }) => isOperated(manifest) && leadsTo(selector, manifest));
 }
 
 /** Operators label pods with the name of the resource, or with the labels that its spec gives. */

@@ -220,6 +220,27 @@ describe("an object that goes", () => {
     expect(await findings([config(), usesConfig()], [usesConfig({ name: "made-by-hand" })])).toEqual([]);
   });
 
+  test("matters to a binding's subject only if it is renamed, and the binding does not follow", async () => {
+    const binding = (...names) =>
+      clusterObject(`${RBAC}/v1`, "ClusterRoleBinding", "read", {
+        ...roleRef("ClusterRole"),
+        subjects: names.map((name) => ({ kind: "ServiceAccount", namespace: "shop", name })),
+      });
+    expect(await across([account("old")], [account("new")], [binding("old")])).toEqual([
+      "warning ServiceAccount shop/old: is removed, but ClusterRoleBinding read (application web) still uses it",
+    ]);
+    expect(await across([account("old")], [account("new")], [binding("old", "new")])).toEqual([]);
+    expect(await across([account("old")], [], [binding("old")])).toEqual([]);
+  });
+
+  test("is not made by an ExternalSecret that only merges keys into it", async () => {
+    const merging = externalSecret({ target: { creationPolicy: "Merge" } });
+    expect(await across([login(), merging], [merging], [usesLogin()])).toEqual([
+      expect.stringMatching(/^error Secret/),
+    ]);
+    expect(await across([merging], [], [usesLogin()])).toEqual([]);
+  });
+
   test("is a finding if its user is new", async () => {
     expect(await findings([config()], [usesConfig()])).toEqual([expect.stringMatching(/^error ConfigMap/)]);
   });

@@ -58,6 +58,7 @@ test.each([
   ["the workload moves to another namespace", "error", [service(), workload()], [service(), workload({ metadata: { namespace: "other" } })]],
   ["a custom resource that makes no pods arrives", "error", [service(), workload()], [service(), monitor]],
   ["the selector gains a label", "error", [service(), workload()], [front, workload()]],
+  ["the selector is mistyped beside a new custom resource", "error", [service(), workload()], [selecting({ app: "wbe" }), workload(), server("main")]],
   ["the selector goes", "warning", [service(), workload()], [selecting(null), workload()]],
 ])("a finding if %s", async (_, severity, before, after) => {
   expect(await findings(before, after)).toEqual([expect.stringMatching(`^${severity} Service shop/web`)]);

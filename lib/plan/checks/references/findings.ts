@@ -4,16 +4,8 @@
 import { groupBy } from "../../../base/json.ts";
 import { SEVERITIES, type Severity } from "../../model/finding.ts";
 import type { ClusterObject, ObjectChange, Risk } from "../cluster/cluster-change.ts";
-import {
-  describeObjects,
-  describeTarget,
-  distinctOf,
-  isIdle,
-  isLeftBehind,
-  joined,
-  lowered,
-  quoted,
-} from "./objects.ts";
+import { describeObjects, describeTarget, joined, quoted } from "./describe.ts";
+import { distinctOf, isIdle, isLeftBehind } from "./objects.ts";
 import type { Provision } from "./providers.ts";
 import { type Gravity, type Part, targetKey } from "./reference.ts";
 
@@ -40,19 +32,18 @@ export type Lack = {
   readonly uses: readonly Use[];
 };
 
+const LOWER = { error: "warning", warning: "info" } as const;
+
 /** One for each thing that goes, however its users were found. */
 export function lossRisks(breakages: readonly Breakage[]): Risk[] {
   const subjectOf = ({ made, uses }: Breakage) => `${made && targetKey(made)} ${!uses[0]?.part}`;
   return [...groupBy(breakages, ({ cause }) => cause).values()]
     .flatMap((ofCause) => [...groupBy(ofCause, subjectOf).values()])
-    .flatMap((alike) =>
-      alike.slice(0, 1).map((loss) =>
-        lossRisk(
-          loss,
-          alike.flatMap(({ uses }) => uses),
-        ),
-      ),
-    );
+    .flatMap((alike) => {
+      const [loss] = alike;
+      const uses = alike.flatMap((breakage) => breakage.uses);
+      return loss ? lossRisk(loss, uses) : [];
+    });
 }
 
 function lossRisk(loss: Loss, uses: readonly Use[]): Risk {
@@ -121,7 +112,7 @@ function describeParts(parts: readonly Part[]): string {
 function gravest(uses: readonly Use[], stays: boolean): Severity {
   const severities = uses.map(({ user, severity }) => {
     const own = isIdle(user) ? "warning" : severity;
-    return stays ? lowered(own) : own;
+    return stays ? LOWER[own] : own;
   });
   return SEVERITIES.findLast((severity) => severities.includes(severity)) ?? "info";
 }
