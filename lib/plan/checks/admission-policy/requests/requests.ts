@@ -37,8 +37,7 @@ export const builtinKindOf = createCatalog([]);
 const AUTOSCALERS = ["autoscaling/HorizontalPodAutoscaler", "keda.sh/ScaledObject"];
 
 /** What syncing the change asks for. A request for pods comes last. */
-export function requestsOf({ resource, old, next, startsNoSync }: ObjectChange, side: Side): Request[] {
-  if (startsNoSync) return [];
+export function requestsOf({ resource, old, next }: ObjectChange, side: Side): Request[] {
   if (!next) return old && isDestructive(resource) ? [request("DELETE", old, side)] : [];
   const phases = hookPhases(next.manifest);
   if (resource.action === "same" || phases?.includes("Skip")) return [];
