@@ -216,9 +216,9 @@ describeWith("chromium")("in Chromium", () => {
 
     await follow(tab, "History");
     expect(await row(tab, "Current")).toContain(`${head}, ${tag}`);
-    await follow(tab, "1 replace");
+    await follow(tab, "1 must replace");
     expect((await tab.locator(".line.object").allInnerTexts()).map((line) => /[a-z]+/.exec(line)[0])).toEqual(
-      ["replace", "delete", "update"],
+      ["must", "delete", "update"],
     );
   });
 
@@ -227,7 +227,9 @@ describeWith("chromium")("in Chromium", () => {
     await tab.goto(links.valid);
     expect(await heading(tab)).toBe("Plan for pull request 7");
     expect(await tab.getByRole("heading", { level: 2 }).allInnerTexts()).toEqual([
+      "Applications",
       "Could not be planned",
+      "Changes that make a sync fail",
       "Destructive changes",
       "Other changes",
     ]);
@@ -312,7 +314,7 @@ describeWith("chromium")("in Chromium", () => {
         ["object-secret", via(of("objects", "shop"), "Secret shop/database")],
         ["dependencies", of("dependencies", "shop")],
         ["history", of("history", "shop")],
-        ["plan", via(of("history", "shop"), "1 replace")],
+        ["plan", via(of("history", "shop"), "1 must replace")],
         ["plan-link", () => tab.goto(links.valid), { hostile: true }],
         ["plan-expired", () => tab.goto(links.expired)],
         ["hostile-source", of("application", "scripted"), { hostile: true }],

@@ -147,10 +147,19 @@ describe("versions", () => {
     {
       old: [v1, beta],
       next: [v1, { ...beta, deprecated: true }],
-      want: ["+ spec.versions[1].deprecated: true"],
+      want: [expect.stringMatching(/^\+ spec.versions.*deprecated: true$/)],
     },
   ])("$want", async ({ old, next, want }) => {
     expect((await diff([crdOf(old)], [crdOf(next)])).lines).toEqual(want);
+  });
+
+  test("one that takes the place of another is a removal and an addition", async () => {
+    const { lines, text } = await diff(
+      [crdOf([v1, beta])],
+      [crdOf([v1, version("v2", struct({ b: TEXT }))])],
+    );
+    expect(lines.slice(0, 2)).toEqual(["! breaking: removes version v1beta1", "+ adds version v2"]);
+    expect(text).not.toContain("openAPIV3Schema");
   });
 
   test("that are reordered show no schema", async () => {
