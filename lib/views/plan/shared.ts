@@ -126,12 +126,12 @@ function remainderOf({ item }: Holder, taken: readonly Occurrence[] = []): Block
 
 /** `changes` have the same sites. */
 function sharedItem(changes: readonly SharedChange[], spansBlocks: boolean): BlockItem {
-  const sites = changes[0]?.sites ?? [];
+  const sites = (changes[0]?.sites ?? []).map(withContainersNamed);
   const condition = sites[0]?.holder.item.condition;
   const objects = sites.reduce((sum, { holder }) => sum + (spansBlocks ? holder.block.members.length : 1), 0);
   const lines = [...groupBy(sites, ({ parents }) => JSON.stringify(parents)).values()].flatMap((alike) => {
     const parents = alike[0]?.parents ?? [];
-    const lead = parents.length > 0 ? `under ${parents.map(describeParent).join(" and ")} in` : "in";
+    const lead = parents.length > 0 ? `under ${parents.join(" and ")} in` : "in";
     const holders = alike.map(({ holder }) => holder);
     const lists = spansBlocks ? listAcrossBlocks(holders) : [objectsOf(holders.map(({ item }) => item))];
     return lists.flatMap((list) => wrapList(`${lead} ${list}`));
@@ -151,9 +151,17 @@ function applicationsOf(sites: readonly Site[]): ApplicationPlan[] {
   return [...new Set(members.map(({ application }) => application))];
 }
 
-function describeParent(parent: string): string {
-  const [, isInit, name] = POD_CONTAINER.exec(parent) ?? [];
-  return name ? `${isInit ? "init " : ""}container ${name}` : parent;
+/** Puts a pod's containers beside the object's name, as in `web (container proxy)`, so that all objects fit one list. */
+function withContainersNamed(site: Site): Site {
+  const { holder, parents } = site;
+  const { object } = holder.item;
+  const containers = parents.flatMap((parent) => {
+    const [, isInit, name] = POD_CONTAINER.exec(parent) ?? [];
+    return name ? `${isInit ? "init " : ""}container ${name}` : [];
+  });
+  if (!object || containers.length === 0 || containers.length < parents.length) return site;
+  const named = { ...object, name: `${object.name} (${containers.join(" and ")})` };
+  return { holder: { ...holder, item: { ...holder.item, object: named } }, parents: [] };
 }
 
 function quietLine(label: string): Detail {

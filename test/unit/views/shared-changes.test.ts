@@ -46,8 +46,7 @@ test("an image is shown once, in whichever containers", () => {
   expect(resourcesText(resources, PLAIN)).toMatchInlineSnapshot(`
     "  ~ the same in 2 objects
           image: "till:1" -> "till:2"
-          under container api and init container migrate in Deployment shop/api
-          under container web in Deployment shop/web
+          in Deployment shop/{api (container api and init container migrate), web (container web)}
 
     Summary: 2 update
     "
