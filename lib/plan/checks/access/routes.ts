@@ -33,7 +33,7 @@ function ofIngress(ingress: Manifest): Route {
   const rules = listAt(ingress, "spec", "rules");
   const hasDefault = !!(at(ingress, "spec", "defaultBackend") ?? at(ingress, "spec", "backend"));
   const hosts = rules.flatMap((rule, index) =>
-    hasDefault || at(rule, "http")
+    hasDefault || at(rule, "http") || at(rule, "host")
       ? { name: textAt(rule, "host") || undefined, path: ["spec", "rules", `${index}`, "host"] }
       : [],
   );

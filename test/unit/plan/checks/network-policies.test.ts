@@ -71,6 +71,10 @@ describe("a policy that goes", () => {
     ]);
   });
 
+  test("is only worth knowing if it selects none of the namespace's workloads", async () => {
+    expect(await said([forWeb()], [], [API])).toEqual([expect.stringMatching(/^info /)]);
+  });
+
   test("counts if its workload is only renamed", async () => {
     const renamed = { ...WEB, metadata: { ...WEB.metadata, name: "renamed" } };
     expect(await said([forWeb(), WEB], [renamed], [])).toEqual([
@@ -134,6 +138,7 @@ describe("a policy that stays", () => {
   test.each([
     ["its selector follows the labels", [inTier("a"), byTier("a")], [inTier("b"), byTier("b")]],
     ["a rule is edited", [WEB, forWeb()], [WEB, forWeb({ ingress: [{ ports: [{ port: 80 }] }] })]],
+    ["a selector that matched nothing is mended", [inTier("b"), byTier("a")], [inTier("b"), byTier("b")]],
     ["it selects more", [WEB, forWeb()], [WEB, forWeb({ podSelector: {} })]],
     ["another label changes", [inTier("a"), forWeb()], [inTier("b"), forWeb()]],
   ])("is no finding if %s", async (_, old, next) => {

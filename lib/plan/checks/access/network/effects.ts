@@ -11,6 +11,7 @@ import {
   type Endpoint,
   type Restriction,
   restrictionsOf,
+  selectsAll,
   standInFor,
 } from "./policies.ts";
 
@@ -55,8 +56,7 @@ export function effectsOf(
     const was = before.pods.get(key) ?? removed.find((pods) => appliesTo(old, pods) && appliesTo(old, now));
     return was && appliesTo(old, was) ? { was, now } : [];
   });
-  const selectsAll = Object.keys(standIn.labels).length === 0;
-  const hasOthers = selectedAny ? selectsAll && staying.length > 0 : mayHaveOthers;
+  const hasOthers = selectedAny ? selectsAll(old) && staying.length > 0 : mayHaveOthers;
   const all = [...staying, ...(hasOthers && appliesTo(old, standIn) ? [{ was: standIn, now: standIn }] : [])];
 
   const over = ({ restrictions }: Network, pods: Pods) =>

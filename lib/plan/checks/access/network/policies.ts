@@ -162,3 +162,8 @@ export function standInFor({ policy, selector }: Restriction): Endpoint {
   const [named] = NAMESPACE_LABELS.flatMap((label) => textAt(labels, label) ?? []);
   return { namespace: policy.metadata.namespace ?? named, labels };
 }
+
+/** Whether it asks a pod for no label. */
+export function selectsAll(restriction: Restriction): boolean {
+  return isEmpty(without(standInFor(restriction).labels, NAMESPACE_LABELS));
+}

@@ -10,7 +10,13 @@ import type { ClusterChange, ClusterObject, ObjectChange, Risk } from "../../clu
 import { POD_OWNER_KINDS, relabelsPods } from "../../cluster/pods.ts";
 import { changesOfKinds } from "../../cluster/select.ts";
 import { type Effect, effectsOf, type Network, networkOf, OUTCOMES, type Outcome } from "./effects.ts";
-import { CLUSTER_POLICY_KINDS, POLICY_KINDS, type Restriction, restrictionsOf } from "./policies.ts";
+import {
+  CLUSTER_POLICY_KINDS,
+  POLICY_KINDS,
+  type Restriction,
+  restrictionsOf,
+  selectsAll,
+} from "./policies.ts";
 
 const REMEDY = "Keep a policy over these pods, unless that is meant.";
 
@@ -83,7 +89,7 @@ function risksIn(
     const change = causes.get(objectKey(policy));
     const mayHaveOthers = !!change && !goesWithAnOperator(change, cluster);
     const effects = restrictions
-      .flatMap((restriction) => effectsOf(restriction, before, after, mayHaveOthers))
+      .flatMap((old) => effectsOf(old, before, after, mayHaveOthers && !isRetargeted(old, change)))
       .filter(({ owner }) => change || (owner && causes.has(objectKey(owner))));
     const outcome = OUTCOMES.find((each) => effects.some((effect) => effect.outcome === each));
     const gravest = effects.filter((effect) => effect.outcome === outcome);
@@ -91,7 +97,8 @@ function risksIn(
     const cause = change ?? workload;
     const risk = {
       code: "network-policy-removed",
-      severity: "warning",
+      // None of the workloads that Git shows is affected, so there may be no such pods.
+      severity: outcome && after.pods.size > 0 && !gravest.some(({ owner }) => owner) ? "info" : "warning",
       object: referenceTo(policy),
       remedy: REMEDY,
     } as const;
@@ -109,6 +116,12 @@ function risksIn(
       };
     return [];
   });
+}
+
+/** A selector that asks for other labels may well be following pods that Git does not show. */
+function isRetargeted(old: Restriction, change: ObjectChange | undefined): boolean {
+  const later = change?.next ? restrictionsOf(change.next.manifest) : [];
+  return !selectsAll(old) && later.length > 0 && !later.some(({ selector }) => equal(selector, old.selector));
 }
 
 function hidesItsPods({ selector }: Restriction): boolean {
