@@ -498,7 +498,7 @@ describe("a push", () => {
       name: "three",
       before: ["a", "b", "c", "d"],
       after: ["a"],
-      says: "Mass deletion! 1 planned, 3 removed, 2 unaffected",
+      says: "Mass deletion! Findings: 1 warning. 1 planned, 3 removed, 2 unaffected",
       // Their parent loses three Applications too.
       flag: "3 applications are removed, with 6 objects",
     },
@@ -506,7 +506,7 @@ describe("a push", () => {
       name: "one with many objects",
       before: ["a", "big"],
       after: ["a"],
-      says: "Mass deletion! 1 planned, 1 removed, 2 unaffected",
+      says: "Mass deletion! Findings: 1 warning. 1 planned, 1 removed, 2 unaffected",
       flag: "21 objects leave Git",
     },
     {
