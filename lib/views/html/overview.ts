@@ -56,6 +56,9 @@ function quoted(describe: (quote: Quote) => string, show: (text: string) => Cont
 
 const list = (items: Content) => html`<ul class="places">${items}</ul>`;
 
+const termed = (term: string) => (items: Content) =>
+  html`<div><span class="term">${term}</span> <ul class="names">${items}</ul></div>`;
+
 function phraseItem(describe: (quote: Quote) => readonly string[]): Piece {
   return leaf(
     describe(String).join().length,
@@ -63,9 +66,9 @@ function phraseItem(describe: (quote: Quote) => readonly string[]): Piece {
   );
 }
 
-function phrasePieces(describe: (quote: Quote) => readonly string[]): Piece[] {
+function phrasePieces(describe: (quote: Quote) => readonly string[], wrap = list): Piece[] {
   return describe(String).length > 0
-    ? [{ size: MARKUP_SIZE, children: [phraseItem(describe)], render: list }]
+    ? [{ size: MARKUP_SIZE, children: [phraseItem(describe)], render: wrap }]
     : [];
 }
 
@@ -85,22 +88,18 @@ function findingPiece(finding: FindingGroup, id: string): Piece {
   const { severity, message, remedy, waived, places, files } = finding;
   const tone = waived ? "quiet" : SEVERITY_TONES[severity];
   const subject = () => quoted((quote) => locateFinding(finding, quote, 0).subject);
-  const where =
-    places.length > SHOWN_PLACES
-      ? placePieces(places, id)
-      : phrasePieces((quote) => locateFinding(finding, quote).where);
+  const describe = (quote: Quote) => locateFinding(finding, quote).where;
+  const where = places.length > SHOWN_PLACES ? placePieces(places, id) : phrasePieces(describe, termed("In"));
   const paragraph = (term: string, text: string) =>
     leaf(text.length, () => html`<p><span class="term">${term}</span> ${text}</p>`);
   const fileLines = files.map((file) => leaf(file.length, () => html`<li>${code(file)}</li> `));
-  const wrapFiles = (items: Content) =>
-    html`<div><span class="term">Caused by</span> <ul class="names">${items}</ul></div>`;
   return {
     size: 2 * MARKUP_SIZE,
     children: [
       leaf(message.length + CODE_WIDTH, () => html`<p class="says">${subject()} ${message}</p>`),
-      ...where,
       paragraph("Remedy", remedy),
-      ...longList(fileLines, { id: `${id}-files`, shown: SHOWN_FILES, wrap: wrapFiles }),
+      ...where,
+      ...longList(fileLines, { id: `${id}-files`, shown: SHOWN_FILES, wrap: termed("Caused by") }),
       ...(waived?.reason ? [paragraph("Waived", waived.reason)] : []),
     ],
     render: (content) =>

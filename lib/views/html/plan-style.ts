@@ -12,7 +12,7 @@ export const PLAN_STYLE = html`
   .finding h3 { margin: 0 0 .25rem; font-size: inherit }
   .finding p { margin: 0 }
   .says code { font-weight: 700 }
-  .finding .places { margin-bottom: .25rem }
+  .finding .says { margin-bottom: .25rem }
   .finding .names { display: inline-flex }
   .term { margin-right: .2rem; color: var(--quiet) }
   .term::after { content: ":" }
@@ -31,7 +31,7 @@ export const PLAN_STYLE = html`
   .block > .names, .block > .fold .names { padding: .3rem .75rem; font-size: .8125rem; color: var(--quiet) }
   .entry { padding: .4rem 0; border-top: 1px solid var(--rule) }
   .entry:first-child { border-top: 0 }
-  .entry > .fold > summary { padding-left: calc(.75rem + 8ch) }
+  .entry > .fold > summary { padding-left: 3.7rem }
 
   .line {
     display: flex; padding: 0 .75rem; color: var(--tone, inherit);
@@ -59,8 +59,9 @@ export const PLAN_STYLE = html`
   @media (max-width: 56rem) {
     .line { padding-inline: .25rem .5rem }
     .line.object > :last-child { white-space: normal }
-    .line:is(.detail, .text) > :first-child { width: 4ch }
-    .entry > .fold > summary { padding-left: calc(.25rem + 4ch) }
+    .line.detail > :first-child { width: 4ch }
+    .line.text > :first-child { width: 6ch }
+    .entry > .fold > summary { padding-left: 2.2rem }
   }
   @media print {
     .long > .block, ::details-content { content-visibility: visible }

@@ -111,7 +111,9 @@ function itemPiece(item: BlockItem, id: string, foldsDetails: boolean): Piece {
     size: MARKUP_SIZE + (title?.text.length ?? 0),
     children: foldsDetails ? [folded(amountOf(item.details.length, "change"), details)] : details,
     render(content, { isContinued }) {
-      const heading = title && lineOf(title, [title.text, isContinued && " (continued)"]);
+      // What several objects share has a title like that of one object.
+      const level = item.object || item.objects ? "object" : "remark";
+      const heading = title && lineOf({ ...title, level }, [title.text, isContinued && " (continued)"]);
       return html`<div class="entry"${anchor && html` id="${anchor}"`}>${heading}${content}</div>`;
     },
   };
