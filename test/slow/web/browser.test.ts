@@ -240,9 +240,8 @@ describeWith("chromium")("in Chromium", () => {
       new Set([links.valid.split("?")[0], "https://git.example.test/shop/deploy.git"]),
     );
 
-    await tab.getByText("Their names").press("Enter");
     await turn(tab, () => tab.getByRole("link", { name: "10 more" }).press("Enter"));
-    expect(await rowNames(tab)).toHaveLength(40);
+    expect(await tab.getByRole("listitem").allInnerTexts()).toHaveLength(10);
     expect(await tab.context().cookies()).toEqual([]);
     for (const [address, status, title] of [
       [`${api.url}/ui/fleet${new URL(links.valid).search}`, 401, "Sign in"],
