@@ -87,6 +87,8 @@ const TABLE = [
   ["an ignored error beside a violation", "error", onWeb(["object.missing == 1", "false"], { failurePolicy: "Ignore" })],
   ["an error in an audit annotation", "error", onWeb("true", { auditAnnotations: [{ key: "a", valueExpression: "string(object.missing)" }] }), { binding: WARN }],
   ["variables", "error", onWeb("variables.twice < 6", variables({ once: "object.spec.replicas", twice: "variables.once * 2" }))],
+  ["a test for a variable", "pass", onWeb("has(variables.none) && variables.?none.hasValue()", variables({ none: "dyn(null)" }))],
+  ["a test for a broken variable", "error", onWeb("has(variables.broken)", variables({ broken: "object.missing" }))],
   ["an unread variable", "pass", onWeb("true", variables({ broken: "object.missing" }))],
   ["an error in a variable", "error", onWeb("variables.broken == 1", variables({ broken: "object.missing" }))],
   ["conditions that hold", "error", onWeb("false", when("true", "object.spec.replicas == 3"))],

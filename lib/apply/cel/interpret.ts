@@ -57,10 +57,17 @@ function evaluate(expression: Expression, environment: Environment): Result {
   }
 }
 
-function evaluateAccess({ kind, operand, key, isOptional }: Access, environment: Environment): Result {
-  const isQualified = kind === "field" && operand.kind === "name" && key.kind === "literal" && !isOptional;
-  const variable = isQualified ? environment.resolve(`${operand.name}.${key.value}`) : undefined;
-  if (variable !== undefined) return variable;
+/** The variable that `a.b` names, if it names one. */
+function qualifiedVariable({ kind, operand, key }: Access, environment: Environment): Result | undefined {
+  const isQualified = kind === "field" && operand.kind === "name" && key.kind === "literal";
+  return isQualified ? environment.resolve(`${operand.name}.${key.value}`) : undefined;
+}
+
+function evaluateAccess(step: Access, environment: Environment): Result {
+  const { operand, key, isOptional } = step;
+  const variable = qualifiedVariable(step, environment);
+  if (variable !== undefined)
+    return isOptional ? callFunction("optional.of", [variable], environment) : variable;
   const container = evaluate(operand, environment);
   // The key is not evaluated for an empty optional, which an unknown may be too.
   if (container instanceof Unknown) return container.derived;
@@ -87,7 +94,9 @@ function evaluateMembers(kind: "list" | "map", members: readonly Member[], envir
 function evaluateCall(call: Call, environment: Environment): Result {
   const { name, target, args } = call;
   const run = (expression: Expression) => evaluate(expression, environment);
-  const lazy = target ? evaluateLazyMethod(call, target, environment) : evaluateLazyFunction(call, run);
+  const lazy = target
+    ? evaluateLazyMethod(call, target, environment)
+    : evaluateLazyFunction(call, environment);
   if (lazy !== undefined) return lazy;
   if (!target) return callFunction(name, args.map(run), environment);
   // In `sets.contains(a, b)`, `sets` is no variable.
@@ -98,13 +107,13 @@ function evaluateCall(call: Call, environment: Environment): Result {
 }
 
 /** The functions that do not evaluate all their arguments first. Undefined for any other. */
-function evaluateLazyFunction(
-  { name, args }: Call,
-  run: (expression: Expression) => Result,
-): Result | undefined {
+function evaluateLazyFunction({ name, args }: Call, environment: Environment): Result | undefined {
+  const run = (expression: Expression) => evaluate(expression, environment);
   const [first, second, third] = args;
   if (name === "_&&_" || name === "_||_") return settle(name === "_||_", args, run);
   if (name === "has" && first?.kind === "field") {
+    const variable = qualifiedVariable(first, environment);
+    if (variable !== undefined) return haltAmong([variable]) ?? true;
     const present = isPresent(run(first.operand), run(first.key));
     return haltAmong([present]) ?? present;
   }

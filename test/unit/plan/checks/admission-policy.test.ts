@@ -309,6 +309,11 @@ describe("a policy for pods", () => {
       [deployment({ container: { resources: { limits: { cpu: 2 } } } }), range],
     ],
     ["its claims", "has(object.spec.volumes[0].persistentVolumeClaim)", [stateful]],
+    [
+      "its index",
+      "object.spec.containers[0].env[0].name == 'JOB_COMPLETION_INDEX'",
+      [object("batch/v1", "Job", { spec: { template, completionMode: "Indexed", completions: 2 } })],
+    ],
     ["its Job", "'job-name' in object.metadata.labels", [cronJob]],
   ])("sees a pod with %s", async (_, expression, objects) => {
     expect(await under(forPods(expression), [], objects)).toEqual([]);

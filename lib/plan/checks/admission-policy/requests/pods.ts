@@ -1,7 +1,17 @@
 // The pod that a workload's controller makes, and what the API server's own admission plugins add to any pod.
 
 import { isUnknown } from "../../../../apply/difference/unknown.ts";
-import { at, isList, type Json, type JsonObject, listAt, only, own, textAt } from "../../../../base/json.ts";
+import {
+  at,
+  equal,
+  isList,
+  type Json,
+  type JsonObject,
+  listAt,
+  only,
+  own,
+  textAt,
+} from "../../../../base/json.ts";
 import { groupKind } from "../../../../kube/catalog.ts";
 import type { Manifest } from "../../../../kube/manifest.ts";
 import { JOB_LABELS } from "../../../../kube/normalise/allocated.ts";
@@ -9,7 +19,7 @@ import { asStored } from "../../../../kube/normalise/stored.ts";
 import { edit, editEach, fill, inherit } from "../../../../kube/schema/fill.ts";
 import { podTemplateOf } from "../../../../kube/workloads.ts";
 import type { ClusterObject } from "../../cluster/cluster-change.ts";
-import { assigned, gap } from "./gaps.ts";
+import { assigned, gap, withField } from "./gaps.ts";
 
 type Controller = {
   /** The `apiVersion` and `kind` of the pod's owner. */
@@ -60,7 +70,7 @@ export function makesPods(manifest: Manifest): boolean {
 }
 
 /** `seen` is the workload as `asSeen` gives it. */
-export function podMadeBy(workload: Manifest, seen: JsonObject): Manifest {
+export function podMadeBy(workload: Manifest, seen: JsonObject): JsonObject {
   const { owner = REPLICA_SET, labels = [], complete } = own(CONTROLLERS, groupKind(workload)) ?? {};
   const { metadata = {}, spec = {} } = podTemplateOf({ ...workload, spec: seen.spec ?? null }) ?? {};
   const { name, generateName, namespace = "" } = workload.metadata;
@@ -75,17 +85,36 @@ export function podMadeBy(workload: Manifest, seen: JsonObject): Manifest {
     controller: true,
     blockOwnerDeletion: true,
   };
-  return {
+  const pod = {
     ...POD,
     metadata: {
       ...inherit(only(metadata, ["labels", "annotations", "finalizers"]), "labels", added),
       ...(owner[1] === "Job" && { finalizers: assigned("a pod's finalizers") }),
-      generateName: prefix,
+      name: assigned("a pod's name", { prefix }),
+      generateName: assigned("a pod's generateName", { prefix }),
       namespace,
       ownerReferences: [reference],
     },
     spec: complete?.(spec, seen) ?? spec,
   };
+  const job = at(seen, "spec", "jobTemplate") ?? seen;
+  return at(job, "spec", "completionMode") === "Indexed" ? withIndex(pod) : pod;
+}
+
+/** An indexed Job's pod gets its index as a label, an annotation, a variable and a part of its host name. */
+function withIndex(pod: JsonObject): JsonObject {
+  const key = "batch.kubernetes.io/job-completion-index";
+  const index = { [key]: assigned("a pod's index", TEXT) };
+  const fieldRef = { apiVersion: "v1", fieldPath: `metadata.labels['${key}']` };
+  const withVariable = (container: JsonObject) => ({
+    ...container,
+    env: [...listAt(container, "env"), { name: "JOB_COMPLETION_INDEX", valueFrom: { fieldRef } }],
+  });
+  return edit(
+    edit(pod, "metadata", (metadata) => inherit(inherit(metadata, "labels", index), "annotations", index)),
+    "spec",
+    (spec) => ({ ...editContainers(spec, withVariable), hostname: assigned("a pod's hostname", TEXT) }),
+  );
 }
 
 /** A StatefulSet's pod has a host name, and a volume for each claim template. */
@@ -114,8 +143,13 @@ export function asAdmitted(pod: JsonObject, neighbours: readonly ClusterObject[]
       .filter(({ manifest }) => manifest.kind === wanted)
       .map(({ manifest, kind }) => asStored(manifest, kind));
   const limits = ofKind("LimitRange").flatMap((range) => listAt(range, "spec", "limits"));
-  return edit(pod, "spec", (spec) =>
-    withClasses(withTolerations(withAccount(limits.reduce(withLimits, spec), ofKind("ServiceAccount")))),
+  const limited = edit(pod, "spec", (spec) => limits.reduce(withLimits, spec));
+  const note = assigned("the note of the LimitRanger", TEXT);
+  const noted = equal(limited, pod)
+    ? pod
+    : withField(limited, ["metadata", "annotations", "kubernetes.io/limit-ranger"], note);
+  return edit(noted, "spec", (spec) =>
+    withClasses(withTolerations(withAccount(spec, ofKind("ServiceAccount")))),
   );
 }
 

@@ -3,7 +3,7 @@
 import { Unknown, type Value } from "../../../../apply/cel/runtime/values.ts";
 import { hookPhases } from "../../../../argo/application/hooks.ts";
 import { once } from "../../../../base/concurrency.ts";
-import { at, equal, type JsonObject } from "../../../../base/json.ts";
+import { at, equal, type JsonObject, objectAt } from "../../../../base/json.ts";
 import { createCatalog, groupKind } from "../../../../kube/catalog.ts";
 import type { Manifest } from "../../../../kube/manifest.ts";
 import { podTemplateOf } from "../../../../kube/workloads.ts";
@@ -105,7 +105,8 @@ function podRequest(workload: ClusterObject, side: Side): Request {
     namespace: workload.manifest.metadata.namespace ?? "",
     isForPods: true,
     objects: once(async () => {
-      const manifest = podMadeBy(workload.manifest, asSeen(workload, "new"));
+      const pod = podMadeBy(workload.manifest, asSeen(workload, "new"));
+      const manifest = { ...pod, ...POD, metadata: objectAt(pod, "metadata") };
       return { object: await seenValue({ manifest, kind }, "new", side), oldObject: null };
     }),
   };
