@@ -68,7 +68,8 @@ function relabelsNamespace({ resource, old, next }: ObjectChange): boolean {
 function kindsUnder({ spec }: Policy): Scope["kinds"] {
   const rules = listAt(spec, "matchConstraints", "resourceRules");
   const groups = rules.flatMap((rule) => listAt(rule, "apiGroups"));
-  if (groups.some((group) => group === "*" || mayBeCustom(`${group}`))) return undefined;
+  if (groups.some((group) => group === "*" || (typeof group === "string" && mayBeCustom(group))))
+    return undefined;
   const kinds = Object.entries(BUILTIN_KINDS)
     .filter(([name, { plural }]) =>
       rules.some((rule) => namesResource(rule, name.split("/")[0] ?? "", plural)),

@@ -251,6 +251,8 @@ describe("a policy for pods", () => {
 
   test("is not asked if no pod starts", async () => {
     expect(await under(PINNED, [latest()], [latest({ replicas: 2 })])).toEqual([]);
+    const spelt = latest({ replicas: 2, container: { imagePullPolicy: "Always" } });
+    expect(await under(PINNED, [latest()], [spelt])).toEqual([]);
     expect(await under(PINNED, [], [latest({ replicas: 0 })])).toEqual([]);
     expect(await under(PINNED, [latest()], [latest({ replicas: 4 })])).toHaveLength(1);
   });
@@ -417,6 +419,23 @@ describe("what cannot be evaluated", () => {
       read: async () => ({ before: held, after: held, unknown: unrendered }),
     });
   }
+
+  test("the namespace of a plain manifest that names none", async () => {
+    const manifest = { ...deployment(), metadata: { name: "web" } };
+    const platforms = [
+      asking("object.metadata.namespace != 'default'"),
+      asking("request.namespace != 'default'"),
+      [few(), IN_PROD],
+      [capped, binding({ paramRef: { name: "cap", parameterNotFoundAction: "Deny" } })],
+    ];
+    for (const platform of platforms)
+      expect(await checked(platform, { manifest })).toMatchObject([{ code: "not-evaluated" }]);
+  });
+
+  test("the scope of a kind without a CRD", async () => {
+    const platform = [policy({ resourceRules: [rule("*", { scope: "Namespaced" })] }, "false"), binding()];
+    expect(await under(platform, [], [widget({})])).toEqual(doubt("the scope of Widget"));
+  });
 
   test("a value that is not known yet", async () => {
     const risks = await checked([few(), binding()], {

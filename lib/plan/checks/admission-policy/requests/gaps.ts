@@ -28,6 +28,12 @@ export function assigned(path: string, facts: Omit<Gap, "reason"> = {}): Json {
   return gap(`${path}, which the cluster sets`, { id: path, ...facts });
 }
 
+/** A plain manifest may leave its namespace to whoever applies it. */
+export const UNNAMED_NAMESPACE = gap("the namespace, which the manifest does not name", {
+  prefix: "",
+  id: "namespace",
+});
+
 function readGap(value: Json | undefined): Gap | undefined {
   if (!isUnknown(value)) return undefined;
   const [mark, facts = ""] = awaitedBy(value);

@@ -3,13 +3,14 @@
 import { Unknown, type Value } from "../../../../apply/cel/runtime/values.ts";
 import { hookPhases } from "../../../../argo/application/hooks.ts";
 import { once } from "../../../../base/concurrency.ts";
-import { at, equal, type JsonObject, objectAt } from "../../../../base/json.ts";
+import { at, type JsonObject, objectAt } from "../../../../base/json.ts";
 import { createCatalog, groupKind } from "../../../../kube/catalog.ts";
 import type { Manifest } from "../../../../kube/manifest.ts";
 import { podTemplateOf } from "../../../../kube/workloads.ts";
 import { isDestructive } from "../../../model/resource.ts";
 import type { ClusterChange, ClusterObject, ObjectChange } from "../../cluster/cluster-change.ts";
 import { refersTo } from "../../cluster/pods.ts";
+import { writes } from "../../cluster/select.ts";
 import { assigned, gap, toValue, withField } from "./gaps.ts";
 import { asAdmitted, makesPods, POD, POD_NEIGHBOURS, podMadeBy } from "./pods.ts";
 import { type Age, asSeen } from "./seen.ts";
@@ -24,7 +25,7 @@ export type Request = Pick<ClusterObject, "kind"> & {
   readonly type: { readonly apiVersion: string; readonly kind: string };
   /** Absent if the server generates it. */
   readonly name?: string;
-  /** Empty for a cluster-scoped object, but a Namespace's is its own name. */
+  /** Empty for a cluster-scoped object, but a Namespace's is its own name. Empty too if a plain manifest names none. */
   readonly namespace: string;
   /** Set if the request is for a workload's pod. */
   readonly isForPods?: true;
@@ -37,16 +38,17 @@ export const builtinKindOf = createCatalog([]);
 const AUTOSCALERS = ["autoscaling/HorizontalPodAutoscaler", "keda.sh/ScaledObject"];
 
 /** What syncing the change asks for. A request for pods comes last. */
-export function requestsOf({ resource, old, next }: ObjectChange, side: Side): Request[] {
+export function requestsOf(change: ObjectChange, side: Side): Request[] {
+  const { resource, old, next } = change;
   if (!next) return old && isDestructive(resource) ? [request("DELETE", old, side)] : [];
   const phases = hookPhases(next.manifest);
   if (resource.action === "same" || phases?.includes("Skip")) return [];
   const pods = makesPods(next.manifest) ? [podRequest(next, side)] : [];
   const creation = [request("CREATE", next, side), ...pods];
-  if (!old || phases || resource.action === "create") return creation;
+  if (phases || resource.action === "create") return creation;
   if (resource.action === "replace" && resource.replacement?.sync === "recreates")
-    return [request("DELETE", old, side), ...creation];
-  return [request("UPDATE", next, side, old), ...(startsPods(old.manifest, next.manifest) ? pods : [])];
+    return [request("DELETE", old ?? next, side), ...creation];
+  return [request("UPDATE", next, side, old), ...(startsPods(change, next) ? pods : [])];
 }
 
 /** What is asked for when an object that does not change is next written, and when its pods are next replaced. */
@@ -70,10 +72,12 @@ export function earlierRequest(
   return request(operation, old, side, operation === "UPDATE" ? old : undefined);
 }
 
-function startsPods(old: Manifest, next: Manifest): boolean {
-  const replicas = (manifest: Manifest) => Number(at(manifest, "spec", "replicas") ?? 1);
-  const template = (manifest: Manifest) => at(manifest, ...(podTemplateOf(manifest)?.path ?? []));
-  return replicas(next) > replicas(old) || !equal(template(old), template(next));
+function startsPods(change: ObjectChange, next: ClusterObject): boolean {
+  const replicas = (object?: ClusterObject) => {
+    const count = at(object?.manifest, "spec", "replicas");
+    return typeof count === "number" ? count : 1;
+  };
+  return replicas(next) > replicas(change.old) || writes(change, podTemplateOf(next.manifest)?.path ?? []);
 }
 
 function request(operation: Operation, subject: ClusterObject, side: Side, old?: ClusterObject): Request {
@@ -88,7 +92,9 @@ function request(operation: Operation, subject: ClusterObject, side: Side, old?:
     objects: once(async () => {
       const value = await seenValue(subject, operation === "CREATE" ? "new" : "stored", side);
       if (operation === "DELETE") return { object: null, oldObject: value };
-      if (!old) return { object: value, oldObject: null };
+      if (operation === "CREATE") return { object: value, oldObject: null };
+      // A plan that reads the cluster finds objects that Git did not hold.
+      if (!old) return { object: value, oldObject: new Unknown("the old object, which Git does not hold") };
       const isMoved = old.manifest.apiVersion !== manifest.apiVersion;
       const converted = new Unknown(`the old object as ${manifest.apiVersion} has it`);
       return { object: value, oldObject: isMoved ? converted : await seenValue(old, "stored", side) };
@@ -130,7 +136,7 @@ async function inCluster(
   age: Age,
   { cluster, time }: Side,
 ): Promise<JsonObject> {
-  const { namespace = "" } = manifest.metadata;
+  const { namespace } = manifest.metadata;
   const neighbours = async (kinds: readonly string[]) => (await cluster.read({ namespace, kinds }))[time];
   if (groupKind(manifest) === "/Pod") {
     const pod = asAdmitted(seen, await neighbours(POD_NEIGHBOURS));

@@ -18,7 +18,7 @@ import { allocatedPaths, JOB_LABELS } from "../../../../kube/normalise/allocated
 import { edit, editEach, fill, inherit } from "../../../../kube/schema/fill.ts";
 import { isSecret } from "../../../../secrets/secret.ts";
 import type { ClusterObject, Marks } from "../../cluster/cluster-change.ts";
-import { assigned, gap, withField } from "./gaps.ts";
+import { assigned, gap, UNNAMED_NAMESPACE, withField } from "./gaps.ts";
 
 /** An object is `new` in the request that creates it, and `stored` from then on. */
 export type Age = "new" | "stored";
@@ -30,7 +30,7 @@ export function asSeen(object: ClusterObject, age: Age, marks: Marks = {}): Json
   const created = withHiddenValues(asCreated(object.manifest, object.kind), object);
   const completed = withFieldsOfKind(created, object, age);
   return edit(withStatus(completed, object, age), "metadata", (metadata) =>
-    withServerMetadata(withMarks(metadata, marks, object), age),
+    withServerMetadata(withMarks(metadata, marks, object), object, age),
   );
 }
 
@@ -69,8 +69,9 @@ function withMarks(metadata: JsonObject, marks: Marks, { manifest }: ClusterObje
   );
 }
 
-function withServerMetadata(metadata: JsonObject, age: Age): JsonObject {
+function withServerMetadata(metadata: JsonObject, { kind }: ClusterObject, age: Age): JsonObject {
   return fill(metadata, {
+    namespace: kind.namespaced ? UNNAMED_NAMESPACE : undefined,
     name: assigned("metadata.name", { prefix: textAt(metadata, "generateName") }),
     uid: assigned("metadata.uid", TEXT),
     creationTimestamp: assigned("metadata.creationTimestamp", TEXT),

@@ -3,7 +3,7 @@
 import { Mapping, Unknown, type Value } from "../../../../apply/cel/runtime/values.ts";
 import { at, mapValues } from "../../../../base/json.ts";
 import { splitApiVersion } from "../../../../kube/manifest.ts";
-import { assigned, gap, toValue } from "../requests/gaps.ts";
+import { assigned, gap, toValue, UNNAMED_NAMESPACE } from "../requests/gaps.ts";
 import type { Request, Side } from "../requests/requests.ts";
 import { definitionOf } from "./lookups.ts";
 
@@ -42,7 +42,7 @@ function describeRequest({ operation, type, kind, name, namespace }: Request, ve
     requestKind: { ...written, kind: type.kind },
     requestResource: { ...written, resource: kind.plural },
     name: name ?? assigned("metadata.name", { prefix: "", isDoubtful: true }),
-    ...(namespace && { namespace }),
+    ...((namespace || kind.namespaced) && { namespace: namespace || UNNAMED_NAMESPACE }),
     userInfo: gap("request.userInfo"),
     options: gap("request.options"),
     dryRun: false,

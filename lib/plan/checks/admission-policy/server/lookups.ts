@@ -11,7 +11,7 @@ import { edit, inherit } from "../../../../kube/schema/fill.ts";
 import { matchesLabels } from "../../../../kube/selector.ts";
 import { isDestructive } from "../../../model/resource.ts";
 import type { ClusterObject } from "../../cluster/cluster-change.ts";
-import { gap, OTHER_KEYS, toValue } from "../requests/gaps.ts";
+import { gap, OTHER_KEYS, toValue, UNNAMED_NAMESPACE } from "../requests/gaps.ts";
 import { builtinKindOf, type Request, type Side, seenValue } from "../requests/requests.ts";
 import { asSeen } from "../requests/seen.ts";
 import { type Binding, type Policy, paramTypeOf } from "./policies.ts";
@@ -23,6 +23,7 @@ export async function namespaceOf(
   { namespace: name, operation }: Request,
   { cluster, time }: Side,
 ): Promise<Value> {
+  if (name === "") return toValue(UNNAMED_NAMESPACE);
   const contents = await cluster.read({ namespace: name, kinds: [groupKind(NAMESPACE)] });
   const held = contents[time].length === 0 && operation === "DELETE" ? contents.before : contents[time];
   // A manifest in Git wins over the Namespace of `CreateNamespace=true`, and one with labels over a bare one.
@@ -88,10 +89,13 @@ export async function parametersOf(
   const home = given ?? request.namespace;
   const assumed = builtinKindOf(type);
   const isLocal = assumed.origin === "built-in" && assumed.namespaced;
-  const contents = await cluster.read({ kinds: [groupKind(type)], namespace: isLocal ? home : undefined });
+  const contents = await cluster.read({
+    kinds: [groupKind(type)],
+    namespace: (isLocal && home) || undefined,
+  });
 
   const { namespaced, isGuessed } = contents[time][0]?.kind ?? assumed;
-  if (!isGuessed && namespaced && !home)
+  if (!isGuessed && namespaced && !home && !request.kind.namespaced)
     return {
       fault: "cannot use namespaced paramRef in policy binding that matches cluster-scoped resources",
     };
@@ -99,7 +103,7 @@ export async function parametersOf(
     return { fault: "paramRef.namespace must not be provided for a cluster-scoped `paramKind`" };
 
   const isPicked = ({ manifest }: ClusterObject) =>
-    picks(reference, manifest) && (!namespaced || manifest.metadata.namespace === home);
+    picks(reference, manifest) && (!namespaced || (manifest.metadata.namespace ?? "") === home);
   const found = contents[time].filter(isPicked);
   const cache = remember(values, side, () => new Map());
   const valueFor = (object: ClusterObject) =>

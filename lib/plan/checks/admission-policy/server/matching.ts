@@ -35,7 +35,7 @@ function coversButForVersion(rule: Json, { operation, type, kind, name }: Reques
   return (
     lists(rule, "operations", operation) &&
     namesResource(rule, splitApiVersion(type.apiVersion).group, kind.plural) &&
-    at(rule, "scope") !== (kind.namespaced ? "Cluster" : "Namespaced") &&
+    (kind.isGuessed || at(rule, "scope") !== (kind.namespaced ? "Cluster" : "Namespaced")) &&
     (names.length === 0 || names.includes(name ?? null))
   );
 }
@@ -48,7 +48,10 @@ async function matchRules(
 ): Promise<Match | undefined> {
   const { version } = splitApiVersion(request.type.apiVersion);
   const rules = listAt(criteria, field).filter((rule) => coversButForVersion(rule, request));
-  if (rules.some((rule) => lists(rule, "apiVersions", version))) return { version };
+  const exact = rules.filter((rule) => lists(rule, "apiVersions", version));
+  if (exact.some((rule) => !request.kind.isGuessed || (at(rule, "scope") ?? "*") === "*")) return { version };
+  if (exact.length > 0)
+    return { version, doubt: new Unknown(`the scope of ${request.type.kind}, whose CRD Git does not hold`) };
   if (rules.length === 0 || at(criteria, "matchPolicy") === "Exact") return undefined;
   const served = await servedVersions(request, side);
   if (served instanceof Unknown) return { version, doubt: served };
@@ -90,8 +93,9 @@ async function selectsObject(selector: Json | undefined, request: Request): Prom
 
 /** A Namespace goes by its own labels, and any other cluster-scoped object always matches. */
 async function selectsNamespace(selector: Json | undefined, request: Request, side: Side): Promise<Result> {
-  if (request.namespace === "" || isEmptySelector(selector)) return true;
+  if (isEmptySelector(selector)) return true;
   if (request.kind.namespaced) return selectsValue(selector, await namespaceOf(request, side));
+  if (request.namespace === "") return true;
   const { object, oldObject } = await request.objects();
   return selectsValue(selector, object ?? oldObject);
 }
