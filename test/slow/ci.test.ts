@@ -1,9 +1,12 @@
 // The action and the GitLab template, with the real npm. test/service/cli/ci.test.ts has what they do once installed.
 
-import { join } from "node:path";
+import { cpSync, existsSync } from "node:fs";
+import { dirname, join } from "node:path";
 import { expect, test } from "vitest";
-import { runAction, runTemplate, settings, startPullRequest } from "../support/ci-runners.ts";
-import { NPM_ENVIRONMENT, snapshotRepository } from "../support/installs.ts";
+import { runAction, runTemplate, settings, startPullRequest, TEMPLATE } from "../support/ci-runners.ts";
+import { CLI } from "../support/dev.ts";
+import { NPM_ENVIRONMENT } from "../support/installs.ts";
+import { run, succeeded } from "../support/processes.ts";
 import { temporaryFolder } from "../support/repositories.ts";
 
 const PLANNED = { code: 0, report: expect.stringContaining("2 update") };
@@ -17,12 +20,16 @@ test("the action builds driftgate, and its next run needs no npm", async () => {
   expect(forge.own()).toHaveLength(1);
 });
 
-test("the template installs driftgate from Git", async () => {
-  const source = join(temporaryFolder(), "driftgate");
-  await snapshotRepository(source);
+test("the template installs a tarball, and leaves npm's downloads where they are cached", async () => {
+  const folder = temporaryFolder();
+  cpSync(dirname(CLI), join(folder, "package/dist/cli"), { recursive: true });
+  cpSync("package.json", join(folder, "package/package.json"));
+  succeeded(await run("tar", ["-czf", "driftgate.tgz", "package"], { cwd: folder }));
   const forge = await startPullRequest("gitlab");
-  const variables = { DRIFTGATE_PACKAGE: `git+file://${source}` };
+  const variables = { DRIFTGATE_PACKAGE: join(folder, "driftgate.tgz") };
   const job = await runTemplate(await forge.push(settings("debug")), { variables, env: NPM_ENVIRONMENT });
   expect(job).toMatchObject(PLANNED);
+  for (const path of TEMPLATE["driftgate-plan"].cache.paths)
+    expect(existsSync(join(job.cwd, path))).toBe(true);
   expect(forge.own()).toHaveLength(1);
 });
