@@ -268,7 +268,7 @@ test("a manifest that breaks while its application moves to Argo CD's own cluste
 const WAIVER = { code: "privileged", object: "Deployment */web", reason: "It mounts disks." };
 const STRICT = { failOn: "warning" };
 const COUNTED = /^Findings: 1 warning\./;
-const FAILED = /^Fails on privileged\. Findings: 1 warning\./;
+const FAILED = /^Findings: 1 warning; the plan fails on privileged\./;
 
 test.each([
   { what: "no rules", base: null, status: "success", says: COUNTED },
@@ -330,6 +330,7 @@ test.each([
   const [body] = answers.comments;
   expect(body).toContain("privileged");
   expect(body).toContain(note);
+  expect(body.includes("the plan fails on")).toBe(status === "failure");
 });
 
 // `npm run simulate -- --agreement` plays more.

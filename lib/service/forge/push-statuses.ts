@@ -6,6 +6,7 @@ import { Failure } from "../../base/failure.ts";
 import { coveringSecrets, repositoryCredentials } from "../../desired/access/credentials.ts";
 import { idOf } from "../../desired/fleet/fleet.ts";
 import { applicationId } from "../../kube/identity.ts";
+import { failingFindings } from "../../plan/checks/gate.ts";
 import { failsPlan, type Plan, planOf } from "../../plan/model/plan.ts";
 import type { Repository } from "../../repository/repository-url.ts";
 import type { WorkerContext } from "../clusters/context.ts";
@@ -19,7 +20,7 @@ import { earlierOutcomes, notingUnreported, type Outcomes } from "./late-push.ts
 import { keepPlan } from "./plans.ts";
 import { commitStatus } from "./posts.ts";
 import { repositoryRead } from "./repository.ts";
-import { describeFailingCodes, underRules } from "./rules.ts";
+import { underRules } from "./rules.ts";
 
 /** What became of the applications on each commit that a push moved a pointer to. */
 export type PushReport = {
@@ -195,10 +196,7 @@ function verdictOn({ views }: WorkerPorts, entries: readonly RunEntry[], plan: P
     const { length } = entries.filter((entry) => outcomeOf(entry) === outcome);
     return length > 0 ? `${length} ${outcome}` : [];
   }).join(", ");
-  const failingCodes = plan && describeFailingCodes(plan);
-  const headline = [failingCodes, plan ? views.planHeadline(plan, counts) : counts]
-    .filter(Boolean)
-    .join(". ");
+  const headline = plan ? views.planHeadline(plan, counts) : counts;
   const failing = [
     ...entries.filter(({ outcome }) => outcome === "failed"),
     ...(plan?.applications.filter(failsPlan) ?? []),
@@ -207,7 +205,7 @@ function verdictOn({ views }: WorkerPorts, entries: readonly RunEntry[], plan: P
   if (names.length > 0)
     return { state: "failure", description: `${headline}. Failed: ${names.join(", ")}` } as const;
   return {
-    state: failingCodes ? "failure" : "success",
+    state: plan && failingFindings(plan).length > 0 ? "failure" : "success",
     description: headline || "No application follows it",
   } as const;
 }

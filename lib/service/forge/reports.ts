@@ -1,8 +1,8 @@
+import { failingFindings } from "../../plan/checks/gate.ts";
 import { failsPlan, hasDifferences, type Plan } from "../../plan/model/plan.ts";
 import type { CommitStatus, WorkerPorts } from "../ports/forge.ts";
 import type { PlanReference, PullResult } from "../state/records.ts";
 import { type CommentPost, commentLimit, FORK_NOTICE, failureNotice } from "./posts.ts";
-import { describeFailingCodes } from "./rules.ts";
 
 /** What the Run, the comment and the commit status each say about a pull request. */
 export type Report = {
@@ -36,8 +36,7 @@ export function planReport(
   { followed }: { followed: boolean },
 ): Report {
   const { url } = reference;
-  const failingCodes = describeFailingCodes(plan);
-  const fails = !!failingCodes || plan.applications.some(failsPlan);
+  const fails = plan.applications.some(failsPlan) || failingFindings(plan).length > 0;
   const entries = plan.applications.flatMap(({ kind, namespace, name, outcome, code, message }) =>
     kind === "AppProject" ? [] : { kind, namespace, name, outcome, code, message },
   );
@@ -50,7 +49,7 @@ export function planReport(
     },
     status: {
       state: fails ? "failure" : "success",
-      description: [failingCodes, views.planHeadline(plan)].filter(Boolean).join(". "),
+      description: views.planHeadline(plan),
       url,
     },
   };

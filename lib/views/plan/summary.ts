@@ -1,4 +1,6 @@
 import { groupBy } from "../../base/json.ts";
+import { someOf } from "../../base/printable.ts";
+import { failingFindings } from "../../plan/checks/gate.ts";
 import type { Finding } from "../../plan/model/finding.ts";
 import { type ActionCounts, countActions, hasDifferences, type Plan } from "../../plan/model/plan.ts";
 import { failsSync, isDestructive, type Resource, withEditsJoined } from "../../plan/model/resource.ts";
@@ -14,7 +16,7 @@ export type Verdict = {
   /** Some application could not be planned. */
   readonly isIncomplete: boolean;
   readonly destructive: number;
-  /** As in `1 error, 2 warnings`. */
+  /** As in `1 error, 2 warnings`. Under `failOn`, it may go on with `; the plan fails on data-loss`. */
   readonly findings?: string;
   readonly massDeletion?: string;
   /** What was compared, and a sentence on what the plan rests on. A diff has neither. */
@@ -23,6 +25,7 @@ export type Verdict = {
 };
 
 const STATUS_LENGTH = 140;
+const MAX_FAILING_CODES = 3;
 
 const BASES = { live: "a live read", observed: "observed admission reviews", git: "Git alone" } as const;
 
@@ -97,16 +100,22 @@ export function planSummary(plan: Plan): string {
 }
 
 export function planVerdict(plan: Plan): Verdict {
-  const { base, head, summary, massDeletion, findings = [] } = plan;
+  const { base, head, summary, massDeletion } = plan;
   return {
     summary: planSummary(plan),
     isIncomplete: summary.failed > 0,
     destructive: summary.destructive,
-    findings: countFindings(findings),
+    findings: findingsOf(plan),
     massDeletion,
     revisions: { base, head },
     basis: planBasis(plan),
   };
+}
+
+function findingsOf(plan: Plan): string | undefined {
+  const counts = countFindings(plan.findings ?? []);
+  const codes = new Set(failingFindings(plan).map(({ code }) => code));
+  return codes.size > 0 ? `${counts}; the plan fails on ${someOf([...codes], MAX_FAILING_CODES)}` : counts;
 }
 
 export function resourcesVerdict(resources: readonly Resource[], findings: readonly Finding[]): Verdict {
