@@ -1,6 +1,7 @@
 import { invalidInput } from "../../../lib/base/failure.ts";
 import { stringifyJson } from "../../../lib/base/json.ts";
 import { diffManifests } from "../../../lib/plan/manifests/diff.ts";
+import type { Diff } from "../../../lib/plan/model/diff.ts";
 import type { Severity } from "../../../lib/plan/model/finding.ts";
 import type { Assessment } from "../../../lib/plan/model/plan.ts";
 import type { Resource } from "../../../lib/plan/model/resource.ts";
@@ -18,7 +19,7 @@ const VIEWS = {
   text: (resources: readonly Resource[], assessment: Assessment) =>
     resourcesText(resources, { colour: usesColour() }, assessment),
   json: (resources: readonly Resource[], assessment: Assessment) =>
-    stringifyJson({ resources, ...assessment }),
+    stringifyJson({ resources, ...assessment } satisfies Diff),
   markdown: (resources: readonly Resource[], assessment: Assessment, limit: number) =>
     resourcesMarkdown(resources, { limit }, assessment),
   html: resourcesHtml,
