@@ -170,3 +170,25 @@ describeWith("kustomize", "helm")("a kustomization or chart", () => {
     expect([code, stderr]).toEqual([2, expect.stringContaining(cause)]);
   });
 });
+
+test("Markdown fits a GitHub comment, or --max-size, and JSON stays whole", async () => {
+  const maps = (value) =>
+    Array.from({ length: 400 }, (_, i) =>
+      object("ConfigMap", { metadata: { name: `m${i}` }, data: { key: `${value.repeat(80)}${i}` } }),
+    );
+  const files = { "old.json": maps("a"), "new.json": maps("b") };
+  const output = (...flags) => diff(files, ["old.json", "new.json", ...flags]);
+  const [usual, small, whole, json, wrong] = await Promise.all([
+    output("-o", "markdown"),
+    output("-o", "markdown", "--max-size", "2KB"),
+    output("-o", "markdown", "--max-size", "unlimited"),
+    output("-o", "json", "--max-size", "2KB"),
+    output("--max-size", "big"),
+  ]);
+  expect(usual.stdout.length).toBeLessThanOrEqual(64_000);
+  expect(small.stdout.length).toBeLessThanOrEqual(2000);
+  for (const { stdout } of [usual, small]) expect(stdout).toMatch(/Left out to fit:\*\* \d+ changes/);
+  expect(whole.stdout.match(/update +ConfigMap/g)).toHaveLength(400);
+  expect(JSON.parse(json.stdout).resources).toHaveLength(400);
+  expect(wrong).toMatchObject({ code: 2, stderr: expect.stringMatching(/--max-size.*'big'.*20KB/) });
+});
