@@ -136,9 +136,11 @@ function sharedItem(changes: readonly SharedChange[], spansBlocks: boolean): Blo
     const lists = spansBlocks ? listAcrossBlocks(holders) : [objectsOf(holders.map(({ item }) => item))];
     return lists.flatMap((list) => wrapList(`${lead} ${list}`));
   });
+  // Values that are secret or unknown look alike, but may differ.
+  const what = changes.some(({ detail }) => detail.instead) ? "the same fields" : "the same";
   return {
     tone: "change",
-    text: `the same in ${objects} objects${condition ? ` (${condition})` : ""}`,
+    text: `${what} in ${objects} objects${condition ? ` (${condition})` : ""}`,
     details: [...changes.map(({ detail }) => detail), ...lines.map(quietLine)],
     destructive: false,
     objects,

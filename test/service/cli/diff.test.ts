@@ -174,9 +174,9 @@ describeWith("kustomize", "helm")("a kustomization or chart", () => {
 test("Markdown fits a GitHub comment, or --max-size, and JSON stays whole", async () => {
   const maps = (value) =>
     Array.from({ length: 400 }, (_, i) =>
-      object("ConfigMap", { metadata: { name: `m${i}` }, data: { key: `${value.repeat(80)}${i}` } }),
+      object("ConfigMap", { metadata: { name: `m${i}` }, data: { text: `${value.repeat(20)}${i}` } }),
     );
-  const files = { "old.json": maps("a"), "new.json": maps("b") };
+  const files = { "old.json": maps("red "), "new.json": maps("blue ") };
   const output = (...flags) => diff(files, ["old.json", "new.json", ...flags]);
   const [usual, small, whole, json, wrong] = await Promise.all([
     output("-o", "markdown"),

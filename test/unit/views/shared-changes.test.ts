@@ -138,6 +138,12 @@ test("a conditional change is not counted with the certain ones", () => {
   expect(text).toMatch(/3 objects \(only if the cluster has x\/v1\)\n.*\n +in Monitor shop\/\{a, b, c\}\n/);
 });
 
+test("secret values are not said to be the same", () => {
+  const hidden = { path: "data.token", steps: [], type: "change", secret: true };
+  const resources = each((name) => updated("Secret", name, hidden));
+  expect(resourcesText(resources, PLAIN)).toContain("the same fields in 3 objects");
+});
+
 /** Reads the outline as a reviewer would, and gives one line for each change of each object of each application. */
 function restore({ sections }) {
   const said: string[] = [];
