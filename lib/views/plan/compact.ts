@@ -1,4 +1,13 @@
-import { isObject, own, parseJson, stringifyJson } from "../../base/json.ts";
+import {
+  equal,
+  isObject,
+  type JsonObject,
+  objectAt,
+  own,
+  parseJson,
+  stringifyJson,
+  without,
+} from "../../base/json.ts";
 import { VALUE_WIDTH } from "./abbreviate.ts";
 import type { Detail } from "./detail.ts";
 import type { PlanItem } from "./item.ts";
@@ -8,6 +17,7 @@ import type { PlanItem } from "./item.ts";
 const INLINE_WIDTH = 160;
 const MIN_NESTED = 3;
 
+const KEY_REFS = { configMapKeyRef: "ConfigMap", secretKeyRef: "Secret" };
 const KEYED_ITEM = /\[(\w+)=("[^"\\]*")\]$/;
 const CONTAINER_ITEM = /^([\w.]+\.(?:containers|initContainers)\[name="[^"]*"\])\.(\w+\[\w+="[^"]*"\])$/;
 
@@ -21,13 +31,25 @@ function inlined(detail: Detail): Detail {
   const json = old ?? next;
   const [, key, name] = KEYED_ITEM.exec(label) ?? [];
   if (!key || !json?.startsWith("{") || (old && next) || instead || hunks) return detail;
-  if (json.length <= VALUE_WIDTH || json.length > 2 * INLINE_WIDTH) return detail;
+  if (json.length > 2 * INLINE_WIDTH) return detail;
   const value = parseJson(json);
   if (!isObject(value) || stringifyJson(own(value, key) ?? null) !== name) return detail;
-  const rest = stringifyJson(Object.fromEntries(Object.entries(value).filter(([field]) => field !== key)));
+  const fields = without(value, [key]);
+  const rest = describeKeyRef(fields) ?? (json.length > VALUE_WIDTH && stringifyJson(fields));
   // A line break reads better as one. An escape may also stand for a character that cannot be seen.
-  if (rest.length > INLINE_WIDTH || json.includes("\\")) return detail;
+  if (!rest || rest.length > INLINE_WIDTH || json.includes("\\")) return detail;
   return { ...detail, old: undefined, new: undefined, instead: rest };
+}
+
+/** For a variable that is nothing but a key of a ConfigMap or a Secret: `from ConfigMap "settings", key "port"`. */
+function describeKeyRef(variable: JsonObject): string | undefined {
+  for (const [field, kind] of Object.entries(KEY_REFS)) {
+    const { name, key, optional } = objectAt(variable, "valueFrom", field);
+    if (typeof name !== "string" || typeof key !== "string") continue;
+    if (equal(variable, { valueFrom: { [field]: { name, key, ...(optional === true && { optional }) } } }))
+      return `from ${kind} ${stringifyJson(name)}, ${optional ? "optional " : ""}key ${stringifyJson(key)}`;
+  }
+  return undefined;
 }
 
 /** A run of one-line items in one container's lists, such as its variables, goes under one line with the container's path. */

@@ -339,8 +339,8 @@ test("a container's new variables take a line each, unless one has several lines
   ).toMatchInlineSnapshot(`
     "  ~ update       Deployment shop/web
           spec.template.spec.containers[name="web"]:
-        +   env[name="LOG"]: {"valueFrom":{"configMapKeyRef":{"name":"the-settings-of-the-shop","key":"log","optional":true}}}
-        +   env[name="PORT"]: {"valueFrom":{"configMapKeyRef":{"name":"the-settings-of-the-shop","key":"port","optional":true}}}
+        +   env[name="LOG"]: from ConfigMap "the-settings-of-the-shop", optional key "log"
+        +   env[name="PORT"]: from ConfigMap "the-settings-of-the-shop", optional key "port"
         +   env[name="TZ"]: {"name":"TZ","value":"UTC"}
         + spec.template.spec.containers[name="web"].env[name="RUN"]:
         +   name: "RUN"
