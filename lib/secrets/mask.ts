@@ -6,6 +6,7 @@ import { childAt, type PointerPath } from "../base/field-path.ts";
 import { equal, isList, isObject, type Json, without } from "../base/json.ts";
 import type { Manifest } from "../kube/manifest.ts";
 import { credentialSpans, type Span } from "./credentials.ts";
+import { searchThroughEscapes } from "./escapes.ts";
 import { createFingerprints, type Fingerprint } from "./fingerprints.ts";
 import { asPassword, type HeldValue, valuesHeldIn } from "./held.ts";
 import { locatedAfter, type Marked } from "./located.ts";
@@ -69,7 +70,7 @@ export function createMask(
       const part = text.slice(start, end);
       return known.isCredential(part) || known.spansIn(part).length > 0;
     });
-    return place.isIdentity ? credentials : [...credentials, ...known.spansIn(text)];
+    return place.isIdentity ? credentials : [...credentials, ...searchThroughEscapes(text, known.spansIn)];
   }
 
   function hide(value: Json, place: Place): Json {

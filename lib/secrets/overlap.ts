@@ -3,6 +3,7 @@
 import type { FieldPath } from "../base/field-path.ts";
 import type { Json } from "../base/json.ts";
 import { credentialsIn, looksRandom } from "./credentials.ts";
+import { withEscapesRead } from "./escapes.ts";
 import { findInScalars, placeAt } from "./places.ts";
 import { MIN_ANYWHERE, MIN_WORD, percentDecoded } from "./traces.ts";
 
@@ -23,7 +24,12 @@ export function textsAtRisk(value: Json | undefined, path: FieldPath): string[] 
 
 /** Builds a test for whether one of a file's values is in one of the `shown` texts, plain or encoded on either side. */
 export function compileOverlap(shown: readonly string[]): (file: string) => boolean {
-  const spellings = [...new Set(shown)].flatMap((text) => [text, percentDecoded(text), ...decodedIn(text)]);
+  const spellings = [...new Set(shown)].flatMap((text) => [
+    text,
+    withEscapesRead(text),
+    percentDecoded(text),
+    ...decodedIn(text),
+  ]);
   const all = [...new Set(spellings)].map(dense).join("\n");
   const stretches = new Set<string>();
   for (let start = 0; start + MIN_ANYWHERE <= all.length; start++)

@@ -19,7 +19,7 @@ export type Written = { readonly documents: readonly Json[]; readonly tokens: re
 
 const COLON = /\s*:/y;
 
-/** Undefined unless the text is one JSON map or list, with no key twice. */
+/** Undefined unless the text is one JSON map or list, with no key twice and no number that parsing would round. */
 export function readWrittenJson(text: string): Written | undefined {
   if (!/^\s*[{[]/.test(text)) return undefined;
   const value = unlessFailing(() => readJson(text, ""));
@@ -30,7 +30,10 @@ export function readWrittenJson(text: string): Written | undefined {
     const start = match.index;
     if (match[0] === '"') scalar.lastIndex = endOfString(text, start);
     const end = scalar.lastIndex;
-    tokens.push({ start, end, value: parseJson(text.slice(start, end)), isKey: precedesColon(text, end) });
+    const written = text.slice(start, end);
+    const token = { start, end, value: parseJson(written), isKey: precedesColon(text, end) };
+    if (typeof token.value === "number" && digitsOf(written) !== digitsOf(`${token.value}`)) return undefined;
+    tokens.push(token);
   }
   return tokens.filter(({ isKey }) => isKey).length === countKeys(value)
     ? { documents: [value], tokens }
@@ -46,6 +49,11 @@ export function readWrittenYaml(text: string): Written | undefined {
   return tokens.filter(({ isKey }) => isKey).length === countKeys(documents)
     ? { documents, tokens }
     : undefined;
+}
+
+/** A number's significant digits. */
+function digitsOf(number: string): string {
+  return number.replace(/e.*|\D/gi, "").replace(/^0+|0+$/g, "");
 }
 
 function precedesColon(text: string, index: number): boolean {

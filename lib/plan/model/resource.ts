@@ -51,8 +51,8 @@ export type Embedded = {
   readonly format: "json" | "yaml";
   /** Their paths start inside the text. Several YAML documents count as a list. */
   readonly changes: readonly Change[];
-  /** What differs besides those fields. */
-  readonly besides: readonly ("comments" | "key order" | "formatting")[];
+  /** What differs besides those fields. `quotes` and `anchors` may change what a program reads, as with `"NO"` and `NO`. */
+  readonly besides: readonly ("comments" | "quotes" | "anchors" | "key order" | "formatting")[];
 };
 
 /** What the sync does with a change that only a new object can have. */

@@ -59,14 +59,14 @@ function namedPath({ path, steps, itemNames = [] }: Change): string {
 
 function describeBesides({ changes, besides }: Embedded): string {
   const subject = besides.join(", ").replace(/, (?!.*,)/, " and ");
-  const verb = besides.length > 1 || besides.includes("comments") ? "differ" : "differs";
+  const verb = besides.length > 1 || subject.endsWith("s") ? "differ" : "differs";
   return changes.length > 0 ? `${subject} ${verb} too` : `only ${subject} ${verb}`;
 }
 
 /** Whether the text's own diff says more than the remark on it. A file that is formatted anew has a long and empty one. */
 function isWorthReading({ embedded, secret, lines, old, new: next }: Change): boolean {
   if (secret) return false;
-  if (embedded?.besides.includes("comments")) return true;
+  if (embedded?.besides.some((what) => what !== "formatting" && what !== "key order")) return true;
   const changed = lines?.filter(isChanged) ?? [`${old}`, `${next}`];
   return changed.length <= SMALL_DIFF.lines && changed.join("").length <= SMALL_DIFF.characters;
 }

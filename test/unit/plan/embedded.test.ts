@@ -57,6 +57,32 @@ describe("JSON in a text", () => {
   });
 });
 
+describe("a change that may be one of meaning is never passed off as formatting", () => {
+  const countries = (quote) =>
+    Array.from({ length: 30 }, (_, i) => `- ${quote}${i === 7 ? "NO" : `C${i}`}${quote}\n`).join("");
+  const padded = (id) => `{"pad":"${"x".repeat(3000)}","id":${id}}`;
+  const anchored = (a, b) => `a: ${a}1\nb: ${b}2\nc: *x\npad: ${"x".repeat(3000)}\n`;
+  test.each([
+    [
+      "quotes that decide a type",
+      "a.yaml",
+      countries('"'),
+      countries(""),
+      /quotes and formatting differ[\s\S]*\+\| - NO/,
+    ],
+    [
+      "a number that parsing rounds",
+      "a.json",
+      padded("12345678901234567890123"),
+      padded("12345678901234567890124"),
+      /890124/,
+    ],
+    ["a moved anchor", "a.yaml", anchored("&x ", ""), anchored("", "&x "), /anchors/],
+  ])("%s", async (_, name, old, next, want) => {
+    expect((await readFileDiff(name, old, next)).shown.join("\n")).toMatch(want);
+  });
+});
+
 describe("YAML in a text", () => {
   test.each([
     ["a value", edited(["80", "81"]), ["data.config > server.port: 80 -> 81"]],
@@ -95,7 +121,6 @@ describe("YAML in a text", () => {
     ["formatting", [/\n/g, "\r\n"]],
     ["formatting", ["\n    - a\n    - b", " [a, b]"]],
     ["formatting", [/ {4}-/g, "  -"]],
-    ["formatting", ["info", "&level info"]],
     ["comments", ["level", "# level: debug\nlevel"]],
   ])("tells that %s differs, alone or beside a field: %j", (what, ...pairs) => {
     expect(embeddedIn(CONFIG, edited(...pairs))).toMatchObject({ changes: [], besides: [what] });

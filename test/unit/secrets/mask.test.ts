@@ -27,6 +27,9 @@ describe("a Secret's value is recognised", () => {
     ["as it is", value],
     ["in JSON", JSON.stringify(value).slice(1, -1)],
     ["in Go's JSON", String.raw`it's \u003ca\u003e \"b\" \u0026 c/7`],
+    ["in PHP's JSON", String.raw`it's <a> \"b\" & c\/7`],
+    ["in JSON inside JSON", String.raw`it's <a> \\\"b\\\" & c\\/7`],
+    ["with YAML's escapes and an escaped line break", "\\x69t's <a\\\n  > \\U00000022b\\\" & c/\\u0037"],
     ["in single quotes", value.replace("'", "''")],
     ["in a URL", encodeURIComponent(value)],
     ["in XML", `it's &lt;a&gt; "b" &amp; c/7`],
@@ -35,6 +38,13 @@ describe("a Secret's value is recognised", () => {
     ["folded over lines", value.replace(" & ", "\n    & ")],
   ])("%s", (_, spelling) => {
     expect(maskOf(secret({ value })).text(`before ${spelling} after`)).toBe("before (secret) after");
+  });
+
+  test("in Python's JSON, after other escapes", () => {
+    const text = String.raw`{"a": "\U0001F600\n", "b": "p\u00e4ssw\u00f6rd-\ud83d\ude00", "c": 1}`;
+    expect(maskOf(secret({ value: "pässwörd-😀" })).text(text)).toBe(
+      String.raw`{"a": "\U0001F600\n", "b": "(secret)", "c": 1}`,
+    );
   });
 
   test("in a longer base64 text, at any offset", () => {

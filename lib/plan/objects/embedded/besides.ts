@@ -8,6 +8,10 @@ import type { EmbeddedSides, Side } from "./read.ts";
 
 const COMMENT = /#[^\r\n]*/g;
 const COMMENT_LINE = /\r?\n[ \t]*#[^\r\n]*|^#[^\r\n]*\r?\n|[ \t]?#[^\r\n]*/g;
+const ANCHOR_OR_TAG = /[&!]\S+/g;
+/** Without quotes, some reader of YAML takes these for a boolean, a null, a number, a date, an alias or a merge. */
+const NEEDS_QUOTES =
+  /^(?:y|n|yes|no|on|off|true|false|null|~|<<|\.inf|\.nan|[-+.]?\d[\da-fxo_.:+ tz-]*|\*.+)$/i;
 
 export function differencesBesides({ old, next }: EmbeddedSides): Embedded["besides"] {
   const oldGaps = gapsOf(old);
@@ -15,6 +19,8 @@ export function differencesBesides({ old, next }: EmbeddedSides): Embedded["besi
   const commentsIn = (gaps: readonly string[]) => gaps.flatMap((gap) => gap.match(COMMENT) ?? []);
   const found: Embedded["besides"][number][] = [];
   if (!equal(commentsIn(oldGaps), commentsIn(newGaps))) found.push("comments");
+  if (isRestyled(quotesIn(old), quotesIn(next))) found.push("quotes");
+  if (!equal(anchorsIn(old, oldGaps), anchorsIn(next, newGaps))) found.push("anchors");
   if (hasOtherKeyOrder(old.value, next.value)) found.push("key order");
   const isUnexplained = found.length === 0 && equal(old.value, next.value);
   if (isUnexplained || isRestyled(stylesOf(old, oldGaps), stylesOf(next, newGaps))) found.push("formatting");
@@ -24,6 +30,13 @@ export function differencesBesides({ old, next }: EmbeddedSides): Embedded["besi
 /** What stands before each token, and after the last: punctuation, white space and comments. */
 function gapsOf({ text, tokens }: Side): string[] {
   return [...tokens, undefined].map((token, i) => text.slice(tokens[i - 1]?.end ?? 0, token?.start));
+}
+
+/** Each anchor and tag, with the key or the item before it. */
+function anchorsIn({ tokens }: Side, gaps: readonly string[]): Json[] {
+  return gaps.flatMap((gap, i) =>
+    (gap.replace(COMMENT, "").match(ANCHOR_OR_TAG) ?? []).map((mark) => [tokens[i - 1]?.value ?? null, mark]),
+  );
 }
 
 function hasOtherKeyOrder(old: Json | undefined, next: Json | undefined): boolean {
@@ -44,13 +57,27 @@ function hasOtherKeyOrder(old: Json | undefined, next: Json | undefined): boolea
 /** For each thing that can be written in several ways, how often the text writes it in each way. */
 type Styles = Map<string, Map<string, number>>;
 
+function counterOf(styles: Styles): (thing: string, style: string) => void {
+  return (thing, style) => {
+    const counts = remember(styles, thing, () => new Map<string, number>());
+    counts.set(style, (counts.get(style) ?? 0) + 1);
+  };
+}
+
+/** The things are the texts whose meaning depends on their quotes. */
+function quotesIn({ text, tokens }: Side): Styles {
+  const styles: Styles = new Map();
+  const count = counterOf(styles);
+  for (const { start, value } of tokens)
+    if (typeof value === "string" && NEEDS_QUOTES.test(value))
+      count(value, /["'|>]/.test(text.charAt(start)) ? "quoted" : "plain");
+  return styles;
+}
+
 /** The things are each scalar, the gap between each two neighbours, and the ends of lines. */
 function stylesOf({ text, tokens }: Side, gaps: readonly string[]): Styles {
   const styles: Styles = new Map();
-  function count(thing: string, style: string): void {
-    const counts = remember(styles, thing, () => new Map<string, number>());
-    counts.set(style, (counts.get(style) ?? 0) + 1);
-  }
+  const count = counterOf(styles);
   // A field's value goes by its key, so that the gaps around it are still compared when the value changes.
   const names = tokens.map(({ value, isKey }, i) => {
     const before = tokens[i - 1];
