@@ -1,5 +1,6 @@
 // The pods that Git asks for, as a selector sees them.
 
+import { hookPhases } from "../../../argo/application/hooks.ts";
 import { at, equal, type JsonObject, objectAt, textAt, without } from "../../../base/json.ts";
 import { groupKind } from "../../../kube/catalog.ts";
 import type { Manifest } from "../../../kube/manifest.ts";
@@ -23,6 +24,17 @@ const VERSION_LABELS = ["helm.sh/chart", "chart", "app.kubernetes.io/version"];
 
 export type Pods = { readonly owner: Manifest; readonly labels: JsonObject };
 
+/** Undefined if the object makes no pods from a template of its own. */
+export function podLabelsOf(workload: Manifest): JsonObject | undefined {
+  const template = POD_OWNER_KINDS.includes(groupKind(workload)) ? podTemplateOf(workload) : undefined;
+  return template && objectAt(template.metadata, "labels");
+}
+
+/** Whether its pods run until something replaces them. Those of a Job or a hook run to an end. */
+export function hasLastingPods(workload: Manifest): boolean {
+  return !!podLabelsOf(workload) && !groupKind(workload).startsWith("batch/") && !hookPhases(workload);
+}
+
 /** One entry for each workload. A Rollout with a `workloadRef` has the template of the workload that it names. */
 export function podsAmong(objects: readonly ClusterObject[]): Pods[] {
   const owners = objects
@@ -31,8 +43,8 @@ export function podsAmong(objects: readonly ClusterObject[]): Pods[] {
   return owners.flatMap((owner) => {
     const reference = at(owner, "spec", "workloadRef");
     const source = reference ? owners.find((other) => refersTo(owner, "workloadRef", other)) : owner;
-    const template = source && podTemplateOf(source);
-    return template ? { owner, labels: objectAt(template.metadata, "labels") } : [];
+    const labels = source && podLabelsOf(source);
+    return labels ? { owner, labels } : [];
   });
 }
 
@@ -52,6 +64,6 @@ export function selectableLabels(metadata: JsonObject | undefined): JsonObject {
 
 /** Whether a workload that stays gives its pods other labels. */
 export function relabelsPods({ old, next }: ObjectChange): boolean {
-  const labelsOf = ({ manifest }: ClusterObject) => selectableLabels(podTemplateOf(manifest)?.metadata);
+  const labelsOf = ({ manifest }: ClusterObject) => without(podLabelsOf(manifest) ?? {}, VERSION_LABELS);
   return !!old && !!next && !equal(labelsOf(old), labelsOf(next));
 }

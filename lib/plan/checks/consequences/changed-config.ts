@@ -3,7 +3,7 @@
 import { at, equal, isObject, type JsonObject, objectAt, own } from "../../../base/json.ts";
 import { failsSync } from "../../model/resource.ts";
 import type { ClusterObject, ObjectChange } from "../cluster/cluster-change.ts";
-import { isLeftBehind } from "../references/objects.ts";
+import { isLeftBehind } from "../cluster/select.ts";
 import { provisionsOf } from "../references/providers.ts";
 import { ANY_NAMESPACE, targetKey } from "../references/reference.ts";
 import type { Config } from "./reloader.ts";

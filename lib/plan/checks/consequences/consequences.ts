@@ -7,13 +7,13 @@ import type { Manifest } from "../../../kube/manifest.ts";
 import type { Effect, StaleRead } from "../../model/consequence.ts";
 import { failsSync } from "../../model/resource.ts";
 import type { ClusterChange, ClusterObject } from "../cluster/cluster-change.ts";
-import { POD_OWNER_KINDS, refersTo } from "../cluster/pods.ts";
-import { distinctOf, keyOf, readAll } from "../references/objects.ts";
+import { hasLastingPods, POD_OWNER_KINDS, refersTo } from "../cluster/pods.ts";
+import { distinctOf, keyOf, readAll } from "../cluster/select.ts";
 import { referencesOfPods } from "../references/pod-references.ts";
 import { type ChangedConfig, changedConfigsOf } from "./changed-config.ts";
 import { imageEffects } from "./images.ts";
 import { reloaderOf } from "./reloader.ts";
-import { hasLastingPods, restartCauses, rollsOut, templateCauses } from "./restarts.ts";
+import { restartCauses, rollsOut, templateCauses } from "./restarts.ts";
 
 /** `application` is the one that has the workload. */
 type PlacedEffect = Effect & { readonly application?: string };
@@ -79,7 +79,8 @@ async function effectsOfConfig(
       const old = olds.get(keyOf(workload));
       if (!old || restarting.has(keyOf(workload))) continue;
       const lender = at(old, "spec", "workloadRef") && before.find(({ manifest }) => borrows(old, manifest));
-      if (lender || (hasLastingPods(old) && hasLastingPods(workload.manifest)))
+      const runs = (manifest: Manifest) => hasLastingPods(manifest) && at(manifest, "spec", "replicas") !== 0;
+      if (lender || (runs(old) && runs(workload.manifest)))
         effects.push(...effectOn(workload, lender ? lender.manifest : old, configs));
     }
   }

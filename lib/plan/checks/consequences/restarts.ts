@@ -1,6 +1,5 @@
 // Whether a change to a workload replaces its pods, and why.
 
-import { hookPhases } from "../../../argo/application/hooks.ts";
 import { type FieldPath, isWithin } from "../../../base/field-path.ts";
 import { at, isList, own } from "../../../base/json.ts";
 import { groupKind } from "../../../kube/catalog.ts";
@@ -8,6 +7,7 @@ import type { Manifest } from "../../../kube/manifest.ts";
 import { podTemplateOf } from "../../../kube/workloads.ts";
 import { failsSync } from "../../model/resource.ts";
 import type { ObjectChange } from "../cluster/cluster-change.ts";
+import { hasLastingPods } from "../cluster/pods.ts";
 
 const ROLLS: Readonly<Record<string, (workload: Manifest) => boolean>> = {
   "apps/DaemonSet": (set) => !waitsForDeletion(set),
@@ -31,13 +31,6 @@ const CAUSES: Readonly<Record<string, string>> = {
   initContainers: "containers",
   serviceAccount: "serviceAccountName",
 };
-
-/** Whether it has pods that run until something replaces them. A Job's next pod reads everything afresh. */
-export function hasLastingPods(workload: Manifest): boolean {
-  if (!podTemplateOf(workload) || hookPhases(workload) || at(workload, "spec", "replicas") === 0)
-    return false;
-  return workload.kind !== "PodTemplate" && !groupKind(workload).startsWith("batch/");
-}
 
 /** Whether its controller replaces the pods when their template changes. */
 export function rollsOut(workload: Manifest): boolean {

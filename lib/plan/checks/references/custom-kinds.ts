@@ -4,8 +4,8 @@ import { at, groupBy, textAt } from "../../../base/json.ts";
 import { crdsAmong, groupKind, versionsOf } from "../../../kube/catalog.ts";
 import { type Manifest, splitApiVersion } from "../../../kube/manifest.ts";
 import type { ClusterChange, ClusterObject } from "../cluster/cluster-change.ts";
+import { readAll } from "../cluster/select.ts";
 import type { Breakage, Use } from "./findings.ts";
-import { readAll } from "./objects.ts";
 
 const CRD = "apiextensions.k8s.io/CustomResourceDefinition";
 

@@ -6,7 +6,7 @@ import { referenceTo } from "../../../kube/identity.ts";
 import { describeObject } from "../../../kube/manifest.ts";
 import { HIDDEN, textsAt } from "../../../secrets/texts.ts";
 import type { ClusterObject } from "../cluster/cluster-change.ts";
-import { distinctOf } from "./objects.ts";
+import { distinctOf } from "../cluster/select.ts";
 import { ANY_NAMESPACE, type Target } from "./reference.ts";
 
 const USERS_NAMED = 5;

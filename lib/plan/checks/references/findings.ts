@@ -4,8 +4,8 @@
 import { groupBy } from "../../../base/json.ts";
 import { SEVERITIES, type Severity } from "../../model/finding.ts";
 import type { ClusterObject, ObjectChange, Risk } from "../cluster/cluster-change.ts";
+import { distinctOf, isIdle, isLeftBehind } from "../cluster/select.ts";
 import { describeObjects, describeTarget, joined, quoted } from "./describe.ts";
-import { distinctOf, isIdle, isLeftBehind } from "./objects.ts";
 import type { Provision } from "./providers.ts";
 import { type Gravity, type Part, targetKey } from "./reference.ts";
 

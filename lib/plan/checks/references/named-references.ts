@@ -3,8 +3,8 @@
 import { groupBy } from "../../../base/json.ts";
 import { groupKind } from "../../../kube/catalog.ts";
 import type { ClusterChange, ClusterObject, ObjectChange, Scope } from "../cluster/cluster-change.ts";
+import { isApplied, isStandIn, keyOf, readAll } from "../cluster/select.ts";
 import type { Breakage, Lack, Loss, Use } from "./findings.ts";
-import { isApplied, isStandIn, keyOf, readAll } from "./objects.ts";
 import { mayBeMadeAnew } from "./operators.ts";
 import { isAlwaysThere, mayHave, type Provision, providersOfKind, provisionsOf } from "./providers.ts";
 import { ANY_NAMESPACE, type PartType, type Reference, type Target, targetKey } from "./reference.ts";

@@ -1,10 +1,10 @@
 // The pods that a workload runs, as a Service sees them.
 
-import { hookPhases } from "../../../argo/application/hooks.ts";
-import { at, isObject, type JsonObject, objectAt, own } from "../../../base/json.ts";
+import { at, isObject, objectAt, own } from "../../../base/json.ts";
 import { groupKind } from "../../../kube/catalog.ts";
 import type { Manifest } from "../../../kube/manifest.ts";
 import { containersOf, podTemplateOf } from "../../../kube/workloads.ts";
+import { podLabelsOf } from "../cluster/pods.ts";
 import { SERVICE, scalarsAt, valuesAt } from "./reference.ts";
 
 /** The labels that controllers give to pods, and those that pods such as Vault's give themselves. */
@@ -21,12 +21,6 @@ export function selectorOf(service: Manifest): Selector | undefined {
     typeof value === "string" ? [[key, value] as const] : [],
   );
   return terms.length > 0 ? Object.fromEntries(terms) : undefined;
-}
-
-/** Undefined if the object makes no pods. */
-export function podLabelsOf(workload: Manifest): JsonObject | undefined {
-  const template = workload.kind === "PodTemplate" ? undefined : podTemplateOf(workload);
-  return template && objectAt(template.metadata, "labels");
 }
 
 /** Whether a Service's selector matches the workload's pods, or may once they run. */
@@ -46,11 +40,6 @@ export function selectsPodsOf(selector: Selector, workload: Manifest): boolean {
   return (
     terms.every((term) => has(term) || mayGet(term)) && terms.some((term) => has(term) || isItsOwn(term))
   );
-}
-
-/** False for what runs to an end, and so serves no traffic for long. */
-export function keepsRunning(workload: Manifest): boolean {
-  return !groupKind(workload).startsWith("batch/") && !hookPhases(workload);
 }
 
 export function containerPortsOf(workload: Manifest, field: "name" | "containerPort"): string[] {

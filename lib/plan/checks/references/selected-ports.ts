@@ -6,13 +6,18 @@ import { objectKey } from "../../../kube/identity.ts";
 import type { Manifest } from "../../../kube/manifest.ts";
 import { matchesLabels } from "../../../kube/selector.ts";
 import { podTemplateOf } from "../../../kube/workloads.ts";
-import type { ClusterChange, ClusterObject, ObjectChange, Scope } from "../cluster/cluster-change.ts";
-import { POD_OWNER_KINDS } from "../cluster/pods.ts";
-import { changesOfKinds, objectsOfKinds } from "../cluster/select.ts";
+import type {
+  ClusterChange,
+  ClusterObject,
+  Contents,
+  ObjectChange,
+  Scope,
+} from "../cluster/cluster-change.ts";
+import { hasLastingPods, POD_OWNER_KINDS } from "../cluster/pods.ts";
+import { changesOfKinds, distinctOf, isStandIn, keyOf, objectsOfKinds, readAll } from "../cluster/select.ts";
 import type { Breakage, Lack, Use } from "./findings.ts";
-import { distinctOf, isStandIn, keyOf, readAll, type Sides } from "./objects.ts";
 import { mayBeMadeAnew } from "./operators.ts";
-import { containerPortsOf, keepsRunning, selectorOf, selectsPodsOf } from "./pods.ts";
+import { containerPortsOf, selectorOf, selectsPodsOf } from "./pods.ts";
 import { type Gravity, namesAt, SERVICE, scalarsAt, toPart } from "./reference.ts";
 
 type Selection = {
@@ -45,7 +50,7 @@ const SELECTIONS: readonly Selection[] = [
     ],
     selects(service, workload) {
       const selector = selectorOf(service);
-      return !!selector && selectsPodsOf(selector, workload) && keepsRunning(workload);
+      return !!selector && selectsPodsOf(selector, workload) && hasLastingPods(workload);
     },
     severity: "error",
   },
@@ -63,7 +68,7 @@ const SELECTIONS: readonly Selection[] = [
     holders: POD_OWNER_KINDS,
     asked: (monitor) => namesAt(monitor, "spec.podMetricsEndpoints.*.port"),
     offered: (workload) => containerPortsOf(workload, "name"),
-    selects: (monitor, workload) => keepsRunning(workload) && watches(monitor, podTemplateOf(workload)),
+    selects: (monitor, workload) => hasLastingPods(workload) && watches(monitor, podTemplateOf(workload)),
     severity: "warning",
     isMonitor: true,
   },
@@ -140,7 +145,10 @@ function indexHolders(selection: Selection, objects: readonly ClusterObject[]) {
 }
 
 /** The users that the change may break, and all that they can select. */
-async function readSuspects(selection: Selection, cluster: ClusterChange): Promise<Sides> {
+async function readSuspects(
+  selection: Selection,
+  cluster: ClusterChange,
+): Promise<Omit<Contents, "unknown">> {
   const losers = changesOfKinds(cluster, selection.holders).filter(({ old, next }) => {
     const kept = next ? selection.offered(next.manifest) : [];
     return old && selection.offered(old.manifest).some((port) => !kept.includes(port));

@@ -4,12 +4,11 @@ import { at, equal, groupBy, objectAt, own, textAt } from "../../../base/json.ts
 import { referenceTo } from "../../../kube/identity.ts";
 import type { Manifest } from "../../../kube/manifest.ts";
 import type { ClusterChange, ClusterObject, ObjectChange, Risk } from "../cluster/cluster-change.ts";
-import { POD_OWNER_KINDS } from "../cluster/pods.ts";
-import { objectsOfKinds } from "../cluster/select.ts";
+import { hasLastingPods, POD_OWNER_KINDS, podLabelsOf } from "../cluster/pods.ts";
+import { distinctOf, isLeftBehind, isStandIn, keyOf, objectsOfKinds, readAll } from "../cluster/select.ts";
 import { describeObjects, joined, quoted } from "./describe.ts";
-import { distinctOf, isLeftBehind, isStandIn, keyOf, readAll } from "./objects.ts";
 import { hasText, isOperated } from "./operators.ts";
-import { keepsRunning, podLabelsOf, type Selector, selectorOf, selectsPodsOf } from "./pods.ts";
+import { type Selector, selectorOf, selectsPodsOf } from "./pods.ts";
 import { SERVICE } from "./reference.ts";
 
 /** `workloads` are those that it selected. */
@@ -47,7 +46,7 @@ async function orphansIn(namespace: string, cluster: ClusterChange): Promise<Orp
     const selector = selectorOf(service.manifest);
     return selector ? objects.filter(({ manifest }) => selectsPodsOf(selector, manifest)) : [];
   };
-  const runs = ({ manifest }: ClusterObject) => keepsRunning(manifest);
+  const runs = ({ manifest }: ClusterObject) => hasLastingPods(manifest);
   const olds = new Map(before.map((object) => [keyOf(object), object]));
   return distinctOf(objectsOfKinds(after, [SERVICE])).flatMap((service) => {
     const old = olds.get(keyOf(service));
@@ -115,7 +114,7 @@ function toRisk({ old, service, workloads }: Orphan, changes: ReadonlyMap<string
       `loses its selector, so it no longer follows the pods of ${earlier}`,
       "Keep the selector, or add an EndpointSlice for the Service.",
     );
-  const severity = workloads.some(({ manifest }) => keepsRunning(manifest)) ? "error" : "warning";
+  const severity = workloads.some(({ manifest }) => hasLastingPods(manifest)) ? "error" : "warning";
   if (isRetargeted)
     return risk(
       severity,
