@@ -2,6 +2,7 @@ import fc from "fast-check";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { equals } from "../../lib/apply/cel/runtime/equality.ts";
 import { Meter } from "../../lib/apply/cel/runtime/meter.ts";
+import { syntaxErrorIn } from "../../lib/apply/cel/syntax/parse.ts";
 import { createCatalog } from "../../lib/kube/catalog.ts";
 import { toValue } from "../../lib/plan/checks/admission-policy/requests/gaps.ts";
 import { asSeen } from "../../lib/plan/checks/admission-policy/requests/seen.ts";
@@ -196,6 +197,36 @@ describeWith(...KUBERNETES)("admission policies, against a real API server", () 
       writes: [{ next: widget(SPEC) }],
     });
     return expectVerdicts([...TRUE.map(row("pass")), ...FAULTY.map(row("error"))]);
+  });
+
+  test("the server refuses every expression in which driftgate finds a syntax error", async () => {
+    // biome-ignore format: a list of short texts
+    const rare = [
+      ".object.kind == 'a'", "[,] == []", "{,} == {}", "[1,] == [1]", "{1: 2,} == {}", ".has(object.a)", "- -1 == 1", "!!true",
+      "google.protobuf.Int64Value{value: 1} == 1", ".google.protobuf.Duration{seconds: 1,}.getSeconds() == 1",
+      "google.protobuf.Duration{,} == duration('0s')", "google.protobuf.Duration{?seconds: optional.of(1)} == duration('1s')",
+      "true // why", "\ftrue", "0x1Fu == 31u", ".5e1 == 5.0", "br'\\' == bR\"\"\"\\\"\"\"", "'\\X41\\101\\`\\?' != '''a\nb'''", "object.`a-b` == 1",
+    ];
+    const pieces = ["", ...".,()[]{}?:!-'\"\\`=&|# \n1eurb"];
+    const damaged = fc
+      .tuple(fc.constantFrom(...rare, ...TRUE), fc.nat(), fc.nat(1), fc.constantFrom(...pieces))
+      .map(([whole, n, cut, piece]) => {
+        const at = n % (whole.length + 1);
+        return whole.slice(0, at) + piece + whole.slice(at + cut);
+      });
+    const { seed, numRuns } = fc.readConfigureGlobal();
+    const refusalOf = async (expression) =>
+      (await admission.send("PATCH", policy("widgets", expression), { isDry: true })).body.message ?? "";
+    const rejected = fc.sample(damaged, { seed, numRuns: numRuns * 3 }).filter(syntaxErrorIn);
+    expect(rejected.length).toBeGreaterThan(numRuns / 2);
+    for (const expression of rejected)
+      expect(await refusalOf(expression), expression).toMatch(
+        /Syntax error|invalid escape|unable to unescape|not specified/,
+      );
+    for (const expression of rare) {
+      expect(await refusalOf(expression), expression).not.toMatch(/Syntax error/);
+      expect(syntaxErrorIn(expression), expression).toBeUndefined();
+    }
   });
 
   test.each([

@@ -3,6 +3,7 @@ import { publicHosts } from "./access/public-host.ts";
 import { publicServices } from "./access/public-service.ts";
 import { widerRbac } from "./access/rbac/wider-rbac.ts";
 import { checkAdmissionPolicies } from "./admission-policy/admission-policy.ts";
+import { removedAdmissionPolicies } from "./admission-policy/removed-policies.ts";
 import type { Check } from "./cluster/cluster-change.ts";
 import { checkCrdChanges } from "./crds/breaking-change.ts";
 import { deprecatedApis } from "./deprecated-apis/deprecated-apis.ts";
@@ -30,6 +31,7 @@ export const CHECKS: readonly Check[] = [
   publicServices,
   publicHosts,
   removedNetworkPolicies,
+  removedAdmissionPolicies,
   nodeAccess,
   // APIs.
   checkCrdChanges,

@@ -24,6 +24,7 @@ export const FINDING_CODES = [
   "public-service",
   "public-host",
   "network-policy-removed",
+  "admission-policy-removed",
   // APIs.
   "deprecated-api",
   "crd-breaking-change",

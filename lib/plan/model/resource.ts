@@ -120,9 +120,15 @@ export type Resource = {
   readonly warnings?: readonly string[];
 };
 
+/** Whether the sync deletes an object that leaves Git. */
+export function isPruned({ action, hook, removal }: Resource): boolean {
+  return action === "delete" && (removal ? removal.fate === "pruned" : !hook);
+}
+
 /** Whether it can take something away that is running. A sync that fails at a refused update leaves the object as it is. */
-export function isDestructive({ action, hook, removal, replacement, supersededBy }: Resource): boolean {
-  if (action === "delete") return !supersededBy && (removal ? removal.fate === "pruned" : !hook);
+export function isDestructive(resource: Resource): boolean {
+  const { action, replacement, supersededBy } = resource;
+  if (action === "delete") return !supersededBy && isPruned(resource);
   return (action === "replace" || action === "may-replace") && replacement?.sync !== "fails";
 }
 

@@ -1,6 +1,6 @@
 // CEL's grammar, with the optional syntax (`a.?b`, `a[?b]`, `[?a]`, `{?a: b}`) that the parser of @bufbuild/cel lacks.
 
-import { invalidInput } from "../../../base/failure.ts";
+import { attempt, Failure, invalidInput } from "../../../base/failure.ts";
 import { type Literal, tokenize } from "./tokens.ts";
 
 /** An item of a list, which has no `key`, or an entry of a map. */
@@ -32,15 +32,29 @@ export type Expression =
 /** From the loosest to the tightest. */
 const BINARY = [["||"], ["&&"], ["==", "!=", "<", "<=", ">", ">=", "in"], ["+", "-"], ["*", "/", "%"]];
 
-// The API server's own limits.
+// The API server has the same limits, but counts in another way, so a breach is no syntax error.
 const MAX_LENGTH = 100_000;
 const MAX_DEPTH = 250;
 
 const call = (name: string, ...args: Expression[]): Call => ({ kind: "call", name, args });
 
+function qualifiedName(expression: Expression): string | undefined {
+  const parts: unknown[] = [];
+  let part = expression;
+  for (; part.kind === "field" && part.key.kind === "literal"; part = part.operand)
+    parts.push(part.key.value);
+  return part.kind === "name" ? [part.name, ...parts.reverse()].join(".") : undefined;
+}
+
+/** Why CEL's grammar rejects the source, if it does. The answer quotes nothing of the source. */
+export function syntaxErrorIn(source: string): string | undefined {
+  const result = attempt(() => parse(source));
+  return result instanceof Failure && result.kind === "invalid-input" ? result.message : undefined;
+}
+
 /** Throws a Failure if the source is no expression. `fieldNamed` turns a selected name into the field's. */
 export function parse(source: string, fieldNamed = (name: string) => name): Expression {
-  if (source.length > MAX_LENGTH) throw invalidInput("it is too long");
+  if (source.length > MAX_LENGTH) throw new Failure("unsupported", "it is too long");
   const tokens = tokenize(source);
   let position = 0;
   let depth = 0;
@@ -57,7 +71,7 @@ export function parse(source: string, fieldNamed = (name: string) => name): Expr
   }
 
   function nested(read: () => Expression): Expression {
-    if (++depth > MAX_DEPTH) throw invalidInput("it is nested too deeply");
+    if (++depth > MAX_DEPTH) throw new Failure("unsupported", "it is nested too deeply");
     const inner = read();
     depth--;
     return inner;
@@ -97,8 +111,8 @@ export function parse(source: string, fieldNamed = (name: string) => name): Expr
     return call(`${operator}_`, operand);
   }
 
-  function chain(): Expression {
-    let operand = primary();
+  function chain(first = primary()): Expression {
+    let operand = first;
     for (let symbol = accept(".", "["); symbol; symbol = accept(".", "[")) {
       const isOptional = Boolean(accept("?"));
       if (symbol === "[") {
@@ -106,14 +120,31 @@ export function parse(source: string, fieldNamed = (name: string) => name): Expr
         expect("]");
         continue;
       }
-      const token = tokens[position++];
-      if (token?.kind !== "name" && token?.kind !== "field") throw invalidInput("a field's name is missing");
+      const name = fieldName();
       operand =
         !isOptional && accept("(")
-          ? { ...call(token.text, ...sequence(")", expression)), target: operand }
-          : { kind: "field", operand, key: { kind: "literal", value: fieldNamed(token.text) }, isOptional };
+          ? { ...call(name, ...sequence(")", expression)), target: operand }
+          : { kind: "field", operand, key: { kind: "literal", value: fieldNamed(name) }, isOptional };
     }
-    return operand;
+    // A message, as in `google.protobuf.Int64Value{value: 1}`, is read as a call of a function that nothing defines.
+    const type = qualifiedName(operand);
+    return type && accept("{") ? chain(message(type)) : operand;
+  }
+
+  function message(type: string): Expression {
+    const field = () => {
+      accept("?");
+      fieldName();
+      expect(":");
+      return expression();
+    };
+    return call(`${type}{}`, ...sequence("}", field));
+  }
+
+  function fieldName(): string {
+    const token = tokens[position++];
+    if (token?.kind !== "name" && token?.kind !== "field") throw invalidInput("a field's name is missing");
+    return token.text;
   }
 
   function primary(): Expression {
@@ -124,6 +155,8 @@ export function parse(source: string, fieldNamed = (name: string) => name): Expr
       expect(")");
       return inner;
     }
+    // A name may start with a dot, for the outermost scope.
+    if (tokens[position + 1]?.kind === "name") accept(".");
     const token = tokens[position++];
     if (token?.kind === "literal")
       return token.isUnsigned
@@ -145,6 +178,11 @@ export function parse(source: string, fieldNamed = (name: string) => name): Expr
 
   function sequence<Item>(closing: string, read: () => Item): Item[] {
     const items: Item[] = [];
+    // The grammar allows `[,]` and `{,}`.
+    if (closing !== ")" && accept(",")) {
+      expect(closing);
+      return items;
+    }
     while (!accept(closing)) {
       items.push(read());
       if (accept(",")) continue;

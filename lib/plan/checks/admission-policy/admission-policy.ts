@@ -2,6 +2,7 @@
 
 import { someOf } from "../../../base/printable.ts";
 import type { Check, ObjectChange, Risk } from "../cluster/cluster-change.ts";
+import { changesOfKinds } from "../cluster/select.ts";
 import { BINDING, POLICY, policiesAmong } from "./server/policies.ts";
 
 /** Any application could hold a policy. Where none is known, only one with such a name is worth a mention. */
@@ -14,11 +15,11 @@ export const checkAdmissionPolicies: Check = async (cluster) => {
   const hasPolicies = before.length + after.length > 0;
   const hidden = hasPolicies ? unknown : unknown.filter((application) => LIKELY_HOLDER.test(application));
   const unread = hidden.length > 0 ? [unrendered(first, hidden)] : [];
-  const policies = policiesAmong(after);
-  if (policies.length === 0) return unread;
-  // CEL is loaded only for a cluster that has a policy in force.
-  const { risksUnder } = await import("./risks.ts");
-  return [...unread, ...(await risksUnder(policies, before, cluster))];
+  const isBound = policiesAmong([...before, ...after]).length > 0;
+  if (!isBound && changesOfKinds(cluster, [POLICY]).length === 0) return unread;
+  // CEL is loaded only for a cluster that has a use for it.
+  const { risksUnderPolicies } = await import("./risks.ts");
+  return [...unread, ...(await risksUnderPolicies(cluster))];
 };
 
 function unrendered(cause: ObjectChange, applications: readonly string[]): Risk {

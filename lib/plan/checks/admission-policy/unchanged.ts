@@ -1,9 +1,10 @@
 // The objects that a change leaves alone, but that a policy may now refuse.
 
-import { at, equal, listAt, textAt } from "../../../base/json.ts";
+import { at, equal, listAt } from "../../../base/json.ts";
 import { groupKind } from "../../../kube/catalog.ts";
 import { mayBeCustom, objectKey } from "../../../kube/identity.ts";
 import { BUILTIN_KINDS } from "../../../kube/schema/builtin-schemas.generated.ts";
+import { isLeftBehind } from "../admission/in-force.ts";
 import type { ClusterChange, ClusterObject, ObjectChange, Scope } from "../cluster/cluster-change.ts";
 import { POD_MAKERS } from "./requests/pods.ts";
 import { readsNamespace } from "./server/admit.ts";
@@ -14,24 +15,31 @@ import { BINDING, POLICY, type Policy, paramTypeOf } from "./server/policies.ts"
 /** A change that may make a policy stricter, and the unchanged objects that it bears on. */
 export type Tightening = { readonly cause: ObjectChange; readonly objects: readonly ClusterObject[] };
 
-/** The change to the policy itself, or else to one of its bindings, or else to its parameters. */
-export function changeTo(policy: Policy, changes: readonly ObjectChange[]): ObjectChange | undefined {
+/** The changes to the policy itself, to its bindings and to its parameters, in that order. */
+export function changesTo(policy: Policy, changes: readonly ObjectChange[]): ObjectChange[] {
   const type = paramTypeOf(policy);
   const ofKind = (kind: string) =>
     changes.filter(({ resource }) => resource.action !== "same" && groupKind(resource) === kind);
+  const isBinding = ({ resource }: ObjectChange) =>
+    policy.bindings.some(({ source }) => source.manifest.metadata.name === resource.name);
   const isParameter = (object?: ClusterObject) =>
     object && policy.bindings.some(({ spec }) => picks(spec.paramRef, object.manifest));
-  return (
-    ofKind(POLICY).find(({ resource }) => resource.name === policy.name) ??
-    ofKind(BINDING).find(({ next }) => textAt(next?.manifest, "spec", "policyName") === policy.name) ??
-    (type && ofKind(groupKind(type)).find(({ old, next }) => isParameter(old) || isParameter(next)))
-  );
+  return [
+    ...ofKind(POLICY).filter(({ resource }) => resource.name === policy.name),
+    ...ofKind(BINDING).filter(isBinding),
+    ...(type ? ofKind(groupKind(type)).filter(({ old, next }) => isParameter(old) || isParameter(next)) : []),
+  ];
+}
+
+/** The changes to Namespaces that may change the policy's verdicts in them. */
+export function relabellingsUnder(policy: Policy, changes: readonly ObjectChange[]): ObjectChange[] {
+  return dependsOnNamespace(policy) ? changes.filter(relabelsNamespace) : [];
 }
 
 export async function tighteningsOf(policy: Policy, cluster: ClusterChange): Promise<Tightening[]> {
   if (!policy.source) return [];
-  const own = changeTo(policy, cluster.changes);
-  const causes = own ? [own] : dependsOnNamespace(policy) ? cluster.changes.filter(relabelsNamespace) : [];
+  const own = changesTo(policy, cluster.changes).find((change) => !isLeftBehind(change));
+  const causes = own ? [own] : relabellingsUnder(policy, cluster.changes);
   if (causes.length === 0) return [];
   const changed = new Set(
     cluster.changes

@@ -2,6 +2,7 @@ import { someOf } from "../../../base/printable.ts";
 import { groupKind } from "../../../kube/catalog.ts";
 import { type ObjectReference, referenceTo } from "../../../kube/identity.ts";
 import { describeObject } from "../../../kube/manifest.ts";
+import { isLeftBehind } from "../admission/in-force.ts";
 import type { ObjectChange, Risk } from "../cluster/cluster-change.ts";
 import type { Request } from "./requests/requests.ts";
 import { type Breach, strictnessOf } from "./server/admit.ts";
@@ -25,6 +26,8 @@ type Circumstances = {
   /** The change to the policy, to a binding or to the parameters, if this change has one. */
   readonly arrival?: ObjectChange;
   readonly mutator?: string;
+  /** The application whose sync by hand ends the breach. */
+  readonly awaited?: string;
 };
 
 const SEVERITIES = { Deny: "error", Warn: "warning", Audit: "info" } as const;
@@ -42,8 +45,13 @@ function messagesOf(breaches: readonly Breach[]): string {
   return [...all.slice(0, MOST_MESSAGES), ...more].join("; ");
 }
 
-function describeArrival({ resource, old }: ObjectChange): string {
+function describeArrival(change: ObjectChange): string {
+  const { resource, old } = change;
   const kind = groupKind(resource);
+  if (isLeftBehind(change)) {
+    const part = kind === BINDING ? "binding" : describeObject(resource);
+    return `${kind === POLICY ? "which" : `whose ${part}`} leaves Git but stays in the cluster`;
+  }
   if (kind === POLICY) return `which this change ${old ? "edits" : "adds"}`;
   return kind === BINDING
     ? `whose binding this change ${old ? "edits" : "adds"}`
@@ -54,7 +62,7 @@ export function describeBreach(
   policy: Policy,
   cause: ObjectChange,
   { request, breaches }: Offender,
-  { arrival, mutator }: Circumstances,
+  { arrival, mutator, awaited }: Circumstances,
 ): Risk {
   const [{ action, binding }] = breaches;
   const isMendable = action === "Deny" && mutator !== undefined;
@@ -67,17 +75,22 @@ export function describeBreach(
     `${subject} ${VERBS[action]} by the admission policy ${policy.name}`,
     ...(arrival ? [describeArrival(arrival)] : []),
     ...(isMendable ? [`unless ${mutator} mends the request first`] : []),
+    ...(awaited ? [`until somebody syncs ${awaited}`] : []),
   ];
   const mend =
     request.operation === "DELETE"
       ? "Keep the object"
       : `Make the ${request.isForPods ? "pod template" : "object"} meet the policy`;
+  const exempt =
+    arrival && isLeftBehind(arrival)
+      ? `delete ${describeObject(arrival.resource)} from the cluster first`
+      : `exempt it in the binding ${binding.source.manifest.metadata.name}`;
   return {
     code: "admission-policy",
-    severity: isMendable ? "warning" : SEVERITIES[action],
+    severity: isMendable || awaited ? "warning" : SEVERITIES[action],
     cause,
     message: `${clauses.join(", ")}: ${messagesOf(breaches)}`,
-    remedy: `${mend}, or exempt it in the binding ${binding.source.manifest.metadata.name}.`,
+    remedy: awaited ? `Sync ${awaited} first.` : `${mend}, or ${exempt}.`,
   };
 }
 

@@ -33,6 +33,8 @@ export type ObjectChange = {
   readonly next?: ClusterObject;
   /** Argo CD sees no difference in its application, as under `ignoreDifferences`. */
   readonly startsNoSync?: boolean;
+  /** No automated sync of its application starts, so it reaches the cluster only when somebody syncs. */
+  readonly awaitsSync?: boolean;
   /** It is an Application or a set, and the plan lists what becomes of the objects below it. */
   readonly isFollowed?: boolean;
 };

@@ -1,6 +1,7 @@
 // Two desired states and their applications' plans, seen cluster by cluster.
 
 import pLimit from "p-limit";
+import { isAutomated } from "../../../argo/application/automation.ts";
 import type { KnownCapabilities } from "../../../argo/installation/capabilities.ts";
 import { isDefinition } from "../../../argo/resources.ts";
 import { once } from "../../../base/concurrency.ts";
@@ -42,7 +43,7 @@ export async function* openClusters(
       plan,
       await loadDeployed(before.applications.get(id)),
       await loadDeployed(after.applications.get(id)),
-      before,
+      { before, after },
     );
   });
   const [earlier, later] = [byServer(before), byServer(after)];
@@ -66,7 +67,7 @@ function changesOf(
   plan: ApplicationPlan,
   old: Deployed | undefined,
   next: Deployed | undefined,
-  before: DesiredState,
+  { before, after }: Record<"before" | "after", DesiredState>,
 ) {
   const application = applicationId(plan);
   const leaving = plan.resources.filter(({ action }) => action === "delete");
@@ -74,10 +75,18 @@ function changesOf(
     ? unservedIn(next)
     : plan.resources.filter(({ action }) => action !== "delete");
   const startsNoSync = plan.deferred?.code === "no-difference";
+  const state = after.applications.get(application);
+  const awaitsSync = !!plan.deferred || (!!state && !isAutomated(state.application));
   const on = (server: string, changes: readonly ObjectChange[]) =>
     changes.map((change) => ({
       server,
-      change: { ...change, application, startsNoSync, isFollowed: isFollowed(change.resource, before) },
+      change: {
+        ...change,
+        application,
+        startsNoSync,
+        awaitsSync,
+        isFollowed: isFollowed(change.resource, before),
+      },
     }));
   const existing = old?.server === next?.server ? (old?.objects ?? []) : [];
   return [

@@ -5,7 +5,7 @@ import { containersOf, type PodTemplate } from "../../../kube/workloads.ts";
 
 export type Pod = Pick<PodTemplate, "metadata" | "spec">;
 
-/** One setting that a control forbids. `container` is absent for a setting of the whole pod. */
+/** One setting that a control forbids, or asks for in vain. `container` is absent for a setting of the whole pod. */
 export type Breach = {
   readonly setting: string;
   readonly container?: string;
@@ -126,7 +126,7 @@ export const RESTRICTED = {
           pod,
           ["allowPrivilegeEscalation"],
           (value) => value === false,
-          "allowPrivilegeEscalation: false",
+          "allowPrivilegeEscalation must be false",
         ),
   ),
   capabilities(pod, version) {
@@ -134,7 +134,7 @@ export const RESTRICTED = {
     if (isWindows(pod, version)) return [];
     const dropsAll = (value: Json) => listAt(value).includes("ALL");
     return [
-      ...required(pod, ["capabilities", "drop"], dropsAll, "capabilities.drop: [ALL]"),
+      ...required(pod, ["capabilities", "drop"], dropsAll, "capabilities.drop must include ALL"),
       ...addedCapabilities(pod, ["NET_BIND_SERVICE"]),
     ];
   },
@@ -145,7 +145,7 @@ export const RESTRICTED = {
           ...anywhere(pod, (each) =>
             security(each, "runAsNonRoot") === false ? ["runAsNonRoot: false"] : [],
           ),
-          ...unsetAtBothLevels(pod, "runAsNonRoot", "runAsNonRoot: true"),
+          ...unsetAtBothLevels(pod, "runAsNonRoot", "runAsNonRoot must be true"),
         ],
   runAsUser: since(23, (pod, version) =>
     hasOwnUsers(pod, version)
@@ -157,7 +157,7 @@ export const RESTRICTED = {
     if (isWindows(pod, version)) return [];
     return [
       ...unconfined(pod, "seccompProfile"),
-      ...unsetAtBothLevels(pod, "seccompProfile", "seccompProfile"),
+      ...unsetAtBothLevels(pod, "seccompProfile", "seccompProfile.type must be RuntimeDefault or Localhost"),
     ];
   },
 } satisfies Record<string, Control>;
@@ -203,7 +203,7 @@ function required(pod: Pod, path: string[], isRight: (value: Json) => boolean, w
     const value = security(each, ...path);
     if (value !== undefined && isRight(value)) return [];
     return {
-      setting: `no ${wanted}`,
+      setting: wanted,
       container: textAt(each, "name"),
       ...(value === undefined && { isOmission: true as const }),
     };

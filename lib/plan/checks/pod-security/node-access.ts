@@ -1,9 +1,9 @@
 // Pods that gain power over their node, and Namespaces that stop forbidding it.
 
-import { groupBy } from "../../../base/json.ts";
+import { at, groupBy, listAt, textAt } from "../../../base/json.ts";
 import { groupKind } from "../../../kube/catalog.ts";
 import { NEWEST_RELEASE } from "../../../kube/releases.ts";
-import { podTemplateOf } from "../../../kube/workloads.ts";
+import { containersOf, podTemplateOf } from "../../../kube/workloads.ts";
 import type { Check, ClusterObject, ObjectChange, Risk } from "../cluster/cluster-change.ts";
 import { BASELINE, type Breach } from "./controls.ts";
 import { describeBreaches, LEVELS, standardOf } from "./standard.ts";
@@ -50,9 +50,32 @@ function gainedAccess(cause: ObjectChange, next: ClusterObject, earlier: readonl
       return pod ? controls.flatMap((control) => BASELINE[control](pod, NEWEST_RELEASE)) : [];
     };
     const gained = gainedSince(earlier.flatMap(breachesOf), breachesOf(next));
+    if (code === "host-access") gained.push(...newlyWritable(next, earlier, gained));
     return gained.length > 0
       ? { code, severity: "warning", cause, message: `${lead}: ${describeBreaches(gained)}`, remedy }
       : [];
+  });
+}
+
+/** The paths of the node that the pods could only read before. A path among `gained` is reported already. */
+function newlyWritable(
+  next: ClusterObject,
+  earlier: readonly ClusterObject[],
+  gained: readonly Breach[],
+): Breach[] {
+  const writable = gainedSince([...earlier.flatMap(writablePaths), ...gained], writablePaths(next));
+  return writable.map(({ setting }) => ({ setting: `writable ${setting}` }));
+}
+
+function writablePaths({ manifest }: ClusterObject): Breach[] {
+  const { spec = {} } = podTemplateOf(manifest) ?? {};
+  const mounts = containersOf({ spec }).flatMap((container) => listAt(container, "volumeMounts"));
+  return mounts.flatMap((mount) => {
+    const volume = listAt(spec, "volumes").find((each) => textAt(each, "name") === textAt(mount, "name"));
+    const path = textAt(volume, "hostPath", "path");
+    if (path === undefined || at(mount, "readOnly") === true) return [];
+    const below = textAt(mount, "subPath");
+    return { setting: `hostPath ${below ? path.replace(/\/?$/, "/") + below : path}` };
   });
 }
 

@@ -6,6 +6,8 @@ import { objectKey, referenceTo } from "../../../kube/identity.ts";
 import { describeManifest, type Manifest } from "../../../kube/manifest.ts";
 import { NEWEST_RELEASE, releaseOf } from "../../../kube/releases.ts";
 import { podTemplateOf } from "../../../kube/workloads.ts";
+import { editsAwaitingSync, inForce } from "../admission/in-force.ts";
+import { startsPods } from "../admission/new-pods.ts";
 import type { Check, ClusterChange, ClusterObject, ObjectChange, Risk } from "../cluster/cluster-change.ts";
 import {
   describeBreaches,
@@ -29,7 +31,8 @@ const OUTCOMES = {
 
 const OPENSHIFT_KINDS = ["route.openshift.io/Route", "security.openshift.io/SecurityContextConstraints"];
 
-export const podSecurity: Check = async (cluster) => {
+export const podSecurity: Check = async (given) => {
+  const cluster = inForce(given);
   const risks: Risk[] = [];
   const namespaces = cluster.changes.filter(
     ({ resource, next }) => next && groupKind(resource) === "/Namespace",
@@ -39,9 +42,16 @@ export const podSecurity: Check = async (cluster) => {
   const relabelled = new Set(namespaces.map(({ resource }) => resource.name));
   for (const change of cluster.changes) {
     const [old, next] = [change.old, change.next].map((side) => side && podTemplateOf(side.manifest));
-    // Most changes, such as a new image, break no standard, and need no search for the Namespace.
-    if (next && (relabelled.has(change.resource.namespace) || mayBreakMore(old, next)))
-      risks.push(...(await refusedPods(change, cluster)));
+    if (!next) continue;
+    const { namespace } = change.resource;
+    // Pods that break no standard, or that neither start nor get worse, need no search for the Namespace.
+    if (!relabelled.has(namespace) && !mayBreakMore(startsPods(change) ? undefined : old, next)) continue;
+    const risk = await refusedPods(change, cluster);
+    const relabellings = namespaces.filter(({ resource }) => resource.name === namespace);
+    const interim =
+      risk?.severity === "error" ? undefined : await refusedUntilSynced(change, relabellings, cluster);
+    const gravest = interim ?? risk;
+    if (gravest) risks.push(gravest);
   }
   return risks;
 };
@@ -56,23 +66,76 @@ function refusedLabels(cause: ObjectChange): Risk[] {
   return [{ code: "pod-security", severity: "error", cause, message, remedy }];
 }
 
-async function refusedPods(cause: ObjectChange, cluster: ClusterChange): Promise<Risk[]> {
+/** The pods may pass only once somebody has synced another application, in which this change loosens their Namespace. */
+async function refusedUntilSynced(
+  cause: ObjectChange,
+  relabellings: readonly ObjectChange[],
+  cluster: ClusterChange,
+): Promise<Risk | undefined> {
+  for (const [awaited, edits] of editsAwaitingSync(relabellings)) {
+    const risk =
+      awaited !== cause.application && (await refusedPods(cause, inForce(cluster, edits), awaited));
+    if (risk) return risk;
+  }
+  return undefined;
+}
+
+/** `awaited` is the application whose sync by hand ends the refusal. */
+async function refusedPods(
+  cause: ObjectChange,
+  cluster: ClusterChange,
+  awaited?: string,
+): Promise<Risk | undefined> {
   const { namespace } = cause.resource;
   const workload = { old: cause.old?.manifest, next: cause.next?.manifest };
   const { before, after } = await cluster.read({ namespace, kinds: ["/Namespace"] });
-  for (const mode of MODES) {
+  for (const mode of awaited ? (["enforce"] as const) : MODES) {
     const standards = { old: standardAmong(before, mode), next: standardAmong(after, mode) };
-    const violations = await newViolations(workload, standards, cluster);
+    const isEnforced = mode === "enforce";
+    const added = await newViolations(workload, standards, cluster);
+    // A refusal stops this rollout, even if the old pods broke the standard too.
+    const violations =
+      isEnforced && startsPods(cause)
+        ? await newViolations({ next: workload.next }, standards, cluster)
+        : added;
     if (violations.length === 0) continue;
+    const mutator = isEnforced && !awaited ? await menderOf(cause, violations, cluster) : undefined;
     const { severity, verb } = OUTCOMES[mode];
-    const broken = `the ${standards.next?.level} standard, which Namespace ${namespace} ${verb}: ${describeBreaches(violations)}`;
-    const isPod = groupKind(cause.resource) === "/Pod";
-    const refused = isPod ? "will be refused, since it breaks" : "cannot start pods, since they break";
-    const message = `${mode === "enforce" ? refused : "breaks"} ${broken}`;
-    const remedy = `Change those settings, or the Namespace's label pod-security.kubernetes.io/${mode}.`;
-    return [{ code: "pod-security", severity, cause, message, remedy }];
+    const clauses = [
+      `${isEnforced ? describeRefusal(cause, added.length > 0) : "breaks"} the ${standards.next?.level} standard`,
+      `which Namespace ${namespace} ${verb}`,
+      ...(mutator ? [`unless ${mutator} mends them first`] : []),
+      ...(awaited ? [`until somebody syncs ${awaited}`] : []),
+    ];
+    return {
+      code: "pod-security",
+      severity: mutator || awaited ? "warning" : severity,
+      cause,
+      message: `${clauses.join(", ")}: ${describeBreaches(violations)}`,
+      remedy: awaited
+        ? `Sync ${awaited} first.`
+        : `Change those settings, or the Namespace's label pod-security.kubernetes.io/${mode}.`,
+    };
   }
-  return [];
+  return undefined;
+}
+
+function describeRefusal({ resource }: ObjectChange, isNew: boolean): string {
+  if (groupKind(resource) === "/Pod") return `will be refused, since it ${isNew ? "" : "already "}breaks`;
+  return isNew
+    ? "cannot start pods, since they break"
+    : "cannot start the pods that this change asks for, since its template already breaks";
+}
+
+/** A mutating webhook or policy may well fill in what a pod leaves unset, but hardly overrules what the pod sets. */
+async function menderOf(
+  { next }: ObjectChange,
+  violations: readonly Violation[],
+  cluster: ClusterChange,
+): Promise<string | undefined> {
+  if (!next || !violations.every(({ isOmission }) => isOmission)) return undefined;
+  const { mutatorOfPods } = await import("../admission-policy/server/mutators.ts");
+  return mutatorOfPods(next, { cluster, time: "after" });
 }
 
 /** A stricter label stops no running pod, so the fault shows only when a pod must be replaced. */

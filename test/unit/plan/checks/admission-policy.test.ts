@@ -86,11 +86,15 @@ describe("a changed object", () => {
   const HOOK = { "argocd.argoproj.io/hook": "PreSync" };
   const edited = (annotations) =>
     ["a", "b"].map((a) => [configMap("a", { a }, { namespace: "shop", annotations })]);
+  const hashed = ["5t8f9h2k4m", "7b6c5d4g2h"].map((hash) => [
+    configMap(`a-${hash}`, { hash }, { namespace: "shop" }),
+  ]);
   const frozen = edited(FORCED).map(([each]) => [{ ...each, immutable: true }]);
   test.each([
     ["a new object", [[], [deployment()]], ["CREATE"]],
     ["an edited one", edited({}), ["UPDATE"]],
     ["a pruned one", [[deployment()], []], ["DELETE"]],
+    ["one with a new hash in its name", hashed, ["CREATE", "DELETE"]],
     ["one that is left behind", [[annotated({ "argocd.argoproj.io/sync-options": "Prune=false" })], []], []],
     ["a recreated one", frozen, ["CREATE", "DELETE"]],
     ["a hook", edited(HOOK), ["CREATE"]],
@@ -235,6 +239,151 @@ describe("unchanged objects", () => {
   });
 });
 
+const UNPRUNED = { spec: { syncPolicy: { automated: {} } } };
+const BY_HAND = { spec: { syncPolicy: {} } };
+const PROD = namespace("shop", { tier: "prod" });
+
+describe("what is in force", () => {
+  const REFUSED = "Deployment shop/web: is refused by the admission policy limits";
+  const STAYS = "leaves Git but stays in the cluster: too many";
+
+  test.each([
+    ["a policy", [few(), binding()], [], `which ${STAYS}`],
+    ["a binding", [few(), binding()], [few()], `whose binding ${STAYS}`],
+    [
+      "parameters",
+      [capped, reading("Allow"), cap("2")],
+      [capped, reading("Allow")],
+      `whose ConfigMap other/cap ${STAYS}`,
+    ],
+  ])("includes %s that the sync does not prune", async (_, before, after, clause) => {
+    expect(await between([before, []], [after, [deployment()]], UNPRUNED)).toEqual([
+      `error ${REFUSED}, ${clause}`,
+    ]);
+    expect(await between([before, []], [after, [deployment()]])).toEqual([]);
+    expect(await between([before, [deployment()]], [after, [deployment()]], UNPRUNED)).toEqual([]);
+  });
+
+  test.each([[[]], [["CreateNamespace=true"]]])(
+    "includes an unpruned Namespace, under %j",
+    async (syncOptions) => {
+      const options = { spec: { syncPolicy: { automated: {}, syncOptions } } };
+      expect(
+        await between([[few(), IN_PROD, PROD], []], [[few(), IN_PROD], [deployment()]], options),
+      ).toEqual([`error ${REFUSED}: too many`]);
+    },
+  );
+
+  test.each([
+    ["policy", [few(), binding()], [few(5), binding()]],
+    [
+      "binding",
+      [few(), binding()],
+      [few(), binding({ matchResources: { objectSelector: { matchLabels: { a: "b" } } } })],
+    ],
+    ["parameter", [capped, reading("Deny"), cap("2")], [capped, reading("Deny"), cap("5")]],
+    ["Namespace", [few(), IN_PROD, PROD], [few(), IN_PROD, namespace("shop")]],
+  ])("a looser %s that is synced by hand must be synced first", async (_, before, after) => {
+    expect(await between([before, []], [after, [deployment()]], BY_HAND)).toEqual([
+      `warning ${REFUSED}, until somebody syncs argocd/platform: too many`,
+    ]);
+    expect(await between([before, []], [after, [deployment()]])).toEqual([]);
+    expect(await between([[], before], [[], [...after, deployment()]], BY_HAND)).toEqual([]);
+  });
+
+  test("a sync by hand that would not help is not asked for", async () => {
+    expect(
+      severities(await between([[few(1), binding()], []], [[few(2), binding()], [deployment()]], BY_HAND)),
+    ).toEqual(["error"]);
+  });
+});
+
+describe("a syntax error", () => {
+  const TYPO = "object.spec.replicas <= ";
+  const typo = policy("deployments", TYPO);
+  const refusal = (path) =>
+    `error ValidatingAdmissionPolicy limits: will be refused, since spec.${path} is not valid CEL: a value is missing`;
+
+  test.each([
+    ["validations[1].expression", policy("deployments", ["true", TYPO])],
+    [
+      "validations[0].messageExpression",
+      policy("deployments", { expression: "true", messageExpression: TYPO }),
+    ],
+    [
+      "variables[0].expression",
+      policy("deployments", "true", { variables: [{ name: "a", expression: TYPO }] }),
+    ],
+    [
+      "matchConditions[0].expression",
+      policy("deployments", "true", { matchConditions: [{ name: "a", expression: TYPO }] }),
+    ],
+    [
+      "auditAnnotations[0].valueExpression",
+      policy("deployments", "true", { auditAnnotations: [{ key: "a", valueExpression: TYPO }] }),
+    ],
+  ])("in %s refuses the policy, bound or not", async (path, written) => {
+    expect(await between([[], []], [[written], []])).toEqual([refusal(path)]);
+    expect(await between([[], []], [[written, binding()], [deployment()]])).toEqual([refusal(path)]);
+  });
+
+  test("leaves the old policy in force", async () => {
+    expect(await between([[few(), binding()], []], [[typo, binding()], [deployment()]])).toEqual([
+      refusal("validations[0].expression"),
+      "error Deployment shop/web: is refused by the admission policy limits: too many",
+    ]);
+  });
+
+  test.each([".object.kind == 'a'", "[,] == []", "{,} == {}", "google.protobuf.Int64Value{value: 1} == 1"])(
+    "is not found in %s",
+    async (expression) => {
+      expect(await between([[], []], [[policy("deployments", expression)], []])).toEqual([]);
+    },
+  );
+});
+
+describe("a policy that stops refusing", () => {
+  const removed = async (before, after, options) =>
+    (await assessed([anchor, ...before], [anchor, ...after], options)).brief("admission-policy-removed");
+  const other = (spec = {}) => binding({ ...spec, policyName: "limits" }, "other");
+  const BINDING = "ValidatingAdmissionPolicyBinding limits";
+  const OPEN = "so what breaks the admission policy limits is no longer refused";
+
+  test.each([
+    [[few()], `warning ${BINDING}: is deleted, ${OPEN}`],
+    [[few(), WARN], `warning ${BINDING}: stops denying, ${OPEN}`],
+    [[], `warning ValidatingAdmissionPolicy limits: is deleted, ${OPEN}`],
+  ])("is one finding", async (after, line) => {
+    expect(await removed([few(), binding()], after)).toEqual([line]);
+  });
+
+  test("is reported if only a narrower binding stays", async () => {
+    const narrow = other(IN_PROD.spec);
+    expect(await removed([few(), binding(), narrow], [few(), narrow])).toEqual([
+      `warning ${BINDING}: is deleted, ${OPEN} where only this binding applied`,
+    ]);
+  });
+
+  test("is a note until it is pruned", async () => {
+    expect(await removed([few(), binding()], [few()], UNPRUNED)).toEqual([
+      `info ${BINDING}: goes at the next prune, ${OPEN}`,
+    ]);
+  });
+
+  test.each([
+    ["a renamed binding", [few(), binding()], [few(), other()]],
+    [
+      "a renamed policy",
+      [few(), binding()],
+      [{ ...few(), metadata: { name: "new" } }, binding({ policyName: "new" }, "new")],
+    ],
+    ["a wider binding that stays", [few(), IN_PROD, other()], [few(), other()]],
+    ["a binding that only warned", [few(), WARN], []],
+  ])("is not %s", async (_, before, after) => {
+    expect(await removed(before, after)).toEqual([]);
+  });
+});
+
 describe("a policy for pods", () => {
   const forPods = (expression) => [policy("pods", { expression, message: "no" }), binding()];
   const PINNED = forPods("object.spec.containers.all(c, !c.image.endsWith(':latest'))");
@@ -254,6 +403,9 @@ describe("a policy for pods", () => {
     const spelt = latest({ replicas: 2, container: { imagePullPolicy: "Always" } });
     expect(await under(PINNED, [latest()], [spelt])).toEqual([]);
     expect(await under(PINNED, [], [latest({ replicas: 0 })])).toEqual([]);
+    const paused = (each) => ({ ...each, spec: { ...each.spec, paused: true } });
+    expect(await under(PINNED, [latest()], [paused(latest({ image: "site:latest" }))])).toEqual([]);
+    expect(await under(PINNED, [deployment()], [paused(latest())])).toHaveLength(1);
     expect(await under(PINNED, [latest()], [latest({ replicas: 4 })])).toHaveLength(1);
   });
 
@@ -345,7 +497,7 @@ describe("what cannot be evaluated", () => {
     ["authorizer", asking("authorizer.requestResource.check('a').allowed()")],
     ["request.userInfo", asking("false", ADMINS)],
     ["function calver", asking("calver('1') > 1", { failurePolicy: "Ignore" })],
-    ["cannot read", asking("1 +")],
+    ["cannot read", asking(`${"!".repeat(300)}true`)],
     ["too costly", asking(`${"[1,2,3,4,5,6,7,8,9].all(x, ".repeat(9)}true${")".repeat(9)}`)],
     ["not declared before", asking("variables.a", { variables: [{ name: "a", expression: "variables.a" }] })],
     ["metadata.uid", asking("object.metadata.uid.endsWith('a')")],

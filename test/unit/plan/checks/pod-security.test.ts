@@ -47,10 +47,77 @@ describe("pod-security", () => {
     expect(lines.map((line) => line.split(" ")[0])).toEqual(want);
   });
 
-  test("a control that the base breaks too is left out", async () => {
-    expect(await under({ enforce: "restricted" }, [deployment()], [deployment({ image: "web:2" })])).toEqual(
-      [],
-    );
+  const ENFORCED = { enforce: "baseline" };
+  const unsafe = (fields = {}, spec = {}) => {
+    const written = deployment({ ...privileged, ...fields });
+    return { ...written, spec: { ...written.spec, ...spec } };
+  };
+
+  test.each([
+    ["a new image", unsafe({ image: "web:2" })],
+    ["more replicas", unsafe({ replicas: 9 })],
+  ])("%s starts pods that are refused, though the base broke the standard too", async (_, next) => {
+    expect(await under(ENFORCED, [unsafe()], [next])).toEqual([
+      "error Deployment shop/web: cannot start the pods that this change asks for, since its template already breaks the baseline standard, which Namespace shop enforces: privileged: true (in web)",
+    ]);
+    expect(await under({ warn: "baseline" }, [unsafe()], [next])).toEqual([]);
+  });
+
+  test.each([
+    ["fewer replicas", unsafe({ replicas: 1 })],
+    ["a label of the workload", unsafe({ metadata: { labels: { a: "b" } } })],
+    ["a new image without replicas", unsafe({ image: "web:2", replicas: 0 })],
+    ["a new image while paused", unsafe({ image: "web:2" }, { paused: true })],
+  ])("%s starts no pods, so what the base broke is left out", async (_, next) => {
+    expect(await under(ENFORCED, [unsafe()], [next])).toEqual([]);
+  });
+
+  test("what is unset is named with the value that it needs", async () => {
+    expect(await under({ enforce: "restricted" }, [], [deployment()])).toEqual([
+      expect.stringContaining(
+        "capabilities.drop must include ALL (in web), seccompProfile.type must be RuntimeDefault or Localhost (in web), allowPrivilegeEscalation must be false (in web)",
+      ),
+    ]);
+  });
+
+  test("a webhook in Git may fill in what is unset", async () => {
+    const rules = [{ apiGroups: [""], apiVersions: ["v1"], operations: ["CREATE"], resources: ["pods"] }];
+    const webhook = {
+      apiVersion: "admissionregistration.k8s.io/v1",
+      kind: "MutatingWebhookConfiguration",
+      metadata: { name: "defaults" },
+      webhooks: [{ name: "a.example.test", rules }],
+    };
+    const to = (next) => under({ enforce: "restricted" }, [webhook, deployment()], [webhook, next]);
+    expect(await to(deployment({ image: "web:2" }))).toEqual([
+      expect.stringMatching(/^warning .*, unless MutatingWebhookConfiguration defaults mends them first: /),
+    ]);
+    expect(await to(unsafe())).toEqual([expect.stringMatching(/^error /)]);
+  });
+
+  const after = async (platform, syncPolicy) =>
+    (
+      await assessed(
+        { platform: [route, namespace(ENFORCED)], shop: [deployment()] },
+        { platform: [route, ...platform], shop: [unsafe()] },
+        { spec: { syncPolicy } },
+      )
+    ).brief("pod-security");
+
+  test.each([[[]], [["CreateNamespace=true"]]])(
+    "an unpruned Namespace still enforces, under %j",
+    async (syncOptions) => {
+      expect(await after([], { automated: {}, syncOptions })).toEqual([
+        expect.stringMatching(/^error Deployment/),
+      ]);
+    },
+  );
+
+  test("a looser Namespace that is synced by hand must be synced first", async () => {
+    expect(await after([namespace()], { automated: {} })).toEqual([]);
+    expect(await after([namespace()], {})).toEqual([
+      "warning Deployment shop/web: cannot start pods, since they break the baseline standard, which Namespace shop enforces, until somebody syncs argocd/platform: privileged: true (in web)",
+    ]);
   });
 
   test("the standard is never newer than the cluster", async () => {
@@ -76,6 +143,7 @@ describe("pod-security", () => {
     const labels = { enforce: "restricted" };
     expect(await under(labels, [], [deployment()])).toHaveLength(1);
     expect(await under(labels, [route], [route, deployment()])).toEqual([]);
+    expect(await under(labels, [route, deployment()], [route, deployment({ image: "web:2" })])).toEqual([]);
     expect(await under(labels, [route], [route, deployment(privileged)])).toEqual([
       expect.stringMatching(/enforces: privileged: true \(in web\)$/),
     ]);
@@ -111,6 +179,8 @@ describe("pod-security", () => {
 
 describe("privileged and host-access", () => {
   const adding = (...add) => deployment({ container: { securityContext: { capabilities: { add } } } });
+  const mounted = (path, readOnly) =>
+    mounting(path, { container: { volumeMounts: [{ name: "host", mountPath: "/host", readOnly }] } });
   const sidecar = { name: "agent", image: "agent:1", securityContext: { privileged: true } };
   test.each([
     {
@@ -150,6 +220,24 @@ describe("privileged and host-access", () => {
       want: "gains access to its node: hostPath /var/logs",
     },
     {
+      name: "a path that becomes writable",
+      old: mounted("/", true),
+      next: mounted("/", false),
+      want: "gains access to its node: writable hostPath /",
+    },
+    {
+      name: "a narrower path that is writable",
+      old: mounted("/", true),
+      next: mounted("/etc", false),
+      want: "gains access to its node: writable hostPath /etc",
+    },
+    {
+      name: "a new writable path",
+      old: deployment(),
+      next: mounted("/etc", false),
+      want: "gains access to its node: hostPath /etc",
+    },
+    {
       name: "a looser Namespace",
       old: namespace({ enforce: "restricted" }),
       next: namespace(),
@@ -162,6 +250,8 @@ describe("privileged and host-access", () => {
 
   test.each([
     { name: "a new image", old: deployment(privileged), next: deployment({ ...privileged, image: "web:2" }) },
+    { name: "a path that becomes read-only", old: mounted("/", false), next: mounted("/", true) },
+    { name: "a narrower writable path", old: mounted("/", false), next: mounted("/etc", false) },
     { name: "a narrower path", old: mounting("/"), next: mounting("/var/log") },
     { name: "a renamed workload", old: mounting("/a"), next: mounting("/a", { metadata: { name: "site" } }) },
     {

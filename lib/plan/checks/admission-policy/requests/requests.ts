@@ -7,7 +7,8 @@ import { at, type JsonObject, objectAt } from "../../../../base/json.ts";
 import { createCatalog, groupKind } from "../../../../kube/catalog.ts";
 import type { Manifest } from "../../../../kube/manifest.ts";
 import { podTemplateOf } from "../../../../kube/workloads.ts";
-import { isDestructive } from "../../../model/resource.ts";
+import { isPruned } from "../../../model/resource.ts";
+import { startsPods } from "../../admission/new-pods.ts";
 import type { ClusterChange, ClusterObject, ObjectChange } from "../../cluster/cluster-change.ts";
 import { refersTo } from "../../cluster/pods.ts";
 import { writes } from "../../cluster/select.ts";
@@ -40,7 +41,7 @@ const AUTOSCALERS = ["autoscaling/HorizontalPodAutoscaler", "keda.sh/ScaledObjec
 /** What syncing the change asks for. A request for pods comes last. */
 export function requestsOf(change: ObjectChange, side: Side): Request[] {
   const { resource, old, next } = change;
-  if (!next) return old && isDestructive(resource) ? [request("DELETE", old, side)] : [];
+  if (!next) return old && isPruned(resource) ? [request("DELETE", old, side)] : [];
   const phases = hookPhases(next.manifest);
   if (resource.action === "same" || phases?.includes("Skip")) return [];
   const pods = makesPods(next.manifest) ? [podRequest(next, side)] : [];
@@ -48,7 +49,8 @@ export function requestsOf(change: ObjectChange, side: Side): Request[] {
   if (phases || resource.action === "create") return creation;
   if (resource.action === "replace" && resource.replacement?.sync === "recreates")
     return [request("DELETE", old ?? next, side), ...creation];
-  return [request("UPDATE", next, side, old), ...(startsPods(change, next) ? pods : [])];
+  const bearsOnPods = startsPods(change) || writes(change, podTemplateOf(next.manifest)?.path ?? []);
+  return [request("UPDATE", next, side, old), ...(bearsOnPods ? pods : [])];
 }
 
 /** What is asked for when an object that does not change is next written, and when its pods are next replaced. */
@@ -70,14 +72,6 @@ export function earlierRequest(
   if (isForPods) return makesPods(old.manifest) ? podRequest(old, side) : undefined;
   if (operation === "DELETE") return undefined;
   return request(operation, old, side, operation === "UPDATE" ? old : undefined);
-}
-
-function startsPods(change: ObjectChange, next: ClusterObject): boolean {
-  const replicas = (object?: ClusterObject) => {
-    const count = at(object?.manifest, "spec", "replicas");
-    return typeof count === "number" ? count : 1;
-  };
-  return replicas(next) > replicas(change.old) || writes(change, podTemplateOf(next.manifest)?.path ?? []);
 }
 
 function request(operation: Operation, subject: ClusterObject, side: Side, old?: ClusterObject): Request {
@@ -102,7 +96,7 @@ function request(operation: Operation, subject: ClusterObject, side: Side, old?:
   };
 }
 
-function podRequest(workload: ClusterObject, side: Side): Request {
+export function podRequest(workload: ClusterObject, side: Side): Request {
   const kind = builtinKindOf(POD);
   return {
     operation: "CREATE",

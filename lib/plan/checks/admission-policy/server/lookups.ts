@@ -4,12 +4,10 @@ import { Unknown, type Value } from "../../../../apply/cel/runtime/values.ts";
 import { remember } from "../../../../base/concurrency.ts";
 import { at, type Json, objectAt, own, textAt, without } from "../../../../base/json.ts";
 import { crdsAmong, groupKind, versionsOf } from "../../../../kube/catalog.ts";
-import { objectKey } from "../../../../kube/identity.ts";
 import { describeObject, type Manifest } from "../../../../kube/manifest.ts";
 import { BUILTIN_KINDS } from "../../../../kube/schema/builtin-schemas.generated.ts";
 import { edit, inherit } from "../../../../kube/schema/fill.ts";
 import { matchesLabels } from "../../../../kube/selector.ts";
-import { isDestructive } from "../../../model/resource.ts";
 import type { ClusterObject } from "../../cluster/cluster-change.ts";
 import { gap, OTHER_KEYS, toValue, UNNAMED_NAMESPACE } from "../requests/gaps.ts";
 import { builtinKindOf, type Request, type Side, seenValue } from "../requests/requests.ts";
@@ -110,13 +108,7 @@ export async function parametersOf(
     remember(cache, object, () => seenValue(object, "stored", side));
   if (found.length > 0) return { values: await Promise.all(found.map(valueFor)) };
 
-  const earlier = contents.before.filter(isPicked).map(({ manifest }) => objectKey(manifest));
-  const isTaken = (key: string) =>
-    cluster.changes.some(
-      ({ resource, next }) => objectKey(resource) === key && (next || isDestructive(resource)),
-    );
-  if (earlier.length > 0 && earlier.every(isTaken))
-    return deniesWithout(binding) ? { fault: NOT_FOUND } : { values: [] };
+  if (contents.before.some(isPicked)) return deniesWithout(binding) ? { fault: NOT_FOUND } : { values: [] };
   const name = textAt(reference, "name");
   const wanted = name
     ? describeObject({ ...type, name, namespace: namespaced ? home : "" })

@@ -1,6 +1,7 @@
 import { at, type Json, listAt, objectAt } from "../../../../base/json.ts";
 import { describeManifest, type Manifest } from "../../../../kube/manifest.ts";
-import type { Request, Side } from "../requests/requests.ts";
+import type { ClusterObject } from "../../cluster/cluster-change.ts";
+import { podRequest, type Request, type Side } from "../requests/requests.ts";
 import { match } from "./matching.ts";
 import { ADMISSION } from "./policies.ts";
 
@@ -16,6 +17,10 @@ export async function mutatorOf(request: Request, side: Side): Promise<string | 
     }
   }
   return undefined;
+}
+
+export function mutatorOfPods(workload: ClusterObject, side: Side): Promise<string | undefined> {
+  return mutatorOf(podRequest(workload, side), side);
 }
 
 function criteriaOf(manifest: Manifest): Json[] {
