@@ -4,7 +4,12 @@ import { groupKind } from "./catalog.ts";
 import type { Manifest } from "./manifest.ts";
 
 /** `kinds` are as `groupKind` writes them. A Namespace counts as inside itself. With neither field, it is everything. */
-export type Scope = { readonly namespace?: string; readonly kinds?: readonly string[] };
+export type Scope = {
+  readonly namespace?: string;
+  readonly kinds?: readonly string[];
+  /** Only objects with this text matter, so an application whose files lack its words need not be rendered. */
+  readonly mentioning?: string;
+};
 
 /** The kinds of some objects, and the namespaces that they are in. */
 export type Holdings = { readonly kinds: readonly string[]; readonly namespaces: readonly string[] };

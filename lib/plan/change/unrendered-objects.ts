@@ -51,12 +51,13 @@ export function renderOnDemand({ side, state }: EvaluatedSide): RenderPostponed 
     );
   }
 
-  return async (ids, { kinds, namespace = "" }) => {
+  return async (ids, { kinds, namespace = "", mentioning = "" }) => {
     // An application is on one cluster, so the first id stands for all of them.
     const candidates = await remember(byKinds, `${ids[0]} ${kinds}`, () => namingKinds(ids, kinds));
     const wanted: string[] = [];
     for (const { id, mentions } of candidates)
-      if (!mentions || (await haveWords(mentions, namespace.match(WORD) ?? []))) wanted.push(id);
+      if (!mentions || (await haveWords(mentions, `${namespace} ${mentioning}`.match(WORD) ?? [])))
+        wanted.push(id);
     const rendered = await limit.map(wanted, (id) =>
       remember(renders, id, () => side.renderAssuming(id, state, [])),
     );

@@ -28,6 +28,11 @@ export function describeObjects(objects: readonly ClusterObject[]): string {
   return joined(more > 0 ? [...groups, `${more} more`] : groups);
 }
 
+/** For a custom resource or a Job that may make what a finding misses. */
+export function describeDoubt(maker: ClusterObject, product: string): string {
+  return `Git does not tell whether ${describeObjects([maker])} makes ${product}`;
+}
+
 function inApplication(id: string | undefined): string {
   return id ? ` (application ${id.slice(id.indexOf("/") + 1)})` : "";
 }

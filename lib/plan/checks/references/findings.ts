@@ -5,12 +5,17 @@ import { groupBy } from "../../../base/json.ts";
 import { SEVERITIES, type Severity } from "../../model/finding.ts";
 import type { ClusterObject, ObjectChange, Risk } from "../cluster/cluster-change.ts";
 import { distinctOf, isIdle, isLeftBehind } from "../cluster/select.ts";
-import { describeObjects, describeTarget, joined, quoted } from "./describe.ts";
+import { describeDoubt, describeObjects, describeTarget, joined, quoted } from "./describe.ts";
 import type { Provision } from "./providers.ts";
 import { type Gravity, type Part, targetKey } from "./reference.ts";
 
 /** `part` is absent if the whole target is missing. */
-export type Use = { readonly user: ClusterObject; readonly part?: Part; readonly severity: Gravity };
+export type Use = {
+  readonly user: ClusterObject;
+  readonly part?: Part;
+  readonly severity: Gravity;
+  readonly isDnsName?: boolean;
+};
 
 /** What a change takes away. `made` is set if that is not the changed object, but something that it makes. */
 export type Loss = {
@@ -20,6 +25,8 @@ export type Loss = {
   readonly partsStay?: boolean;
   /** The name of an object that may take its place. */
   readonly successor?: string;
+  /** A custom resource or a Job that may make the object from now on. */
+  readonly maker?: ClusterObject;
 };
 
 /** `uses` are either all of parts, or all of the whole. */
@@ -31,8 +38,6 @@ export type Lack = {
   readonly holders: readonly ClusterObject[];
   readonly uses: readonly Use[];
 };
-
-const LOWER = { error: "warning", warning: "info" } as const;
 
 /** One for each thing that goes, however its users were found. */
 export function lossRisks(breakages: readonly Breakage[]): Risk[] {
@@ -47,24 +52,26 @@ export function lossRisks(breakages: readonly Breakage[]): Risk[] {
 }
 
 function lossRisk(loss: Loss, uses: readonly Use[]): Risk {
-  const { cause, made, successor } = loss;
+  const { cause, made, successor, maker } = loss;
   const users = distinctOf(uses.map(({ user }) => user));
   const parts = distinctParts(uses);
   const stays = parts.length > 0 ? !!loss.partsStay : isLeftBehind(cause) || !!made?.outlivesMaker;
   const it = parts.length > 1 ? "them" : "it";
   const isOne = users.length === 1;
   const what = parts.length > 0 ? describeLostParts(loss, parts) : describeLostObject(loss);
-  const used = `${describeObjects(users)} still ${isOne ? "uses" : "use"} ${it}`;
+  const used = `${describeObjects(users)} still ${isOne ? "uses" : "use"} ${it}${describeMeans(uses)}`;
   const subject = made ? `the ${describeTarget(made).split(" ")[0]}` : it;
   const stay = `${subject} ${parts.length > 1 && !made ? "stay" : "stays"} in the cluster for now`;
   const others = isOne ? `the ${users[0]?.manifest.kind}` : `what uses ${it}`;
   return {
     code: "broken-reference",
-    severity: gravest(uses, stays),
+    severity: gravest(uses, [stays, !!maker]),
     cause,
-    message: stays
-      ? `${what}, but ${used}; ${stay}, and a new cluster would lack ${it}`
-      : `${what}, but ${used}`,
+    message: [
+      `${what}, but ${used}`,
+      ...(stays ? [`${stay}, and a new cluster would lack ${it}`] : []),
+      ...(maker ? [describeDoubt(maker, it)] : []),
+    ].join("; "),
     remedy: successor
       ? `If ${successor} takes its place, point ${others} there; otherwise keep ${it}, or change ${others} first.`
       : `Keep ${it}, or change ${others} first.`,
@@ -76,15 +83,20 @@ export function lackRisk({ cause, holders, uses }: Lack): Risk {
   const isOne = distinctOf(holders).length === 1;
   return {
     code: "broken-reference",
-    severity: gravest(uses, false),
+    severity: gravest(uses),
     cause,
     message: `uses ${describeParts(parts)}, which ${describeObjects(holders)} ${isOne ? "does" : "do"} not have`,
     remedy: `Correct the ${parts[0]?.type}, or add it there.`,
   };
 }
 
+function describeMeans(uses: readonly Use[]): string {
+  if (!uses.some(({ isDnsName }) => isDnsName)) return "";
+  return `${uses.every(({ isDnsName }) => isDnsName) ? "" : ", some"} by its DNS name`;
+}
+
 function describeLostObject({ cause, made }: Loss): string {
-  const leaves = isLeftBehind(cause) ? "leaves Git without being pruned" : "is removed";
+  const leaves = isLeftBehind(cause) ? "is left behind without being pruned" : "is removed";
   if (!made) return leaves;
   return `${cause.next ? "" : `${leaves}, and so Git `}no longer makes ${describeTarget(made)}`;
 }
@@ -109,10 +121,9 @@ function describeParts(parts: readonly Part[]): string {
   );
 }
 
-function gravest(uses: readonly Use[], stays: boolean): Severity {
-  const severities = uses.map(({ user, severity }) => {
-    const own = isIdle(user) ? "warning" : severity;
-    return stays ? LOWER[own] : own;
-  });
-  return SEVERITIES.findLast((severity) => severities.includes(severity)) ?? "info";
+/** The severity of the gravest use, and one step lower for each of the `reliefs` that is true. */
+export function gravest(uses: readonly Use[], reliefs: readonly boolean[] = []): Severity {
+  const isError = uses.some(({ user, severity }) => severity === "error" && !isIdle(user));
+  const steps = reliefs.filter(Boolean).length;
+  return SEVERITIES[SEVERITIES.indexOf(isError ? "error" : "warning") - steps] ?? "info";
 }

@@ -1,17 +1,23 @@
 // References by name that a change breaks, in any application of the cluster.
 
 import { groupBy } from "../../../base/json.ts";
-import { groupKind } from "../../../kube/catalog.ts";
-import type { ClusterChange, ClusterObject, ObjectChange, Scope } from "../cluster/cluster-change.ts";
+import type { ClusterChange, ObjectChange, Scope } from "../cluster/cluster-change.ts";
 import { isApplied, isStandIn, keyOf, readAll } from "../cluster/select.ts";
+import {
+  type Demand,
+  demandsOf,
+  findSuccessors,
+  indexProviders,
+  inNamespaceOf,
+  keysOf,
+  type Providers,
+} from "./demands.ts";
+import { demandsByDnsName } from "./dns-names.ts";
 import type { Breakage, Lack, Loss, Use } from "./findings.ts";
-import { mayBeMadeAnew } from "./operators.ts";
-import { isAlwaysThere, mayHave, type Provision, providersOfKind, provisionsOf } from "./providers.ts";
-import { ANY_NAMESPACE, type PartType, type Reference, type Target, targetKey } from "./reference.ts";
+import { newPossibleMaker } from "./operators.ts";
+import { mayHave, type Provision, providersOfKind, provisionsOf } from "./providers.ts";
+import { type PartType, type Reference, SERVICE, targetKey } from "./reference.ts";
 import { referencesOf, usersOfKind } from "./referrers.ts";
-
-type Provider = Provision & { readonly object: ClusterObject };
-type Providers = (target: Target) => readonly Provider[];
 
 /** Something that a changed object provided, and that it provides no more, or not in full. */
 type Withdrawal = {
@@ -19,8 +25,6 @@ type Withdrawal = {
   readonly provision: Provision;
   readonly successor?: string;
 };
-
-type Demand = { readonly user: ClusterObject; readonly reference: Reference };
 
 export async function lostAndStillUsed(cluster: ClusterChange): Promise<Breakage[]> {
   const { changes } = cluster;
@@ -30,7 +34,12 @@ export async function lostAndStillUsed(cluster: ClusterChange): Promise<Breakage
   const { after } = await readAll(cluster, withdrawals.flatMap(scopesAround));
   const providersOf = indexProviders(after);
 
-  const unmet = demandsOf(after).flatMap((demand) => {
+  const goneServices = withdrawals
+    .map(({ provision }) => provision)
+    .filter((provision) => provision.kind === SERVICE && providersOf(provision).length === 0);
+  const byDnsName = await demandsByDnsName(cluster, goneServices);
+
+  const unmet = [...demandsOf(after), ...byDnsName].flatMap((demand) => {
     const { reference } = demand;
     if (isMet(providersOf, reference)) return [];
     const isGone = providersOf(reference).length === 0;
@@ -50,13 +59,14 @@ export async function lostAndStillUsed(cluster: ClusterChange): Promise<Breakage
     const whole = demands.filter(({ isGone, reference }) => isGone && copiesOf(reference).length === 0);
     const parts = demands.filter(({ isGone }) => !isGone);
     const [first] = whole;
-    if (first && mayBeMadeAnew(first.reference, changes)) return [];
-    const uses: Use[] = (first ? whole : parts).map(({ user, reference: { severity, part } }) => ({
+    const maker = first && newPossibleMaker(first.reference, changes);
+    const uses: Use[] = (first ? whole : parts).map(({ user, reference: { severity, part, isDnsName } }) => ({
       user,
       severity,
+      isDnsName,
       part: first ? undefined : part,
     }));
-    return uses.length > 0 ? { ...toLoss(withdrawal, uses), uses } : [];
+    return uses.length > 0 ? { ...toLoss(withdrawal, uses), maker, uses } : [];
   });
 }
 
@@ -120,13 +130,6 @@ function lackedBefore(changes: readonly ObjectChange[], earlier: Providers) {
   return (demand: Demand) => faultsOf(demand).some((fault) => faults.has(fault));
 }
 
-function demandsOf(users: readonly ClusterObject[]): Demand[] {
-  return users
-    .filter(isApplied)
-    .flatMap((user) => referencesOf(user.manifest).map((reference) => ({ user, reference })))
-    .filter(({ reference }) => !reference.isOptional && !isAlwaysThere(reference));
-}
-
 function newDemandsOf({ old, next }: ObjectChange): Demand[] {
   const idOf = ({ reference }: Demand) => `${targetKey(reference)} ${reference.part?.name}`;
   const known = new Set(demandsOf(old ? [old] : []).map(idOf));
@@ -140,25 +143,6 @@ function isLeftOut({ user, reference }: Demand, successor: string | undefined): 
   if (!successor) return false;
   const wanted = targetKey({ ...reference, name: successor });
   return !referencesOf(user.manifest).some((other) => targetKey(other) === wanted);
-}
-
-/** An object looks renamed if it is the only one of its kind to leave a place, and just one arrives there. */
-function findSuccessors(changes: readonly ObjectChange[]): (change: ObjectChange) => string | undefined {
-  const placeOf = ({ application, resource }: ObjectChange) =>
-    `${application} ${groupKind(resource)} ${resource.namespace}`;
-  const arrivals = groupBy(
-    changes.filter(({ old }) => !old),
-    placeOf,
-  );
-  const departures = groupBy(
-    changes.filter(({ next }) => !next),
-    placeOf,
-  );
-  return (change) => {
-    const [arrival, ...others] = arrivals.get(placeOf(change)) ?? [];
-    const isRenamed = !change.next && others.length === 0 && departures.get(placeOf(change))?.length === 1;
-    return change.resource.supersededBy ?? (isRenamed ? arrival?.resource.name : undefined);
-  };
 }
 
 function withdrawalsBy(cause: ObjectChange, successor: string | undefined): Withdrawal[] {
@@ -184,27 +168,6 @@ function scopesAround({ cause, provision: target, successor }: Withdrawal): Scop
   const near = inNamespaceOf(target, [...users.all, ...providersOfKind(target.kind).local]);
   // A generated name changes with every edit, so no other namespace relies on one.
   return cause.resource.supersededBy ? [near] : [near, { kinds: users.remote }];
-}
-
-function inNamespaceOf({ namespace }: Target, kinds: readonly string[]): Scope {
-  return namespace === undefined || namespace === ANY_NAMESPACE ? { kinds } : { namespace, kinds };
-}
-
-/** The target's own key, then that of a copy to any namespace. */
-function keysOf(target: Target): string[] {
-  return [targetKey(target), targetKey({ ...target, namespace: ANY_NAMESPACE })];
-}
-
-/** Copies count only where nothing else provides the target, and merged keys only where something does. */
-function indexProviders(objects: readonly ClusterObject[]): Providers {
-  const providers = objects.flatMap((object) =>
-    provisionsOf(object.manifest).map((each) => ({ ...each, object })),
-  );
-  const byTarget = groupBy(providers, targetKey);
-  return (target) =>
-    keysOf(target)
-      .map((key) => byTarget.get(key))
-      .find((found) => found?.some(({ isMerged }) => !isMerged)) ?? [];
 }
 
 function toLoss({ cause, provision, successor }: Withdrawal, uses: readonly Use[]): Loss {

@@ -6,15 +6,15 @@ import { mayBeCustom } from "../../../kube/identity.ts";
 import { type Manifest, splitApiVersion } from "../../../kube/manifest.ts";
 import { isBuiltinGroup } from "../../../kube/releases.ts";
 import { containersOf, podTemplateOf } from "../../../kube/workloads.ts";
-import type { ObjectChange } from "../cluster/cluster-change.ts";
+import type { ClusterObject, ObjectChange } from "../cluster/cluster-change.ts";
 import { namesAt, SECRET, type Target } from "./reference.ts";
 import { referencesOf } from "./referrers.ts";
 
 /** Custom kinds that make no pods, and whose other products are known. */
 const PASSIVE_GROUPS =
-  /^(?:autoscaling\.k8s\.io|bitnami\.com|cert-manager\.io|cilium\.io|external-secrets\.io|keda\.sh|route\.openshift\.io|traefik\.(?:io|containo\.us)|\w+\.istio\.io)$/;
+  /^(?:autoscaling\.k8s\.io|bitnami\.com|cert-manager\.io|cilium\.io|configuration\.konghq\.com|external-secrets\.io|keda\.sh|networking\.gke\.io|route\.openshift\.io|traefik\.(?:io|containo\.us)|\w+\.istio\.io)$/;
 const PASSIVE_KINDS =
-  /(?:Monitor|Probe|Rule|Route|Policy|Grant|AnalysisTemplate|BackendConfig|Dashboard|Rollout|DeploymentConfig|VaultSecret|OnePasswordItem|SecretProviderClass)$/;
+  /(?:Monitor|Monitoring|Probe|Rule|Route|Policy|Grant|AnalysisTemplate|BackendConfig|Dashboard|Rollout|DeploymentConfig|VaultSecret|OnePasswordItem|SecretProviderClass)$/;
 
 /** Whether it is a custom resource whose operator may make pods, Services and the like. */
 export function isOperated(manifest: Manifest): boolean {
@@ -23,13 +23,17 @@ export function isOperated(manifest: Manifest): boolean {
   return !PASSIVE_KINDS.test(manifest.kind);
 }
 
-/** Whether the change adds something that may make the target: a custom resource or a Job that names it. */
-export function mayBeMadeAnew(target: Target, changes: readonly ObjectChange[]): boolean {
-  const suggests = (manifest: Manifest | undefined) => !!manifest && suggestsMaking(manifest, target);
-  return changes.some(({ old, next }) => suggests(next?.manifest) && !suggests(old?.manifest));
+/** Something that the change adds, and that may make the target. */
+export function newPossibleMaker(
+  target: Target,
+  changes: readonly ObjectChange[],
+): ClusterObject | undefined {
+  const suggests = (object?: ClusterObject) => !!object && mayMake(object.manifest, target);
+  return changes.find(({ old, next }) => suggests(next) && !suggests(old))?.next;
 }
 
-function suggestsMaking(manifest: Manifest, { kind, namespace, name }: Target): boolean {
+/** A guess: it is a custom resource or a Job that names the target. providers.ts has the makers that are known. */
+export function mayMake(manifest: Manifest, { kind, namespace, name }: Target): boolean {
   const home = manifest.metadata.namespace;
   if (home !== undefined && namespace !== undefined && home !== namespace) return false;
   if (referencesOf(manifest).some((reference) => reference.kind === kind && reference.name === name))

@@ -28,6 +28,8 @@ export type Reference = Target & {
   readonly isOptional?: boolean;
   /** It does no harm if the target only goes, but it must follow a target that is renamed. */
   readonly mustOnlyFollow?: boolean;
+  /** It is a host in a text, such as a URL in an environment variable. */
+  readonly isDnsName?: boolean;
   /** How a pod gets the values of a ConfigMap or a Secret. Without a `part`, it gets them all. */
   readonly through?: "env" | "subPath" | "volume";
 };

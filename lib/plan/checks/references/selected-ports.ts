@@ -15,8 +15,8 @@ import type {
 } from "../cluster/cluster-change.ts";
 import { hasLastingPods, POD_OWNER_KINDS } from "../cluster/pods.ts";
 import { changesOfKinds, distinctOf, isStandIn, keyOf, objectsOfKinds, readAll } from "../cluster/select.ts";
-import type { Breakage, Lack, Use } from "./findings.ts";
-import { mayBeMadeAnew } from "./operators.ts";
+import type { Breakage, Lack, Loss, Use } from "./findings.ts";
+import { newPossibleMaker } from "./operators.ts";
 import { containerPortsOf, selectorOf, selectsPodsOf } from "./pods.ts";
 import { type Gravity, namesAt, SERVICE, scalarsAt, toPart } from "./reference.ts";
 
@@ -75,14 +75,16 @@ const SELECTIONS: readonly Selection[] = [
 ];
 
 /** `holders` are set if the port was never there. Otherwise `cause` takes it away. */
-type Fault = Use & { readonly cause: ObjectChange; readonly holders?: readonly ClusterObject[] };
+type Fault = Use & Pick<Loss, "cause" | "maker"> & { readonly holders?: readonly ClusterObject[] };
 
 export async function brokenPorts(cluster: ClusterChange): Promise<{ breakages: Breakage[]; lacks: Lack[] }> {
   const faults: Fault[] = [];
   for (const selection of SELECTIONS) faults.push(...(await faultsOf(selection, cluster)));
   const lacking = faults.filter(({ holders }) => holders);
   return {
-    breakages: faults.flatMap(({ cause, holders, ...use }) => (holders ? [] : { cause, uses: [use] })),
+    breakages: faults.flatMap(({ cause, maker, holders, ...use }) =>
+      holders ? [] : { cause, maker, uses: [use] },
+    ),
     lacks: [...groupBy(lacking, ({ cause }) => cause)].map(([cause, uses]) => ({
       cause,
       holders: uses.flatMap(({ holders = [] }) => holders),
@@ -117,7 +119,9 @@ async function faultsOf(selection: Selection, cluster: ClusterChange): Promise<F
 
       if (later.length === 0) {
         const isGone = selection.isMonitor && givers.length > 0 && cause && !cause.next;
-        return isGone && !isReplaced(cause, cluster) ? [{ user, severity, cause }] : [];
+        if (!isGone) return [];
+        const target = { ...cause.resource, kind: groupKind(cause.resource) };
+        return [{ user, severity, cause, maker: newPossibleMaker(target, cluster.changes) }];
       }
       // A container may listen on a port that it does not declare, so a number counts only if it is renumbered.
       if (NUMBER.test(part.name))
@@ -199,8 +203,4 @@ function isRenumbered({ old, next }: ObjectChange, asked: readonly string[]): bo
   const numbersOf = (side?: ClusterObject) => (side ? containerPortsOf(side.manifest, "containerPort") : []);
   const known = [...numbersOf(old), ...asked];
   return numbersOf(next).some((port) => !known.includes(port));
-}
-
-function isReplaced({ resource }: ObjectChange, { changes }: ClusterChange): boolean {
-  return mayBeMadeAnew({ ...resource, kind: groupKind(resource) }, changes);
 }

@@ -2,11 +2,11 @@
 
 import { at, equal, groupBy, objectAt, own, textAt } from "../../../base/json.ts";
 import { referenceTo } from "../../../kube/identity.ts";
-import type { Manifest } from "../../../kube/manifest.ts";
+import { type Manifest, splitApiVersion } from "../../../kube/manifest.ts";
 import type { ClusterChange, ClusterObject, ObjectChange, Risk } from "../cluster/cluster-change.ts";
 import { hasLastingPods, POD_OWNER_KINDS, podLabelsOf } from "../cluster/pods.ts";
 import { distinctOf, isLeftBehind, isStandIn, keyOf, objectsOfKinds, readAll } from "../cluster/select.ts";
-import { describeObjects, joined, quoted } from "./describe.ts";
+import { describeDoubt, describeObjects, joined, quoted } from "./describe.ts";
 import { hasText, isOperated } from "./operators.ts";
 import { type Selector, selectorOf, selectsPodsOf } from "./pods.ts";
 import { SERVICE } from "./reference.ts";
@@ -26,8 +26,11 @@ export async function servicesWithoutPods(cluster: ClusterChange): Promise<Risk[
     if (orphans.length === 0) continue;
     const { after } = await cluster.read({ namespace });
     const byKey = new Map(changes.flatMap((change) => (change.old ? [[keyOf(change.old), change]] : [])));
-    for (const orphan of orphans)
-      if (!mayBeServed(orphan, after, changes)) risks.push(...toRisk(orphan, byKey));
+    for (const orphan of orphans) {
+      if (isServedOtherwise(orphan.service.manifest, after)) continue;
+      const maker = possibleMakerOfPods(orphan, after, changes);
+      risks.push(...toRisk(orphan, byKey).map((risk) => (maker ? inDoubt(risk, maker) : risk)));
+    }
   }
   return risks;
 }
@@ -62,12 +65,8 @@ async function orphansIn(namespace: string, cluster: ClusterChange): Promise<Orp
   });
 }
 
-/** Whether an operator may make its pods, or Git lists its endpoints. */
-function mayBeServed(
-  { old, service: { manifest: service }, workloads }: Orphan,
-  neighbours: readonly ClusterObject[],
-  changes: readonly ObjectChange[],
-): boolean {
+/** Whether Git lists its endpoints, or it selects the pods of a custom resource by the operator's own label. */
+function isServedOtherwise(service: Manifest, neighbours: readonly ClusterObject[]): boolean {
   const selector = selectorOf(service);
   if (!selector)
     return neighbours.some(
@@ -76,11 +75,36 @@ function mayBeServed(
         (kind === "EndpointSlice" &&
           textAt(metadata, "labels", "kubernetes.io/service-name") === service.metadata.name),
     );
+  return neighbours.some(({ manifest }) => isOperated(manifest) && hasOwnLabel(selector, manifest));
+}
+
+/** As `cnpg.io/cluster: orders` is for the Cluster `orders` of the group `postgresql.cnpg.io`. */
+function hasOwnLabel(selector: Selector, { apiVersion, metadata }: Manifest): boolean {
+  const { group } = splitApiVersion(apiVersion);
+  return Object.entries(selector).some(
+    ([key, value]) =>
+      value === metadata.name && key.includes("/") && `.${group}`.endsWith(`.${key.split("/")[0]}`),
+  );
+}
+
+/** A custom resource that the selector leads to, or one that arrives as the workloads go. */
+function possibleMakerOfPods(
+  { old, service, workloads }: Orphan,
+  neighbours: readonly ClusterObject[],
+  changes: readonly ObjectChange[],
+): ClusterObject | undefined {
+  const selector = selectorOf(service.manifest);
   const staying = new Set(neighbours.map(keyOf));
   const areGone = !workloads.some((workload) => staying.has(keyOf(workload)));
-  if (areGone && changes.some(({ old, next }) => !old && next && isOperated(next.manifest))) return true;
-  if (!areGone && equal(selector, selectorOf(old.manifest))) return false;
-  return neighbours.some(({ manifest }) => isOperated(manifest) && leadsTo(selector, manifest));
+  if (!selector || (!areGone && equal(selector, selectorOf(old.manifest)))) return undefined;
+  const arrivals = areGone ? changes.flatMap(({ old, next }) => (old ? [] : (next ?? []))) : [];
+  const selected = neighbours.filter(({ manifest }) => leadsTo(selector, manifest));
+  return [...selected, ...arrivals].find(({ manifest }) => isOperated(manifest));
+}
+
+function inDoubt(risk: Risk, maker: ClusterObject): Risk {
+  const severity = risk.severity === "error" ? "warning" : "info";
+  return { ...risk, severity, message: `${risk.message}; ${describeDoubt(maker, "such pods")}` };
 }
 
 /** Operators label pods with the name of the resource, or with the labels that its spec gives. */
@@ -124,7 +148,7 @@ function toRisk({ old, service, workloads }: Orphan, changes: ReadonlyMap<string
   if (isLeftBehind(cause))
     return risk(
       "warning",
-      `selects only the pods of ${earlier}, which ${isOne ? "leaves Git and stays" : "leave Git and stay"} in the cluster for now`,
+      `selects only the pods of ${earlier}, which ${isOne ? "is" : "are"} left behind without being pruned`,
       remove,
     );
   if (!cause.next)

@@ -198,11 +198,29 @@ describe("an object that goes", () => {
     ["cert-manager makes it for the Ingress", [login()], [], ingress({ number: 80 }, { tls: [{ secretName: "login" }] }, { annotations: { "cert-manager.io/cluster-issuer": "acme" } })],
     ["a claim template makes it", [claim("data-web-0")], [workload({ spec: claims }, "StatefulSet")], job(mounted({ persistentVolumeClaim: { claimName: "data-web-0" } }))],
     ["it is copied from another namespace", [login()], [login(undefined, { namespace: "certs", annotations: { "reflector.v1.k8s.emberstack.com/reflection-auto-enabled": "true" } })], usesLogin()],
-    ["a new custom resource names it", [login()], [object("db.example.test/v1", "User", "app", { spec: { writeTo: "login" } })], usesLogin()],
-    ["a new custom resource has its name", [service()], [object("db.example.test/v1", "Server", "web")], ingress({ number: 80 })],
-    ["a new Job names it", [login()], [job({ container: { args: ["create", "--secret-name=login"] } })], usesLogin()],
   ])("is no finding if %s", async (_, old, next, user) => {
     expect(await across(old, next, [user])).toEqual([]);
+  });
+
+  // biome-ignore format: one case to a line
+  test.each([
+    ["a new custom resource names it", "warning", login(), object("db.example.test/v1", "User", "app", { spec: { writeTo: "login" } }), usesLogin()],
+    ["a new custom resource has its name", "warning", service(), object("db.example.test/v1", "Server", "web"), ingress({ number: 80 })],
+    ["a new Job names it", "warning", login(), job({ container: { args: ["create", "--secret-name=login"] } }), usesLogin()],
+    ["a monitor's Service may be an operator's", "info", labelled(), object("db.example.test/v1", "Server", "web"), monitor("http")],
+  ])("is one step lower if %s", async (_, severity, target, maker, user) => {
+    const doubt = `still uses it; Git does not tell whether ${maker.kind} shop/${maker.metadata.name} .application base. makes it$`;
+    expect(await across([target], [maker], [user])).toEqual([expect.stringMatching(`^${severity} .*${doubt}`)]);
+  });
+
+  test.each([
+    ["networking.gke.io/v1", "ManagedCertificate"],
+    ["monitoring.googleapis.com/v1", "PodMonitoring"],
+    ["configuration.konghq.com/v1", "KongPlugin"],
+  ])("is not made by a %s %s of its name", async (apiVersion, kind) => {
+    expect(await across([login()], [object(apiVersion, kind, "login")], [usesLogin()])).toEqual([
+      expect.stringMatching(/^error .* still uses it$/),
+    ]);
   });
 
   test("is no finding if it moves, or another application has it too", async () => {
@@ -217,7 +235,8 @@ describe("an object that goes", () => {
 
   test("is no finding if its user goes, or is pointed elsewhere", async () => {
     expect(await findings([KEEP, config(), usesConfig()], [KEEP])).toEqual([]);
-    expect(await findings([config(), usesConfig()], [usesConfig({ name: "made-by-hand" })])).toEqual([]);
+    const renamed = [config(undefined, { name: "options" }), usesConfig({ name: "options" })];
+    expect(await findings([config(), usesConfig()], renamed)).toEqual([]);
   });
 
   test("matters to a binding's subject only if it is renamed, and the binding does not follow", async () => {
@@ -247,7 +266,7 @@ describe("an object that goes", () => {
 
   test("is a warning while it is not pruned", async () => {
     expect(await across([config()], [], [usesConfig()], { spec: { syncPolicy: {} } })).toEqual([
-      "warning ConfigMap shop/settings: leaves Git without being pruned, but Deployment shop/web (application web) still uses it; it stays in the cluster for now, and a new cluster would lack it",
+      "warning ConfigMap shop/settings: is left behind without being pruned, but Deployment shop/web (application web) still uses it; it stays in the cluster for now, and a new cluster would lack it",
     ]);
   });
 
@@ -271,6 +290,127 @@ describe("an object that goes", () => {
     });
     expect(await across([everywhere], [], [usesLogin()])).toEqual([
       expect.stringMatching(/^error ClusterExternalSecret login: .* makes Secret login, but Deployment/),
+    ]);
+  });
+});
+
+describe("a Service that goes while a text has its DNS name", () => {
+  const env = (value, name = "TARGET", metadata = {}) =>
+    job({ container: { env: [{ name, value }] }, metadata });
+  const far = (value, name = "TARGET") => env(value, name, { namespace: "edge" });
+
+  test.each([
+    ["the full name", far("web.shop.svc.cluster.local")],
+    ["a URL with a password", far("postgres://me:hunter2@web.shop.svc/orders")],
+    ["one pod's name", far("web-0.web.shop.svc.cluster.local.:80")],
+    ["a URL with the namespace", far("http://web.shop/api")],
+    ["a short name in a URL", env("redis://:hunter2@web")],
+    ["a short name with its port", env("a:1,web:80")],
+    ["a variable for a host", env("web", "DB_HOST")],
+    ["an argument", job({ container: { args: ["--upstream=web.shop.svc:80"] } })],
+    ["a command", job({ container: { command: ["sh", "-c", "curl http://web/ready"] } })],
+    ["a ConfigMap", config({ "a.conf": "# Upstream\nserver web.shop.svc.cluster.local;\n" })],
+  ])("is a warning that quotes nothing: %s", async (_, user) => {
+    const { namespace, name } = user.metadata;
+    expect(await across([service()], [service({}, { name: "api" })], [user])).toEqual([
+      `warning Service shop/web: is removed, but ${user.kind} ${namespace}/${name} (application web) still uses it by its DNS name`,
+    ]);
+  });
+
+  test.each([
+    ["another Service", env("my-web.shop.svc.cluster.local")],
+    ["another namespace", env("web.shop2.svc")],
+    ["a short name in another namespace", far("http://web:80")],
+    ["a public host", env("https://web.shop.example.test")],
+    ["a word", env("web")],
+    ["an image", env("web:7")],
+    ["a path", env("https://example.test/web:80")],
+    ["a user", env("postgres://web:80@db/orders")],
+    ["a comment", config({ "a.conf": "  # server web.shop.svc;" })],
+    ["an exception to a proxy", env("web.shop.svc", "NO_PROXY")],
+  ])("is no finding for %s", async (_, user) => {
+    expect(await across([service()], [], [user])).toEqual([]);
+  });
+
+  test("is no finding if an alias keeps the name", async () => {
+    const alias = service({ type: "ExternalName", externalName: "a.test" });
+    expect(await across([service()], [], [alias, env("web.shop.svc")])).toEqual([]);
+  });
+
+  test("is one finding with its other users", async () => {
+    expect(await across([service()], [], [ingress({ number: 80 }), env("web.shop.svc")])).toEqual([
+      "error Service shop/web: is removed, but Ingress shop/front, Job shop/task (application web) still use it, some by its DNS name",
+    ]);
+  });
+});
+
+describe("a reference that led to an object of Git, and now leads to none", () => {
+  const moved = (manifest) => ({ ...manifest, metadata: { ...manifest.metadata, namespace: "new" } });
+  const named = (name) => config(undefined, { name });
+  const reads = (...names) =>
+    workload({ container: { envFrom: names.map((name) => ({ configMapRef: { name } })) } });
+  const readsSecret = (name) => workload({ container: { envFrom: [{ secretRef: { name } }] } });
+  const mounts = (secretName) => workload(mounted({ secret: { secretName } }));
+  const second = job(mounted({ configMap: { name: "settings" } }));
+
+  test("is one finding for the users that move without the object", async () => {
+    const users = [usesConfig(), second];
+    expect(await findings([config(), ...users], [config(), ...users.map(moved)])).toEqual([
+      expect.stringMatching(
+        /^error \w+ new\/\w+: uses ConfigMap new\/settings, which Git does not hold, in place of ConfigMap shop\/settings; so does \w+ new/,
+      ),
+    ]);
+  });
+
+  test("names the new object that nothing uses", async () => {
+    const plan = await assessed([config(), usesConfig()], [named("app-config"), reads("app-cfg")]);
+    expect(plan.findings).toMatchObject([
+      {
+        severity: "error",
+        object: { kind: "Deployment" },
+        message:
+          "uses ConfigMap shop/app-cfg, which Git does not hold, in place of ConfigMap shop/settings; nothing uses the new ConfigMap shop/app-config",
+      },
+    ]);
+  });
+
+  // biome-ignore format: one case to a line
+  test.each([
+    ["the old object goes", "warning", [config(), usesConfig()], [reads("made-by-hand")]],
+    ["the old object loses its last user", "warning", [config(), usesConfig()], [config(), reads("setings")]],
+    ["a Secret is now made by hand", "info", [login(), readsSecret("login")], [readsSecret("made-by-hand")]],
+    ["a Secret stays behind", "warning", [login(), usesLogin()], [login(), moved(usesLogin())]],
+    ["a maker's Secret is mistyped", "warning", [login(), usesLogin()], [externalSecret({ target: { name: "auth" } }), readsSecret("atuh")]],
+    ["an Ingress moves without its Service", "error", [service(), ingress({ number: 80 })], [service(), moved(ingress({ number: 80 }))]],
+    ["the user is renamed too", "error", [config(), usesConfig()], [named("app"), { ...reads("ap"), metadata: { name: "app", namespace: "shop" } }]],
+    ["another reference is renamed rightly", "error", [named("a"), named("b"), reads("a", "b")], [named("c"), named("d"), reads("c", "e")]],
+    ["an operator may make it", "info", [config(), usesConfig()], [reads("main-config"), object("db.example.test/v1", "Server", "main")]],
+  ])("is found if %s", async (_, severity, before, after) => {
+    expect(await findings(before, after)).toEqual([expect.stringMatching(`^${severity} .* which Git does not hold`)]);
+  });
+
+  const reflected = login(undefined, {
+    annotations: { "reflector.v1.k8s.emberstack.com/reflection-auto-enabled": "true" },
+  });
+
+  // biome-ignore format: one case to a line
+  test.each([
+    ["both move", [config(), usesConfig()], [config(), usesConfig()].map(moved)],
+    ["Git never held the old object", [KEEP, usesLogin()], [KEEP, moved(usesLogin())]],
+    ["the object is copied there", [reflected, usesLogin()], [reflected, moved(usesLogin())]],
+    ["it is optional", [config(), usesConfig()], [usesConfig({ name: "other", optional: true })]],
+    ["it is a placeholder", [login(), usesLogin()], [mounts("<name>")]],
+    ["others still use the old object", [config(), usesConfig(), second], [config(), reads("made-by-hand"), second]],
+    ["it is added beside one that is renamed", [named("a"), reads("a")], [named("b"), reads("made-by-hand", "b")]],
+    ["Kubernetes has the class", [clusterObject("scheduling.k8s.io/v1", "PriorityClass", "high", { value: 1 }), workload({ pod: { priorityClassName: "high" } })], [workload({ pod: { priorityClassName: "system-node-critical" } })]],
+  ])("is no finding if %s", async (_, before, after) => {
+    expect(await findings(before, after)).toEqual([]);
+  });
+
+  test("never quotes a Secret's value", async () => {
+    const password = "zx81kq0lm3tt7yw2";
+    expect(await findings([login(), usesLogin()], [login({ password }), mounts(password)])).toEqual([
+      expect.stringContaining("uses Secret shop/(secret)"),
     ]);
   });
 });
@@ -443,7 +583,7 @@ describe("a CRD", () => {
   test("that leaves Git is a warning while objects of its kind remain", async () => {
     expect(await across([crd(["v1"])], [], [widget("v1")])).toEqual([
       expect.stringMatching(
-        /^warning CustomResourceDefinition widgets.example.test: leaves Git .* Widget shop\/one/,
+        /^warning CustomResourceDefinition widgets.example.test: is left behind .* Widget shop\/one/,
       ),
     ]);
     expect(await across([crd(["v1"])], [], [config()])).toEqual([]);

@@ -38,7 +38,7 @@ test("a removed workload, which is a warning while it is not pruned", async () =
     "error Service shop/web: selects no pods, since Deployment shop/web (application shop) is removed",
   ]);
   expect(await findings([service(), workload()], [service()], { spec: { syncPolicy: {} } })).toEqual([
-    expect.stringMatching(/^warning .* leaves Git and stays in the cluster for now$/),
+    expect.stringMatching(/^warning .* is left behind without being pruned$/),
   ]);
 });
 
@@ -57,6 +57,7 @@ test.each([
   ["only a Job keeps the labels", "error", [service(), workload(), job()], [service(), job()]],
   ["the workload moves to another namespace", "error", [service(), workload()], [service(), workload({ metadata: { namespace: "other" } })]],
   ["a custom resource that makes no pods arrives", "error", [service(), workload()], [service(), monitor]],
+  ["a certificate of its name arrives", "error", [service(), workload()], [service(), object("networking.gke.io/v1", "ManagedCertificate", "web")]],
   ["the selector gains a label", "error", [service(), workload()], [front, workload()]],
   ["the selector is mistyped beside a new custom resource", "error", [service(), workload()], [selecting({ app: "wbe" }), workload(), server("main")]],
   ["the selector goes", "warning", [service(), workload()], [selecting(null), workload()]],
@@ -71,8 +72,7 @@ test.each([
   ["another workload remains", [service(), workload(), workload({ metadata: { name: "second" } })], [service(), workload()]],
   ["the workload is renamed", [service(), workload()], [service(), workload({ metadata: { name: "second" } })]],
   ["the workload becomes a Rollout", [service(), workload()], [service(), workload({}, "Rollout")]],
-  ["the workload becomes a custom resource", [service(), workload()], [service(), server("main")]],
-  ["it now selects an operator's pods", [service(), workload(), server("main")], [selecting({ instance: "main" }), server("main")]],
+  ["it now selects by an operator's own label", [service(), workload(), server("main")], [selecting({ "example.test/server": "main" }), server("main")]],
   ["it never selected a template", [selecting({ app: "a" }), workload()], [selecting({ app: "b" }), workload()]],
   ["it is new", [workload()], [selecting({ app: "operated" }), workload()]],
   ["it picks one pod of a StatefulSet", [service(), workload({}, "StatefulSet")], [selecting({ "statefulset.kubernetes.io/pod-name": "web-0" }), workload({}, "StatefulSet")]],
@@ -83,4 +83,14 @@ test.each([
   ["the workload moves to another application", { a: [service(), workload()], b: [config()] }, { a: [service()], b: [config(), workload()] }],
 ])("no finding if %s", async (_, before, after) => {
   expect(await findings(before, after)).toEqual([]);
+});
+
+// biome-ignore format: one case to a line
+test.each([
+  ["a custom resource arrives as the workload goes", [service(), workload()], [service(), server("main")]],
+  ["the selector has the name of a custom resource", [service(), workload(), server("main")], [selecting({ instance: "main" }), server("main")]],
+])("a warning that names the possible maker if %s", async (_, before, after) => {
+  expect(await findings(before, after)).toEqual([
+    expect.stringMatching(/^warning .*; Git does not tell whether Server shop\/main \(application shop\) makes such pods$/),
+  ]);
 });
