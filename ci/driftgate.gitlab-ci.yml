@@ -56,7 +56,10 @@ driftgate-plan:
       const api = (path, options) =>
         fetch(`${env.CI_API_V4_URL}/${path}`, { headers, ...options }).then((reply) =>
           reply.ok ? reply.json() : Promise.reject(new Error(`${path}: HTTP ${reply.status}`)));
-      const notes = `projects/${env.CI_MERGE_REQUEST_PROJECT_ID}/merge_requests/${env.CI_MERGE_REQUEST_IID}/notes`;
+      const request = `projects/${env.CI_MERGE_REQUEST_PROJECT_ID}/merge_requests/${env.CI_MERGE_REQUEST_IID}`;
+      // The comment is left to a newer commit's job.
+      if ((await api(request)).sha !== (env.CI_MERGE_REQUEST_SOURCE_BRANCH_SHA || env.CI_COMMIT_SHA)) process.exit();
+      const notes = `${request}/notes`;
       const self = await api("user");
       for (let page = 1, isFull = true; isFull; page++) {
         const listed = await api(`${notes}?per_page=100&page=${page}`);

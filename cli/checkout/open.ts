@@ -13,6 +13,7 @@ import { takeInventory } from "../../lib/plan/discovery/inventory.ts";
 import { urlsNamedIn } from "../../lib/plan/discovery/named-urls.ts";
 import { findHeldFiles } from "../../lib/plan/discovery/settings.ts";
 import { sameRepository } from "../../lib/repository/repository-url.ts";
+import { WORKING_TREE } from "../../lib/views/common/text.ts";
 import { type OfflineOptions, openOfflineContext, parseStandIn } from "../offline/context.ts";
 import { asResource, type CheckoutSettings } from "./settings.ts";
 
@@ -72,7 +73,7 @@ export async function openCheckout(
   const change: RepositoryChange = {
     urls,
     base: { ...working.base, label: working.base.commit },
-    head: { ...working.head, label: "the working tree" },
+    head: { ...working.head, label: WORKING_TREE },
     files: working.files,
     follows(target) {
       if (target.repository.url === CHECKOUT_URL) return true;

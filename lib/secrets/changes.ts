@@ -20,7 +20,7 @@ import { type Place, placeAt, placeIn, TOP } from "./places.ts";
 import { withoutSpans } from "./spans.ts";
 import { HIDDEN, textsAt } from "./texts.ts";
 
-const VALUES = ["old", "new", "lines", "finalNewline", "embedded"];
+const VALUES = ["old", "new", "lines", "finalNewline", "unquoted", "embedded"];
 /** The fields that `maskChange` masks. */
 export const CHANGED_VALUES = [...VALUES, "itemNames"];
 

@@ -9,10 +9,9 @@ import type { ReportFormat } from "../../output/output.ts";
 import { prepareCheckout } from "./checkout.ts";
 import type { JobFolder } from "./folder.ts";
 import type { Job } from "./job.ts";
+import { withCommentSize } from "./size.ts";
 import { splitWords } from "./words.ts";
 
-/** Leaves room in a GitHub comment for the marker, the job's name and the links. */
-const MARKDOWN_BYTES = 63_000;
 const MAX_CAUSE_LENGTH = 2000;
 
 /** `cause` is set if no plan was written. */
@@ -45,11 +44,12 @@ async function runPlan(job: Job, { bin, files }: JobFolder, format: ReportFormat
     DRIFTGATE_ARGS = "",
     ...env
   } = process.env;
+  const words = within("the plan's arguments", () => splitWords(DRIFTGATE_ARGS));
   const args = [
     ...[`--into=${job.target}`, `--repo=${job.repositoryUrl}=${await prepareCheckout(job)}`],
     ...(DRIFTGATE_FAIL_ON ? [`--fail-on=${DRIFTGATE_FAIL_ON}`] : []),
-    ...within("the plan's arguments", () => splitWords(DRIFTGATE_ARGS)),
-    ...[`--output=${format}`, `--max-size=${MARKDOWN_BYTES}`],
+    ...withCommentSize(words, job),
+    `--output=${format}`,
     ...Object.entries(files).map(([each, file]) => `--out=${each}=${file}`),
   ];
   const child = spawn(process.execPath, [...process.execArgv, ...process.argv.slice(1, 2), "plan", ...args], {

@@ -33,6 +33,8 @@ const MIN_LIKENESS = 0.3;
 const MIN_LIKENESS_IF_RENAMED = 0.6;
 /** The score of a pair that has little but its place in common. */
 const BARELY = 0.001;
+/** A word this long, as in base64, may be edited inside. It is also known by its start, its end and its size. */
+const LONG_WORD = 32;
 
 /** Every item of both lists, paired where one became the other. The order is the new list's, with removals in their places. */
 export function pairByLikeness(old: readonly Json[], next: readonly Json[]): Alignment[] {
@@ -180,7 +182,14 @@ function profilesOf(items: readonly Json[], indices: readonly number[]): Profile
         for (const [key, child] of Object.entries(value))
           addLeaves(child, isList(value) ? path : `${path}.${key}`);
     }
-    if (isScalar(item)) for (const word of `${item}`.match(/[\p{L}\p{N}]+/gu) ?? []) add("", word);
+    function addWord(word: string): void {
+      add("", word);
+      if (word.length < LONG_WORD) return;
+      add("start", word.slice(0, LONG_WORD / 2));
+      add("end", word.slice(-LONG_WORD / 2));
+      add("size", `${Math.round(Math.log2(word.length))}`);
+    }
+    if (isScalar(item)) for (const word of `${item}`.match(/[\p{L}\p{N}]+/gu) ?? []) addWord(word);
     else addLeaves(item, "");
     const weight = [...parts.values()].reduce((sum, each) => sum + each, 0);
     return { index, item, name: nameText(item), parts, weight };

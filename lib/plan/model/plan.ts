@@ -11,7 +11,7 @@ export type PlannedDrift = {
   readonly object: string;
   /** Absent if the whole object is missing. */
   readonly path?: string;
-  /** Short texts that are safe to show. `live` is absent where only its difference is known. */
+  /** Texts that are safe to show. `live` is absent where only its difference is known. */
   readonly git?: string;
   readonly live?: string;
   /** Who changed it, if that is known. */

@@ -38,6 +38,8 @@ export type Change = {
   readonly lines?: readonly string[];
   /** For a text that has `lines`: only one side ends in a line break. That side has an empty last line. */
   readonly finalNewline?: "added" | "removed";
+  /** Inside a YAML text: the values that are texts here, but stand there without quotes, as `1.10`, `0644` and `on` do. */
+  readonly unquoted?: readonly ("old" | "new")[];
   /** Set if the text is JSON or YAML on both sides. */
   readonly embedded?: Embedded;
   /** Set if the API server refuses this change, or may. */

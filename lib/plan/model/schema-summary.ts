@@ -28,13 +28,24 @@ export type SchemaChange = {
   readonly secret?: true;
 };
 
+/** A keyword that is written in another way, and means the same. */
+export type Restatement = {
+  /** `add` spells out the keyword's default, and `remove` leaves the default out. */
+  readonly type: "add" | "remove" | "change";
+  readonly keyword: string;
+  readonly places: number;
+};
+
 /** The changes to a CRD's versions and their schemas. Of a field that is added or removed, only the top is listed. */
 export type SchemaSummary = {
   /** The versions that both manifests have. */
   readonly versions: readonly string[];
   readonly changes: readonly SchemaChange[];
-  /** How many descriptions, titles, examples and rules' messages change. */
+  /** How many descriptions, titles and examples change. */
   readonly descriptions: number;
+  /** How many rules keep their expression, and report a failure in another way. */
+  readonly messages?: number;
+  readonly restated?: readonly Restatement[];
 };
 
 export function keywordOf({ type, steps }: SchemaChange): string | undefined {

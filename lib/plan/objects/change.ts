@@ -5,6 +5,7 @@ import { equal, isObject, type Json } from "../../base/json.ts";
 import type { Change } from "../model/resource.ts";
 import { differencesBesides } from "./embedded/besides.ts";
 import { readEmbedded } from "./embedded/read.ts";
+import { withUnquotedMarked } from "./embedded/unquoted.ts";
 import { diffLines, isMultiline } from "./lines.ts";
 
 type Found = Omit<Difference, "schema">;
@@ -80,5 +81,11 @@ function byField(name: string, old: string, next: string, embedding: number): Pa
       embedding + 1,
     );
   });
-  return { embedded: { format: sides.format, changes, besides: differencesBesides(sides) } };
+  return {
+    embedded: {
+      format: sides.format,
+      changes: withUnquotedMarked(changes, sides),
+      besides: differencesBesides(sides),
+    },
+  };
 }

@@ -100,7 +100,7 @@ function replacedWithItems(changes: readonly Change[], texts: Texts): string[] {
 
 function redactedChange(change: Change, source: Source): Change {
   const { texts } = source;
-  const { old, new: next, lines, finalNewline, embedded, itemNames, ...rest } = change;
+  const { old, new: next, lines, finalNewline, unquoted, embedded, itemNames, ...rest } = change;
   const steps = hideInSteps(change.steps, texts);
   const names = itemNames?.filter(({ name }) => !holdsAny(name, texts));
   const bare = {
@@ -125,6 +125,7 @@ function redactedChange(change: Change, source: Source): Change {
     ...(next !== undefined && { new: hide(next, texts) }),
     ...(lines && { lines }),
     ...(finalNewline && { finalNewline }),
+    ...(unquoted && { unquoted }),
     ...(embedded && { embedded }),
   };
 }

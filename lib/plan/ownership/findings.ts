@@ -1,12 +1,11 @@
 import { describeUnknowns } from "../../apply/difference/unknown.ts";
-import { excerpt } from "../../apply/fields/leaf.ts";
 import { entriesIn } from "../../apply/merge/managers.ts";
 import { namesOf, sortManagers } from "../../apply/merge/owners.ts";
 import type { Application } from "../../argo/application/application.ts";
 import { type Applier, syncOption } from "../../argo/application/sync-options.ts";
 import type { Installation } from "../../argo/installation/installation.ts";
 import { formatPath, type PointerPath, valueInManifest } from "../../base/field-path.ts";
-import { at, type JsonObject, stringifyJson } from "../../base/json.ts";
+import { at, type JsonObject } from "../../base/json.ts";
 import { objectKey } from "../../kube/identity.ts";
 import { describeObject, type Manifest } from "../../kube/manifest.ts";
 import { isSecret } from "../../secrets/secret.ts";
@@ -19,7 +18,7 @@ import { redactResources } from "../objects/redact.ts";
 import { compileIgnoredPaths, isAmong } from "../sync/ignored.ts";
 import { byKey } from "../sync/objects.ts";
 import { asRemovalIfKept, changeWarnings } from "./changes.ts";
-import { type DriftedField, type LiveOwnership, NO_VALUE, withoutValues } from "./live.ts";
+import { type DriftedField, driftText, type LiveOwnership, NO_VALUE, withoutValues } from "./live.ts";
 import { REPLICAS, replicasWarning, scaleOf, type Workload } from "./replicas.ts";
 
 type OwnershipFacts = Workload & { readonly seen?: LiveOwnership };
@@ -167,7 +166,7 @@ function plannedDrift(
   return {
     object: describeObject(resource),
     path: formatPath(hideInSteps(path, texts)),
-    ...(git !== undefined && { git: excerpt(stringifyJson(describeUnknowns(git))) }),
+    ...(git !== undefined && { git: driftText(path, describeUnknowns(git)) }),
     ...(live !== undefined && (!isHidden || live === NO_VALUE) && { live }),
     ...(by && { by }),
   };

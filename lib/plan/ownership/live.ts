@@ -22,7 +22,7 @@ import { isCredentialAt, learnTypedCredentials } from "./typed-credentials.ts";
 /** A declared field whose live value differs from the base revision's. */
 export type DriftedField = {
   readonly path: FieldPath;
-  /** The live value as short text. Never set if it may be secret. */
+  /** The live value as text. Never set if it may be secret. */
   readonly live?: string;
   readonly value?: number | boolean;
   readonly by?: string;
@@ -87,7 +87,7 @@ export function ownershipFromLive(
       const value = valueInManifest(after, path);
       return {
         path,
-        ...(!isSecretAt(path) && shown(value)),
+        ...(!isSecretAt(path) && shown(path, value)),
         ...(owners.length > 0 && { by: namesOf(owners) }),
         ...(owners.some(({ manager }) => ignoredManagers.includes(manager)) && { excused: true }),
       };
@@ -117,12 +117,18 @@ function comparable(live: JsonObject, manifest: Manifest, key: DigestKey): JsonO
   };
 }
 
-function shown(value: Json | undefined): Pick<DriftedField, "live" | "value"> {
-  if (value === undefined) return {};
+/** A drifted field's value, as JSON. It is whole, so that a view can show where it differs, unless it holds a credential. */
+export function driftText(path: FieldPath, value: Json): string {
   const whole = stringifyJson(value);
   const short = excerpt(whole);
+  if (short === whole || !isCredentialAt(path, value)) return whole;
   // The mask may learn more secrets later, and would not recognise one that is cut in two.
-  const live = short === whole ? whole : `${UP_TO_LAST_WORD.exec(short)?.[0] ?? ""}...`;
+  return `${UP_TO_LAST_WORD.exec(short)?.[0] ?? ""}...`;
+}
+
+function shown(path: FieldPath, value: Json | undefined): Pick<DriftedField, "live" | "value"> {
+  if (value === undefined) return {};
+  const live = driftText(path, value);
   return typeof value === "number" || typeof value === "boolean" ? { live, value } : { live };
 }
 
@@ -143,7 +149,7 @@ export function ownershipFromReviews(observation: Observation, claim: Claim): Li
     const path = difference.path.map(decodeStep);
     return {
       path,
-      ...(removed ? { live: NO_VALUE } : !isCredentialAt(path, value) && shown(value)),
+      ...(removed ? { live: NO_VALUE } : !isCredentialAt(path, value) && shown(path, value)),
       ...(by && { by }),
       ...(!isDrift(difference) && { excused: true }),
     };

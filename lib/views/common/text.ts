@@ -1,4 +1,8 @@
 import { printable } from "../../base/printable.ts";
+
+/** Stands in a plan in place of a revision. No ref can have this name. */
+export const WORKING_TREE = "the working tree";
+
 export function shortRevision(revision: string): string {
   return /^[\da-f]{40}$/.test(revision) ? revision.slice(0, 7) : revision;
 }

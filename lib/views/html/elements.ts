@@ -1,4 +1,4 @@
-import { shortRevision } from "../common/text.ts";
+import { shortRevision, WORKING_TREE } from "../common/text.ts";
 import { clip } from "../plan/abbreviate.ts";
 import { type Content, type Html, html, joined } from "./html.ts";
 
@@ -34,6 +34,7 @@ export const badge = (tone: Tone, text: string) => html`<span class="badge ${ton
 export const link = (address: string, content: Content) => html`<a href="${address}">${content}</a>`;
 
 export function commit(revision: string): Html {
+  if (revision === WORKING_TREE) return html`${revision}`;
   const short = shortRevision(revision);
   return short === revision ? code(revision) : html`<code title="${revision}">${short}</code>`;
 }

@@ -1,5 +1,5 @@
 import { remember } from "../../base/concurrency.ts";
-import { parseJson } from "../../base/json.ts";
+import { type Json, parseJson } from "../../base/json.ts";
 import { clip, isNested } from "../plan/abbreviate.ts";
 import type { Detail, Tone } from "../plan/detail.ts";
 import { partnersIn } from "../plan/hunks.ts";
@@ -92,12 +92,22 @@ function inlinePair(old: string, next: string): Content {
 /** A JSON text's lines: a map, a list or a multi-line text is laid out as YAML. */
 function linesIn(json: string | undefined): string[] {
   if (json === undefined) return [];
-  const value = parseJson(json);
+  const value = parsed(json);
   if (!isNested(value)) return [json];
   return yamlStream([value])
     .replace(/^---\s|\n$/g, "")
     .split("\n")
     .map((line) => withUnseenEscaped(asInEditor(line)));
+}
+
+/** Null for a value that is shown in other words, such as `absent` or YAML's `0644`. */
+function parsed(text: string): Json {
+  try {
+    return parseJson(text);
+  } catch (error) {
+    if (error instanceof SyntaxError) return null;
+    throw error;
+  }
 }
 
 function foldAfter(lines: readonly Piece[], shown = SHOWN_LINES): readonly Piece[] {

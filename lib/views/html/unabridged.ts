@@ -1,5 +1,6 @@
 import type { ApplicationPlan, Assessment, Plan } from "../../plan/model/plan.ts";
 import type { Resource } from "../../plan/model/resource.ts";
+import { describeUntouched } from "../plan/applications.ts";
 import { summariseCrd } from "../plan/crds.ts";
 import { changeDetails } from "../plan/detail.ts";
 import { type Block, compareApplications, groupItems } from "../plan/group.ts";
@@ -18,6 +19,7 @@ export function unabridgedPlan(plan: Plan): Unabridged {
   const applications = plan.applications.toSorted(compareApplications);
   return {
     ...planOutline(plan),
+    untouched: describeUntouched(plan, "for different causes"),
     crds: groupItems(applications, ({ resources, conditional = [] }) =>
       [resources, ...conditional.map((trial) => trial.resources)].flat().flatMap(crdItems),
     ),

@@ -84,7 +84,10 @@ function describeChanges(application: ApplicationPlan): string {
 }
 
 /** Names only the applications that fail with or without the change, and their cause if they have just one. */
-export function describeUntouched({ applications }: Plan): string | undefined {
+export function describeUntouched(
+  { applications }: Plan,
+  ifSeveral = "the HTML page and the JSON have the causes",
+): string | undefined {
   const untouched = applications.filter((application) => !isTouched(application));
   if (untouched.length === 0) return undefined;
   const lead = `${counted(untouched.length, "application")} ${untouched.length === 1 ? "is" : "are"} untouched`;
@@ -92,6 +95,6 @@ export function describeUntouched({ applications }: Plan): string | undefined {
   if (failing.length === 0) return `${lead}.`;
   const names = someOf([...new Set(failing.map(applicationName))].sort(compareText), MAX_FAILING_NAMES);
   const [cause, ...others] = new Set(failing.map(({ message = "" }) => message.trim().split(/\r?\n/)[0]));
-  const why = cause && others.length === 0 ? clip(cause, CAUSE_WIDTH) : "the JSON has the causes";
+  const why = cause && others.length === 0 ? clip(cause, CAUSE_WIDTH) : ifSeveral;
   return `${lead}; ${failing.length} cannot be planned with or without this change: ${names} (${why}).`;
 }

@@ -9,8 +9,8 @@ export type ConsequenceGroup = {
   /** Its `object` and `container` are only the first workload's. A restart has the causes of all the workloads. */
   readonly effect: Effect;
   readonly places: readonly Place[];
-  /** Not every workload restarts for every cause. */
-  readonly hasMixedCauses?: boolean;
+  /** How many workloads restart for each cause. Absent if all restart for all of them. */
+  readonly causeCounts?: ReadonlyMap<string, number>;
 };
 
 /** An image of more workloads than this gets only a count in a short view. Its changes name the workloads. */
@@ -37,11 +37,13 @@ function merge(alike: readonly Consequence[]): ConsequenceGroup[] {
   if (!effect) return [];
   const places = distinctPlaces(alike);
   if (effect.type !== "restart") return [{ effect, places }];
-  const each = alike.map((other) => new Set(other.type === "restart" ? other.causes : []));
-  const causes = [...new Set(each.flatMap((own) => [...own]))].sort(compareText);
-  return [
-    { effect: { ...effect, causes }, places, hasMixedCauses: each.some(({ size }) => size < causes.length) },
-  ];
+  const causesOf = (other: Consequence) => (other.type === "restart" ? other.causes : []);
+  const causes = [...new Set(alike.flatMap(causesOf))].sort(compareText);
+  const countOf = (cause: string) =>
+    distinctPlaces(alike.filter((other) => causesOf(other).includes(cause))).length;
+  const causeCounts = new Map(causes.map((cause) => [cause, countOf(cause)]));
+  const isMixed = [...causeCounts.values()].some((count) => count < places.length);
+  return [{ effect: { ...effect, causes }, places, ...(isMixed && { causeCounts }) }];
 }
 
 /** The workloads that text and Markdown name. */
@@ -61,10 +63,7 @@ function keyOf(effect: Effect): string {
 }
 
 /** A phrase that the group's places can follow, as in `2 workloads restart (image, env)`. */
-export function describeConsequence(
-  { effect, places, hasMixedCauses }: ConsequenceGroup,
-  quote: Quote,
-): string {
+export function describeConsequence({ effect, places, causeCounts }: ConsequenceGroup, quote: Quote): string {
   const workloads = counted(places.length, "workload");
   const s = places.length === 1 ? "s" : "";
   switch (effect.type) {
@@ -74,8 +73,12 @@ export function describeConsequence(
         effect.old === undefined ? "new image" : effect.new === undefined ? "removed image" : "image";
       return `${noun} ${images.join(" -> ")} in ${workloads}`;
     }
-    case "restart":
-      return `${workloads} restart${s} (${hasMixedCauses ? "each for some of " : ""}${effect.causes.map(quote).join(", ")})`;
+    case "restart": {
+      const causes = effect.causes.map(
+        (cause) => quote(cause) + (causeCounts ? ` in ${causeCounts.get(cause)}` : ""),
+      );
+      return `${workloads} restart${s} (${causes.join(", ")})`;
+    }
     case "no-restart": {
       const reads = effect.reads.map((read) => describeRead(read, quote));
       return `${workloads} will not restart but read${s} the changed ${someOf(reads, 10)}`;

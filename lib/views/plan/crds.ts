@@ -13,15 +13,21 @@ import {
 } from "../../base/json.ts";
 import { someOf } from "../../base/printable.ts";
 import type { Change, Resource } from "../../plan/model/resource.ts";
-import { keywordOf, type SchemaChange, type SchemaSummary } from "../../plan/model/schema-summary.ts";
+import {
+  keywordOf,
+  type Restatement,
+  type SchemaChange,
+  type SchemaSummary,
+} from "../../plan/model/schema-summary.ts";
 import {
   describeStatement,
+  isSwitch,
   isUncertain,
   meaningOf,
   type Statement,
   statementsOf,
 } from "../../plan/objects/crds/describe.ts";
-import { missingFrom, PRESERVES } from "../../plan/objects/crds/keywords.ts";
+import { defaultOf, missingFrom } from "../../plan/objects/crds/keywords.ts";
 import { counted } from "../common/text.ts";
 import type { Detail } from "./detail.ts";
 
@@ -76,7 +82,7 @@ function withoutSchemas(versions: Json | undefined): Json | undefined {
 const ADDING: readonly SchemaChange["type"][] = ["add-version", "serve-version", "add-field", "define-field"];
 
 function detailsOf(summary: SchemaSummary): Detail[] {
-  const { changes, descriptions } = summary;
+  const { changes, descriptions, messages = 0, restated = [] } = summary;
   const statements = (isWanted: (change: SchemaChange) => boolean, maxPlaces: number) =>
     statementsOf({ ...summary, changes: changes.filter(isWanted) }, maxPlaces);
   const details = [
@@ -85,7 +91,18 @@ function detailsOf(summary: SchemaSummary): Detail[] {
   ].map(detailOf);
   if (descriptions > 0)
     details.push({ tone: "quiet", label: `changes ${counted(descriptions, "description")}` });
+  if (messages > 0)
+    details.push({ tone: "quiet", label: `changes the message of ${counted(messages, "rule")}` });
+  if (restated.length > 0)
+    details.push({ tone: "quiet", label: restated.map(describeRestatement).join("; ") });
   return details;
+}
+
+function describeRestatement({ type, keyword, places }: Restatement): string {
+  const where = `in ${counted(places, "place")}`;
+  if (type === "change") return `rewrites ${keyword} with the same meaning ${where}`;
+  const verb = type === "add" ? "spells out" : "leaves out";
+  return `${verb} the default ${keyword}: ${stringifyJson(defaultOf(keyword))} ${where}`;
 }
 
 /** A harmless keyword that many fields get alike, as from a newer generator, takes one line. A default is no such keyword. */
@@ -114,7 +131,7 @@ function detailOf(statement: Statement): Detail {
   const lead = isUncertain(statement.change) ? "may break: " : "breaking: ";
   const label = `${breaks ? lead : ""}${describeStatement(statement)}`;
   if (secret) return { tone, label, instead: "(secret)" };
-  if (keyword === PRESERVES) return { tone, label };
+  if (isSwitch(statement.change)) return { tone, label };
   if (keyword === "enum" && isList(old) && isList(next))
     return { tone, label, instead: describeEnum(old, next) };
   const [was, now] = [old, next].map((value) => (value === undefined ? undefined : stringifyJson(value)));

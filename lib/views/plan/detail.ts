@@ -16,7 +16,7 @@ export type Tone = "add" | "remove" | "change" | "warning" | "plain" | "quiet";
 export type Detail = {
   readonly tone: Tone;
   readonly label: string;
-  /** JSON texts. Here and in `hunks`, white space that is the difference has signs in its place. */
+  /** JSON texts, or short words. Here and in `hunks`, white space that is the difference has signs in its place. */
   readonly old?: string;
   readonly new?: string;
   /** Words in place of a new value. */
@@ -76,15 +76,31 @@ function valueDetail(change: Change, label: string, remark = remarkOn(change)): 
   const waiting = waitsFor && `known ${waitsFor.length > 0 ? `once ${waitsFor.join(" and ")}` : "later"}`;
   // A value that is known in part has words in place of the rest.
   const unknown = waiting && change.new === undefined ? `(${waiting})` : undefined;
-  const notes = [remark, finalNewline && `the final newline is ${finalNewline}`, forces?.reason];
+  const blank = lines && blankSideOf(lines);
+  const ending = blank?.note ?? (finalNewline && `the final newline is ${finalNewline}`);
+  const notes = [remark, ending, forces?.reason];
   return {
     tone: type === "add" || type === "remove" ? type : "plain",
     label,
     ...(!secret && valuesOf(change)),
     instead: secret ? `(secret, ${waiting ?? SECRET_VERBS[type]})` : unknown,
     note: notes.filter(Boolean).join("; ") || undefined,
-    hunks: secret ? undefined : lines && markedHunks(lines),
+    hunks: secret ? undefined : lines && markedHunks(blank?.lines ?? lines),
   };
+}
+
+/** If one text is blank, its diff has one empty line for it, which is no line of the other text. */
+function blankSideOf(lines: readonly string[]): { note: string; lines: string[] } | undefined {
+  const [header = "", ...rest] = lines;
+  for (const [sign, other, note] of [
+    ["-", "+", "it was blank"],
+    ["+", "-", "it is now blank"],
+  ] as const) {
+    const own = rest.filter((line) => !line.startsWith(other));
+    if (own.length === 1 && (own[0] === sign || own[0] === " "))
+      return { note, lines: [header, ...rest.filter((line) => line.startsWith(other))] };
+  }
+  return undefined;
 }
 
 function remarkOn({
@@ -110,7 +126,12 @@ function remarkOn({
   return differOnlyInWhiteSpace(before, after) ? "only white space differs" : undefined;
 }
 
-function valuesOf({ old, new: next }: Change): Pick<Detail, "old" | "new"> {
+function valuesOf({ old, new: next, unquoted }: Change): Pick<Detail, "old" | "new"> {
+  if (unquoted) {
+    const written = (side: "old" | "new", value?: Json) =>
+      unquoted.includes(side) ? `${value}` : textOf(value);
+    return { old: written("old", old), new: written("new", next) };
+  }
   const inJson = (part: string) => stringifyJson(part).slice(1, -1);
   const marked =
     typeof old === "string" && typeof next === "string" && withDifferenceMarked(old, next, inJson);

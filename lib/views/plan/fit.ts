@@ -1,3 +1,4 @@
+import { RANKS } from "./importance.ts";
 import { bytes, type Frame } from "./markup.ts";
 
 // Fits the pieces of a Markdown document into a number of bytes, and leaves out the least important first.
@@ -16,6 +17,7 @@ export type Topic =
   | "waits"
   | "drift"
   | "notes"
+  | "untouched"
   | "waived";
 
 export type Piece = {
@@ -26,6 +28,10 @@ export type Piece = {
   readonly frames: readonly Frame[];
   /** Set if it is left out before anything that is not. */
   readonly isMinor?: boolean;
+  /** A piece never takes the room that one with a lower rank did not fit into. */
+  readonly rank?: number;
+  /** The pieces of a topic get room in this order, then by rank, and then in the document's order. */
+  readonly turn?: number;
   /** The piece in about `most` lines, or with lists of at most that many names. */
   write(most: number): { readonly text: string; readonly isWhole: boolean };
 };
@@ -40,24 +46,31 @@ type Slot = { readonly piece: Piece; text?: string; size: number; isWhole: boole
 
 const UNLIMITED = Number.POSITIVE_INFINITY;
 const MAX_MISSES = 20;
-const STAGES = [10, 30, 100, 300, 1000, UNLIMITED];
+/** In bytes. */
+const LONG_PIECE = 1000;
+const STAGES = [10, 30, 100, 300, 600, 1000, 1500, 2200, UNLIMITED];
 
 /** The pieces in full, or undefined if they exceed `room` bytes. */
 export function writeWhole(pieces: readonly Piece[], room: number): string | undefined {
   const slots = pieces.map(emptySlot);
   grow(slots, UNLIMITED, room, new Set());
-  return isShown(slots) ? write(slots) : undefined;
+  return slots.every(({ isWhole }) => isWhole) ? write(slots) : undefined;
 }
 
-/** Among pieces of one rank, every piece gets a few lines before any piece gets many. */
+/** Among pieces of equal weight, every piece gets a few lines before any piece gets many. */
 export function writeFitted(pieces: readonly Piece[], room: number): { readonly text: string } & Omissions {
   const slots = pieces.map(emptySlot);
   const about = (...topics: Topic[]) =>
-    topics.flatMap((topic) => slots.filter(({ piece }) => piece.topic === topic && !piece.isMinor));
+    slots.filter(({ piece }) => topics.includes(piece.topic) && !piece.isMinor).sort(compareTurns);
   const urgent = [about("failures"), about("errors", "warnings"), about("refusals"), about("destructive")];
   const overview = [about("applications"), about("consequences"), about("infos")];
   const changes = [about("changes", "shared")];
-  const minor = [about("waits"), about("drift"), about("notes"), slots.filter(({ piece }) => piece.isMinor)];
+  const minor = [
+    about("waits"),
+    about("drift"),
+    about("untouched", "notes"),
+    slots.filter(({ piece }) => piece.isMinor),
+  ];
 
   const opened = new Set<Frame>();
   let left = room;
@@ -76,6 +89,9 @@ export function writeFitted(pieces: readonly Piece[], room: number): { readonly 
   if (isShown(admitted.flat())) {
     // A thousand new images must leave room for the changes themselves.
     share(overview, [1], left / 2);
+    // A new command or a new right is shown well before a thousand settings are shown at all.
+    const vital = changes.flat().filter(({ piece }) => piece.rank === RANKS.vital);
+    share([vital], [3, 10], left / 2);
     share(changes, [3]);
     share(overview, [1]);
     admitted.push(...overview, ...changes);
@@ -94,6 +110,10 @@ export function writeFitted(pieces: readonly Piece[], room: number): { readonly 
   };
 }
 
+function compareTurns({ piece: a }: Slot, { piece: b }: Slot): number {
+  return (a.turn ?? 0) - (b.turn ?? 0) || (a.rank ?? 0) - (b.rank ?? 0);
+}
+
 function emptySlot(piece: Piece): Slot {
   return { piece, text: undefined, size: 0, isWhole: false };
 }
@@ -106,26 +126,29 @@ function isShown(slots: readonly Slot[]): boolean {
 function grow(slots: readonly Slot[], most: number, room: number, opened: Set<Frame>): number {
   let spent = 0;
   let misses = 0;
-  let lacking: Topic | undefined;
-  for (const slot of slots) {
-    if (slot.isWhole) continue;
-    const { topic, frames } = slot.piece;
-    // A warning never takes the room that an error did not fit into.
-    if (lacking && lacking !== topic && slot.text === undefined) continue;
-    const { text, isWhole } = slot.piece.write(most);
+  let lacking = UNLIMITED;
+  /** False if there is no room. */
+  function growTo(slot: Slot, lines: number): boolean {
+    const { text, isWhole } = slot.piece.write(lines);
     const size = bytes(text);
-    if (size <= slot.size && !isWhole) continue;
-    const added = frames.filter((frame) => !opened.has(frame));
+    if (size <= slot.size && !isWhole) return true;
+    const added = slot.piece.frames.filter((frame) => !opened.has(frame));
     const cost = size - slot.size + added.reduce((sum, { open, close }) => sum + bytes(open + close), 0);
-    if (spent + cost > room) {
-      if (slot.text === undefined) lacking ??= topic;
-      // A smaller piece may still fit, but searching thousands of pieces is slow.
-      if (++misses > MAX_MISSES) break;
-      continue;
-    }
+    if (spent + cost > room) return false;
     spent += cost;
     Object.assign(slot, { text, size, isWhole });
     for (const frame of added) opened.add(frame);
+    return true;
+  }
+  for (const slot of slots) {
+    const { rank = 0 } = slot.piece;
+    const isNew = slot.text === undefined;
+    if (slot.isWhole || (isNew && rank > lacking) || growTo(slot, most)) continue;
+    // A piece with very long lines gets only its first, so that it holds up no other.
+    const isLong = isNew && bytes(slot.piece.write(most).text) > LONG_PIECE;
+    if (isNew && !(isLong && growTo(slot, 1))) lacking = Math.min(lacking, rank);
+    // A smaller piece may still fit, but searching thousands of pieces is slow.
+    if (++misses > MAX_MISSES) break;
   }
   return spent;
 }

@@ -8,8 +8,8 @@ import { keysOf, type Names, ROLES, withPlaceholders } from "./placeholders.ts";
 export type Member = { readonly application: ApplicationPlan; readonly namespace?: string };
 
 export type BlockItem = PlanItem & {
-  /** The sync fails at this object, or may. */
-  readonly isRefused?: boolean;
+  /** Set if the sync fails at this object, or may. */
+  readonly refused?: "surely" | "maybe";
   /** Set if the item holds only on some clusters, as in `only if the cluster has batch/v1`. */
   readonly condition?: string;
   /** Set if the item shows changes that several objects share. It counts the objects. */

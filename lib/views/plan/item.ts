@@ -1,7 +1,9 @@
 import { remember } from "../../base/concurrency.ts";
+import { groupBy } from "../../base/json.ts";
 import { someOf } from "../../base/printable.ts";
 import type { ApplicationPlan, PlannedDrift } from "../../plan/model/plan.ts";
 import { type Action, isBlocked, isDestructive, type Resource } from "../../plan/model/resource.ts";
+import { PAIR_WIDTH, shorten } from "./abbreviate.ts";
 import { summariseCrd } from "./crds.ts";
 import { changeDetails, type Detail, type Tone } from "./detail.ts";
 
@@ -126,12 +128,19 @@ export function waitItems({ unsatisfied, resources }: ApplicationPlan): PlanItem
 }
 
 export function driftItems(drift: readonly PlannedDrift[]): PlanItem[] {
-  const byObject = new Map<string, string[]>();
-  for (const { object, path, git, live, by } of drift) {
-    const values = `${live ?? "differs"} in the cluster${git === undefined ? "" : `, ${git} in Git`}`;
-    remember(byObject, object, () => []).push(
-      `${path === undefined ? "missing from the cluster" : `${path}: ${values}`}${by ? ` (by ${by})` : ""}`,
-    );
-  }
-  return [...byObject].map(([object, lines]) => remark("plain", object, lines));
+  return [...groupBy(drift, ({ object }) => object)].map(([object, fields]) => ({
+    tone: "plain",
+    text: object,
+    details: fields.map(driftDetail),
+  }));
+}
+
+function driftDetail({ path, git, live, by }: PlannedDrift): Detail {
+  const detail = { tone: "plain", note: by && `by ${by}` } as const;
+  if (path === undefined) return { ...detail, label: "missing from the cluster" };
+  // Each view shows where two long values differ.
+  if (git && live && Math.max(git.length, live.length) > PAIR_WIDTH)
+    return { ...detail, label: `${path}, from Git to the cluster`, old: git, new: live };
+  const inGit = git === undefined ? "" : `, ${shorten(git, PAIR_WIDTH)} in Git`;
+  return { ...detail, label: `${path}: ${shorten(live ?? "differs", PAIR_WIDTH)} in the cluster${inGit}` };
 }

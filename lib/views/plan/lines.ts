@@ -47,15 +47,18 @@ const VERB_WIDTH = 13;
 const LINE_WIDTH = 2000;
 /** What an object gains is the change under review. Of a new object, or of what goes, the start tells enough. */
 const VALUE_LINES = { gained: 1000, other: 30 };
+export const ALL_VALUE_LINES = { gained: Number.POSITIVE_INFINITY, other: Number.POSITIVE_INFINITY };
 
 function line(level: Line["level"], tone: Tone, text: string, mark = MARKS[tone]): Line {
   return { level, tone, mark, text: clip(visible(clip(text, LINE_WIDTH)), LINE_WIDTH) };
 }
 
-export function linesOf(item: PlanItem): Line[] {
+export function linesOf(item: PlanItem, limits = VALUE_LINES): Line[] {
   const lines = [titleOf(item)];
-  for (const detail of item.details)
-    for (const below of detailLines(detail, item.object?.action === "create")) lines.push(below);
+  for (const detail of item.details) {
+    const isGained = detail.new !== undefined && item.object?.action !== "create";
+    for (const below of detailLines(detail, isGained ? limits.gained : limits.other)) lines.push(below);
+  }
   return lines;
 }
 
@@ -106,7 +109,7 @@ export function abridged(lines: readonly Line[], most: number): readonly Line[] 
 
 function detailLines(
   { tone, label, old, new: next, instead, note, hunks }: Detail,
-  isOfNewObject: boolean,
+  maxValueLines: number,
 ): Line[] {
   // The value is bounded already, and cutting it again could cut off its difference.
   const titled = (value: string): Line => {
@@ -127,10 +130,7 @@ function detailLines(
   if (only === undefined) return [titled("")];
   const value = only.length > VALUE_WIDTH ? parseJson(only) : null;
   if (!isNested(value)) return [titled(`: ${shown(only)}`)];
-  const { lines, total } = valueLines(
-    value,
-    VALUE_LINES[next === undefined || isOfNewObject ? "other" : "gained"],
-  );
+  const { lines, total } = valueLines(value, maxValueLines);
   return [
     titled(":"),
     ...lines.map((text) => line("detail", tone, `  ${text}`)),

@@ -42,6 +42,7 @@ function findingPieces(groups: readonly FindingGroup[]): Piece[] {
     count: group.places.length,
     frames: group.waived ? quiet : open,
     isMinor: !!group.waived,
+    rank: Number(group.severity !== "error"),
     write: (most) => withNames(most, (names, quote) => findingEntry(group, names, quote)),
   }));
 }
@@ -130,7 +131,7 @@ function applicationPieces(rows: readonly ApplicationRow[], untouched: string | 
   });
   if (!untouched) return pieces;
   const write = () => ({ text: `${sentence(untouched)}\n\n`, isWhole: true });
-  return [...pieces, { topic: "notes", count: 1, frames: rows.length > 0 ? [title] : [], write }];
+  return [...pieces, { topic: "untouched", count: 1, frames: rows.length > 0 ? [title] : [], write }];
 }
 
 function cellsOf({ application, changes, findings = "", isAlarming }: ApplicationRow): string[] {

@@ -1,7 +1,8 @@
 import { compact } from "./compact.ts";
 import type { Piece, Topic } from "./fit.ts";
 import type { Block, BlockItem } from "./group.ts";
-import { abridged, type Line, linesOf } from "./lines.ts";
+import { rankOf, turnsOf, withImportantFirst } from "./importance.ts";
+import { ALL_VALUE_LINES, abridged, type Line, linesOf } from "./lines.ts";
 import { bytes, code, type Frame, fence, fencedLine, fold, heading, htmlCode } from "./markup.ts";
 import { describeMember } from "./places.ts";
 import { isGrave, type Section } from "./sections.ts";
@@ -20,6 +21,7 @@ export function sectionPieces(sections: readonly Section[], listRoom: number): P
     const outer = foldsBlocks || isGrave(section) ? heading(4, section.title) : fold(section.title);
     const unlisted = foldsBlocks ? section.blocks.length - LISTED_BLOCKS : 0;
     const more = unlisted > 1 ? [fold("More changes")] : [];
+    const turns = turnsOf(section.blocks.map(({ items }) => items));
     return section.blocks.flatMap((block, index) => {
       const title = titleOf(block, foldsBlocks ? htmlCode : code);
       const inner = foldsBlocks ? [fold(title ?? "Details")] : title ? [heading(5, title)] : [];
@@ -34,6 +36,8 @@ export function sectionPieces(sections: readonly Section[], listRoom: number): P
         topic: topicOf(section, item),
         count: Math.max(block.members.length, 1) * (item.objects ?? 1),
         frames,
+        rank: rankOf(item),
+        turn: turns.get(item),
         write: writerOf(item),
       }));
     });
@@ -69,11 +73,14 @@ function memberList({ members }: Block, room: number): Frame[] {
 }
 
 function writerOf(item: BlockItem): Piece["write"] {
-  let lines: readonly Line[] | undefined;
+  let whole: readonly Line[] | undefined;
+  let short: readonly Line[] | undefined;
+  const textOf = (lines: readonly Line[]) => lines.map(fencedLine).join("");
   return (most) => {
-    lines ??= linesOf(compact(item));
+    whole ??= linesOf(compact(item), ALL_VALUE_LINES);
     // Saying that one line is left out takes a line too.
-    const shown = lines.length <= most + 1 ? lines : abridged(lines, most);
-    return { text: shown.map(fencedLine).join(""), isWhole: shown === lines };
+    if (whole.length <= most + 1) return { text: textOf(whole), isWhole: true };
+    short ??= linesOf(compact(withImportantFirst(item)));
+    return { text: textOf(abridged(short, most)), isWhole: false };
   };
 }

@@ -1,6 +1,6 @@
 import type { Assessment, Plan } from "../../plan/model/plan.ts";
 import type { Resource } from "../../plan/model/resource.ts";
-import { counted, shortRevision } from "../common/text.ts";
+import { counted, shortRevision, WORKING_TREE } from "../common/text.ts";
 import { type Omissions, type Topic, writeFitted, writeWhole } from "./fit.ts";
 import { overviewPieces } from "./markdown-overview.ts";
 import { sectionPieces } from "./markdown-sections.ts";
@@ -34,6 +34,7 @@ const OMISSIONS: Record<Topic, (count: number) => string> = {
   waits: (count) => counted(count, "waiting object"),
   drift: (count) => `the drift of ${counted(count, "object")}`,
   notes: (count) => counted(count, "note"),
+  untouched: () => "the line on untouched applications",
   waived: (count) => counted(count, "waived finding"),
 };
 
@@ -52,7 +53,7 @@ export function resourcesMarkdown(
 function outlineMarkdown(outline: Outline, { limit = UNLIMITED, link }: MarkdownOptions): string {
   const opening = openingOf(outline.verdict);
   const pointer = link ? `${linkTo(link, "See the whole plan")}.` : "";
-  const way = pointer || "`--max-size unlimited` prints all of it.";
+  const way = pointer || "The HTML page (`-o html`) has all of it.";
   const closing = (omissions: Omissions) => `**Left out to fit:** ${describeOmissions(omissions)}. ${way}`;
   const framed = (rest: string) => `${(opening + rest).trimEnd()}\n`;
   const overview = overviewPieces(outline);
@@ -75,8 +76,12 @@ function outlineMarkdown(outline: Outline, { limit = UNLIMITED, link }: Markdown
   return candidates.find((markdown) => bytes(markdown) <= limit) ?? headline.slice(0, Math.max(limit, 0));
 }
 
+function revisionOf(revision: string): string {
+  return revision === WORKING_TREE ? revision : code(shortRevision(revision));
+}
+
 function openingOf({ summary, findings, destructive, massDeletion, revisions, basis }: Verdict): string {
-  const range = revisions && [revisions.base, revisions.head].map(shortRevision).map(code).join(" to ");
+  const range = revisions && [revisions.base, revisions.head].map(revisionOf).join(" to ");
   const paragraphs = [
     `### ${revisions ? "Plan: " : ""}${summary}`,
     massDeletion && `> **Mass deletion:** ${sentence(massDeletion)}`,

@@ -49,7 +49,24 @@ export function htmlCode(raw: string): string {
 
 // A word or a small number, which means nothing to any forge. Seven hex digits could name a commit.
 const PLAIN_WORD =
-  /^(?![a-f]{7})(?:[A-Z]?[a-z]+(?:[A-Z][a-z]+)*(?:-[a-z]+)*(?:'s)?|[A-Z]|(?:API|CEL|CRD|IP|JSON|RBAC|YAML)s?|\d{1,6})$/;
+  /^(?![a-f]{7})(?:[A-Z]?[a-z]+(?:[A-Z][a-z]+)*(?:-[a-z]+)*(?:'s)?|[A-Z]|(?:API|CEL|CRD|HTML|IP|JSON|RBAC|YAML)s?|\d{1,6})$/;
+
+const ENDS_IN_OPERATOR = /(?:^| )(?:[<>]=?|[=!]=|&&|\|\|)$/;
+
+/** A call or a list, such as `all(c, c.ok)` or `['a', 'b']`, is one word. */
+function wordsOf(text: string): string[] {
+  const words = text.split(" ").filter(Boolean);
+  const depthOf = (word = "") => word.split(/[([{]/).length - word.split(/[)\]}]/).length;
+  const joined: string[] = [];
+  for (let start = 0, end = 1; start < words.length; start = end++) {
+    // A round bracket at a word's start belongs to the sentence.
+    let depth = depthOf(words[start]?.replace(/^\(/, ""));
+    while (depth > 0 && end < words.length) depth += depthOf(words[end++]);
+    if (depth > 0) end = start + 1;
+    joined.push(words.slice(start, end).join(" "));
+  }
+  return joined;
+}
 
 /**
  * A sentence that may quote a repository anywhere. Every word that is not plain goes into code.
@@ -57,12 +74,13 @@ const PLAIN_WORD =
  */
 export function sentence(raw: string): string {
   const parts: { opening: string; core: string; closing: string; isPlain: boolean }[] = [];
-  for (const word of visible(clip(raw, SENTENCE_WIDTH)).split(" ").filter(Boolean)) {
+  for (const word of wordsOf(visible(clip(raw, SENTENCE_WIDTH)))) {
     // A bracket of the word's own, as in `size(x)`, stays in the code.
     const pattern = word.includes("(", 1) ? /^()(.+?)([,.;:]?)$/ : /^(\(?)(.+?)(\)?[,.;:]?)$/;
     const [, opening = "", core = word, closing = ""] = pattern.exec(word) ?? [];
-    const isPlain = PLAIN_WORD.test(core);
     const last = parts.at(-1);
+    const isOperand = !!last && !last.closing && !opening && ENDS_IN_OPERATOR.test(last.core);
+    const isPlain = PLAIN_WORD.test(core) && !isOperand;
     if (last && !last.isPlain && !isPlain && !last.closing && !opening)
       Object.assign(last, { core: `${last.core} ${core}`, closing });
     else parts.push({ opening, core, closing, isPlain });

@@ -6,7 +6,7 @@ import {
   failsPlan,
   type Plan,
 } from "../../plan/model/plan.ts";
-import { isDestructive, type Resource, withEditsJoined } from "../../plan/model/resource.ts";
+import { failsSync, isDestructive, type Resource, withEditsJoined } from "../../plan/model/resource.ts";
 import { counted } from "../common/text.ts";
 import { type Block, type BlockItem, compareApplications, groupItems } from "./group.ts";
 import { driftItems, type PlanItem, remark, resourceItem, waitItems } from "./item.ts";
@@ -62,8 +62,8 @@ function withoutEmpty(sections: readonly Section[]): Section[] {
 
 function changeSections(ungrouped: readonly Block[]): Section[] {
   const blocks = shareChanges(ungrouped);
-  const topicOf = ({ destructive, isRefused }: BlockItem): Section["topic"] =>
-    destructive ? "destructive" : isRefused ? "refusals" : "changes";
+  const topicOf = ({ destructive, refused }: BlockItem): Section["topic"] =>
+    destructive ? "destructive" : refused ? "refusals" : "changes";
   const section = (topic: Section["topic"], title: string): Section => ({
     topic,
     title,
@@ -72,11 +72,22 @@ function changeSections(ungrouped: readonly Block[]): Section[] {
       items: block.items.filter((item) => topicOf(item) === topic),
     })),
   });
+  const refusals = blocks.flatMap(({ items }) => items.filter((item) => topicOf(item) === "refusals"));
   const grave = withoutEmpty([
-    section("refusals", "Changes that make a sync fail"),
+    section("refusals", refusalsTitle(refusals)),
     section("destructive", "Destructive changes"),
   ]);
   return [...grave, section("changes", grave.length > 0 ? "Other changes" : "Changes")];
+}
+
+function refusalsTitle(items: readonly BlockItem[]): string {
+  if (items.every(({ refused }) => refused === "maybe")) return "Changes that may make a sync fail";
+  return `Changes that make a sync fail${items.some(({ refused }) => refused === "maybe") ? ", or may" : ""}`;
+}
+
+function refusalOf(resource: Resource): BlockItem["refused"] {
+  if (failsSync(resource)) return "surely";
+  return resource.refusal || resource.replacement?.sync === "fails" ? "maybe" : undefined;
 }
 
 const RANKS = { delete: 0, replace: 1, "may-replace": 2, create: 3, update: 4, same: 5 };
@@ -98,7 +109,7 @@ function resourceItems(resources: readonly Resource[]): BlockItem[] {
     )
     .map((resource) => ({
       ...resourceItem(resource),
-      isRefused: !!resource.refusal || resource.replacement?.sync === "fails",
+      refused: refusalOf(resource),
     }));
 }
 
@@ -108,7 +119,7 @@ function conditionalItems({ apis, resources, failure }: ConditionalChanges): Blo
   const condition = `only if the cluster has ${someOf(apis)}`;
   return resourceItems(resources).map((item) => ({
     ...item,
-    isRefused: false,
+    refused: undefined,
     condition,
     text: item.text ? `${condition}; ${item.text}` : condition,
   }));

@@ -122,7 +122,7 @@ function sectionParagraphs(section: Section, isAlone: boolean, paint: Paint): Pa
     ...headingOf(block).map((line) => paint("bold", line)),
     ...block.items
       .map(compact)
-      .flatMap(linesOf)
+      .flatMap((item) => linesOf(item))
       .map((line) => paint(line.tone, layOut(line))),
   ]);
 }

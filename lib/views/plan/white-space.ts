@@ -5,6 +5,7 @@ import { isChanged, partnersIn } from "./hunks.ts";
 import { stretchesBetween } from "./spans.ts";
 
 const SIGNS: Readonly<Record<string, string>> = { " ": "·", "\t": "→", "\r": "␍" };
+const EMPTY_LINE = "↵";
 const UNSEEN = /(?![ \t\r\n])[\p{White_Space}\p{Cf}\p{Default_Ignorable_Code_Point}\u2800]/gu;
 /** An emoji is often spelt with joiners and selectors. */
 const UNSEEN_OR_EMOJI = new RegExp(`\\p{Extended_Pictographic}[\\ufe0f\\u200d]*|(${UNSEEN.source})`, "gu");
@@ -85,6 +86,6 @@ export function markedHunks(hunks: readonly string[]): string[] {
       const shown = withUnseenEscaped(asInEditor(withSigns));
       return shown.trim() === "" ? signed(shown) : shown;
     };
-    return line.charAt(0) + (marked.get(index) ?? alone());
+    return line.charAt(0) + ((marked.get(index) ?? alone()) || EMPTY_LINE);
   });
 }

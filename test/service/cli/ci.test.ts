@@ -79,6 +79,16 @@ describe.each([
     expect(existsSync(join(cwd, "ran"))).toBe(false);
   });
 
+  test("--max-size can make the comment shorter, and not longer than a comment may be", async () => {
+    const forge = await startPullRequest(kind);
+    const request = await forge.push({ "shop/long.yaml": configMap("long", { a: "a line\n".repeat(9000) }) });
+    const short = await job(request, { args: "--max-size 700" });
+    expect(Buffer.byteLength(short.report.trimEnd())).toBeLessThanOrEqual(700);
+    const long = await job(request, { args: "--max-size=unlimited" });
+    expect(Buffer.byteLength(long.report)).toBeLessThan(64_000);
+    expect(long.log).toContain("--max-size is lowered to 63000");
+  });
+
   test("its one comment follows each push, past 100 comments of others, and an error fails the job", async () => {
     const forge = await startPullRequest(kind);
     for (let id = 1; id <= 120; id++)
@@ -135,6 +145,16 @@ describe.each([
     await forge.repository.commit(settings("trace"));
     expect((await job(older)).code).toBe(0);
     expect(forge.comments).toEqual([]);
+  });
+
+  test("so does one that cannot install driftgate", async () => {
+    const forge = await startPullRequest(kind);
+    const older = await forge.push(settings("debug"));
+    await job(older);
+    await forge.repository.git("switch", "topic");
+    await forge.repository.commit(settings("trace"));
+    await job(older, { cannotInstall: true });
+    expect(forge.own()).toEqual([expect.stringContaining("debug")]);
   });
 });
 

@@ -85,15 +85,40 @@ describe("a field", () => {
     [
       listOf(TEXT),
       listOf(TEXT, { "x-kubernetes-list-type": "atomic" }),
-      "rewrites its schema, with the same meaning",
+      'spells out the default x-kubernetes-list-type: "atomic" in 1 place',
+    ],
+    [
+      struct({ b: { ...TEXT, minLength: 0 }, c: { ...TEXT, minLength: 0 }, d: TEXT }),
+      struct({ b: TEXT, c: TEXT, d: { ...TEXT, nullable: false } }),
+      "leaves out the default minLength: 0 in 2 places; spells out the default nullable: false in 1 place",
+    ],
+    [{ ...TEXT, nullable: true }, TEXT, "no longer keeps a null in spec.a"],
+    [TEXT, { ...TEXT, nullable: true }, "keeps a null in spec.a"],
+    [
+      { ...COUNT, minimum: 1, exclusiveMinimum: true },
+      { ...COUNT, minimum: 1 },
+      "turns off exclusiveMinimum for spec.a",
+    ],
+    [
+      { ...COUNT, "x-kubernetes-validations": [{ rule: "self > 1", message: "a" }] },
+      { ...COUNT, "x-kubernetes-validations": [{ rule: "self > 1", message: "b" }] },
+      "changes the message of 1 rule",
     ],
     [
       { ...TEXT, enum: ["x", "y"] },
       { ...TEXT, enum: ["y", "x"] },
-      "rewrites its schema, with the same meaning",
+      "rewrites enum with the same meaning in 1 place",
     ],
   ])("%# does not break", async (old, next, said) => {
     expect(await ofField(old, next)).toEqual([said]);
+  });
+
+  test("that only spells out a default is counted beside other changes", async () => {
+    const atomic = listOf(TEXT, { "x-kubernetes-list-type": "atomic" });
+    expect(await linesOf(struct({ a: listOf(TEXT) }), struct({ a: atomic, b: TEXT }))).toEqual([
+      "+ adds spec.b",
+      expect.stringContaining("x-kubernetes-list-type"),
+    ]);
   });
 
   test("with another pattern may break", async () => {

@@ -153,3 +153,15 @@ test("ignored, unstable and ignored managers' fields are no drift", () => {
     { object: "ConfigMap default/app", path: "data.d", git: '"1"', live: "absent" },
   ]);
 });
+
+test("a long value that has drifted is kept whole, unless it holds a credential", () => {
+  const text = (port, login = "") => `${"a = b\n".repeat(100)}port = ${port}\n${login}`;
+  const data = (port) => ({ a: text(port), b: text(port, "url = postgres://app:CANARY8f3k2@db/shop\n") });
+  const old = configMap(data(80));
+  const context = { digestKey: DIGEST_KEY, ignored: [] };
+  const seen = ownershipFromLive(configMap(data(81)), { manifest: old }, kindOf(old), context);
+  const { drift } = find(old, old, [], { seen });
+  expect(drift[0]).toMatchObject({ git: JSON.stringify(text(80)), live: JSON.stringify(text(81)) });
+  expect(drift).toHaveLength(2);
+  expect(JSON.stringify(drift)).not.toContain("CANARY");
+});

@@ -53,6 +53,12 @@ describe("a long text", () => {
     expect(shown.filter((line) => line.startsWith("+"))).toHaveLength(750);
   });
 
+  test("of one word shows its difference, though a line comes before it", async () => {
+    const word = (middle) => `${"a".repeat(1500)}${middle}${"b".repeat(1500)}`;
+    const shown = await changed(`x\n${word("OLD")}\n`, `x\nother\n${word("NEW")}\n`);
+    expect(shown.join("\n")).toMatch(/aOLDb.*other.*aNEWb/s);
+  });
+
   test("that is added shows whole, or else its start and its end", async () => {
     const added = async (b) =>
       (
@@ -112,6 +118,15 @@ describe("white space that is the difference", () => {
     expect(await changed("a\nb\n", "a\n  \nb\n")).toContain("+| ··");
   });
 
+  test("is visible as an empty line", async () => {
+    expect(await changed("a\nb\n", "a\n\nb\n")).toContain("+| ↵");
+  });
+
+  test.each(["a\nb\n", "a\nb"])("is not claimed where %j fills or leaves an empty text", async (text) => {
+    expect(await changed("", text)).toEqual(["data.a: (it was blank)", "+| a", "+| b"]);
+    expect(await changed(text, "")).toEqual(["data.a: (it is now blank)", "-| a", "-| b"]);
+  });
+
   test("is named if it is the final newline", async () => {
     expect((await changed("a\nb\n", "a\nb"))[0]).toBe("data.a: (the final newline is removed)");
     expect(await changed("a", "a\n")).toEqual(['data.a: "a" -> "a\\n" (only white space differs)']);
@@ -146,4 +161,18 @@ describe("white space that is the difference", () => {
       }),
     );
   });
+});
+
+test("a YAML number or switch has quotes only if the file has them", async () => {
+  const { shown } = await readFileDiff(
+    "a.yaml",
+    'a: 1.10\nb: 0644\nc: "1.30"\nd: on\n',
+    'a: 1.20\nb: 0600\nc: "1.40"\nd: off\n',
+  );
+  expect(shown.map((line) => line.replace(/.* > (?=\w:)/, ""))).toEqual([
+    "a: 1.10 -> 1.20",
+    "b: 0644 -> 0600",
+    'c: "1.30" -> "1.40"',
+    "d: on -> off",
+  ]);
 });

@@ -228,6 +228,6 @@ test("all restarts are one entry, and an image of many workloads is only counted
     { object: workload, type: "restart", causes: i === 0 ? ["image", "env"] : ["image"] },
   ]);
   expect(resourcesText([], PLAIN, { consequences })).toMatch(
-    /a:1 -> a:2 in 4 workloads\n +4 workloads restart \(each for some of env, image\): .*w0.*w3/s,
+    /a:1 -> a:2 in 4 workloads\n +4 workloads restart \(env in 1, image in 4\): .*w0.*w3/s,
   );
 });

@@ -209,7 +209,7 @@ test("a thousand failures leave room for a deletion", () => {
   expect(markdown).toContain("data at risk");
   expect(markdown).toContain("the sync will fail");
   expect(markdown).toMatch(
-    /Left out to fit:\*\* \d+ failures, 1001 rows of the table, 6 changes\. `--max-size/,
+    /Left out to fit:\*\* \d+ failures, 1001 rows of the table, 6 changes\. The HTML page/,
   );
 });
 

@@ -315,7 +315,7 @@ test("untouched applications get one line in all, whether or not they fail", () 
       .slice(1, -3),
   ).toEqual([
     "",
-    "14 applications are untouched; 12 cannot be planned with or without this change: b10, b11, b12, b13, b14, b15, b16, b17, b18, b19 and 2 more (the JSON has the causes).",
+    "14 applications are untouched; 12 cannot be planned with or without this change: b10, b11, b12, b13, b14, b15, b16, b17, b18, b19 and 2 more (the HTML page and the JSON have the causes).",
   ]);
 });
 

@@ -21,6 +21,12 @@ export function isUncertain(change: SchemaChange): boolean {
   return keywordOf(change) === "pattern" && change.old !== undefined;
 }
 
+/** Whether a keyword is turned on or off, so that its value says nothing more. */
+export function isSwitch(change: SchemaChange): boolean {
+  const { old, new: next } = change;
+  return keywordOf(change) !== "default" && (old ?? true) === true && (next ?? true) === true && old !== next;
+}
+
 /** All that a change says, but for where it is. */
 export function meaningOf(change: SchemaChange): string {
   const { steps, version, ...rest } = change;
@@ -99,6 +105,8 @@ export function describeStatement({ change, subject }: Statement): string {
   const [hasOld, hasNew] = [change.old !== undefined, change.new !== undefined];
   if (keyword === PRESERVES) return `${breaks ? "prunes" : "keeps"} the unknown fields of ${subject}`;
   const name = keyword === RULES ? "rule" : keyword?.replace("x-kubernetes-", "");
+  if (keyword === "nullable") return `${hasNew ? "keeps" : "no longer keeps"} a null in ${subject}`;
+  if (isSwitch(change)) return `turns ${hasNew ? "on" : "off"} ${name} for ${subject}`;
   if (hasOld !== hasNew)
     return `${hasNew ? "sets" : "drops"} ${keyword === RULES ? "a" : "the"} ${name} of ${subject}`;
   return `${keyword === "enum" ? (breaks ? "narrows" : "widens") : "changes"} the ${name} of ${subject}`;

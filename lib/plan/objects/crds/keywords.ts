@@ -1,6 +1,7 @@
 // What a change to one keyword of a CRD's schema does to the values that it accepts.
 
 import { equal, isList, type Json, type JsonObject, listAt, own } from "../../../base/json.ts";
+import type { Restatement } from "../../model/schema-summary.ts";
 
 export const PRESERVES = "x-kubernetes-preserve-unknown-fields";
 export const RULES = "x-kubernetes-validations";
@@ -90,6 +91,27 @@ export function compareKeyword(
   const isReordered = missingFrom(olds, nexts).length + missingFrom(nexts, olds).length === 0;
   if (UNORDERED.includes(keyword) && isReordered) return undefined;
   return { keyword, old, new: next, breaks: own(NARROWS, keyword)?.(old, next) ?? false };
+}
+
+/** What a keyword means where it is left out. */
+export function defaultOf(keyword: string): Json {
+  return own(IMPLIED, keyword) ?? false;
+}
+
+/** For a keyword that means the same in both nodes. Undefined if there is nothing to say of it. */
+export function restatementOf(
+  keyword: string,
+  before: JsonObject,
+  after: JsonObject,
+): Omit<Restatement, "places"> | undefined {
+  const old = own(before, keyword);
+  const next = own(after, keyword);
+  // These two come and go with another type, which is said.
+  const followsType = (keyword === LIST_KEYS || keyword === "anyOf") && !(old && next);
+  if (equal(old, next) || followsType) return undefined;
+  if (old === undefined && equal(next, defaultOf(keyword))) return { type: "add", keyword };
+  if (next === undefined && equal(old, defaultOf(keyword))) return { type: "remove", keyword };
+  return { type: "change", keyword };
 }
 
 export const TYPE_KEYWORDS = ["type", INT_OR_STRING];

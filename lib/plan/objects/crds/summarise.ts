@@ -4,6 +4,7 @@ import type { DiffedObject } from "../../../apply/update/written.ts";
 import {
   at,
   equal,
+  groupBy,
   isObject,
   type Json,
   type JsonObject,
@@ -11,25 +12,28 @@ import {
   objectAt,
   own,
   textAt,
+  without,
 } from "../../../base/json.ts";
 import { isCrd, versionsOf } from "../../../kube/catalog.ts";
 import type { Manifest } from "../../../kube/manifest.ts";
 import { holdsAny, textsAt } from "../../../secrets/texts.ts";
 import type { Change, Resource } from "../../model/resource.ts";
-import type { SchemaChange, SchemaSummary } from "../../model/schema-summary.ts";
+import type { Restatement, SchemaChange, SchemaSummary } from "../../model/schema-summary.ts";
 import {
   compareKeyword,
   compareType,
   type KeywordChange,
   PRESERVES,
   RULES,
+  restatementOf,
   TYPE_KEYWORDS,
 } from "./keywords.ts";
 
 type Steps = SchemaChange["steps"];
 type Found = Omit<SchemaChange, "version" | "breaks"> & { readonly breaks?: boolean };
-/** A changed description is only counted. */
-type Difference = Found | "description";
+/** What changes no meaning is only counted. */
+type Counted = "description" | "message" | { readonly restated: Omit<Restatement, "places"> };
+type Difference = Found | Counted;
 
 const DESCRIBING = ["description", "title", "example", "externalDocs"];
 const STRUCTURAL = ["properties", "additionalProperties", "items", "required", RULES, ...TYPE_KEYWORDS];
@@ -62,10 +66,14 @@ function summariseSchema(old: Manifest, next: Manifest): SchemaSummary {
   const [olds, nexts] = [versionsByName(old), versionsByName(next)];
   const changes: SchemaChange[] = [];
   let descriptions = 0;
+  let messages = 0;
+  const restatements: Omit<Restatement, "places">[] = [];
   for (const version of new Set([...olds.keys(), ...nexts.keys()])) {
     const [before, after] = [olds.get(version), nexts.get(version)];
     for (const difference of compareVersions(before, after)) {
       if (difference === "description") descriptions++;
+      else if (difference === "message") messages++;
+      else if ("restated" in difference) restatements.push(difference.restated);
       else {
         const { breaks, ...change } = difference;
         // Nobody could write through a version that was not served.
@@ -73,7 +81,16 @@ function summariseSchema(old: Manifest, next: Manifest): SchemaSummary {
       }
     }
   }
-  return { versions: [...nexts.keys()].filter((version) => olds.has(version)), changes, descriptions };
+  const restated = [...groupBy(restatements, ({ type, keyword }) => `${type} ${keyword}`).values()].flatMap(
+    (alike) => alike.slice(0, 1).map((first) => ({ ...first, places: alike.length })),
+  );
+  return {
+    versions: [...nexts.keys()].filter((version) => olds.has(version)),
+    changes,
+    descriptions,
+    ...(messages > 0 && { messages }),
+    ...(restated.length > 0 && { restated }),
+  };
 }
 
 function* compareVersions(before: Json | undefined, after: Json | undefined): Generator<Difference> {
@@ -102,9 +119,11 @@ function* compareNodes(before: JsonObject, after: JsonObject, steps: Steps): Gen
     if (STRUCTURAL.includes(keyword)) continue;
     const change = compareKeyword(keyword, before, after);
     if (change) yield DESCRIBING.includes(keyword) ? "description" : ofKeyword(change);
+    const restated = !change && restatementOf(keyword, before, after);
+    if (restated) yield { restated };
   }
   for (const change of compareRules(before, after))
-    yield change === "description" ? change : ofKeyword(change);
+    yield typeof change === "object" && "keyword" in change ? ofKeyword(change) : change;
   yield* compareRequired(before, after, steps);
   yield* compareFields(before, after, steps);
   if (isObject(before.items) && isObject(after.items))
@@ -122,10 +141,11 @@ export function rulesOf(node: JsonObject): Map<string, Json> {
   );
 }
 
-function* compareRules(before: JsonObject, after: JsonObject): Generator<KeywordChange | "description"> {
+function* compareRules(before: JsonObject, after: JsonObject): Generator<KeywordChange | Counted> {
   const [olds, nexts] = [rulesOf(before), rulesOf(after)];
   // The text is given as it is written, so that a secret in it is still found.
   const written = (rule: Json) => textAt(rule, "rule") ?? "";
+  const reportOf = (rule: Json) => without(objectAt(rule), ["rule", "optionalOldSelf"]);
   for (const [text, rule] of nexts) {
     const old = olds.get(text);
     if (
@@ -133,7 +153,8 @@ function* compareRules(before: JsonObject, after: JsonObject): Generator<Keyword
       !equal(at(old, "optionalOldSelf") ?? false, at(rule, "optionalOldSelf") ?? false)
     )
       yield { keyword: RULES, new: written(rule), breaks: true };
-    else if (!equal(old, rule)) yield "description";
+    else if (!equal(reportOf(old), reportOf(rule))) yield "message";
+    else if (!equal(old, rule)) yield { restated: { type: "change", keyword: RULES } };
   }
   for (const [text, rule] of olds)
     if (!nexts.has(text)) yield { keyword: RULES, old: written(rule), breaks: false };
