@@ -70,7 +70,7 @@ test.each([
   {
     name: "meets a rule that cannot be evaluated",
     old: TEXT,
-    next: ruled(TEXT, "format.dns1123Label().validate(self).hasValue()"),
+    next: ruled(TEXT, "self.isNewerThanThisRelease()"),
   },
   { name: "meets a transition rule", old: TEXT, next: ruled(TEXT, "self != oldSelf") },
 ])("an object that $name gives no error", async ({ old, next }) => {
