@@ -1,8 +1,7 @@
 // What driftgate.yaml and the flags say of a checkout.
 //
 // The file describes the world outside Git, which a change does not alter. So one version of it is used for both sides.
-// A change under review is untrusted, so whatever gives powers comes from the base: `allow`, `plugins`, credentials,
-// and the rules that fail a plan.
+// A change under review is untrusted, so whatever gives powers comes from the base: `allow`, `plugins` and credentials.
 
 import { existsSync, realpathSync } from "node:fs";
 import { resolve } from "node:path";
@@ -18,17 +17,15 @@ import { bySide, bySideAsync, type Sided, type SideName } from "../../lib/plan/c
 import { type Candidate, exists, type NamedRoot } from "../../lib/plan/discovery/candidates.ts";
 import { clusterResource } from "../../lib/plan/discovery/cluster-settings.ts";
 import { CONFIG_FILE, type Config, toRootSetting } from "../../lib/plan/discovery/config.ts";
-import { type ConfigVersion, readConfigVersion } from "../../lib/plan/discovery/config-versions.ts";
+import { type ConfigVersions, readConfigVersion } from "../../lib/plan/discovery/config-versions.ts";
 import type { Request } from "../../lib/plan/discovery/discover.ts";
 import { isGlob, matchPaths } from "../../lib/plan/discovery/paths.ts";
-import type { Severity } from "../../lib/plan/model/finding.ts";
-import type { Rules } from "../../lib/plan/model/rules.ts";
 
 import { readResourceFiles } from "../input/resource-files.ts";
 import { readClusterFiles } from "./cluster-files.ts";
 import { pathInCheckout, readFile } from "./files.ts";
 
-export type CheckoutFlags = { root?: string[]; exclude?: string[]; clusters?: string[]; failOn?: Severity };
+export type CheckoutFlags = { root?: string[]; exclude?: string[]; clusters?: string[] };
 
 export type CheckoutSettings = {
   readonly requests: readonly Request[];
@@ -36,7 +33,6 @@ export type CheckoutSettings = {
   readonly trusted: readonly Resource[];
   readonly allow: readonly string[];
   readonly urls: readonly string[];
-  readonly rules: Rules;
   /** The files in the checkout that these settings were read from. */
   readonly files: readonly string[];
   /** Whether roots are not looked for at a path. */
@@ -48,10 +44,10 @@ export type CheckoutSettings = {
 type Section = Pick<Config, "roots" | "clusters">;
 
 /** A fault in the base's file stops nothing, so that the change which repairs it can be planned. */
-export async function readConfigs(checkout: WorkingChange): Promise<Sided<ConfigVersion>> {
+export async function readConfigs(checkout: WorkingChange): Promise<ConfigVersions> {
   const versions = await bySideAsync((side) => readConfigVersion(checkout[side].tree));
   if (versions.head.fault) throw versions.head.fault;
-  return versions;
+  return { ...versions, tip: await readConfigVersion(checkout.tip.tree) };
 }
 
 /** `version` says whose roots, clusters and exclusions count. */
@@ -111,7 +107,6 @@ export async function readSettings(
     trusted,
     files,
     allow: configs.base.allow ?? [],
-    rules: { failOn: flags.failOn ?? configs.base.failOn, waivers: configs.base.waivers },
     urls: await acceptedUrls(checkout, configs),
     isExcluded: matchPaths([...excludedByFlags, ...(config.exclude ?? [])]),
     isExcused: matchPaths([...excludedByFlags, ...(configs.base.exclude ?? [])]),

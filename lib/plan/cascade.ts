@@ -3,20 +3,28 @@
 import { groupBy } from "../base/json.ts";
 import type { ApplicationPlan } from "./model/plan.ts";
 import { isDestructive, type Resource } from "./model/resource.ts";
+import { assuming } from "./removal.ts";
 
 const isNamespace = ({ apiVersion, kind }: Resource) => apiVersion === "v1" && kind === "Namespace";
 
 /** Neither `Prune=false` nor a move saves an object whose Namespace is deleted. `all` are the cluster's resources. */
 export function underDeletedNamespaces(resources: readonly Resource[], all = resources): readonly Resource[] {
-  const deleted = new Set(
+  const deleted = new Map(
     all
       .filter((each) => isNamespace(each) && each.action === "delete" && isDestructive(each))
-      .map(({ name }) => name),
+      .map(({ name, removal }) => [name, removal]),
   );
   if (deleted.size === 0) return resources;
   return resources.map((resource) =>
     resource.removal && resource.removal.fate !== "pruned" && deleted.has(resource.namespace)
-      ? { ...resource, removal: { fate: "pruned", reason: `its Namespace ${resource.namespace} is deleted` } }
+      ? {
+          ...resource,
+          removal: {
+            fate: "pruned",
+            reason: `its Namespace ${resource.namespace} is deleted`,
+            ...assuming(deleted.get(resource.namespace)),
+          },
+        }
       : resource,
   );
 }

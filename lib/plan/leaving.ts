@@ -13,6 +13,7 @@ import { objectKey } from "../kube/identity.ts";
 import type { Manifest } from "../kube/manifest.ts";
 import type { LiveState } from "./live/state.ts";
 import type { Removal, Resource } from "./model/resource.ts";
+import { isStandIn } from "./model/top.ts";
 import { type DiffOptions, diffObjects } from "./objects/diff-objects.ts";
 import {
   asksConfirmation,
@@ -85,6 +86,7 @@ export function withRemovals(
       objects.map(({ manifest }) => asItRuns(manifest)),
     );
   const isEmptied = next && hasOnlyHooks(next.objects);
+  const isTopGone = !next && isStandIn(application.metadata);
   const fateOf = (object: JsonObject) =>
     next
       ? removalFrom(application, object, isEmptied)
@@ -118,7 +120,7 @@ export function withRemovals(
     return {
       ...resource,
       ...(leftovers.has(key) && { cause: "it left Git earlier" }),
-      removal: taker ? removalByMove(taker, alone, !!resource.dataAtRisk) : alone,
+      removal: taker ? removalByMove(taker, alone, !!resource.dataAtRisk, isTopGone) : alone,
     };
   });
 }

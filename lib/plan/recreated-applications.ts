@@ -13,11 +13,17 @@ import { applicationId, objectKey } from "../kube/identity.ts";
 import { describeObject } from "../kube/manifest.ts";
 import { type ApplicationPlan, withWarnings } from "./model/plan.ts";
 import { isDestructive, type Resource } from "./model/resource.ts";
+import { assumedPrunerOf } from "./model/top.ts";
 import { diffObjects } from "./objects/diff-objects.ts";
-import { removalWith } from "./removal.ts";
+import { assuming, removalWith } from "./removal.ts";
 
 /** An Application or a set that is deleted. `cause` names the first such deletion above it. */
-type Deletion = { readonly kind: string; readonly id: string; readonly cause: string };
+type Deletion = {
+  readonly kind: string;
+  readonly id: string;
+  readonly cause: string;
+  readonly ifPrunedBy?: string;
+};
 
 /** The ids of the applications that get another set or parent, at any level above them. */
 export function changingOwners(before: DesiredState, after: DesiredState): string[] {
@@ -45,17 +51,18 @@ export async function withRecreatedApplications(
   const generated = groupBy(before.applications.values(), ownerOf);
   const lost = new Map<string, Loss>();
   // The list grows as each deletion leads to more.
-  for (const { kind, id, cause } of deletions) {
+  for (const deletion of deletions) {
+    const { kind, id, cause } = deletion;
     if (kind === "ApplicationSet") {
       for (const state of generated.get(id) ?? [])
-        deletions.push({ kind: "Application", id: idOf(state), cause });
+        deletions.push({ ...deletion, kind: "Application", id: idOf(state) });
       continue;
     }
     const old = before.applications.get(id);
     if (!old || !after.applications.has(id) || lost.has(id) || !cascades(old.application)) continue;
     // driftgate's own sync goes by what Git defines, and so keeps such an application.
     if (after.installation.syncedServers.has(serverOf(old, before.installation) ?? "")) continue;
-    const loss = await lossOf(old, cause);
+    const loss = await lossOf(old, deletion);
     lost.set(id, loss);
     deletions.push(...deletionsAmong(loss.resources).map((below) => ({ ...below, cause })));
   }
@@ -82,12 +89,14 @@ function deletionsAmong(resources: readonly Resource[]): Deletion[] {
       kind: resource.kind,
       id: applicationId(resource),
       cause: describeObject(resource),
+      ifPrunedBy: assumedPrunerOf(resource),
     }));
 }
 
 type Loss = { readonly resources: readonly Resource[]; readonly warnings: readonly Warning[] };
 
-async function lossOf({ application, published }: DesiredApplication, deleted: string): Promise<Loss> {
+async function lossOf({ application, published }: DesiredApplication, deletion: Deletion): Promise<Loss> {
+  const deleted = deletion.cause;
   const cause = `deleting ${deleted} deletes it, and a later sync makes it anew`;
   if (!published)
     return {
@@ -109,7 +118,7 @@ async function lossOf({ application, published }: DesiredApplication, deleted: s
     resources: resources.map((resource) => ({
       ...resource,
       action: "replace",
-      replacement: { sync: "recreates" },
+      replacement: { sync: "recreates", ...assuming(deletion) },
       cause,
     })),
     warnings: [],
@@ -123,7 +132,14 @@ function withLoss(plan: ApplicationPlan, { resources, warnings }: Loss): Applica
     if (!loss) return resource;
     lost.delete(objectKey(resource));
     if (resource.action !== "delete") return { ...resource, ...loss, changes: resource.changes };
-    return { ...resource, removal: { fate: "pruned", reason: "deleting its Application deletes it" } };
+    return {
+      ...resource,
+      removal: {
+        fate: "pruned",
+        reason: "deleting its Application deletes it",
+        ...assuming(loss.replacement),
+      },
+    };
   });
   const merged = {
     ...plan,

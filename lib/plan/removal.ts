@@ -6,6 +6,7 @@ import { at, equal, type JsonObject, listAt, only, textAt } from "../base/json.t
 import { definitionOf } from "../desired/fleet/fleet.ts";
 import type { DefinitionState, Fleet } from "../desired/fleet/state.ts";
 import type { Removal } from "./model/resource.ts";
+import { isStandIn } from "./model/top.ts";
 
 const left = (reason: string): Removal => ({ fate: "left", reason });
 const leftUntilPruned = (reason: string): Removal => ({ ...left(reason), awaitsPrune: true });
@@ -15,6 +16,15 @@ const CRD_STAYS = left("a CRD is never deleted, so the objects of its kind stay 
 function pruned(object: JsonObject, reason: string): Removal {
   const waits = listAt(object, "metadata", "finalizers").length > 0 ? "; its finalizers may hold it up" : "";
   return { fate: "pruned", reason: reason + waits };
+}
+
+function prunedByTop({ metadata: { name } }: Application, object: JsonObject): Removal {
+  return { ...pruned(object, `whatever applies ${name} is taken to prune`), ifPrunedBy: name };
+}
+
+/** Passes on what the deletion that leads to this one assumes. */
+export function assuming({ ifPrunedBy }: Pick<Removal, "ifPrunedBy"> = {}): Pick<Removal, "ifPrunedBy"> {
+  return ifPrunedBy ? { ifPrunedBy } : {};
 }
 
 /** For an object that leaves an application which stays. `isEmptied`: all its objects leave. */
@@ -30,6 +40,7 @@ export function removalFrom(application: Application, object: JsonObject, isEmpt
     return leftUntilPruned("automated pruning is off, so it stays until somebody syncs with prune");
   if (isEmptied && !automated?.allowEmpty)
     return leftUntilPruned("automated sync does not empty an application without allowEmpty");
+  if (isStandIn(application.metadata)) return prunedByTop(application, object);
   return pruned(
     object,
     option === "confirm"
@@ -86,8 +97,9 @@ export function removalWith(
     return left("its Application has no resources finalizer, as with preserveResourcesOnDeletion");
   const kept = whyKept(application, object);
   if (kept) return kept;
+  if (isStandIn(application.metadata)) return prunedByTop(application, object);
   const once = needsConfirmation ? ", once somebody confirms what has Delete=confirm" : "";
-  return pruned(object, `deleting its Application deletes it${once}`);
+  return { ...pruned(object, `deleting its Application deletes it${once}`), ...assuming(own) };
 }
 
 function whyKept(application: Application, object: JsonObject): Removal | undefined {
@@ -108,14 +120,20 @@ export const LEFT_ON_OLD_CLUSTER = left(
 );
 
 /** `alone` is its fate if no other application took it. An object that is made anew comes back without its data. */
-export function removalByMove(to: string, alone: Removal, holdsData: boolean): Removal {
-  if (alone.fate !== "pruned") return { fate: "moved", reason: `it is now in application ${to}` };
+export function removalByMove(to: string, alone: Removal, holdsData: boolean, isTopGone = false): Removal {
+  // When a top's folder is renamed, the same thing outside Git goes on applying it.
+  const isRenamedTop = isTopGone && isStandIn({ name: to });
+  if (alone.fate !== "pruned" || isRenamedTop)
+    return { fate: "moved", reason: `it is now in application ${to}` };
+  const race = { racesMove: true, ...assuming(alone) } as const;
   if (!holdsData)
     return {
+      ...race,
       fate: "moved",
       reason: `it is now in application ${to}; sync that one first, or this one deletes it in between`,
     };
   return {
+    ...race,
     fate: "pruned",
     reason: `it is moved to application ${to}, but this one may delete it first; give it Prune=false and Delete=false in an earlier change`,
   };

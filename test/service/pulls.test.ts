@@ -124,6 +124,21 @@ test("a copy of the marker by somebody else is left alone, and a deleted comment
   expect([forge.comments.length, forge.statuses.at(-1).context]).toEqual([3, "driftgate/staging/plan"]);
 });
 
+test("the rules of the base branch's tip count, however early the change branched off", async () => {
+  const { forge, pushTopic, review } = await start();
+  await forge.repository.commit({ "driftgate.yaml": "failOn: warning" });
+  const head = await pushTopic(PRIVILEGED);
+  await review();
+  expect(states(forge, head).at(-1)).toBe("failure");
+  expect(bodies(forge)).toEqual([expect.not.stringContaining("once it is merged")]);
+
+  await forge.repository.commit({
+    "driftgate.yaml": "{failOn: warning, waivers: [{code: privileged, object: '*'}]}",
+  });
+  await review();
+  expect(states(forge, head).at(-1)).toBe("success");
+});
+
 test("a mistake in the change's driftgate.yaml shows in the comment, and fails no status", async () => {
   const { forge, pushTopic, review } = await start();
   const head = await pushTopic({

@@ -47,6 +47,7 @@ export function forgePorts({ tips, pullHeads, comments, statuses }: Forge, call:
   };
   const history: History = {
     refs: (ref) => fetch("refs", () => ({ tips: branches().set(ref, head()), defaultBranch: "main" })),
+    tip: () => fetch("refs", () => tips.at(-1)?.id ?? ""),
     mergeBase: (_branch, commit) => fetch("merge base", () => find(find(commit).parent?.id).id),
   };
   const reviews: Reviews = {

@@ -47,7 +47,7 @@ export async function assessed(old, next, options = {}) {
     capabilitiesAt: async () => capabilitiesOf(aliases, undefined),
   };
   const applications = await compare(before, after, ports);
-  const assessment = assessWhole(applications, [await assess(before, after, applications, ports)]);
+  const assessment = await assessWhole(applications, [await assess(before, after, applications, ports)]);
   /** A line for each finding with one of these codes. */
   const brief = (...codes) =>
     assessment.findings

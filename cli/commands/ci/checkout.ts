@@ -12,18 +12,26 @@ export async function prepareCheckout(job: Job): Promise<string> {
   const checkout = gitIn(folder);
   const target = `refs/remotes/origin/${job.target}`;
   const isShallow = (await checkout.ask("rev-parse", "--is-shallow-repository")) === "true";
+  const refs = ["+refs/heads/*:refs/remotes/origin/*", "+refs/tags/*:refs/tags/*"];
+  const flags = ["--quiet", "--no-recurse-submodules", ...(isShallow ? ["--unshallow"] : [])];
+  const fetchAll = () => git(["fetch", ...flags, "origin", ...refs], authorizing(job));
   // The plan needs the merge base, and any tag or branch that a source is pinned to.
-  if (isShallow || !(await checkout.resolve(job.targetCommit ?? target))) {
-    const refs = ["+refs/heads/*:refs/remotes/origin/*", "+refs/tags/*:refs/tags/*"];
-    const flags = ["--quiet", "--no-recurse-submodules", ...(isShallow ? ["--unshallow"] : [])];
-    await git(["fetch", ...flags, "origin", ...refs], authorizing(job));
-  }
+  if (isShallow || !(await checkout.resolve(job.targetCommit ?? target))) await fetchAll();
+  // A fork's pipeline may be unable to fetch, and can still plan.
+  else if (!(await checkout.resolve(target)))
+    await fetchAll().catch(() =>
+      console.error(
+        `driftgate: warning: ${job.target} cannot be fetched, so failOn and waivers are read from the base`,
+      ),
+    );
   // A checkout of the target itself would give "No changes".
   if (!job.isCheckedOut && (await checkout.ask("merge-base", "HEAD", job.head)) !== job.head)
     throw invalidInput(
       `the checkout does not hold the change's commit ${job.head}; leave out the ref of actions/checkout`,
     );
-  if (job.targetCommit) await git(["update-ref", target, job.targetCommit]);
+  // The target's tip has the rules, so it is kept if it leads to the same base. In a fork it may not.
+  if (job.targetCommit && (await checkout.ask("merge-base", "HEAD", target)) !== job.targetCommit)
+    await git(["update-ref", target, job.targetCommit]);
   await git(["symbolic-ref", "refs/remotes/origin/HEAD", `refs/remotes/origin/${job.defaultBranch}`]);
   return folder;
 }

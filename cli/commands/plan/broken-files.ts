@@ -15,7 +15,7 @@ import type { Survey } from "../../../lib/plan/discovery/survey.ts";
 import { settingLine } from "../../../lib/views/config.ts";
 import { readFile } from "../../checkout/files.ts";
 import { searchedBy } from "../../checkout/settings.ts";
-import type { Circumstances } from "./checks.ts";
+import type { Circumstances } from "./doubts.ts";
 
 /** Throws if such a file may hide a part of the change. Warns of the others. */
 export async function checkBrokenFiles(

@@ -7,7 +7,7 @@ import { applicationId } from "../../../lib/kube/identity.ts";
 import { isDocsOrCi } from "../../../lib/plan/change/file-roles.ts";
 import type { Sided } from "../../../lib/plan/change/sides.ts";
 import { joinAssessments } from "../../../lib/plan/checks/assess.ts";
-import { isStandIn } from "../../../lib/plan/discovery/candidates.ts";
+import { massDeletionFindings } from "../../../lib/plan/checks/loss/mass-deletion.ts";
 import { CONFIG_FILE, type Config } from "../../../lib/plan/discovery/config.ts";
 import type { Consequence } from "../../../lib/plan/model/consequence.ts";
 import type { Finding } from "../../../lib/plan/model/finding.ts";
@@ -16,10 +16,12 @@ import {
   type Assessment,
   failsPlan,
   hasDifferences,
+  largeDeletionAmong,
   type Plan,
   totalsOf,
   withWarnings,
 } from "../../../lib/plan/model/plan.ts";
+import { isStandIn } from "../../../lib/plan/model/top.ts";
 
 export function mayHideItself({ base, head }: Sided<Config>, files: readonly string[]): boolean {
   const scopeOf = ({ roots, clusters, installations, exclude }: Config) =>
@@ -27,7 +29,10 @@ export function mayHideItself({ base, head }: Sided<Config>, files: readonly str
   return scopeOf(base) !== scopeOf(head) && files.some((file) => file !== CONFIG_FILE && !isDocsOrCi(file));
 }
 
-export function withWhatItHides(plan: Plan, earlier: Plan): Plan {
+/** Applies the waivers and `failOn`. */
+export type Judge = (plan: Plan) => Plan;
+
+export async function withWhatItHides(plan: Plan, earlier: Plan, judge: Judge): Promise<Plan> {
   const effectOf = (each: ApplicationPlan) =>
     canonicalJson([applicationId(each), each.lifecycle, each.resources, each.conditional]);
   const effects = new Set(plan.applications.map(effectOf));
@@ -44,11 +49,16 @@ export function withWhatItHides(plan: Plan, earlier: Plan): Plan {
   if (hidden.length + findings.length + consequences.length === 0) return plan;
 
   const applications = [...plan.applications, ...hidden.map(labelled)];
+  // The two plans may add up to a mass deletion that neither has alone.
+  const addsUp =
+    largeDeletionAmong(applications) &&
+    ![plan, earlier].some((each) => largeDeletionAmong(each.applications));
+  const together = judge({ ...plan, findings: addsUp ? await massDeletionFindings(applications) : [] });
   const stillUnread = (files: readonly string[] = []) =>
     files.filter((file) => earlier.unread.includes(file));
   const names = new Set([
     ...hidden.map(({ name }) => name),
-    ...[...findings, ...consequences].map(({ application = "" }) => application.replace(/^.*\//, "")),
+    ...[...findings, ...consequences].flatMap(({ application }) => application?.replace(/^.*\//, "") ?? []),
   ]);
   const message = `this change edits ${CONFIG_FILE}; without that edit, it also reaches ${someOf([...names])}`;
   return withWarnings(
@@ -56,7 +66,7 @@ export function withWhatItHides(plan: Plan, earlier: Plan): Plan {
       ...plan,
       applications,
       ...totalsOf(applications),
-      ...joinAssessments([plan, { findings, consequences }]),
+      ...joinAssessments([plan, together, { findings, consequences }]),
       unread: stillUnread(plan.unread),
       unreadManifests: stillUnread(plan.unreadManifests),
     },

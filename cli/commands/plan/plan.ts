@@ -8,8 +8,8 @@ import { evaluateRoots } from "../../../lib/plan/change/roots.ts";
 import { bySide, openSides, type SideName } from "../../../lib/plan/change/sides.ts";
 import { withRules } from "../../../lib/plan/checks/gate.ts";
 import type { Progress } from "../../../lib/plan/compare.ts";
-import { isStandIn } from "../../../lib/plan/discovery/candidates.ts";
 import { type Discovery, discover } from "../../../lib/plan/discovery/discover.ts";
+import type { Severity } from "../../../lib/plan/model/finding.ts";
 import {
   type ApplicationPlan,
   failsPlan,
@@ -17,6 +17,8 @@ import {
   type Plan,
   withWarnings,
 } from "../../../lib/plan/model/plan.ts";
+import type { Rules } from "../../../lib/plan/model/rules.ts";
+import { isStandIn } from "../../../lib/plan/model/top.ts";
 import { maskRecord } from "../../../lib/secrets/records.ts";
 import { openCheckout } from "../../checkout/open.ts";
 import {
@@ -32,14 +34,15 @@ import { describeFailingFindings } from "../../output/findings.ts";
 import { failOn } from "../../output/output.ts";
 import { type PlanFormat, parsePlanFile, printPlan, writePlan } from "../../output/plan.ts";
 import { checkBrokenFiles } from "./broken-files.ts";
-import { checkPlan, warnOfBlankValues, warnOfSettings } from "./checks.ts";
-import { mayHideItself, withWhatItHides } from "./earlier-settings.ts";
+import { checkPlan, warnOfBlankValues, warnOfSettings } from "./doubts.ts";
+import { type Judge, mayHideItself, withWhatItHides } from "./earlier-settings.ts";
 import type { Live } from "./live.ts";
 import { withObstacles } from "./obstacles.ts";
 import { startProgress } from "./progress.ts";
 
 type Options = OfflineOptions &
   CheckoutFlags & {
+    failOn?: Severity;
     base?: string;
     into?: string;
     installation?: string[];
@@ -80,20 +83,28 @@ export async function planCheckout(
 ): Promise<Plan> {
   const versions = await readConfigs(working);
   const configs = bySide((side) => versions[side].config);
+  const { failOn, waivers } = versions.tip.config;
+  const rules = { failOn: options.failOn ?? failOn, waivers };
   const planUnder = async (version: SideName) =>
-    planWith(await readSettings(working, configs, options, version), working, options, progress);
-  const plan = withWarnings(await planUnder("head"), warnOfSettings(versions));
+    planWith(
+      { ...(await readSettings(working, configs, options, version)), rules },
+      working,
+      options,
+      progress,
+    );
+  const { plan: own, judge } = await planUnder("head");
+  const plan = withWarnings(own, warnOfSettings(versions));
   // If the plan stops without the edit, the edit is what settles that.
   const earlier = mayHideItself(configs, working.files) && (await planUnder("base").catch(() => undefined));
-  return earlier ? withWhatItHides(plan, earlier) : plan;
+  return earlier ? withWhatItHides(plan, earlier.plan, judge) : plan;
 }
 
 async function planWith(
-  settings: CheckoutSettings,
+  settings: CheckoutSettings & { readonly rules: Rules },
   working: WorkingChange,
   options: Omit<Options, "output">,
   progress?: Progress,
-): Promise<Plan> {
+): Promise<{ plan: Plan; judge: Judge }> {
   let live: Live | undefined;
   const checkout = await openCheckout(working, settings, options, {
     liveKind: async (server, type) => live?.kind(server, type),
@@ -124,8 +135,8 @@ async function planWith(
   }
   if (working.target && !checkout.wasFollowed()) {
     const message = `no application follows ${working.target.name}, so this is what happens once the change reaches the default branch`;
-    const plan = await planWith(settings, { ...working, target: undefined }, options, progress);
-    return withWarnings(plan, [{ code: "unfollowed-branch", message }]);
+    const { plan, judge } = await planWith(settings, { ...working, target: undefined }, options, progress);
+    return { plan: withWarnings(plan, [{ code: "unfollowed-branch", message }]), judge };
   }
   const planned = await planChange(change, installations, {
     progress,
@@ -151,8 +162,8 @@ async function planWith(
     ...(live?.check(planned) ?? []),
   ];
   const { mask } = context;
-  const judged = withRules(planned.plan, settings.rules, { installation: found[0]?.name, mask });
-  return withWarnings(judged, maskRecord(warnings, mask));
+  const judge: Judge = (plan) => withRules(plan, settings.rules, { installation: found[0]?.name, mask });
+  return { plan: withWarnings(judge(planned.plan), maskRecord(warnings, mask)), judge };
 }
 
 function select(

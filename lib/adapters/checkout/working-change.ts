@@ -50,6 +50,8 @@ export async function readWorkingChange(
     entries,
     tree: checkoutTree(git, entries, { before: committed, read }),
   });
+  const tipRef = revision === undefined ? towards : intoRef;
+  const tip = (tipRef && (await git.resolve(tipRef))) || base;
 
   return {
     folder,
@@ -61,6 +63,8 @@ export async function readWorkingChange(
     },
     base: sideOf(base, committed),
     head: sideOf(head || NO_COMMIT, working),
+    /** Where the branch that the change goes into is now. With only a `revision`, that is the base. */
+    tip: sideOf(tip, tip === base ? committed : await git.list(tip)),
     /** A submodule is one path here, whatever changed in it. */
     files: [...changed].sort(),
     /** Without any password that they hold. */

@@ -19,16 +19,23 @@ export function openHistory(url: string, access: GitAccess): History {
         defaultBranch: await protocol.defaultBranch(),
       })),
 
+    tip: (branch) => use((protocol) => tipOf(branch, protocol)),
+
     mergeBase: (branch, commit) =>
       use(async (protocol) => {
-        const ref = `refs/heads/${branch}`;
-        const tip = (await protocol.listRefs([ref])).get(ref);
-        if (!tip) throw new Failure("unavailable", `there is no branch ${JSON.stringify(branch)}`);
+        const tip = await tipOf(branch, protocol);
         const base = mergeBase(await fetchCommits(protocol, [...new Set([tip, commit])]), tip, commit);
         if (!base) throw invalidInput(`${commit} shares no history with ${JSON.stringify(branch)}`);
         return base;
       }),
   };
+}
+
+async function tipOf(branch: string, protocol: Protocol): Promise<string> {
+  const ref = `refs/heads/${branch}`;
+  const tip = (await protocol.listRefs([ref])).get(ref);
+  if (!tip) throw new Failure("unavailable", `there is no branch ${JSON.stringify(branch)}`);
+  return tip;
 }
 
 /** A common ancestor that is no ancestor of another. After criss-cross merges there are several, and any will do. */

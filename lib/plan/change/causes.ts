@@ -4,19 +4,25 @@
 import { remember } from "../../base/concurrency.ts";
 import { ownerOf, parentOf } from "../../desired/fleet/fleet.ts";
 import { lookUp, type Tree } from "../../repository/tree.ts";
+import type { FindCause } from "../checks/loss/mass-deletion.ts";
 import type { Finding } from "../model/finding.ts";
 import { type EvaluatedChange, type RepositoryChange, SIDES } from "./sides.ts";
 
 const MAX_FILES_COMPARED = 100;
 const WORD = /[\w.-]+/g;
 
-/** The same findings, each with the changed file that most likely caused it. `rootFiles` define the roots. */
-export async function withCauses(
-  findings: readonly Finding[],
+export async function withCauses(findings: readonly Finding[], findCause: FindCause): Promise<Finding[]> {
+  const caused: Finding[] = [];
+  for (const finding of findings) caused.push({ ...finding, file: await findCause(finding) });
+  return caused;
+}
+
+/** Finds the changed file that most likely caused a finding. `rootFiles` define the roots. */
+export function createCauseFinder(
   sides: EvaluatedChange,
   change: RepositoryChange,
   rootFiles: readonly string[],
-): Promise<Finding[]> {
+): FindCause {
   const changed = new Set(change.files);
   const suspects = new Map<string, Promise<string[]>>();
   const edits = new Map<string, Promise<ReadonlySet<string>>>();
@@ -43,9 +49,7 @@ export async function withCauses(
     return files[scores.indexOf(Math.max(...scores))];
   }
 
-  const caused: Finding[] = [];
-  for (const finding of findings) caused.push({ ...finding, file: await causeOf(finding) });
-  return caused;
+  return causeOf;
 }
 
 /** Short words are mostly the sentence's own. */

@@ -13,7 +13,7 @@ import { type ComparePorts, changedBetween, compare } from "../compare.ts";
 import { type ApplicationPlan, type Plan, planOf, withWarnings } from "../model/plan.ts";
 import { changingOwners } from "../recreated-applications.ts";
 import { neighboursOfGainers } from "../sync/neighbours.ts";
-import { withCauses } from "./causes.ts";
+import { createCauseFinder, withCauses } from "./causes.ts";
 import { renderTrials, type Trials, withConditionalChanges } from "./conditional.ts";
 import { isDocsOrCi, isManifest } from "./file-roles.ts";
 import { unreadFiles, withBlindSpot } from "./proof.ts";
@@ -108,9 +108,10 @@ export async function planChange(
   for (const { applications: plans, head } of parts)
     for (const plan of plans) applications.push(await withBlindSpot(plan, { head, file, change }));
   const labels = { base: change.base.label, head: change.head.label };
-  const assessment = assessWhole(
+  const assessment = await assessWhole(
     applications,
     parts.map((part) => part.assessment),
+    async (finding) => parts.find(({ name }) => name === finding.installation)?.findCause(finding),
   );
   const plan = { ...planOf(labels, applications), ...assessment, unread, unreadManifests };
   const warnings = parts.flatMap((part) => part.warnings);
@@ -139,14 +140,17 @@ async function planInstallation(
     ...warnOfUnknownBase(base, head),
   ];
   const { findings, consequences } = await assess(base, head, applications, { ...ports, renderPostponed });
+  const findCause = createCauseFinder(sides, change, ports.alsoRead ?? []);
   const named = <Item extends object>(items: readonly Item[]) =>
     name ? items.map((item) => ({ installation: name, ...item })) : items;
   return {
     ...sides,
+    name,
+    findCause,
     duplicates,
     applications: named(applications),
     assessment: {
-      findings: named(await withCauses(findings, sides, change, ports.alsoRead ?? [])),
+      findings: named(await withCauses(findings, findCause)),
       consequences: named(consequences),
     },
     warnings: name

@@ -6,11 +6,12 @@ import type { DesiredState } from "../../desired/fleet/state.ts";
 import { bareReference, objectKey } from "../../kube/identity.ts";
 import { type Attribution, type Finding, SEVERITIES } from "../model/finding.ts";
 import type { ApplicationPlan, Assessment } from "../model/plan.ts";
+import { assumedPrunerOf, restingOn } from "../model/top.ts";
 import { CHECKS } from "./checks.ts";
 import type { ClusterChange, Risk } from "./cluster/cluster-change.ts";
 import { type ClusterPorts, openClusters } from "./cluster/open-clusters.ts";
 import { effectsOn } from "./consequences/consequences.ts";
-import { massDeletionFindings } from "./loss/mass-deletion.ts";
+import { type FindCause, massDeletionFindings } from "./loss/mass-deletion.ts";
 
 /** The findings and consequences of these plans. They must pass `maskRecord` before they are shown. */
 export async function assess(
@@ -30,7 +31,11 @@ export async function assessCluster(cluster: ClusterChange, place: Attribution =
   const risks: Risk[] = [];
   for (const check of CHECKS) risks.push(...(await check(cluster)));
   const findings = risks.map(({ cause, object = cause.resource, ...risk }) => ({
-    ...risk,
+    // What an object that is made anew gains, it gains whether or not it is deleted on the way.
+    ...restingOn(
+      !cause.next || risk.code === "data-loss" ? assumedPrunerOf(cause.resource) : undefined,
+      risk,
+    ),
     object: bareReference(object),
     file: (cause.next ?? cause.old)?.file,
     application: cause.application,
@@ -40,11 +45,12 @@ export async function assessCluster(cluster: ClusterChange, place: Attribution =
 }
 
 /** The assessment of a whole plan: that of its parts, and what only the whole shows. */
-export function assessWhole(
+export async function assessWhole(
   applications: readonly ApplicationPlan[],
   parts: readonly Partial<Assessment>[],
-): Assessment {
-  return joinAssessments([...parts, { findings: massDeletionFindings(applications) }]);
+  findCause?: FindCause,
+): Promise<Assessment> {
+  return joinAssessments([...parts, { findings: await massDeletionFindings(applications, findCause) }]);
 }
 
 /** In a stable order, and without repeats. */

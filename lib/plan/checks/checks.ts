@@ -9,6 +9,7 @@ import { checkCrdChanges } from "./crds/breaking-change.ts";
 import { deprecatedApis } from "./deprecated-apis/deprecated-apis.ts";
 import { deletedData } from "./loss/deleted-data.ts";
 import { evictionBlocked } from "./loss/eviction-blocked.ts";
+import { renamedStatefulSets } from "./loss/renamed-sets.ts";
 import { endedRetention } from "./loss/retention.ts";
 import { scaledToZero } from "./loss/scaled-to-zero.ts";
 import { nodeAccess } from "./pod-security/node-access.ts";
@@ -21,6 +22,7 @@ export const CHECKS: readonly Check[] = [
   // What is lost or stops.
   deletedData,
   endedRetention,
+  renamedStatefulSets,
   scaledToZero,
   evictionBlocked,
   // What is still used.

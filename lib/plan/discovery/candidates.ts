@@ -110,11 +110,6 @@ export function exists({ path, helm }: RootSetting, { entries }: Snapshot): bool
   });
 }
 
-/** No real Application has a slash in its name. */
-export function isStandIn({ name }: { readonly name: string }): boolean {
-  return name.includes("/");
-}
-
 function topCandidate(
   { isSettled, ...setting }: NamedRoot,
   file: string,

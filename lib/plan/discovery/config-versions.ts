@@ -34,16 +34,21 @@ function validRulesIn(bytes: Uint8Array): Rules {
   };
 }
 
-/** Says what is wrong with either version, and which edits to `keys` do not count yet. */
+/**
+ * `tip` is that of the branch which the change goes into. The rules come from there, since a change's author chooses
+ * its merge base.
+ */
+export type ConfigVersions = Readonly<Record<"base" | "head" | "tip", ConfigVersion>>;
+
+/** Says what is wrong with any version, and which edits to `keys` do not count yet. */
 export function warnOfVersions(
-  base: ConfigVersion,
-  head: ConfigVersion,
+  { base, head, tip }: ConfigVersions,
   keys: readonly (keyof Config)[],
 ): Warning[] {
+  const merged = tip.fault ?? base.fault;
   const isNewFault = head.fault && head.fault.message !== base.fault?.message;
   const faults = [
-    base.fault &&
-      `on the base, ${base.fault.message}. Of that file, only a valid failOn and valid waivers count`,
+    merged && `on the base, ${merged.message}. Of that file, only a valid failOn and valid waivers count`,
     isNewFault && `in this change, ${head.fault?.message}`,
   ].filter((message) => typeof message === "string");
   const textOf = ({ config }: ConfigVersion, key: keyof Config) => canonicalJson(config[key] ?? []);
@@ -54,7 +59,7 @@ export function warnOfVersions(
       "setting-not-in-base",
       edited.map(
         (key) =>
-          `${CONFIG_FILE}: ${key} is read from the base, so this change to it counts only once it is merged`,
+          `${CONFIG_FILE}: the key ${key} is read from the base, and differs here; an edit to it counts only once it is merged`,
       ),
     ),
   ];

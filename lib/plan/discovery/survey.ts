@@ -28,7 +28,8 @@ import {
   SIDES,
   type Sided,
 } from "../change/sides.ts";
-import { type Candidate, isStandIn } from "./candidates.ts";
+import { isStandIn } from "../model/top.ts";
+import type { Candidate } from "./candidates.ts";
 import type { Inventory } from "./inventory.ts";
 import { folderOf } from "./paths.ts";
 import { type FoundSettings, settingsAmong } from "./settings.ts";

@@ -13,6 +13,7 @@ import { assessCluster, joinAssessments } from "../checks/assess.ts";
 import type { ClusterChange, ClusterObject } from "../checks/cluster/cluster-change.ts";
 import { toClusterObjects } from "../checks/cluster/cluster-objects.ts";
 import { unlistedSecrets, withSides } from "../checks/cluster/open-clusters.ts";
+import { massDeletionIn } from "../checks/loss/mass-deletion.ts";
 import type { Assessment } from "../model/plan.ts";
 import type { Resource } from "../model/resource.ts";
 import { type DiffOptions, diffObjects } from "../objects/diff-objects.ts";
@@ -76,7 +77,10 @@ export async function diffManifests(
       toClusterObjects(existing, oldKindOf),
       toClusterObjects(placed, kindOf),
     );
-    return maskRecord(joinAssessments([await assessCluster(cluster)]), mask);
+    return maskRecord(
+      joinAssessments([await assessCluster(cluster), { findings: massDeletionIn(resources) }]),
+      mask,
+    );
   }
   return { resources: maskRecord(resources, mask), assess };
 }

@@ -19,6 +19,7 @@ export const FINDING_CODES = [
   "rbac-wildcard",
   "rbac-secrets",
   "rbac-cluster-admin",
+  "rbac-escalation",
   "privileged",
   "host-access",
   "public-service",

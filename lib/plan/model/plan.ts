@@ -118,7 +118,7 @@ export type Plan = Partial<Assessment> & {
 };
 
 const MASS_APPLICATIONS = 3;
-const MASS_OBJECTS = 20;
+export const MASS_OBJECTS = 20;
 
 /** Whether an application keeps the plan from being whole. */
 export function failsPlan({ outcome, untouched }: ApplicationPlan): boolean {
@@ -170,7 +170,7 @@ export function totalsOf(applications: readonly ApplicationPlan[]): Pick<Plan, "
     destructive: resources.filter(isDestructive).length,
     failed: applications.filter(failsPlan).length,
   };
-  const massDeletion = massDeletionAmong(applications)?.reason;
+  const massDeletion = massDeletionAmong(applications);
   return { summary, ...(massDeletion && { massDeletion }) };
 }
 
@@ -179,24 +179,36 @@ export function isLeaving({ action, hook, removal, supersededBy }: Resource): bo
   return action === "delete" && !hook && !supersededBy && removal?.fate !== "moved";
 }
 
-/** `emptied` is set if one application that loses all its objects is the reason. */
-export function massDeletionAmong(
-  applications: readonly ApplicationPlan[],
-): { readonly reason: string; readonly emptied?: ApplicationPlan } | undefined {
+/** What an application loses. A removed one also deletes what another takes from it, if it acts first. */
+export function lossesOf({ resources, lifecycle }: ApplicationPlan): Resource[] {
+  return resources.filter((each) => isLeaving(each) || (lifecycle === "removed" && each.removal?.racesMove));
+}
+
+/** Whether an application loses all of several objects. A removed one that leaves them running does not. */
+export function losesAll(plan: ApplicationPlan): boolean {
+  const { lifecycle, resources, unchanged } = plan;
+  if (lifecycle !== "removed")
+    return !lifecycle && unchanged === 0 && resources.length > 1 && resources.every(isLeaving);
+  return lossesOf(plan).filter((each) => isDestructive(each) || each.removal?.racesMove).length > 1;
+}
+
+/** Why these applications have a mass deletion by its size, whatever each of them keeps. */
+export function largeDeletionAmong(applications: readonly ApplicationPlan[]): string | undefined {
   const removed = applications.filter(({ lifecycle }) => lifecycle === "removed").length;
-  const objects = applications.flatMap(({ resources }) => resources.filter(isLeaving)).length;
-  if (removed >= MASS_APPLICATIONS && objects > 0)
-    return { reason: `${removed} applications are removed, with ${objects} objects` };
-  const emptied = applications.find(
-    ({ lifecycle, resources, unchanged }) =>
-      !lifecycle && unchanged === 0 && resources.length > 1 && resources.every(isLeaving),
+  const losses = applications.flatMap(lossesOf);
+  if (removed >= MASS_APPLICATIONS && losses.length > 0)
+    return `${removed} applications are removed, with ${losses.length} objects`;
+  if (losses.length < MASS_OBJECTS) return undefined;
+  const isMoving = losses.some(({ removal }) => removal?.racesMove);
+  return `${losses.length} objects ${isMoving ? "may be deleted" : "leave Git"}`;
+}
+
+function massDeletionAmong(applications: readonly ApplicationPlan[]): string | undefined {
+  const emptied = applications.find(losesAll);
+  return (
+    largeDeletionAmong(applications) ??
+    (emptied && `application ${emptied.name} loses all its ${lossesOf(emptied).length} objects`)
   );
-  if (emptied)
-    return {
-      reason: `application ${emptied.name} loses all its ${emptied.resources.length} objects`,
-      emptied,
-    };
-  return objects >= MASS_OBJECTS ? { reason: `${objects} objects leave Git` } : undefined;
 }
 
 /** The outcome of an application or a set that has this problem. */

@@ -63,6 +63,8 @@ export type Replacement = {
   readonly sync: "fails" | "recreates";
   /** What gets it through, if the sync fails. */
   readonly remedy?: string;
+  /** As in a `Removal`. */
+  readonly ifPrunedBy?: string;
 };
 
 /** What becomes of an object that leaves its application. `reason` completes the sentence. */
@@ -71,6 +73,10 @@ export type Removal = {
   readonly reason: string;
   /** It is `left` only until somebody syncs with prune. */
   readonly awaitsPrune?: true;
+  /** Another application takes it, and it is deleted only if its old application acts first. */
+  readonly racesMove?: true;
+  /** It is deleted only if whatever applies this top prunes, which Git does not tell. */
+  readonly ifPrunedBy?: string;
 };
 
 /** A ConfigMap or Secret whose name ends with a hash of its content is created anew by each edit. */

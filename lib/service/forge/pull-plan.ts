@@ -23,6 +23,8 @@ type CommitChange = {
   readonly branches: readonly string[];
   readonly base: string;
   readonly head: string;
+  /** Where the base branch is now, if that is past `base`. */
+  readonly tip?: string;
   /** The name by which waivers know this service's installation. */
   readonly installation: string;
 };
@@ -44,10 +46,12 @@ export async function planCommits(commits: CommitChange, context: WorkerContext)
     ...comparePorts(context),
     alsoRead: [CONFIG_FILE],
   });
+  const { repository, tip = commits.base } = commits;
+  const tipTree = await context.repositories.tree(targetOf({ repoURL: repository.url }), tip);
   return withWarnings(
     await underRules(
       plan,
-      { base: change.base.tree, head: change.head.tree },
+      { tip: tipTree, base: change.base.tree, head: change.head.tree },
       { installation: commits.installation, mask: context.mask },
     ),
     await warnOfUnplanned(plan.unread, [change.head.tree, change.base.tree]),

@@ -180,7 +180,7 @@ async function underRulesBefore(
   const under = async (base: string) =>
     underRules(
       plan,
-      { base: await context.repositories.tree(target, base) },
+      { tip: await context.repositories.tree(target, base) },
       { installation, mask: context.mask },
     );
   const base = bases.get(commit);

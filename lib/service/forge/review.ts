@@ -92,9 +92,10 @@ async function assess(session: Session, pull: Pull, posting?: Posting): Promise<
   try {
     const reviews = await posting?.connect();
     const base = await (reviews?.mergeBase?.(pull) ?? history.mergeBase(baseBranch, head));
+    const tip = await history.tip(baseBranch);
     const branches = baseBranch === defaultBranch ? [baseBranch, "HEAD"] : [baseBranch];
     const plan = await planCommits(
-      { repository, branches, base, head, installation: ports.installation },
+      { repository, branches, base, head, tip, installation: ports.installation },
       context,
     );
     const reference = await keepPlan(ports, plan, { repository: repository.url, pullRequest: number });

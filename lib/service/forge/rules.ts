@@ -6,16 +6,17 @@ import { type Plan, withWarnings } from "../../plan/model/plan.ts";
 import type { Tree } from "../../repository/tree.ts";
 import { maskRecord } from "../../secrets/records.ts";
 
-/** Applies the base's rules. The head's are only checked, and only if `head` is given. */
+/** Applies the rules at `tip`. Those of a pull request's `base` and `head` are only checked and compared. */
 export async function underRules(
   plan: Plan,
-  trees: { readonly base: Tree; readonly head?: Tree },
+  trees: { readonly tip: Tree; readonly base?: Tree; readonly head?: Tree },
   circumstances: Circumstances,
 ): Promise<Plan> {
-  const base = await readConfigVersion(trees.base);
-  const head = trees.head ? await readConfigVersion(trees.head) : base;
+  const tip = await readConfigVersion(trees.tip);
+  const base = trees.base ? await readConfigVersion(trees.base) : tip;
+  const head = trees.head ? await readConfigVersion(trees.head) : tip;
   return withWarnings(
-    withRules(plan, base.config, circumstances),
-    maskRecord(warnOfVersions(base, head, ["failOn", "waivers"]), circumstances.mask),
+    withRules(plan, tip.config, circumstances),
+    maskRecord(warnOfVersions({ base, head, tip }, ["failOn", "waivers"]), circumstances.mask),
   );
 }

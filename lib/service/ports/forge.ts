@@ -39,6 +39,7 @@ export type Reviews = {
 export type History = {
   /** Every branch, and `ref` if it exists. */
   refs(ref: string): Promise<{ tips: ReadonlyMap<string, string>; defaultBranch?: string }>;
+  tip(branch: string): Promise<string>;
   mergeBase(branch: string, commit: string): Promise<string>;
 };
 

@@ -35,7 +35,7 @@ export async function planRuns(
 ): Promise<Assessment & { applications: ApplicationPlan[] }> {
   const { before, after } = await statesAround(push, context);
   const applications = await compareEntries(push, before, after, context);
-  const assessment = assessWhole(applications, [
+  const assessment = await assessWhole(applications, [
     await assess(before, after, applications, comparePorts(context)),
   ]);
   return { applications, ...maskRecord(assessment, context.mask) };

@@ -20,6 +20,7 @@ export async function planOf({ name, before, after }: Scenario): Promise<Plan> {
     target: undefined,
     isWorking: (revision: string) => revision === "HEAD",
     base: sideOf(before.files),
+    tip: sideOf(before.files),
     head: sideOf(after.files),
     files: paths.filter((path) => before.files[path] !== after.files[path]),
     remotes: [repositoryOf(name)],

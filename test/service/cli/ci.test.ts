@@ -138,6 +138,14 @@ describe.each([
     ]);
   });
 
+  test("a failOn that reached the target after the change branched off counts", async () => {
+    const forge = await startPullRequest(kind);
+    const request = await forge.push(PRIVILEGED);
+    await forge.repository.commit({ "driftgate.yaml": "failOn: warning" });
+    const { code, log } = await job(request);
+    expect([code, log]).toEqual([2, expect.stringContaining("the plan fails on privileged")]);
+  });
+
   test("an older commit's job leaves the comment alone", async () => {
     const forge = await startPullRequest(kind);
     const older = await forge.push(settings("debug"));

@@ -45,6 +45,17 @@ test("the base's failOn counts, whatever the change makes of it, and the flag re
   expect((await plan({}, "--fail-on", "error")).code).toBe(1);
 });
 
+test.each([[[]], [["--into", "main"]]])(
+  "with %j, the rules of the target's tip count, however early the change branched off",
+  async (flags) => {
+    const { plan, git, commit } = await startPlanning({ ...BASE, ...config({ waivers: [WAIVER] }) });
+    await git("switch", "main");
+    await commit(config({ failOn: "warning" }));
+    await git("switch", "topic");
+    expect(await plan(RISKY, ...flags)).toMatchObject({ code: 2, plan: { failOn: "warning", notes: [] } });
+  },
+);
+
 test("a waived finding stays in the plan, and fails nothing", async () => {
   const { plan, cli } = await startPlanning({ ...BASE, ...config({ waivers: [WAIVER] }) });
   expect(await plan(RISKY, "--fail-on", "info")).toMatchObject({

@@ -46,6 +46,7 @@ export async function planWithCommand({ base, head, clusters }: Change): Promise
       target: undefined,
       isWorking: (revision: string) => ["main", "HEAD"].includes(revision),
       base: sideOf(commitOf(base)),
+      tip: sideOf(commitOf(base)),
       head: sideOf(commitOf(head)),
       files: paths.filter((path) => base[path] !== head[path]),
       remotes: [REPOSITORY],

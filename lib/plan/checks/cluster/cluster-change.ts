@@ -16,6 +16,8 @@ export type ClusterObject = {
   /** As `namespace/name`. */
   readonly application?: string;
   readonly file?: string;
+  /** No manifest defines it: it is the Namespace of `CreateNamespace=true`. */
+  readonly isImplied?: true;
   /** The paths whose values derive from a Secret. A finding must not quote them. */
   readonly sensitive?: readonly PointerPath[];
   /** The paths whose real values Git does not tell: random, encrypted, or filled in by a data input. */

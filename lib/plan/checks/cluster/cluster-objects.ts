@@ -48,6 +48,13 @@ function filledPaths({ inputs = [] }: RenderedObject): PointerPath[] {
 export function madeNamespace(application: Application, own: readonly ClusterObject[]): ClusterObject[] {
   const { manifest } = namespaceToMake(application, own) ?? {};
   return manifest
-    ? [{ manifest, kind: BUILTIN_KINDS(manifest), application: applicationId(application.metadata) }]
+    ? [
+        {
+          manifest,
+          kind: BUILTIN_KINDS(manifest),
+          application: applicationId(application.metadata),
+          isImplied: true,
+        },
+      ]
     : [];
 }

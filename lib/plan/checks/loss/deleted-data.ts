@@ -72,7 +72,10 @@ async function deletionOf(
       namespace: manifest.metadata.namespace,
       kinds: [groupKind(manifest)],
     });
-    const holder = after.find((object) => objectKey(object.manifest) === objectKey(manifest));
+    // `CreateNamespace=true` takes nothing over. It only makes an empty Namespace once this one is gone.
+    const holder = after.find(
+      (object) => objectKey(object.manifest) === objectKey(manifest) && !object.isImplied,
+    );
     if (!holder) return { severity: "error", verb: "is deleted", remedy };
     return {
       severity: "warning",

@@ -1,7 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { diffManifests } from "../../../../lib/plan/manifests/diff.ts";
 import { assessed, briefOf } from "../../../support/checks.ts";
-import { configMap } from "../../../support/fixtures.ts";
 import {
   clusterObject,
   FILLER,
@@ -65,6 +64,14 @@ describe("an object that leaves Git", () => {
         remedy: expect.stringContaining("Prune=false"),
         file: "shop/app.yaml",
       },
+    ]);
+  });
+
+  test("CreateNamespace=true does not take a pruned Namespace over", async () => {
+    const syncPolicy = { automated: { prune: true }, syncOptions: ["CreateNamespace=true"] };
+    const spec = { syncPolicy, destination: { name: "in-cluster", namespace: "shop" } };
+    expect(await afterRemoving([NAMESPACE], [], { spec })).toEqual([
+      expect.stringMatching(/^error Namespace shop: is deleted, /),
     ]);
   });
 
@@ -242,31 +249,31 @@ describe("an object that stays", () => {
   });
 });
 
-describe("a mass deletion", () => {
-  const maps = (count, namespace) =>
-    Array.from({ length: count }, (_, i) => configMap(`c${i}`, {}, { namespace }));
+describe("a StatefulSet that is renamed", () => {
+  const renamed = (set, name = "pg") => ({ ...set, metadata: { ...set.metadata, name } });
 
-  test("is one finding for the plan, on the Application that loses the most", async () => {
-    const old = { blog: [FILLER, ...maps(8, "blog")], shop: maps(13, "shop") };
-    const { findings } = await assessed(old, { blog: [FILLER], shop: maps(1, "shop") });
-    expect(findings).toMatchObject([
-      {
-        code: "mass-deletion",
-        severity: "error",
-        object: { kind: "Application", namespace: "argocd", name: "shop" },
-        message: "is part of a mass deletion: 20 objects leave Git, and the sync deletes all of them",
-        file: "shop/app.yaml",
-      },
+  test("starts with empty volumes", async () => {
+    expect(await losses([database(2)], [renamed(database(2))])).toEqual([
+      "warning StatefulSet shop/pg: takes the place of StatefulSet shop/db and starts with empty volumes, since claims are named after their set",
     ]);
   });
 
-  test("is a warning if nothing is pruned yet", async () => {
-    expect(await briefOf(["mass-deletion"], maps(2, "shop"), [])).toEqual([
-      "warning Application argocd/shop: is part of a mass deletion: application shop loses all its 2 objects, and the sync deletes none of them",
+  test("has only the error if the old claims are deleted", async () => {
+    const set = database(2, { whenDeleted: "Delete" });
+    expect(await losses([set], [renamed(set)])).toEqual([
+      expect.stringMatching(/^error StatefulSet shop\/db/),
     ]);
   });
 
-  test("takes twenty objects", async () => {
-    expect(await briefOf(["mass-deletion"], [FILLER, ...maps(19, "shop")], [FILLER])).toEqual([]);
+  const withSpec = (set, spec) => ({ ...set, spec: { ...set.spec, ...spec } });
+  const restored = { metadata: { name: "data" }, spec: { ...STORAGE, dataSource: { kind: "A", name: "a" } } };
+  const other = JSON.parse(JSON.stringify(database(2)).replace(/"image":"[^"]*"/, '"image":"other:1"'));
+  test.each([
+    ["its claims are restored", [renamed(withSpec(database(2), { volumeClaimTemplates: [restored] }))]],
+    ["Git holds its claims", [renamed(database(2)), renamed(claim(), "data-pg-0")]],
+    ["the new set runs another program", [renamed(other)]],
+    ["the old set stays", [database(2), renamed(database(2))]],
+  ])("is no finding if %s", async (_, next) => {
+    expect(await losses([database(2)], next)).toEqual([]);
   });
 });

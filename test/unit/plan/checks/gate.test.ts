@@ -101,6 +101,7 @@ test.each([
   { base: "failOn: [", head: "failOn: [", says: [/^on the base, driftgate.yaml/] },
   { base: "failOn: error", head: "failOn: fatal", says: [/^in this change, driftgate.yaml: failOn/] },
 ])("from $base to $head", async ({ base, head, says }) => {
-  const warnings = warnOfVersions(await versionOf(base), await versionOf(head), ["failOn", "waivers"]);
+  const tip = await versionOf(base);
+  const warnings = warnOfVersions({ base: tip, tip, head: await versionOf(head) }, ["failOn", "waivers"]);
   expect(warnings.map(({ message }) => message)).toEqual(says.map((text) => expect.stringMatching(text)));
 });

@@ -240,3 +240,29 @@ test("a new operator gives one finding for each code", async () => {
     expect.stringMatching(/^warning ClusterRole challenges: .* also bring wildcards$/),
   ]);
 });
+
+describe("a way to other permissions", () => {
+  const RBAC = "rbac.authorization.k8s.io";
+  const afterAdding = (added) => briefOf(["rbac-escalation"], bound(PODS), bound(PODS, added));
+  const named = (written, name) => ({ ...written, resourceNames: [name] });
+
+  test.each([
+    [rule(RBAC, "roles", "get,escalate,bind"), "escalate, bind on roles"],
+    [rule("", "users,groups", "impersonate"), "impersonate on users, groups"],
+    [named(rule(RBAC, "clusterroles", "bind"), "cluster-admin"), "bind on clusterroles"],
+    [named(rule("", "groups", "impersonate"), "system:masters"), "impersonate on groups"],
+  ])("%j is a warning", async (added, what) => {
+    expect(await afterAdding(added)).toEqual([
+      `warning Role shop/app: gains a way to other permissions (${what}) in namespace shop, for ServiceAccount shop/web`,
+    ]);
+  });
+
+  test.each([
+    rule(RBAC, "roles", "create,update"),
+    rule("example.test", "roles", "bind"),
+    named(rule(RBAC, "clusterroles", "bind"), "view"),
+    rule(RBAC, "roles", "*"),
+  ])("%j is none, or is a wildcard", async (added) => {
+    expect(await afterAdding(added)).toEqual([]);
+  });
+});

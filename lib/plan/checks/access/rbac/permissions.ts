@@ -21,6 +21,16 @@ export const EVERYTHING: Permission = { verb: ANY, group: ANY, resource: ANY };
 // A rule's lists multiply, so a small manifest could otherwise give billions of permissions.
 const MOST_PER_RULE = 5000;
 
+const ROLES = { group: "rbac.authorization.k8s.io", resources: ["roles", "clusterroles"] };
+/** With these, a subject can get permissions that it does not hold. */
+const ESCALATIONS = [
+  { verb: "escalate", ...ROLES },
+  { verb: "bind", ...ROLES },
+  { verb: "impersonate", group: "", resources: ["users", "groups", "serviceaccounts"] },
+];
+/** A rule that lists names is narrow, unless it lists one of these. */
+const UNLIMITED_NAMES = ["cluster-admin", "system:masters"];
+
 export function toRule(written: Json): Rule {
   const texts = (field: string) => [
     ...new Set(listAt(written, field).filter((item) => typeof item === "string")),
@@ -39,6 +49,12 @@ export function isOnSecrets({ group, resource, isUrl }: Permission): boolean {
   return !isUrl && resource === "secrets" && (group === "" || group === ANY);
 }
 
+export function isEscalation({ verb, group, resource }: Permission): boolean {
+  return ESCALATIONS.some(
+    (each) => each.verb === verb && each.group === group && each.resources.includes(resource),
+  );
+}
+
 export function reachesSecrets({ group, resource, isUrl }: Permission): boolean {
   return !isUrl && [ANY, "secrets"].includes(resource) && [ANY, ""].includes(group);
 }
@@ -47,7 +63,7 @@ export function isEverything(permission: Permission): boolean {
   return equal(permission, EVERYTHING);
 }
 
-/** What the rules permit on Secrets or by a wildcard. Every verb on one named object is neither. */
+/** What the rules permit on Secrets, by a wildcard or as an escalation. Every verb on one named object is none of these. */
 export function riskyPermissions(rules: readonly Rule[]): Permission[] {
   return rules.flatMap((rule) => {
     const found: Permission[] = [];
@@ -65,6 +81,12 @@ function* riskyIn({
 }: Rule): Generator<Permission> {
   if (nonResourceURLs.includes(ANY))
     for (const verb of verbs) yield { verb, group: "", resource: ANY, isUrl: true };
+  const unlimited = resourceNames.filter((name) => UNLIMITED_NAMES.includes(name)).map((name) => ({ name }));
+  for (const { verb, group, resources: targets } of ESCALATIONS)
+    if (verbs.includes(verb) && apiGroups.includes(group))
+      for (const resource of targets.filter((each) => resources.includes(each)))
+        for (const name of resourceNames.length > 0 ? unlimited : [{}])
+          yield { verb, group, resource, ...name };
   const anyVerb = verbs.filter((verb) => verb === ANY);
   const names = resourceNames.map((name) => ({ name }));
   const widestFirst = (all: readonly string[]) =>

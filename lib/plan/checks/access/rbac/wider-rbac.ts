@@ -1,4 +1,4 @@
-// RBAC that gains wildcards, Secrets or cluster-admin.
+// RBAC that gains wildcards, Secrets, cluster-admin or a way to other permissions.
 
 import { equal, groupBy } from "../../../../base/json.ts";
 import { someOf } from "../../../../base/printable.ts";
@@ -14,6 +14,10 @@ import { risksOf } from "./wording.ts";
 
 /** With more findings about its new objects, an application gets one for each code. */
 const MOST_OF_NEW_OBJECTS = 2;
+const GAINS: Partial<Record<Risk["code"], string>> = {
+  "rbac-secrets": "access to Secrets",
+  "rbac-escalation": "such verbs",
+};
 
 export async function widerRbac(cluster: ClusterChange): Promise<Risk[]> {
   const roleChanges = changesOfKinds(cluster, ROLE_KINDS);
@@ -73,7 +77,7 @@ function foldedByApplication(risks: readonly Risk[]): Risk[] {
         const [first, ...others] = alike.toSorted((a, b) => rank(a) - rank(b));
         if (!first || others.length === 0) return alike;
         const names = others.map(({ cause }) => describeObject(cause.resource));
-        const what = first.code === "rbac-secrets" ? "access to Secrets" : "wildcards";
+        const what = GAINS[first.code] ?? "wildcards";
         const verb = others.length === 1 ? "brings" : "bring";
         return { ...first, message: `${first.message}; ${someOf(names)} also ${verb} ${what}` };
       });

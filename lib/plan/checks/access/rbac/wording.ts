@@ -5,7 +5,7 @@ import { someOf } from "../../../../base/printable.ts";
 import type { ClusterObject, ObjectChange, Risk } from "../../cluster/cluster-change.ts";
 import { quotable } from "../../cluster/select.ts";
 import { type Gain, isAdmin } from "./gains.ts";
-import { isEverything, isOnSecrets, type Permission, reachesSecrets } from "./permissions.ts";
+import { isEscalation, isEverything, isOnSecrets, type Permission, reachesSecrets } from "./permissions.ts";
 
 const EVERYONE = [
   "User system:anonymous",
@@ -14,6 +14,8 @@ const EVERYONE = [
 
 const REMEDIES = {
   "rbac-cluster-admin": "Bind a role that permits only what is needed.",
+  "rbac-escalation":
+    "Drop these verbs, or limit them to the roles or identities that are needed, with resourceNames.",
   "rbac-wildcard": "List the API groups, resources and verbs that are needed.",
   "rbac-secrets":
     "Limit it to the Secrets that are needed, with resourceNames, in the namespaces that need it.",
@@ -30,15 +32,15 @@ export function risksOf(cause: ObjectChange, object: ClusterObject, gains: reado
   const telling = gains.filter(({ permission, grant }) => isEverything(permission) || !unlimited.has(grant));
   const codeOf = ({ permission, grant }: Gain): Code => {
     if (isBinding && grant && isEverything(permission) && isAdmin(grant)) return "rbac-cluster-admin";
+    if (isEscalation(permission)) return "rbac-escalation";
     return isOnSecrets(permission) ? "rbac-secrets" : "rbac-wildcard";
   };
   return [...groupBy(telling, codeOf)].map(([code, alike]) => {
     const permissions = alike.map(({ permission }) => permission);
-    const what =
-      code === "rbac-secrets" ? describeSecrets(permissions, object) : describeWildcards(permissions);
+    const what = describeGain(code, permissions, object);
     const subjects = distinct(alike.flatMap(({ grant }) => grant?.subject ?? []));
     const who = quotable(object, ["subjects"], someOf(subjects, 3));
-    const isNarrow = permissions.every(({ name }) => name !== undefined);
+    const isNarrow = code === "rbac-secrets" && permissions.every(({ name }) => name !== undefined);
     const isForAll = subjects.some((subject) => EVERYONE.includes(subject));
     return {
       cause,
@@ -54,6 +56,15 @@ export function risksOf(cause: ObjectChange, object: ClusterObject, gains: reado
 
 function distinct(texts: readonly string[]): string[] {
   return [...new Set(texts)];
+}
+
+function describeGain(code: Code, permissions: readonly Permission[], object: ClusterObject): string {
+  if (code === "rbac-secrets") return describeSecrets(permissions, object);
+  if (code !== "rbac-escalation") return describeWildcards(permissions);
+  const phrases = [...groupBy(permissions, ({ group }) => group).values()].map(
+    (alike) => `${describeVerbs(alike)} on ${distinct(alike.map(({ resource }) => resource)).join(", ")}`,
+  );
+  return `a way to other permissions (${phrases.join("; ")})`;
 }
 
 function describeVerbs(permissions: readonly Permission[]): string {

@@ -1,3 +1,5 @@
+// Doubts that a plan covers the whole checkout. The grave ones stop it, and the others are warnings.
+
 import type { WorkingChange } from "../../../lib/adapters/checkout/working-change.ts";
 import { sourcesOf } from "../../../lib/argo/application/application.ts";
 import { remember } from "../../../lib/base/concurrency.ts";
@@ -8,11 +10,10 @@ import { definitionOf, describeDefinition, idOf } from "../../../lib/desired/fle
 import type { Definition } from "../../../lib/desired/fleet/state.ts";
 import { IN_CLUSTER } from "../../../lib/kube/identity.ts";
 import type { Planned, PlannedInstallation } from "../../../lib/plan/change/plan-change.ts";
-import type { Sided } from "../../../lib/plan/change/sides.ts";
 import { blankValuesOf } from "../../../lib/plan/discovery/blank-values.ts";
 import { CHECKOUT_URL, standalonePackages } from "../../../lib/plan/discovery/candidates.ts";
 import { CONFIG_FILE } from "../../../lib/plan/discovery/config.ts";
-import { type ConfigVersion, warnOfVersions } from "../../../lib/plan/discovery/config-versions.ts";
+import { type ConfigVersions, warnOfVersions } from "../../../lib/plan/discovery/config-versions.ts";
 import type { Discovery, FoundInstallation } from "../../../lib/plan/discovery/discover.ts";
 import { likelyMirrors } from "../../../lib/plan/discovery/mirrors.ts";
 import { folderOf, isSample } from "../../../lib/plan/discovery/paths.ts";
@@ -191,7 +192,7 @@ export async function warnOfBlankValues({ found, checkout }: Circumstances): Pro
   return warningsOf("blank-values", blanks.map(describeBlankValues));
 }
 
-export function warnOfSettings(versions: Sided<ConfigVersion>): Warning[] {
+export function warnOfSettings(versions: ConfigVersions): Warning[] {
   const head = versions.head.config;
   const clusters = [head, ...Object.values(head.installations ?? {})].flatMap(
     (section) => section.clusters ?? [],
@@ -202,6 +203,6 @@ export function warnOfSettings(versions: Sided<ConfigVersion>): Warning[] {
   const guesses = `${CONFIG_FILE}: the clusters ${someOf([...new Set(guessed)])} are guesses, so Argo CD may have other applications than these`;
   return [
     ...warningsOf("guessed-clusters", guessed.length > 0 ? [guesses] : []),
-    ...warnOfVersions(versions.base, versions.head, ["allow", "plugins", "failOn", "waivers"]),
+    ...warnOfVersions(versions, ["allow", "plugins", "failOn", "waivers"]),
   ];
 }
