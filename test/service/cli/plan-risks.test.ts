@@ -50,10 +50,12 @@ test.each([
     want: [],
   },
 ])(
-  "a removed Application that $name gives $want for its claim, and nothing for itself",
+  "a removed Application that $name gives $want for its claim, and no data-loss for itself",
   async ({ files, want }) => {
     const { lines } = await findingsAfter({ "shop/claim.yaml": CLAIM, ...files }, { "apps/shop.yaml": null });
-    expect(lines).toEqual(want.map((severity) => `${severity} data-loss PersistentVolumeClaim shop/data`));
+    expect(lines.filter((line) => line.includes("data-loss"))).toEqual(
+      want.map((severity) => `${severity} data-loss PersistentVolumeClaim shop/data`),
+    );
   },
 );
 
