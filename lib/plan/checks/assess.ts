@@ -12,6 +12,7 @@ import type { ClusterChange, Risk } from "./cluster/cluster-change.ts";
 import { type ClusterPorts, openClusters } from "./cluster/open-clusters.ts";
 import { effectsOn } from "./consequences/consequences.ts";
 import { type FindCause, massDeletionFindings } from "./loss/mass-deletion.ts";
+import { withUnknownBases } from "./unknown-base.ts";
 
 /** The findings and consequences of these plans. They must pass `maskRecord` before they are shown. */
 export async function assess(
@@ -24,7 +25,8 @@ export async function assess(
   const parts: Assessment[] = [];
   for await (const [server, cluster] of openClusters(before, after, plans, ports))
     parts.push(await assessCluster(cluster, { cluster: clusterNameOf(server, clusters) }));
-  return joinAssessments(parts);
+  const { findings, consequences } = joinAssessments(parts);
+  return { findings: withUnknownBases(findings, before), consequences };
 }
 
 export async function assessCluster(cluster: ClusterChange, place: Attribution = {}): Promise<Assessment> {

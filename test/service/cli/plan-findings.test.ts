@@ -72,6 +72,19 @@ describeWith("helm")("findings of driftgate plan", () => {
     expect(placesOf((await plan({ [file]: shop(true) })).plan)).toEqual([`host-access argocd/shop ${file}`]);
   });
 
+  test("a change that mends a broken application is not blamed for what the application had", async () => {
+    const { plan } = await startPlanning({
+      "apps.yaml": stream(app("shop")),
+      "shop/web.yaml": stream(privileged),
+      "shop/broken.yaml": "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: [",
+    });
+    const result = await plan({ "shop/broken.yaml": stream(configMap("mended")) }, "--fail-on", "warning");
+    expect(result.code).toBe(1);
+    expect(result.plan.findings).toMatchObject([
+      { code: "not-evaluated", message: expect.stringMatching(/new: privileged on Deployment shop\/web$/) },
+    ]);
+  });
+
   test("driftgate diff has findings too", async () => {
     const { commit, driftgate } = await startPlanning({ "old.yaml": stream(deployment(), configMap("a")) });
     await commit({ "new.yaml": stream(privileged, configMap("a")) });

@@ -74,8 +74,8 @@ test("a Secret inside OAM changes by key, and its values are neither stored nor 
     );
   const lines = await planned(render("Qz1"), render("Qz2"));
   expect(lines).toEqual([
-    "update ApplicationConfiguration store spec.components[0].parameterValues[0].value: (secret, changed)",
-    "update ApplicationConfiguration store spec.components[0].traits[0].trait.stringData.pin: (secret, changed)",
+    'update ApplicationConfiguration store spec.components[0 componentName="used"].parameterValues[0 name="pin"].value: (secret, changed)',
+    'update ApplicationConfiguration store spec.components[0 componentName="used"].traits[0].trait.stringData.pin: (secret, changed)',
     "update Component spare spec.workload.stringData.pin: (secret, changed)",
     "update Component typo spec.workload.stringData: (secret, changed)",
     "update Secret extra data.pin: (secret, changed)",

@@ -23,6 +23,9 @@ const KINDS_OF_ACCESS = [
   },
 ] as const;
 
+/** The baseline standard forbids adding it, but a container that drops nothing has it anyway. */
+const GRANTED_BY_DEFAULT = "capability NET_RAW";
+
 export const nodeAccess: Check = ({ changes }) => {
   const leaving = groupBy(
     changes.filter(({ old, next }) => old && !next),
@@ -47,7 +50,8 @@ function gainedAccess(cause: ObjectChange, next: ClusterObject, earlier: readonl
   return KINDS_OF_ACCESS.flatMap(({ code, controls, lead, remedy }) => {
     const breachesOf = ({ manifest }: ClusterObject) => {
       const pod = podTemplateOf(manifest);
-      return pod ? controls.flatMap((control) => BASELINE[control](pod, NEWEST_RELEASE)) : [];
+      const breaches = pod ? controls.flatMap((control) => BASELINE[control](pod, NEWEST_RELEASE)) : [];
+      return breaches.filter(({ setting }) => setting !== GRANTED_BY_DEFAULT);
     };
     const gained = gainedSince(earlier.flatMap(breachesOf), breachesOf(next));
     if (code === "host-access") gained.push(...newlyWritable(next, earlier, gained));

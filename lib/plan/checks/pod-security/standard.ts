@@ -79,11 +79,19 @@ export function mayBreakMore(old: Pod | undefined, next: Pod): boolean {
   return settingsOf(next).some((setting) => !known.has(setting));
 }
 
-/** Such as `hostPID: true, privileged: true (in web)`. */
+/** Such as `hostPID: true; privileged: true (in web)`. */
 export function describeBreaches(breaches: readonly Breach[]): string {
   const settings = [...groupBy(breaches, ({ setting }) => setting)].map(([setting, alike]) => {
     const containers = [...new Set(alike.flatMap(({ container }) => container ?? []))];
-    return containers.length > 0 ? `${setting} (in ${someOf(containers, 3)})` : setting;
+    return { setting, place: containers.length > 0 ? ` (in ${someOf(containers, 3)})` : "" };
   });
-  return someOf(settings, 8);
+  return [...groupBy(settings, ({ place }) => place)]
+    .map(
+      ([place, alike]) =>
+        someOf(
+          alike.map(({ setting }) => setting),
+          8,
+        ) + place,
+    )
+    .join("; ");
 }

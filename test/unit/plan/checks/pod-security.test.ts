@@ -75,7 +75,7 @@ describe("pod-security", () => {
   test("what is unset is named with the value that it needs", async () => {
     expect(await under({ enforce: "restricted" }, [], [deployment()])).toEqual([
       expect.stringContaining(
-        "capabilities.drop must include ALL (in web), seccompProfile.type must be RuntimeDefault or Localhost (in web), allowPrivilegeEscalation must be false (in web)",
+        "capabilities.drop must include ALL, seccompProfile.type must be RuntimeDefault or Localhost, allowPrivilegeEscalation must be false, runAsNonRoot must be true (in web)",
       ),
     ]);
   });
@@ -252,6 +252,7 @@ describe("privileged and host-access", () => {
     { name: "a new image", old: deployment(privileged), next: deployment({ ...privileged, image: "web:2" }) },
     { name: "a path that becomes read-only", old: mounted("/", false), next: mounted("/", true) },
     { name: "a narrower writable path", old: mounted("/", false), next: mounted("/etc", false) },
+    { name: "a capability that runtimes grant by default", old: deployment(), next: adding("NET_RAW") },
     { name: "a narrower path", old: mounting("/"), next: mounting("/var/log") },
     { name: "a renamed workload", old: mounting("/a"), next: mounting("/a", { metadata: { name: "site" } }) },
     {
