@@ -150,8 +150,8 @@ function withdrawalsBy(cause: ObjectChange, successor: string | undefined): With
   if (!old || !isApplied(old)) return [];
   const remaining = new Map(next && provisionsOf(next.manifest).map((each) => [targetKey(each), each]));
   return provisionsOf(old.manifest)
-    .filter(({ kind }) => usersOfKind(kind).all.length > 0)
     .filter((provision) => isDiminished(provision, remaining.get(targetKey(provision))))
+    .filter(({ kind }) => usersOfKind(kind).all.length > 0)
     .map((provision) => ({ cause, provision, successor: provision.isMade ? undefined : successor }));
 }
 

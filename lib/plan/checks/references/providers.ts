@@ -1,6 +1,7 @@
 // What an object puts on the cluster: itself, and what its controller makes of it.
 
 import { INPUTS_ANNOTATION } from "../../../apply/difference/unknown-fields.ts";
+import { remember } from "../../../base/concurrency.ts";
 import {
   at,
   type Json,
@@ -120,7 +121,13 @@ const REMOTE_MAKERS: Readonly<Record<string, readonly string[]>> = {
   [CONFIG_MAP]: [CONFIG_MAP, "trust.cert-manager.io/Bundle"],
 };
 
-export function provisionsOf(manifest: Manifest): Provision[] {
+const provisions = new WeakMap<Manifest, readonly Provision[]>();
+
+export function provisionsOf(manifest: Manifest): readonly Provision[] {
+  return remember(provisions, manifest, () => findProvisions(manifest));
+}
+
+function findProvisions(manifest: Manifest): Provision[] {
   const kind = groupKind(manifest);
   const made = Object.values(MAKERS).flatMap((makers) => own(makers, kind)?.(manifest) ?? []);
   return [

@@ -1,5 +1,6 @@
 // Who refers to what. To follow one more field, add a row.
 
+import { remember } from "../../../base/concurrency.ts";
 import { at, groupBy, isObject, type Json, textAt } from "../../../base/json.ts";
 import { groupKind } from "../../../kube/catalog.ts";
 import { type Manifest, splitApiVersion } from "../../../kube/manifest.ts";
@@ -180,7 +181,13 @@ const ROWS_BY_USER = groupBy(
   ({ kind }) => kind,
 );
 
-export function referencesOf(user: Manifest): Reference[] {
+const references = new WeakMap<Manifest, readonly Reference[]>();
+
+export function referencesOf(user: Manifest): readonly Reference[] {
+  return remember(references, user, () => findReferences(user));
+}
+
+function findReferences(user: Manifest): Reference[] {
   const rows = ROWS_BY_USER.get(groupKind(user)) ?? [];
   const all = [...referencesOfPods(user), ...rows.flatMap(({ row }) => referencesBy(row, user))];
   return all.map(({ namespace = user.metadata.namespace, ...reference }) =>
