@@ -121,9 +121,8 @@ export const LEFT_ON_OLD_CLUSTER = left(
 
 /** `alone` is its fate if no other application took it. An object that is made anew comes back without its data. */
 export function removalByMove(to: string, alone: Removal, holdsData: boolean, isTopGone = false): Removal {
-  // When a top's folder is renamed, the same thing outside Git goes on applying it.
-  const isRenamedTop = isTopGone && isStandIn({ name: to });
-  if (alone.fate !== "pruned" || isRenamedTop)
+  // A top goes when its folder is renamed, or when an Application starts to render it. Neither prunes anything.
+  if (alone.fate !== "pruned" || isTopGone)
     return { fate: "moved", reason: `it is now in application ${to}` };
   const race = { racesMove: true, ...assuming(alone) } as const;
   if (!holdsData)

@@ -11,7 +11,7 @@ import {
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
-import { GITLAB_JOB, githubScript, runScript } from "../support/ci-recipes.ts";
+import { runScript } from "../support/ci-runners.ts";
 import { expectWholeDemo } from "../support/demo.ts";
 import { SECRETS } from "../support/dev.ts";
 import { createProject, NPM_ENVIRONMENT, npm, snapshotRepository } from "../support/installs.ts";
@@ -109,6 +109,7 @@ describe.each([
     expect(own.sort()).toEqual([
       "CHANGELOG.md",
       "README.md",
+      "ci",
       "dist",
       "docs",
       "examples",
@@ -131,26 +132,6 @@ test("the manual's way without a clone gives the command", async () => {
 
 test("the tarball stays small", () => {
   expect(statSync(tarball).size).toBeLessThan(6 << 20);
-});
-
-test("the CI recipes' install steps put the command on PATH", async () => {
-  const cwd = temporaryFolder();
-  const variables = {
-    DRIFTGATE_PACKAGE: tarball,
-    TMPDIR: temporaryFolder(),
-    CI_PROJECT_DIR: cwd,
-    GITHUB_PATH: join(root, "path"),
-  };
-  const options = { cwd, env: { ...NPM_ENVIRONMENT, ...variables } };
-  const version = `${JSON.parse(readFileSync("package.json", "utf8")).version}\n`;
-
-  succeeded(await runScript(githubScript("Install"), options));
-  const added = readFileSync(variables.GITHUB_PATH, "utf8").trim();
-  expect(succeeded(await run(join(added, "driftgate"), ["--version"], { env }))).toBe(version);
-
-  const script = [...GITLAB_JOB.before_script, "driftgate --version > version"].join("\n");
-  succeeded(await runScript(script, options));
-  expect([readdirSync(cwd), readFileSync(join(cwd, "version"), "utf8")]).toEqual([["version"], version]);
 });
 
 describe("the library, in a project that has nothing else", () => {

@@ -85,7 +85,7 @@ function runnerEnvironment({ npm, env }) {
 }
 
 /** As both runners do it: the first command that fails ends the script. */
-const runScript = (script, options) => run("bash", ["-eo", "pipefail", "-c", script], options);
+export const runScript = (script, options) => run("bash", ["-eo", "pipefail", "-c", script], options);
 
 /** GitHub's expressions, as far as action.yml uses them. What is not set is the empty text. */
 function evaluate(expression, contexts) {

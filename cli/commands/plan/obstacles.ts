@@ -1,10 +1,11 @@
 // What keeps a whole tree of applications out of the plan. Each is listed as a failure, with the line that settles it.
 
 import { someOf } from "../../../lib/base/printable.ts";
+import { hidesApplications } from "../../../lib/desired/fleet/lineage.ts";
 import type { DesiredState } from "../../../lib/desired/fleet/state.ts";
 import { applicationId } from "../../../lib/kube/identity.ts";
 import { isDocsOrCi } from "../../../lib/plan/change/file-roles.ts";
-import { hidesApplications, mayBeParent } from "../../../lib/plan/change/proof.ts";
+import { mayBeParent } from "../../../lib/plan/change/proof.ts";
 import { failed } from "../../../lib/plan/compare.ts";
 import { pathOf } from "../../../lib/plan/discovery/choose-roots.ts";
 import { CONFIG_FILE } from "../../../lib/plan/discovery/config.ts";

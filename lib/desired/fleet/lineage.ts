@@ -1,4 +1,4 @@
-import { parentOf } from "./fleet.ts";
+import { idOf, ownerOf, parentOf } from "./fleet.ts";
 import type { DefinitionState, Fleet } from "./state.ts";
 
 /** The ids of the parent applications above an application or a set, nearest first. */
@@ -35,4 +35,12 @@ export function rootOf(state: DefinitionState, fleet: Fleet): DefinitionState {
 export function makerOf({ origin }: DefinitionState, fleet: Fleet): DefinitionState | undefined {
   if (origin.kind === "direct") return undefined;
   return origin.kind === "set" ? fleet.sets.get(origin.set) : fleet.applications.get(origin.application);
+}
+
+/** Whether a set or an application fails, and nothing is known of the applications that it would define. */
+export function hidesApplications(state: DefinitionState, { applications }: Fleet): boolean {
+  if (!state.problem || state.problem.code === "name-taken") return false;
+  return "set" in state
+    ? ![...applications.values()].some((each) => ownerOf(each) === idOf(state))
+    : !state.published;
 }

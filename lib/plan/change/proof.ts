@@ -5,7 +5,8 @@
 
 import { mayDefineApplications } from "../../argo/application/application.ts";
 import { targetsIn } from "../../desired/application/resolve.ts";
-import { idOf, ownerOf } from "../../desired/fleet/fleet.ts";
+import { idOf } from "../../desired/fleet/fleet.ts";
+import { hidesApplications } from "../../desired/fleet/lineage.ts";
 import type { DefinitionState, DesiredState } from "../../desired/fleet/state.ts";
 import { applicationId } from "../../kube/identity.ts";
 import { lookUp, type Tree, walkTree } from "../../repository/tree.ts";
@@ -85,12 +86,4 @@ async function readsDefinitions(id: string, { side, state }: EvaluatedSide, tree
         return true;
   }
   return false;
-}
-
-/** Whether a set or an application fails, and nothing is known of the applications that it would define. */
-export function hidesApplications(state: DefinitionState, { applications }: DesiredState): boolean {
-  if (!state.problem || state.problem.code === "name-taken") return false;
-  return "set" in state
-    ? ![...applications.values()].some((each) => ownerOf(each) === idOf(state))
-    : !state.published;
 }

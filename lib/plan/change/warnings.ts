@@ -11,9 +11,9 @@ import {
   ownerOf,
   renderedDefinitions,
 } from "../../desired/fleet/fleet.ts";
+import { hidesApplications } from "../../desired/fleet/lineage.ts";
 import type { DefinitionState, DesiredState } from "../../desired/fleet/state.ts";
 import { applicationId } from "../../kube/identity.ts";
-import { hidesApplications } from "./proof.ts";
 import type { EvaluatedChange, Side } from "./sides.ts";
 
 /** A direct definition overrides a rendered one on purpose, so that is no duplicate. */

@@ -26,7 +26,7 @@ export async function assess(
   for await (const [server, cluster] of openClusters(before, after, plans, ports))
     parts.push(await assessCluster(cluster, { cluster: clusterNameOf(server, clusters) }));
   const { findings, consequences } = joinAssessments(parts);
-  return { findings: withUnknownBases(findings, before), consequences };
+  return { findings: withUnknownBases(findings, before, after), consequences };
 }
 
 export async function assessCluster(cluster: ClusterChange, place: Attribution = {}): Promise<Assessment> {

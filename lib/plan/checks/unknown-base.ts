@@ -1,17 +1,24 @@
-// An application that cannot be rendered on the base has only new objects in the plan, though most of them run already.
+// If an application, or the set or parent that makes it, fails on the base, then all its objects are new in the plan,
+// though most of them run already.
 
 import { groupBy } from "../../base/json.ts";
 import { someOf } from "../../base/printable.ts";
-import type { DesiredState } from "../../desired/fleet/state.ts";
+import { idOf } from "../../desired/fleet/fleet.ts";
+import { hidesApplications, lineageOf } from "../../desired/fleet/lineage.ts";
+import type { ApplicationState, DesiredState } from "../../desired/fleet/state.ts";
 import { referenceTo } from "../../kube/identity.ts";
 import { describeObject } from "../../kube/manifest.ts";
 import type { Finding } from "../model/finding.ts";
 
 /** Folds such an application's findings into one that says so. An error stays, since it stops a sync, new or not. */
-export function withUnknownBases(findings: readonly Finding[], before: DesiredState): Finding[] {
+export function withUnknownBases(
+  findings: readonly Finding[],
+  before: DesiredState,
+  after: DesiredState,
+): Finding[] {
   function withoutBase({ application = "", severity }: Finding) {
-    const state = before.applications.get(application);
-    return state?.problem && !state.published && severity !== "error" ? state : undefined;
+    const state = after.applications.get(application);
+    return state && severity !== "error" && lacksBase(state, before, after) ? state : undefined;
   }
   return [...groupBy(findings, withoutBase)].flatMap(([state, risks]) => {
     const [first] = risks;
@@ -29,4 +36,13 @@ export function withUnknownBases(findings: readonly Finding[], before: DesiredSt
       file,
     };
   });
+}
+
+function lacksBase(state: ApplicationState, before: DesiredState, after: DesiredState): boolean {
+  // The nearest link that the base has decides. Those below it are new, or were hidden by its failure.
+  for (const link of lineageOf(state, after)) {
+    const old = ("set" in link ? before.sets : before.applications).get(idOf(link));
+    if (old) return hidesApplications(old, before);
+  }
+  return false;
 }

@@ -2,7 +2,7 @@
 
 import { describe, expect, test } from "vitest";
 import { configMap, stream } from "../../support/fixtures.ts";
-import { AUTOMATED, app, chart, startPlanning } from "../../support/plan.ts";
+import { AUTOMATED, app, chart, parent, startPlanning } from "../../support/plan.ts";
 
 const maps = (prefix, count) =>
   stream(...Array.from({ length: count }, (_, i) => configMap(`${prefix}-${i}`)));
@@ -158,6 +158,12 @@ describe("a top", () => {
         expect.stringMatching(`^warning ${name} .*; this assumes that whatever applies fleet/ prunes$`),
       ),
     );
+  });
+
+  test("that an Application starts to render deletes nothing", async () => {
+    const { plan } = await startPlanning(FILES);
+    const result = await plan({ "root.yaml": stream(parent("root", "fleet")) });
+    expect([result.plan.findings, result.plan.summary.destructive]).toEqual([[], 0]);
   });
 
   test("whose folder is renamed deletes nothing", async () => {

@@ -85,6 +85,17 @@ describeWith("helm")("findings of driftgate plan", () => {
     ]);
   });
 
+  test("nor is a change that mends its parent", async () => {
+    const { plan } = await startPlanning({
+      "root.yaml": stream(parent("root", "apps")),
+      "apps/shop.yaml": stream(app("shop")),
+      "apps/broken.yaml": "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: [",
+      "shop/web.yaml": stream(privileged),
+    });
+    const result = await plan({ "apps/broken.yaml": stream(configMap("mended")) }, "--root", "root.yaml");
+    expect(result.plan.findings).toMatchObject([{ code: "not-evaluated", application: "argocd/shop" }]);
+  });
+
   test("driftgate diff has findings too", async () => {
     const { commit, driftgate } = await startPlanning({ "old.yaml": stream(deployment(), configMap("a")) });
     await commit({ "new.yaml": stream(privileged, configMap("a")) });

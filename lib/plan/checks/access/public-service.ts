@@ -1,6 +1,6 @@
 // Services that newly take traffic from outside the cluster, or take more of it.
 
-import { at, equal, type Json, listAt, textAt } from "../../../base/json.ts";
+import { at, equal, type Json, listAt, objectAt, textAt } from "../../../base/json.ts";
 import { someOf } from "../../../base/printable.ts";
 import { annotation, type Manifest } from "../../../kube/manifest.ts";
 import type { ClusterChange, ClusterObject, Risk } from "../cluster/cluster-change.ts";
@@ -22,7 +22,7 @@ export function publicServices(cluster: ClusterChange): Risk[] {
     // A renamed Service opens only what its forerunner did not.
     const forerunners = cause.old
       ? [cause.old.manifest]
-      : removed.filter((old) => servesSamePods(old, next.manifest));
+      : withPooledPorts(removed.filter((old) => servesSamePods(old, next.manifest)));
     const openings = (forerunners.length > 0 ? forerunners : [undefined]).map((old) => openingsOf(old, next));
     const [first, ...others] = openings.reduce((fewest, each) =>
       each.length < fewest.length ? each : fewest,
@@ -30,6 +30,20 @@ export function publicServices(cluster: ClusterChange): Risk[] {
     if (!first) return [];
     const message = [first, ...others].map((opening) => opening.message).join(", and ");
     return { cause, code: "public-service", severity: "warning", message, remedy: first.remedy };
+  });
+}
+
+/** Several Services may be merged into one. Each then counts as having the ports of all that were exposed as it was. */
+function withPooledPorts(services: readonly Manifest[]): Manifest[] {
+  const exposureOf = (each: Manifest) => [
+    typeOf(each) ?? "",
+    isPublicBalancer(each),
+    sourceRangesOf(each) ?? null,
+  ];
+  return services.map((service) => {
+    const alike = services.filter((other) => equal(exposureOf(other), exposureOf(service)));
+    const ports = alike.flatMap((each) => listAt(each, "spec", "ports"));
+    return { ...service, spec: { ...objectAt(service, "spec"), ports } };
   });
 }
 

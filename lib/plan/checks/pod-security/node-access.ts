@@ -29,22 +29,18 @@ const GRANTED_BY_DEFAULT = "capability NET_RAW";
 export const nodeAccess: Check = ({ changes }) => {
   const leaving = groupBy(
     changes.filter(({ old, next }) => old && !next),
-    placeOf,
+    ({ resource }) => resource.namespace,
   );
   return changes.flatMap((change) => {
     if (!change.next) return [];
     if (groupKind(change.resource) === "/Namespace") return loosenedStandard(change);
-    // A new workload may be one that leaves, under another name.
-    const earlier = (change.old ? [change] : (leaving.get(placeOf(change)) ?? [])).flatMap(
+    // A new workload may be one that leaves, under another name or in another application.
+    const earlier = (change.old ? [change] : (leaving.get(change.resource.namespace) ?? [])).flatMap(
       ({ old }) => old ?? [],
     );
     return gainedAccess(change, change.next, earlier);
   });
 };
-
-function placeOf({ application, resource }: ObjectChange): string {
-  return `${application} ${resource.namespace}`;
-}
 
 function gainedAccess(cause: ObjectChange, next: ClusterObject, earlier: readonly ClusterObject[]): Risk[] {
   return KINDS_OF_ACCESS.flatMap(({ code, controls, lead, remedy }) => {

@@ -86,6 +86,11 @@ describe("public-service", () => {
       from("192.0.2.0/24"),
     ],
     ["a new name", [balancer()], balancer({}, {}, "renamed")],
+    [
+      "two that are merged",
+      [balancer(), balancer({ ports: [MORE.ports[1]] }, {}, "dns")],
+      balancer(MORE, {}, "both"),
+    ],
     ["a private class", [], balancer({ loadBalancerClass: "tailscale" })],
   ])("not %s", async (_, old, next) => {
     expect(await opened(old, [next])).toEqual([]);

@@ -178,6 +178,13 @@ describe("pod-security", () => {
 });
 
 describe("privileged and host-access", () => {
+  test("a workload that is renamed on its way to another application gains nothing", async () => {
+    const renamed = mounting("/a", { metadata: { name: "site" } });
+    expect((await assessed({ shop: [mounting("/a")] }, { site: [renamed] })).brief("host-access")).toEqual(
+      [],
+    );
+  });
+
   const adding = (...add) => deployment({ container: { securityContext: { capabilities: { add } } } });
   const mounted = (path, readOnly) =>
     mounting(path, { container: { volumeMounts: [{ name: "host", mountPath: "/host", readOnly }] } });
