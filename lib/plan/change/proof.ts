@@ -7,7 +7,7 @@ import { mayDefineApplications } from "../../argo/application/application.ts";
 import { targetsIn } from "../../desired/application/resolve.ts";
 import { idOf } from "../../desired/fleet/fleet.ts";
 import { hidesApplications } from "../../desired/fleet/lineage.ts";
-import type { DefinitionState, DesiredState } from "../../desired/fleet/state.ts";
+import type { DefinitionState } from "../../desired/fleet/state.ts";
 import { applicationId } from "../../kube/identity.ts";
 import { lookUp, type Tree, walkTree } from "../../repository/tree.ts";
 import { isWatched } from "../../repository/watch.ts";
