@@ -58,7 +58,7 @@ test("a password is hidden by its name if the child's chart fails", async () => 
     },
     { "apps/shop.yaml": child(NEW) },
   );
-  expect([code, text]).toEqual([2, expect.stringContaining("parameters[0].value: (secret, changed)")]);
+  expect([code, text]).toEqual([2, expect.stringContaining('name="db.password"].value: (secret, changed)')]);
   expectHidden(all);
 });
 
