@@ -2,11 +2,12 @@
 // patch, or the Application itself.
 
 import { remember } from "../../base/concurrency.ts";
-import { ownerOf, parentOf } from "../../desired/fleet/fleet.ts";
+import { idOf } from "../../desired/fleet/fleet.ts";
+import { lineageOf } from "../../desired/fleet/lineage.ts";
 import { lookUp, type Tree } from "../../repository/tree.ts";
 import type { FindCause } from "../checks/loss/mass-deletion.ts";
 import type { Finding } from "../model/finding.ts";
-import { type EvaluatedChange, type RepositoryChange, SIDES } from "./sides.ts";
+import { type EvaluatedChange, type EvaluatedSide, type RepositoryChange, SIDES } from "./sides.ts";
 
 const MAX_FILES_COMPARED = 100;
 const WORD = /[\w.-]+/g;
@@ -28,7 +29,7 @@ export function createCauseFinder(
   const edits = new Map<string, Promise<ReadonlySet<string>>>();
 
   async function suspectsOf(id: string): Promise<string[]> {
-    const read = await Promise.all(SIDES.map((name) => filesBehind(id, sides[name])));
+    const read = await Promise.all(SIDES.map((name) => filesReadFor(id, sides[name])));
     return [...new Set([...read.flat(), ...rootFiles])].filter((file) => changed.has(file));
   }
 
@@ -58,15 +59,13 @@ function isTelling(word: string): boolean {
 }
 
 /** What an application reads, then what its set and its parents read. */
-async function filesBehind(id: string, { side, state }: EvaluatedChange["head"]): Promise<string[]> {
+async function filesReadFor(id: string, { side, state }: EvaluatedSide): Promise<string[]> {
+  const application = state.applications.get(id);
   const files: string[] = [];
-  const lineage = new Set([id]);
-  for (const each of lineage) {
-    const application = state.applications.get(each);
-    const set = ownerOf(application);
-    const parent = parentOf(set ? state.sets.get(set) : application);
-    files.push(...(await side.readsOf(each, state)).files, ...((set && side.generatorReads.get(set)) || []));
-    if (parent) lineage.add(parent);
+  for (const link of application ? lineageOf(application, state) : []) {
+    const read =
+      "set" in link ? side.generatorReads.get(idOf(link)) : (await side.readsOf(idOf(link), state)).files;
+    files.push(...(read ?? []));
   }
   return files;
 }
